@@ -1,0 +1,7 @@
+//! Proves or refutes statements about restricted Boltzmann machines, matrix product states and tensor networks.
+
+pub mod budget;
+
+pub mod number;
+
+pub mod syntax;

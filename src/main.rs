@@ -1,0 +1,3 @@
+//! The `certensor` command.
+
+fn main() {}

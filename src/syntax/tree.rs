@@ -1,0 +1,234 @@
+//! The tree of a claims file, with every name resolved.
+//!
+//! Local names are slots in a stack that starts empty in each definition or statement. A definition's parameters come
+//! first; each name that a `for` or `where` binds takes the next slot, until its comprehension ends.
+
+use crate::number::{Function, Rational};
+
+/// A range of bytes in one of the program's sources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Span {
+    /// Index of the source.
+    pub source: u32,
+    /// First byte.
+    pub start: u32,
+    /// One past the last byte.
+    pub end: u32,
+}
+
+/// `let name(parameters) = body where ...`.
+#[derive(Clone, Debug)]
+pub struct Definition {
+    /// Its name.
+    pub name: String,
+    /// Where the name is written.
+    pub span: Span,
+    /// Empty for a plain value.
+    pub parameters: Vec<String>,
+    /// The `where` clauses that follow the body.
+    pub clauses: Vec<Clause>,
+    /// What it stands for.
+    pub body: Expr,
+}
+
+/// What a statement asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Expected to be proved.
+    Claim,
+    /// Expected to be refuted.
+    Refute,
+    /// A value for reports.
+    Show,
+}
+
+/// A `claim`, `refute` or `show`.
+#[derive(Clone, Debug)]
+pub struct Statement {
+    /// Its keyword.
+    pub role: Role,
+    /// Its name.
+    pub name: String,
+    /// The comment lines directly above it.
+    pub description: String,
+    /// The whole statement.
+    pub span: Span,
+    /// The clauses before the colon, then each `where` that follows the body.
+    pub clauses: Vec<Clause>,
+    /// The truth or value.
+    pub body: Expr,
+}
+
+/// One clause of a statement or comprehension.
+#[derive(Clone, Debug)]
+pub enum Clause {
+    /// `for x in domain`. Two or more names unpack each element.
+    For(Vec<String>, Expr),
+    /// `if truth`.
+    If(Expr),
+    /// `where x = value`.
+    Where(String, Expr),
+}
+
+/// An expression and its place.
+#[derive(Clone, Debug)]
+pub struct Expr {
+    /// What it is.
+    pub kind: ExprKind,
+    /// Where it is written.
+    pub span: Span,
+}
+
+/// The forms of expression. Runs of operators are flat, so a sum of 100,000 terms is not deep.
+#[derive(Clone, Debug)]
+pub enum ExprKind {
+    /// `3`, `0.1`, `1e-30`.
+    Number(Rational),
+    /// `2j`, and `i`.
+    Imaginary(Rational),
+    /// `pi`.
+    Pi,
+    /// `Real`, `Positive` or `Complex`.
+    Continuum(Continuum),
+    /// A parameter, or a name bound by a clause, by its slot.
+    Local(usize),
+    /// A definition by its index in the program, with as many arguments as it has parameters.
+    Defined(usize, Vec<Expr>),
+    /// A built-in function with a number of arguments that it accepts.
+    Call(Builtin, Vec<Expr>),
+    /// `sum(body clauses)` and its like.
+    Reduce(Reduction, Box<Comprehension>),
+    /// `diff(body, x, order)`, where `x` is a `Local` or a `Defined` without arguments.
+    Diff(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
+    /// `einsum("ij,jk->ik", A, B)`.
+    Einsum(String, Vec<Expr>),
+    /// `load("w.npz", "W")`.
+    Load(String, Option<String>),
+    /// `-x`.
+    Negate(Box<Expr>),
+    /// A first operand, then operators of one precedence applied from left to right.
+    Arithmetic(Box<Expr>, Vec<(Operator, Expr)>),
+    /// A chain of comparisons.
+    Compare(Box<Expr>, Vec<(Comparison, Expr)>),
+    /// `a == b within eps`.
+    Within(Box<[Expr; 3]>),
+    /// `not x`.
+    Not(Box<Expr>),
+    /// `a and b and ...`.
+    And(Vec<Expr>),
+    /// `a or b or ...`.
+    Or(Vec<Expr>),
+    /// `a if p else b if q else c`: each condition with its value, then the last value.
+    Conditional(Vec<(Expr, Expr)>, Box<Expr>),
+    /// `[a, b]`.
+    Array(Vec<Expr>),
+    /// `[body clauses]`.
+    ArrayOf(Box<Comprehension>),
+    /// `{a, b}`.
+    Set(Vec<Expr>),
+    /// `{body clauses}`.
+    SetOf(Box<Comprehension>),
+    /// `A[j, a:b]`.
+    Index(Box<Expr>, Vec<Subscript>),
+}
+
+/// A body under clauses, the first of which is a `for`.
+#[derive(Clone, Debug)]
+pub struct Comprehension {
+    /// The clauses, outermost first.
+    pub clauses: Vec<Clause>,
+    /// The value for each case.
+    pub body: Expr,
+}
+
+/// One position between square brackets.
+#[derive(Clone, Debug)]
+pub enum Subscript {
+    /// `j`.
+    At(Expr),
+    /// `a:b`, with either end optional.
+    Slice(Option<Expr>, Option<Expr>),
+}
+
+/// A continuous domain with a name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Continuum {
+    Real,
+    Positive,
+    Complex,
+}
+
+/// A binary operator on numbers, arrays or domains.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the plain ones are their names")]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    FloorDivide,
+    Modulo,
+    /// `@`.
+    MatrixProduct,
+    /// `^`.
+    Power,
+    /// `**`, which is `^` except that arrays refuse it.
+    StarPower,
+}
+
+/// A comparison operator.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+/// A function that folds many values into one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Reduction {
+    Sum,
+    Prod,
+    All,
+    Any,
+    Min,
+    Max,
+    Kron,
+}
+
+/// A built-in function of values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the plain ones are their names")]
+pub enum Builtin {
+    /// A function of one number.
+    Scalar(Function),
+    /// Over an array's first axis; `min`, `max` and `kron` also over two or more arguments.
+    Reduce(Reduction),
+    Asech,
+    Factorial,
+    Binomial,
+    Range,
+    Interval,
+    AtLeast,
+    Trace,
+    Transpose,
+    Dagger,
+    Eye,
+    Inv,
+    Det,
+    Rank,
+    Len,
+    Diag,
+    Concat,
+    Zeros,
+    Reshape,
+    Put,
+    Proportional,
+    Similar,
+}
