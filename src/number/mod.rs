@@ -1,7 +1,12 @@
 //! Number systems. Nothing here knows of spins or syntax.
 
+mod cyclotomic;
+pub use cyclotomic::{Cyclotomic, Cyclotomics};
+
 mod function;
 pub use function::Function;
+
+pub mod primes;
 
 mod rational;
 pub use rational::Rational;

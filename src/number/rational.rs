@@ -58,7 +58,7 @@ impl Rational {
     }
 
     #[inline]
-    fn from_wide(numer: i128, denom: i128) -> Self {
+    pub(crate) fn from_wide(numer: i128, denom: i128) -> Self {
         assert!(denom != 0, "zero denominator");
         match (i64::try_from(numer), i64::try_from(denom)) {
             (Ok(n), Ok(1)) if n != i64::MIN => Rational(Form::Small(n, 1)),

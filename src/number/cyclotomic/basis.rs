@@ -1,0 +1,182 @@
+//! Roots of unity, and the only code that knows which of them form the basis: [`Axis::excludes`].
+
+use crate::budget::Stop;
+use crate::number::Rational;
+use crate::number::primes::smooth_primes;
+use num_integer::Integer;
+use smallvec::SmallVec;
+use std::ops::SubAssign;
+
+/// The most basis terms that one root of unity may take: the product of p - 1 over the primes of its order.
+const MAX_SPREAD: u64 = 1 << 16;
+/// Orders stay below this, so that turns are small fractions.
+const ORDER_LIMIT: u64 = 1 << 63;
+
+/// exp(2 pi i power/order), with the fraction in [0, 1) and in lowest terms.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Root {
+    pub order: u64,
+    pub power: u64,
+}
+
+/// A multiple of a root.
+pub(super) type Term = (Root, Rational);
+
+impl Root {
+    pub const ONE: Root = Root { order: 1, power: 0 };
+
+    pub fn new(power: u64, order: u64) -> Self {
+        let power = power % order;
+        let divisor = power.gcd(&order);
+        Root { order: order / divisor, power: power / divisor }
+    }
+
+    pub fn from_turns(turns: &Rational) -> Result<Self, Stop> {
+        let (power, order) = (turns - &turns.floor()).small().ok_or_else(order_too_large)?;
+        Ok(Root { order: order as u64, power: power as u64 })
+    }
+
+    pub fn turns(self) -> Rational {
+        Rational::new(self.power as i64, self.order as i64)
+    }
+
+    /// The exponent of this root as a power of exp(2 pi i/order), for a multiple of its own order.
+    pub fn power_in(self, order: u64) -> u64 {
+        self.power * (order / self.order)
+    }
+
+    pub fn mul(self, other: Self) -> Result<Self, Stop> {
+        let order = common_order(self.order, other.order).ok_or_else(order_too_large)?;
+        Ok(Root::new(self.power_in(order) + other.power_in(order), order))
+    }
+
+    pub fn pow(self, exponent: i128) -> Self {
+        let exponent = exponent.rem_euclid(self.order.into()) as u64;
+        Root::new(mul_mod(self.power, exponent, self.order), self.order)
+    }
+
+    /// The products with the other `prime`-th roots of unity. `prime` divides the order.
+    pub fn siblings(self, prime: u64) -> impl Iterator<Item = Root> {
+        (1..prime).map(move |step| Root::new(self.power + step * (self.order / prime), self.order))
+    }
+}
+
+fn order_too_large() -> Stop {
+    Stop::Limit("a root of unity has an order of 2^63 or more".into())
+}
+
+fn mul_mod(a: u64, b: u64, modulus: u64) -> u64 {
+    a.checked_mul(b).map_or_else(|| (u128::from(a) * u128::from(b) % u128::from(modulus)) as u64, |c| c % modulus)
+}
+
+/// The least common multiple, if it can be an order.
+pub(super) fn common_order(a: u64, b: u64) -> Option<u64> {
+    if a.is_multiple_of(b) { Some(a) } else { (a / a.gcd(&b)).checked_mul(b).filter(|&order| order < ORDER_LIMIT) }
+}
+
+/// The primes of an order whose roots take at most [`MAX_SPREAD`] terms.
+pub(super) fn primes_of(order: u64) -> Result<SmallVec<[u64; 6]>, Stop> {
+    smooth_primes(order, MAX_SPREAD + 1)
+        .filter(|primes| primes.iter().map(|prime| prime - 1).product::<u64>() <= MAX_SPREAD)
+        .ok_or_else(|| Stop::Limit(format!("a root of unity of order {order} takes over 2^16 terms")))
+}
+
+/// The dimension of the field of `order`-th roots of unity over the rationals.
+pub(super) fn degree(order: u64) -> Result<u64, Stop> {
+    Ok(primes_of(order)?.iter().fold(order, |degree, prime| degree / prime * (prime - 1)))
+}
+
+/// Reads the part of prime-power order out of the powers of exp(2 pi i/order).
+pub(super) struct Axis {
+    prime: u64,
+    /// The largest power of the prime that divides the order.
+    length: u64,
+    /// The inverse of order/length modulo length.
+    unit: u64,
+}
+
+impl Axis {
+    pub fn new(prime: u64, order: u64) -> Self {
+        let mut rest = order;
+        while rest.is_multiple_of(prime) {
+            rest /= prime;
+        }
+        let length = order / rest;
+        let unit = (rest as i64).extended_gcd(&(length as i64)).x.rem_euclid(length as i64) as u64;
+        Axis { prime, length, unit }
+    }
+
+    /// The part of power/order whose denominator is a power of the prime, as a numerator over `length`.
+    fn position(&self, power: u64) -> u64 {
+        mul_mod(power, self.unit, self.length)
+    }
+
+    /// Whether that part is (p - 1)/p or more, which keeps the root out of the basis.
+    pub fn excludes(&self, power: u64) -> bool {
+        self.position(power) >= self.length - self.length / self.prime
+    }
+}
+
+/// Sorts, adds up terms of one root and drops zeros.
+pub(super) fn merge(terms: &mut Vec<Term>) {
+    terms.sort_by_key(|term| term.0);
+    terms.dedup_by(|next, kept| {
+        let same = next.0 == kept.0;
+        if same {
+            kept.1 = &kept.1 + &next.1;
+        }
+        same
+    });
+    terms.retain(|term| !term.1.is_zero());
+}
+
+/// The primes of the orders of sorted terms.
+pub(super) fn primes_in(terms: &[Term]) -> Result<SmallVec<[u64; 6]>, Stop> {
+    let mut primes = SmallVec::<[u64; 6]>::new();
+    for run in terms.chunk_by(|a, b| a.0.order == b.0.order) {
+        primes.extend(primes_of(run[0].0.order)?);
+    }
+    primes.sort_unstable();
+    primes.dedup();
+    Ok(primes)
+}
+
+/// Rewrites any terms in the basis, sorted. `allow` is asked before the list grows to a given length.
+///
+/// A root and its p - 1 siblings sum to 0, exactly one of them is excluded at p, and they agree at every other prime.
+/// So one pass for each prime suffices.
+pub(super) fn reduce_sparse(mut terms: Vec<Term>, allow: impl Fn(u64) -> Result<(), Stop>) -> Result<Vec<Term>, Stop> {
+    merge(&mut terms);
+    for prime in primes_in(&terms)? {
+        let mut excluded = Vec::new();
+        for run in terms.chunk_by_mut(|a, b| a.0.order == b.0.order).filter(|run| run[0].0.order % prime == 0) {
+            let axis = Axis::new(prime, run[0].0.order);
+            for (root, coefficient) in run.iter_mut().filter(|term| axis.excludes(term.0.power)) {
+                excluded.push((*root, -&std::mem::replace(coefficient, Rational::ZERO)));
+            }
+        }
+        if !excluded.is_empty() {
+            allow(terms.len() as u64 + excluded.len() as u64 * (prime - 1))?;
+            for (root, coefficient) in excluded {
+                terms.extend(root.siblings(prime).map(|sibling| (sibling, coefficient.clone())));
+            }
+            merge(&mut terms);
+        }
+    }
+    Ok(terms)
+}
+
+/// The same for the coefficients of all powers of one root, in place. Each prime at most doubles their size.
+pub(super) fn reduce_dense<T: Default + for<'a> SubAssign<&'a T>>(coefficients: &mut [T]) -> Result<(), Stop> {
+    let order = coefficients.len();
+    for prime in primes_of(order as u64)? {
+        let (axis, stride) = (Axis::new(prime, order as u64), order / prime as usize);
+        for power in (0..order).filter(|&power| axis.excludes(power as u64)) {
+            let excluded = std::mem::take(&mut coefficients[power]);
+            for sibling in (power % stride..order).step_by(stride).filter(|&sibling| sibling != power) {
+                coefficients[sibling] -= &excluded;
+            }
+        }
+    }
+    Ok(())
+}
