@@ -2,6 +2,8 @@
 
 pub mod budget;
 
+pub mod linalg;
+
 pub mod number;
 
 pub mod syntax;

@@ -1,0 +1,296 @@
+//! Gaussian elimination over a field whose test for zero may not answer.
+//!
+//! Only entries proved non-zero become pivots, so each step is valid for every value that the entries stand for. What
+//! is left when no pivot remains is a Schur complement: its rank adds to the number of pivots.
+
+use super::Matrix;
+use super::division_free::{adjugate, determinant, empty_minor, larger_minors, signed};
+use crate::budget::{Budget, Stop};
+use crate::number::{Cyclotomic, Cyclotomics, Ring};
+
+/// The most minors of one size that are tried where elimination stalls.
+const MAX_MINORS: usize = 5000;
+/// The largest side at which an inverse is sought from cofactors where elimination stalls.
+const MAX_COFACTOR_SIDE: usize = 8;
+
+/// A ring in which elements proved non-zero can be inverted.
+pub trait Field: Ring {
+    /// Whether `a` is zero, or `None` if that cannot be told.
+    fn is_zero(&self, a: &Self::Element) -> Result<Option<bool>, Stop>;
+
+    /// `1/a`, for an element proved non-zero.
+    fn inv(&self, a: &Self::Element) -> Result<Self::Element, Stop>;
+
+    /// Pivots of lower cost are preferred: short exact values, or enclosures of large modulus.
+    fn pivot_cost(&self, _: &Self::Element) -> i64 {
+        0
+    }
+}
+
+impl Field for Cyclotomics<'_> {
+    fn is_zero(&self, a: &Cyclotomic) -> Result<Option<bool>, Stop> {
+        Ok(Some(a.is_zero()))
+    }
+
+    fn inv(&self, a: &Cyclotomic) -> Result<Cyclotomic, Stop> {
+        Ok(a.inv(self.0)?.expect("the element is not zero"))
+    }
+
+    fn pivot_cost(&self, a: &Cyclotomic) -> i64 {
+        a.term_count() as i64 * a.bits() as i64
+    }
+}
+
+/// What is known of an inverse.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Inverse<T> {
+    /// The matrix is proved invertible, with this inverse.
+    Found(Matrix<T>),
+    /// The matrix is proved singular.
+    Singular,
+    /// Neither was proved.
+    Unknown,
+}
+
+/// A matrix after as many steps of elimination as could be justified. No row or column has moved.
+struct Echelon<T> {
+    /// Each pivot is now 1, and the rest of its column is 0 in the free rows, or in all rows if fully reduced.
+    matrix: Matrix<T>,
+    /// The row, column and former value of each pivot, in the order taken.
+    pivots: Vec<(usize, usize, T)>,
+    free_rows: Vec<usize>,
+    free_columns: Vec<usize>,
+    /// The swaps of neighbours that bring the pivots to the head of the diagonal.
+    swaps: usize,
+}
+
+impl<T: Clone> Echelon<T> {
+    /// Takes pivots from the first `width` columns.
+    fn new<F: Field<Element = T>>(
+        field: &F,
+        matrix: Matrix<T>,
+        width: usize,
+        fully: bool,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        let (free_rows, free_columns) = ((0..matrix.rows()).collect(), (0..width).collect());
+        let mut echelon = Echelon { matrix, pivots: Vec::new(), free_rows, free_columns, swaps: 0 };
+        // A step changes the columns that were passed over, so they are tried again.
+        loop {
+            let (found, mut place) = (echelon.pivots.len(), 0);
+            while let Some(&column) = echelon.free_columns.get(place) {
+                let Some(row_place) = echelon.find_pivot(field, column, budget)? else {
+                    place += 1;
+                    continue;
+                };
+                echelon.swaps += place + row_place;
+                echelon.free_columns.remove(place);
+                let row = echelon.free_rows.remove(row_place);
+                echelon.eliminate(field, row, column, fully, budget)?;
+            }
+            if echelon.pivots.len() == found {
+                return Ok(echelon);
+            }
+        }
+    }
+
+    /// The place among the free rows of the best pivot. Entries proved zero on the way become plainly so.
+    fn find_pivot<F: Field<Element = T>>(
+        &mut self,
+        field: &F,
+        column: usize,
+        budget: &Budget,
+    ) -> Result<Option<usize>, Stop> {
+        let mut candidates: Vec<_> = self.free_rows.iter().copied().enumerate().collect();
+        candidates.retain(|&(_, row)| !field.is_plainly_zero(&self.matrix[(row, column)]));
+        candidates.sort_by_cached_key(|&(_, row)| field.pivot_cost(&self.matrix[(row, column)]));
+        for (place, row) in candidates {
+            budget.poll()?;
+            match field.is_zero(&self.matrix[(row, column)])? {
+                Some(false) => return Ok(Some(place)),
+                Some(true) => self.matrix[(row, column)] = field.zero(),
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+
+    fn eliminate<F: Field<Element = T>>(
+        &mut self,
+        field: &F,
+        row: usize,
+        column: usize,
+        fully: bool,
+        budget: &Budget,
+    ) -> Result<(), Stop> {
+        let matrix = &mut self.matrix;
+        let pivot = std::mem::replace(&mut matrix[(row, column)], field.one());
+        let present = |&other: &usize| other != column && !field.is_plainly_zero(&matrix[(row, other)]);
+        let others: Vec<_> = (0..matrix.columns()).filter(present).collect();
+        if !others.is_empty() {
+            let scale = field.inv(&pivot)?;
+            for &other in &others {
+                matrix[(row, other)] = field.mul(&matrix[(row, other)], &scale)?;
+            }
+        }
+        let earlier = self.pivots.iter().map(|pivot| pivot.0).filter(|_| fully);
+        for target in self.free_rows.iter().copied().chain(earlier) {
+            let factor = field.neg(&std::mem::replace(&mut matrix[(target, column)], field.zero()));
+            if field.is_plainly_zero(&factor) {
+                continue;
+            }
+            budget.poll()?;
+            for &other in &others {
+                let change = field.mul(&factor, &matrix[(row, other)])?;
+                matrix[(target, other)] = field.add(&matrix[(target, other)], &change)?;
+            }
+        }
+        self.pivots.push((row, column, pivot));
+        Ok(())
+    }
+
+    fn complement(&self) -> Matrix<T> {
+        self.matrix.select(&self.free_rows, &self.free_columns)
+    }
+}
+
+/// A proved lower and a proved upper bound on the rank. They are equal if `is_zero` always answers.
+pub fn rank_bounds<F: Field>(field: &F, matrix: &Matrix<F::Element>, budget: &Budget) -> Result<(usize, usize), Stop> {
+    let echelon = Echelon::new(field, matrix.clone(), matrix.columns(), false, budget)?;
+    let (lower, upper) = bounds_without_pivots(field, &echelon.complement(), budget)?;
+    Ok((echelon.pivots.len() + lower, echelon.pivots.len() + upper))
+}
+
+/// The rank is at least k if one minor of size k is not 0, and below k if all of them are.
+fn bounds_without_pivots<F: Field>(
+    field: &F,
+    matrix: &Matrix<F::Element>,
+    budget: &Budget,
+) -> Result<(usize, usize), Stop> {
+    let (mut lower, upper) = (0, largest_matching(field, matrix, budget)?);
+    let (mut minors, mut count) = (empty_minor(field), 1);
+    for size in 1..=upper {
+        count = count * (matrix.rows() + 1 - size) * (matrix.columns() + 1 - size) / (size * size);
+        if count > MAX_MINORS {
+            break;
+        }
+        minors = match larger_minors(field, matrix, &minors, 0..matrix.rows(), budget) {
+            Err(Stop::Limit(_)) => break,
+            larger => larger?,
+        };
+        let mut all_zero = true;
+        for minor in minors.values_mut() {
+            budget.poll()?;
+            match field.is_zero(minor)? {
+                Some(true) => *minor = field.zero(),
+                Some(false) => (lower, all_zero) = (size, false),
+                None => all_zero = false,
+            }
+        }
+        if all_zero {
+            return Ok((lower, size - 1));
+        }
+    }
+    Ok((lower, upper))
+}
+
+/// The most entries, none plainly zero, in distinct rows and columns. Every term of a larger minor has a zero factor.
+pub(super) fn largest_matching<R: Ring>(ring: &R, matrix: &Matrix<R::Element>, budget: &Budget) -> Result<usize, Stop> {
+    let (mut row_of, mut column_of) = (vec![None; matrix.columns()], vec![None; matrix.rows()]);
+    // The columns that a failed search reached lead to no free one, so they stay marked until the matching changes.
+    let mut reached_from = vec![None; matrix.columns()];
+    for start in 0..matrix.rows() {
+        let (mut rows, mut end) = (vec![start], None);
+        while let (None, Some(row)) = (end, rows.pop()) {
+            budget.poll()?;
+            for (column, entry) in matrix.row(row).iter().enumerate() {
+                if reached_from[column].is_none() && !ring.is_plainly_zero(entry) {
+                    reached_from[column] = Some(row);
+                    match row_of[column] {
+                        Some(owner) => rows.push(owner),
+                        None => end = end.or(Some(column)),
+                    }
+                }
+            }
+        }
+        if end.is_some() {
+            while let Some(column) = end {
+                row_of[column] = reached_from[column];
+                end = row_of[column].and_then(|row| column_of[row].replace(column));
+            }
+            reached_from.fill(None);
+        }
+    }
+    Ok(column_of.iter().flatten().count())
+}
+
+/// The determinant, in cubic time as far as pivots can be found. Panics unless the matrix is square.
+pub fn field_determinant<F: Field>(
+    field: &F,
+    matrix: &Matrix<F::Element>,
+    budget: &Budget,
+) -> Result<F::Element, Stop> {
+    let echelon = Echelon::new(field, matrix.clone(), matrix.side(), false, budget)?;
+    let rest = signed(field, echelon.swaps, &determinant(field, &echelon.complement(), budget)?);
+    echelon.pivots.iter().try_fold(rest, |product, pivot| field.mul(&product, &pivot.2))
+}
+
+/// The inverse. Panics unless the matrix is square.
+pub fn inverse<F: Field>(field: &F, matrix: &Matrix<F::Element>, budget: &Budget) -> Result<Inverse<F::Element>, Stop> {
+    let side = matrix.side();
+    let augmented = Matrix::from_fn(side, 2 * side, |row, column| match column.checked_sub(side) {
+        None => matrix[(row, column)].clone(),
+        Some(column) if column == row => field.one(),
+        Some(_) => field.zero(),
+    });
+    let mut echelon = Echelon::new(field, augmented, side, true, budget)?;
+    if echelon.free_rows.is_empty() {
+        echelon.pivots.sort_by_key(|pivot| pivot.1);
+        let entry = |row: usize, column| echelon.matrix[(echelon.pivots[row].0, side + column)].clone();
+        return Ok(Inverse::Found(Matrix::from_fn(side, side, entry)));
+    }
+    if bounds_without_pivots(field, &echelon.complement(), budget)?.1 < echelon.free_rows.len() {
+        return Ok(Inverse::Singular);
+    }
+    if side > MAX_COFACTOR_SIDE { Ok(Inverse::Unknown) } else { inverse_by_cofactors(field, matrix, budget) }
+}
+
+pub(super) fn inverse_by_cofactors<F: Field>(
+    field: &F,
+    matrix: &Matrix<F::Element>,
+    budget: &Budget,
+) -> Result<Inverse<F::Element>, Stop> {
+    let (side, determinant) = (matrix.side(), determinant(field, matrix, budget)?);
+    Ok(match field.is_zero(&determinant)? {
+        None => Inverse::Unknown,
+        Some(true) => Inverse::Singular,
+        Some(false) => {
+            let (scale, adjugate) = (field.inv(&determinant)?, adjugate(field, matrix, budget)?);
+            Inverse::Found(Matrix::try_from_fn(side, side, |row, column| field.mul(&adjugate[(row, column)], &scale))?)
+        }
+    })
+}
+
+/// A basis of the vectors that the matrix sends to 0, or `None` if elimination stalls. Each has a 1 where the others
+/// have 0.
+pub fn null_space<F: Field>(
+    field: &F,
+    matrix: &Matrix<F::Element>,
+    budget: &Budget,
+) -> Result<Option<Vec<Vec<F::Element>>>, Stop> {
+    let width = matrix.columns();
+    budget.allow((width as u128).pow(2) * size_of::<F::Element>() as u128)?;
+    let echelon = Echelon::new(field, matrix.clone(), width, true, budget)?;
+    if bounds_without_pivots(field, &echelon.complement(), budget)?.1 > 0 {
+        return Ok(None);
+    }
+    let vector = |&free: &usize| {
+        let mut vector = vec![field.zero(); width];
+        vector[free] = field.one();
+        for &(row, column, _) in &echelon.pivots {
+            vector[column] = field.neg(&echelon.matrix[(row, free)]);
+        }
+        vector
+    };
+    Ok(Some(echelon.free_columns.iter().map(vector).collect()))
+}

@@ -1,0 +1,11 @@
+//! Rank, determinant, inverse and null space, over any ring or field, and fast over the cyclotomic numbers.
+
+mod cyclotomic;
+mod division_free;
+mod elimination;
+mod matrix;
+
+pub use cyclotomic::{cyclotomic_determinant, cyclotomic_inverse, cyclotomic_rank};
+pub use division_free::{adjugate, characteristic_polynomial, determinant};
+pub use elimination::{Field, Inverse, field_determinant, inverse, null_space, rank_bounds};
+pub use matrix::Matrix;
