@@ -6,4 +6,6 @@ pub mod linalg;
 
 pub mod number;
 
+pub mod network;
+
 pub mod syntax;

@@ -1,0 +1,146 @@
+//! Runs a plan in any arithmetic, in slices if it does not fit in memory.
+
+use super::meter::Meter;
+use super::plan::{Plan, Step};
+use super::shape::{Layout, MAX_ENTRIES, Shape};
+use crate::budget::{Budget, Stop};
+use std::borrow::{Borrow, Cow};
+
+/// A way to store tables and to multiply them.
+pub(super) trait Arithmetic {
+    /// A table, as it is borrowed.
+    type Table: ToOwned + ?Sized;
+
+    /// Runs one step. Without a `right` table it only sums entries of `left`.
+    fn step(
+        &self,
+        shape: &Shape,
+        left: &Self::Table,
+        right: Option<&Self::Table>,
+        meter: &Meter,
+    ) -> Result<Owned<Self>, Stop>;
+
+    /// Adds two tables of one layout.
+    fn add(&self, a: Owned<Self>, b: Owned<Self>) -> Result<Owned<Self>, Stop>;
+
+    /// Takes back a table that is no longer needed, so that its memory can be used again.
+    fn recycle(&self, _table: Owned<Self>) {}
+}
+
+/// A table of the arithmetic `A`, as it is owned.
+pub(super) type Owned<A> = <<A as Arithmetic>::Table as ToOwned>::Owned;
+
+/// A plan, with the summed variables that are fixed in turn to make it fit in memory.
+pub(super) struct Schedule<'a> {
+    plan: &'a Plan,
+    sizes: &'a [usize],
+    sliced: Vec<usize>,
+    /// The multiply-adds of all slices together.
+    pub cost: f64,
+}
+
+impl<'a> Schedule<'a> {
+    /// Slices `plan` until its tables fit, at `entry_bytes` each. Fails if, at no less than `seconds` for a
+    /// multiply-add on one thread, it cannot finish in time.
+    pub fn new(
+        plan: &'a Plan,
+        sizes: &'a [usize],
+        entry_bytes: usize,
+        seconds: f64,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        // An entry can need a pair of offsets as well.
+        let entry_bytes = (entry_bytes + 8) as f64;
+        let room = (budget.memory() as f64 / entry_bytes).min(MAX_ENTRIES);
+        let mut schedule = Schedule { plan, sizes, sliced: Vec::new(), cost: plan.cost() };
+        let (mut remaining, mut slices, mut peak) = (Cow::Borrowed(sizes), 1.0, plan.peak());
+        loop {
+            plan.check_time(schedule.cost, seconds, budget)?;
+            if peak <= room {
+                return Ok(schedule);
+            }
+            budget.poll()?;
+            let variable = plan.best_slice(&remaining).ok_or(Stop::Memory((peak * entry_bytes) as u128))?;
+            slices *= sizes[variable] as f64;
+            remaining.to_mut()[variable] = 1;
+            schedule.sliced.push(variable);
+            let measure = plan.measure(&remaining);
+            (schedule.cost, peak) = (slices * measure.cost, measure.peak);
+        }
+    }
+
+    /// Contracts the tables over `scopes`.
+    pub fn run<A: Arithmetic>(
+        &self,
+        arithmetic: &A,
+        scopes: &[Vec<usize>],
+        tables: &[&A::Table],
+        meter: &Meter,
+    ) -> Result<(Layout, Owned<A>), Stop> {
+        let mut values = vec![0; self.sliced.len()];
+        let mut total = None;
+        loop {
+            let input = |factor: usize| {
+                let mut layout = Layout::row_major(scopes[factor].iter().copied(), self.sizes);
+                self.sliced.iter().zip(&values).for_each(|(&variable, &value)| layout.fix(variable, value));
+                (layout, Cow::Borrowed(tables[factor]))
+            };
+            let (layout, part) = self.run_slice(arithmetic, input, meter)?;
+            let sum = match total {
+                Some(total) => arithmetic.add(total, part)?,
+                None => part,
+            };
+            let Some(place) = (0..values.len()).find(|&place| values[place] + 1 < self.sizes[self.sliced[place]])
+            else {
+                return Ok((layout, sum));
+            };
+            values[..place].fill(0);
+            values[place] += 1;
+            total = Some(sum);
+        }
+    }
+
+    fn run_slice<'t, A: Arithmetic<Table: 't>>(
+        &self,
+        arithmetic: &A,
+        input: impl Fn(usize) -> (Layout, Cow<'t, A::Table>),
+        meter: &Meter,
+    ) -> Result<(Layout, Owned<A>), Stop> {
+        // Steps come in post-order, so the operands that are not factors are on top of a stack.
+        let mut stack: Vec<(usize, Layout, Owned<A>)> = Vec::new();
+        for (node, Step { left, right, scope }) in self.plan.steps() {
+            let mut operand = |node: usize| match stack.iter().rev().take(2).position(|held| held.0 == node) {
+                Some(depth) => {
+                    let (_, layout, table) = stack.remove(stack.len() - 1 - depth);
+                    (layout, Cow::Owned(table))
+                }
+                None => input(node),
+            };
+            let (left, right) = (operand(*left), right.map(&mut operand));
+            let other = right.as_ref().map(|(layout, table)| (layout, table.borrow()));
+            let (layout, table) = multiply(arithmetic, (&left.0, left.1.borrow()), other, scope, self.sizes, meter)?;
+            for (_, used) in [left].into_iter().chain(right) {
+                if let Cow::Owned(table) = used {
+                    arithmetic.recycle(table);
+                }
+            }
+            stack.push((node, layout, table));
+        }
+        let (_, layout, table) = stack.pop().expect("a plan with a factor has a step");
+        Ok((layout, table))
+    }
+}
+
+/// Multiplies one or two tables and sums the variables that are not in `scope`.
+pub(super) fn multiply<A: Arithmetic>(
+    arithmetic: &A,
+    left: (&Layout, &A::Table),
+    right: Option<(&Layout, &A::Table)>,
+    scope: &[u32],
+    sizes: &[usize],
+    meter: &Meter,
+) -> Result<(Layout, Owned<A>), Stop> {
+    let kept = |variable: usize| scope.contains(&(variable as u32));
+    let (shape, layout) = Shape::new(left.0, right.map_or(&Layout::default(), |right| right.0), kept, sizes);
+    Ok((layout, arithmetic.step(&shape, left.1, right.map(|right| right.1), meter)?))
+}

@@ -1,0 +1,21 @@
+//! Sums of products of small tables: the factor graph, the plan, and the one contraction routine.
+//!
+//! A [`Graph`] says which variables each table has. [`Plan::search`] picks a tree of pairwise products, and
+//! [`contract`] runs it in any ring. `docs/contraction.md` gives the methods.
+
+mod cyclotomic;
+mod driver;
+mod entrywise;
+mod graph;
+mod meter;
+mod plan;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod witness;
+
+pub use cyclotomic::contract_cyclotomic;
+pub use entrywise::contract;
+pub use graph::Graph;
+pub use plan::Plan;
+pub use witness::first_nonzero;
