@@ -8,7 +8,7 @@ pub use function::Function;
 
 pub mod primes;
 
-mod rational;
+pub(crate) mod rational;
 pub use rational::Rational;
 
 mod ring;

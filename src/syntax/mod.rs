@@ -1,4 +1,21 @@
 //! Text to a tree with spans and resolved names.
 
+mod builtin;
+mod lexer;
+mod literal;
+mod parser;
+
+mod diagnostic;
+pub use diagnostic::{Diagnostic, Errors};
+
+mod program;
+pub use program::{Program, Setting};
+
+mod source;
+pub use source::is_claims_file;
+
+mod suggestion;
+pub use suggestion::nearest;
+
 mod tree;
 pub use tree::*;
