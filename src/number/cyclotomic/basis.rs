@@ -55,6 +55,10 @@ impl Root {
         Root::new(mul_mod(self.power, exponent, self.order), self.order)
     }
 
+    pub fn is_in_basis(self) -> Result<bool, Stop> {
+        Ok(primes_of(self.order)?.iter().all(|&prime| !Axis::new(prime, self.order).excludes(self.power)))
+    }
+
     /// The products with the other `prime`-th roots of unity. `prime` divides the order.
     pub fn siblings(self, prime: u64) -> impl Iterator<Item = Root> {
         (1..prime).map(move |step| Root::new(self.power + step * (self.order / prime), self.order))

@@ -52,11 +52,12 @@ impl Summand {
 
 impl Cyclotomic {
     fn summands(&self) -> Vec<Summand> {
-        if let Some(mut surds) = self.as_surds() {
+        let scaled_root = self.as_scaled_root();
+        if let Some(mut surds) = self.as_surds().filter(|surds| surds.len() <= 2 || scaled_root.is_none()) {
             surds.sort_by_key(|(radicand, _)| (*radicand < 0, radicand.abs()));
             return surds.into_iter().map(Summand::surd).collect();
         }
-        let terms = match self.as_scaled_root().map(|(modulus, turns)| (Root::from_turns(&turns), modulus)) {
+        let terms = match scaled_root.map(|(modulus, turns)| (Root::from_turns(&turns), modulus)) {
             Some((Ok(root), modulus)) => vec![(root, modulus)],
             _ => shorten(self.slice().to_vec()),
         };

@@ -14,6 +14,8 @@ mod display;
 mod inverse;
 mod product;
 mod surd;
+#[cfg(test)]
+pub(crate) mod tests;
 
 use super::{Rational, Ring};
 use crate::budget::{Budget, Stop};
@@ -55,7 +57,15 @@ impl Cyclotomic {
     }
 
     fn from_root(root: Root) -> Result<Self, Stop> {
-        Ok(Self::from_basis(reduce_sparse(vec![(root, Rational::ONE)], |_| Ok(()))?))
+        Self::from_term((root, Rational::ONE))
+    }
+
+    /// From a non-zero multiple of any root.
+    fn from_term(term: Term) -> Result<Self, Stop> {
+        if term.0.is_in_basis()? {
+            return Ok(Cyclotomic(Form::Single(term)));
+        }
+        Ok(Self::from_basis(reduce_sparse(vec![term], |_| Ok(()))?))
     }
 
     /// From sorted, non-zero terms of distinct basis roots.
@@ -138,14 +148,27 @@ impl Cyclotomic {
 
     /// `map` must keep orders.
     fn map_roots(&self, map: impl Fn(Root) -> Root) -> Self {
-        if self.conductor() == 1 {
-            return self.clone();
-        }
-        let terms = self.slice().iter().map(|(root, coefficient)| (map(*root), coefficient.clone())).collect();
-        Self::from_basis(reduce_sparse(terms, |_| Ok(())).expect("the orders were accepted before"))
+        self.map_roots_within(map, |_| Ok(())).expect("the orders were accepted before")
     }
 
-    /// The complex conjugate.
+    fn map_roots_within(
+        &self,
+        map: impl Fn(Root) -> Root,
+        allow: impl Fn(u64) -> Result<(), Stop>,
+    ) -> Result<Self, Stop> {
+        if self.slice().last().is_none_or(|term| term.0 == Root::ONE) {
+            return Ok(self.clone());
+        }
+        let terms = self.slice().iter().map(|(root, coefficient)| (map(*root), coefficient.clone())).collect();
+        Ok(Self::from_basis(reduce_sparse(terms, allow)?))
+    }
+
+    /// The complex conjugate, within the limits of a product. It can have up to 2^16 times as many terms.
+    pub fn checked_conj(&self, budget: &Budget) -> Result<Self, Stop> {
+        self.map_roots_within(|root| root.pow(-1), |count| product::allow_terms(count, self.bits(), budget))
+    }
+
+    /// The complex conjugate. For a number of unchecked size see [`Cyclotomic::checked_conj`].
     pub fn conj(&self) -> Self {
         self.map_roots(|root| root.pow(-1))
     }

@@ -33,6 +33,9 @@ impl Cyclotomic {
             (_, Some(factor)) => return Ok(self.scale(&factor)),
             _ => {}
         }
+        if let ([a], [b]) = (self.slice(), other.slice()) {
+            return Self::from_term((a.0.mul(b.0)?, &a.1 * &b.1));
+        }
         let order = self.checked_conductor().zip(other.checked_conductor()).and_then(|(a, b)| common_order(a, b));
         match order {
             Some(order) if order <= (8 * pairs).min(MAX_TERMS) && primes_of(order).is_ok() => {
@@ -68,7 +71,7 @@ impl Cyclotomic {
     }
 }
 
-fn allow_terms(count: u64, bits: u64, budget: &Budget) -> Result<(), Stop> {
+pub(super) fn allow_terms(count: u64, bits: u64, budget: &Budget) -> Result<(), Stop> {
     if count > MAX_TERMS {
         return Err(Stop::Limit("an exact number would have over 2^22 roots of unity".into()));
     }
