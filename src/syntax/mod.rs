@@ -19,3 +19,6 @@ pub use suggestion::nearest;
 
 mod tree;
 pub use tree::*;
+
+#[cfg(test)]
+mod tests;
