@@ -1,5 +1,7 @@
 //! Proves or refutes statements about restricted Boltzmann machines, matrix product states and tensor networks.
 
+pub mod array;
+
 pub mod budget;
 
 pub mod linalg;

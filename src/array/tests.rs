@@ -1,0 +1,115 @@
+use super::*;
+use crate::number::Rational;
+use num_complex::{Complex, Complex64};
+use std::io::{Cursor, Write};
+use zip::{CompressionMethod, ZipWriter, write::SimpleFileOptions};
+
+fn npy(descr: &str, fortran: &str, shape: &str, data: &[u8]) -> Vec<u8> {
+    let header = format!("{{'descr': {descr}, 'fortran_order': {fortran}, 'shape': {shape}, }}\n");
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header.as_bytes(), data].concat()
+}
+
+fn npz(method: CompressionMethod, members: &[(&str, u8)]) -> Vec<u8> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, value) in members {
+        archive.start_file(*name, SimpleFileOptions::default().compression_method(method).large_file(true)).unwrap();
+        archive.write_all(&npy("'|u1'", "False", "(1,)", &[*value])).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+/// The shape and entries, or the reason for refusing them.
+fn read(bytes: &[u8], key: Option<&str>) -> String {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, bytes).unwrap();
+    let show = |z: &Complex<Rational>| if z.im.is_zero() { z.re.to_string() } else { format!("{}|{}", z.re, z.im) };
+    match load(file.path(), key) {
+        Ok((shape, entries)) => format!("{shape:?} {}", entries.iter().map(show).collect::<Vec<_>>().join(" ")),
+        Err(error) => error.to_string().split_once(": ").unwrap().1.to_owned(),
+    }
+}
+
+#[test]
+fn every_numeric_type_is_exact_in_both_byte_orders() {
+    let cases: [(&str, &[u8], &str); 10] = [
+        ("i2", &(-300i16).to_le_bytes(), "-300"),
+        ("i4", &i32::MIN.to_le_bytes(), "-2147483648"),
+        ("i8", &(1 - i64::MAX).to_le_bytes(), "-9223372036854775806"),
+        ("u2", &65534u16.to_le_bytes(), "65534"),
+        ("u8", &(u64::MAX - 1).to_le_bytes(), "18446744073709551614"),
+        ("f2", &0xB555u16.to_le_bytes(), "-1365/4096"),
+        ("f2", &0x7BFFu16.to_le_bytes(), "65504"),
+        ("f2", &1u16.to_le_bytes(), "1/16777216"),
+        ("f4", &0.1f32.to_le_bytes(), "13421773/134217728"),
+        ("f8", &0.1f64.to_le_bytes(), "3602879701896397/36028797018963968"),
+    ];
+    for (kind, little, value) in cases {
+        let big: Vec<u8> = little.iter().rev().copied().collect();
+        assert_eq!(read(&npy(&format!("'<{kind}'"), "False", "()", little), None), format!("[] {value}"));
+        assert_eq!(read(&npy(&format!("'>{kind}'"), "False", "()", &big), None), format!("[] {value}"));
+    }
+    assert_eq!(read(&npy("'|b1'", "False", "(2,)", &[1, 0]), None), "[2] 1 0");
+    assert_eq!(read(&npy("'|i1'", "False", "(1,)", &[255]), None), "[1] -1");
+    let pair = [1.5f32.to_be_bytes(), (-2f32).to_be_bytes()].concat();
+    assert_eq!(read(&npy("'>c8'", "False", "(1,)", &pair), None), "[1] 3/2|-2");
+}
+
+#[test]
+fn entries_come_in_row_major_order() {
+    assert_eq!(read(&npy("'|u1'", "False", "(2, 3)", &[1, 2, 3, 4, 5, 6]), None), "[2, 3] 1 2 3 4 5 6");
+    assert_eq!(read(&npy("'|u1'", "True", "(2, 3)", &[1, 2, 3, 4, 5, 6]), None), "[2, 3] 1 3 5 2 4 6");
+    assert_eq!(read(&npy("'|u1'", "True", "(0, 3)", &[]), None), "[0, 3] ");
+}
+
+#[test]
+fn archives_are_read_by_key() {
+    for method in [CompressionMethod::Stored, CompressionMethod::Deflated] {
+        let two = npz(method, &[("b.npy", 2), ("W.npy", 7)]);
+        assert_eq!(read(&two, Some("W")), "[1] 7");
+        assert_eq!(read(&two, None), r#"name one of its arrays: ["W", "b"]"#);
+        assert_eq!(read(&two, Some("w")), r#"it has no array "w", only ["W", "b"]"#);
+        assert_eq!(read(&npz(method, &[("arr_0.npy", 5)]), None), "[1] 5");
+    }
+}
+
+#[test]
+fn a_changed_byte_in_an_archive_is_noticed() {
+    let mut archive = npz(CompressionMethod::Stored, &[("W.npy", 7)]);
+    let data = archive.windows(3).position(|bytes| bytes == b"}\n\x07").unwrap() + 2;
+    archive[data] = 8;
+    assert!(read(&archive, None).contains("checksum"));
+}
+
+#[test]
+fn bad_files_are_refused_with_the_cause() {
+    let cases = [
+        (b"1.0 2.0".to_vec(), "not a NumPy file"),
+        (Vec::new(), "not a NumPy file"),
+        (b"\x93NUMPY\x02\x00\xff\xff\xff\xff".to_vec(), "header is longer"),
+        (npy("'<f8'", "Maybe", "(1,)", &[]), "header is damaged"),
+        (npy("'<f8'", "False", "(3,)", &[0; 17]), "ends after 2 of its 3"),
+        (npy("'<f8'", "False", "(1,)", &f64::NAN.to_le_bytes()), "entry [0] is infinite or NaN"),
+        (npy("'<f2'", "False", "(1,)", &[0, 0x7C]), "infinite"),
+        (npy("'<f8'", "False", "(99999999999, 99999999999)", &[]), "2^24"),
+        (npy("'<f8'", "False", "(99999999, 0)", &[]), "2^24"),
+        (npy("'<f16'", "False", "(1,)", &[0; 16]), "long doubles"),
+        (npy("'|O'", "False", "(1,)", &[]), "not plain numbers"),
+        (npy("[('a', '<f8')]", "False", "(1,)", &[0; 8]), "not plain numbers"),
+    ];
+    for (bytes, cause) in cases {
+        assert!(read(&bytes, None).contains(cause), "{cause}: {}", read(&bytes, None));
+    }
+    assert!(read(&npy("'|u1'", "False", "()", &[1]), Some("W")).contains("leave the name out"));
+}
+
+#[test]
+fn saved_arrays_load_again() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let saved = |shape: &[usize], entries: &[Complex64], real| {
+        save(file.path(), shape, entries, real).unwrap();
+        read(&std::fs::read(&file).unwrap(), None)
+    };
+    assert_eq!(saved(&[1, 2], &[Complex64::new(0.5, -1.0), 3.0.into()], false), "[1, 2] 1/2|-1 3");
+    assert_eq!(saved(&[2], &[0.25.into(), 3.0.into()], true), "[2] 1/4 3");
+    assert_eq!(saved(&[], &[0.25.into()], true), "[] 1/4");
+}
