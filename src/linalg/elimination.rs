@@ -6,6 +6,7 @@
 use super::Matrix;
 use super::division_free::{adjugate, determinant, empty_minor, larger_minors, signed};
 use crate::budget::{Budget, Stop};
+use crate::number::modular::PrimeField;
 use crate::number::{Cyclotomic, Cyclotomics, Ring};
 
 /// The most minors of one size that are tried where elimination stalls.
@@ -38,6 +39,16 @@ impl Field for Cyclotomics<'_> {
 
     fn pivot_cost(&self, a: &Cyclotomic) -> i64 {
         a.term_count() as i64 * a.bits() as i64
+    }
+}
+
+impl Field for PrimeField {
+    fn is_zero(&self, a: &u64) -> Result<Option<bool>, Stop> {
+        Ok(Some(*a == 0))
+    }
+
+    fn inv(&self, a: &u64) -> Result<u64, Stop> {
+        Ok(self.inverse(*a))
     }
 }
 
@@ -162,7 +173,7 @@ pub fn rank_bounds<F: Field>(field: &F, matrix: &Matrix<F::Element>, budget: &Bu
 }
 
 /// The rank is at least k if one minor of size k is not 0, and below k if all of them are.
-fn bounds_without_pivots<F: Field>(
+pub(super) fn bounds_without_pivots<F: Field>(
     field: &F,
     matrix: &Matrix<F::Element>,
     budget: &Budget,
@@ -238,12 +249,7 @@ pub fn field_determinant<F: Field>(
 /// The inverse. Panics unless the matrix is square.
 pub fn inverse<F: Field>(field: &F, matrix: &Matrix<F::Element>, budget: &Budget) -> Result<Inverse<F::Element>, Stop> {
     let side = matrix.side();
-    let augmented = Matrix::from_fn(side, 2 * side, |row, column| match column.checked_sub(side) {
-        None => matrix[(row, column)].clone(),
-        Some(column) if column == row => field.one(),
-        Some(_) => field.zero(),
-    });
-    let mut echelon = Echelon::new(field, augmented, side, true, budget)?;
+    let mut echelon = Echelon::new(field, matrix.beside_identity(field), side, true, budget)?;
     if echelon.free_rows.is_empty() {
         echelon.pivots.sort_by_key(|pivot| pivot.1);
         let entry = |row: usize, column| echelon.matrix[(echelon.pivots[row].0, side + column)].clone();

@@ -72,6 +72,15 @@ impl<T: Clone> Matrix<T> {
         Self::from_fn(side, side, |row, column| if row == column { ring.one() } else { ring.zero() })
     }
 
+    /// This matrix with an identity matrix to its right.
+    pub(super) fn beside_identity<R: Ring<Element = T>>(&self, ring: &R) -> Self {
+        Self::from_fn(self.rows, self.columns + self.rows, |row, column| match column.checked_sub(self.columns) {
+            None => self[(row, column)].clone(),
+            Some(column) if column == row => ring.one(),
+            Some(_) => ring.zero(),
+        })
+    }
+
     /// The transpose.
     pub fn transpose(&self) -> Self {
         Self::from_fn(self.columns, self.rows, |row, column| self[(column, row)].clone())

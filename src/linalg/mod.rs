@@ -4,6 +4,8 @@ mod cyclotomic;
 mod division_free;
 mod elimination;
 mod matrix;
+#[cfg(test)]
+mod tests;
 
 pub use cyclotomic::{cyclotomic_determinant, cyclotomic_inverse, cyclotomic_rank};
 pub use division_free::{adjugate, characteristic_polynomial, determinant};

@@ -1,10 +1,12 @@
 //! Number systems. Nothing here knows of spins or syntax.
 
-mod cyclotomic;
+pub(crate) mod cyclotomic;
 pub use cyclotomic::{Cyclotomic, Cyclotomics};
 
 mod function;
 pub use function::Function;
+
+pub mod modular;
 
 pub mod primes;
 

@@ -2,6 +2,7 @@
 
 use crate::budget::Stop;
 use crate::number::Rational;
+use crate::number::modular::{inv_mod, mul_mod};
 use crate::number::primes::smooth_primes;
 use num_integer::Integer;
 use smallvec::SmallVec;
@@ -69,12 +70,8 @@ fn order_too_large() -> Stop {
     Stop::Limit("a root of unity has an order of 2^63 or more".into())
 }
 
-fn mul_mod(a: u64, b: u64, modulus: u64) -> u64 {
-    a.checked_mul(b).map_or_else(|| (u128::from(a) * u128::from(b) % u128::from(modulus)) as u64, |c| c % modulus)
-}
-
 /// The least common multiple, if it can be an order.
-pub(super) fn common_order(a: u64, b: u64) -> Option<u64> {
+pub(crate) fn common_order(a: u64, b: u64) -> Option<u64> {
     if a.is_multiple_of(b) { Some(a) } else { (a / a.gcd(&b)).checked_mul(b).filter(|&order| order < ORDER_LIMIT) }
 }
 
@@ -106,8 +103,7 @@ impl Axis {
             rest /= prime;
         }
         let length = order / rest;
-        let unit = (rest as i64).extended_gcd(&(length as i64)).x.rem_euclid(length as i64) as u64;
-        Axis { prime, length, unit }
+        Axis { prime, length, unit: inv_mod(rest, length) }
     }
 
     /// The part of power/order whose denominator is a power of the prime, as a numerator over `length`.
@@ -119,6 +115,12 @@ impl Axis {
     pub fn excludes(&self, power: u64) -> bool {
         self.position(power) >= self.length - self.length / self.prime
     }
+}
+
+/// The exponents of the powers of exp(2 pi i/order) that are in the basis.
+pub(crate) fn basis_powers(order: u64) -> Result<Vec<u64>, Stop> {
+    let axes: Vec<_> = primes_of(order)?.into_iter().map(|prime| Axis::new(prime, order)).collect();
+    Ok((0..order).filter(|&power| !axes.iter().any(|axis| axis.excludes(power))).collect())
 }
 
 /// Sorts, adds up terms of one root and drops zeros.
@@ -171,7 +173,7 @@ pub(super) fn reduce_sparse(mut terms: Vec<Term>, allow: impl Fn(u64) -> Result<
 }
 
 /// The same for the coefficients of all powers of one root, in place. Each prime at most doubles their size.
-pub(super) fn reduce_dense<T: Default + for<'a> SubAssign<&'a T>>(coefficients: &mut [T]) -> Result<(), Stop> {
+pub(crate) fn reduce_dense<T: Default + for<'a> SubAssign<&'a T>>(coefficients: &mut [T]) -> Result<(), Stop> {
     let order = coefficients.len();
     for prime in primes_of(order as u64)? {
         let (axis, stride) = (Axis::new(prime, order as u64), order / prime as usize);

@@ -9,7 +9,7 @@
 //! number is read off the orders of its terms. For example exp(2 pi i/6) = -exp(2 pi i 2/3) = 1 + exp(2 pi i/3).
 //! Polynomials modulo a cyclotomic polynomial would need a search for that field, and would be dense at high orders.
 
-mod basis;
+pub(crate) mod basis;
 mod display;
 mod inverse;
 mod product;
@@ -76,6 +76,12 @@ impl Cyclotomic {
     fn from_unsorted_basis(mut terms: Vec<Term>) -> Self {
         terms.sort_unstable_by_key(|term| term.0);
         Self::from_basis(terms)
+    }
+
+    /// The inverse of [`Cyclotomic::powers`]: the exponents are distinct, and their roots are in the basis.
+    pub(crate) fn from_basis_powers(order: u64, terms: impl Iterator<Item = (u64, Rational)>) -> Self {
+        let present = terms.filter(|term| !term.1.is_zero());
+        Self::from_unsorted_basis(present.map(|(power, value)| (Root::new(power, order), value)).collect())
     }
 
     fn slice(&self) -> &[Term] {
@@ -224,7 +230,12 @@ impl Cyclotomic {
         self.slice().iter().map(|(root, coefficient)| (root.turns(), coefficient))
     }
 
-    /// The same terms, each root as its exponent k in `exp(2 pi i k/order)`. The conductor must divide `order`.
+    /// The coefficients of the terms.
+    pub fn coefficients(&self) -> impl ExactSizeIterator<Item = &Rational> {
+        self.slice().iter().map(|term| &term.1)
+    }
+
+    /// The terms, each root as its exponent k in `exp(2 pi i k/order)`. The conductor must divide `order`.
     pub fn powers(&self, order: u64) -> impl ExactSizeIterator<Item = (u64, &Rational)> {
         self.slice().iter().map(move |(root, coefficient)| {
             assert!(order.is_multiple_of(root.order), "the number lies outside the field");

@@ -1,0 +1,114 @@
+//! The maps from a cyclotomic field to a prime field, and the way back from the images.
+
+use super::kernel::Kernel;
+use crate::budget::{Budget, Stop};
+use crate::number::Cyclotomic;
+use crate::number::cyclotomic::basis::{basis_powers, reduce_dense};
+use num_integer::Integer;
+use rustc_hash::FxHashSet;
+
+/// The maps that send `exp(2 pi i/order)` to `w^k`, for a primitive root w and each k coprime to the order.
+///
+/// Those whose k differ by a factor in `symmetries` agree on the numbers at hand, so one of each class is enough.
+pub(super) struct Embeddings {
+    pub order: u64,
+    /// One k of each class.
+    pub exponents: Vec<u64>,
+    symmetries: Vec<u64>,
+}
+
+impl Embeddings {
+    pub fn all(order: u64) -> Self {
+        let exponents = (0..order).filter(|exponent| exponent.gcd(&order) == 1).collect();
+        Embeddings { order, exponents, symmetries: vec![1 % order] }
+    }
+
+    /// Only the first map, which is enough for a lower bound on a rank.
+    pub fn first(order: u64) -> Self {
+        Embeddings { order, exponents: vec![1], symmetries: vec![1] }
+    }
+
+    /// Drops the maps that repeat on these numbers, as most do when they are sums of square roots.
+    pub fn merge(&mut self, numbers: &[Cyclotomic], budget: &Budget) -> Result<(), Stop> {
+        let mut seen = FxHashSet::default();
+        let mut numbers: Vec<_> = numbers.iter().filter(|&number| seen.insert(number)).collect();
+        let (order, mut settled) = (self.order, vec![false; self.order as usize]);
+        settled[1 % order as usize] = true;
+        for &exponent in &self.exponents {
+            if settled[exponent as usize] {
+                continue;
+            }
+            let powers = std::iter::successors(Some(exponent), |power| Some(power * exponent % order));
+            let powers: Vec<_> = powers.take_while(|&power| power != 1).collect();
+            if let Some(place) = first_moved(&numbers, exponent, budget)? {
+                // The other generators of this cyclic group move that number too, and most other maps will.
+                numbers.swap(0, place);
+                let generators = (1..).zip(&powers).filter(|(k, _)| k.gcd(&(powers.len() + 1)) == 1);
+                generators.for_each(|(_, &power)| settled[power as usize] = true);
+            } else {
+                let group: FxHashSet<_> = self.symmetries.iter().copied().collect();
+                for power in powers.iter().take_while(|power| !group.contains(power)) {
+                    self.symmetries.extend_from_within(..group.len());
+                    self.symmetries.iter_mut().rev().take(group.len()).for_each(|k| *k = *k * power % order);
+                }
+                self.symmetries.iter().for_each(|&k| settled[k as usize] = true);
+            }
+        }
+        let mut taken = vec![false; order as usize];
+        self.exponents.retain(|&exponent| {
+            let is_new = !taken[exponent as usize];
+            if is_new {
+                self.symmetries.iter().for_each(|k| taken[(k * exponent % order) as usize] = true);
+            }
+            is_new
+        });
+        Ok(())
+    }
+
+    /// The degree of the whole cyclotomic field.
+    pub fn degree(&self) -> usize {
+        self.exponents.len() * self.symmetries.len()
+    }
+
+    /// The powers of w.
+    pub fn roots(&self, kernel: &Kernel) -> Vec<u32> {
+        let powers = kernel.field.powers(kernel.field.root_of_unity(self.order));
+        powers.take(self.order as usize).map(|power| power as u32).collect()
+    }
+
+    /// Row by row, minus the matrix that takes the images of a number to its coefficients in the basis.
+    ///
+    /// With n the order, the polynomial with coefficients `w^(-k j)/n` is 1 at `w^k` and 0 at the other n-th roots.
+    pub fn interpolation(&self, kernel: &Kernel) -> Result<Vec<f64>, Stop> {
+        let (order, roots, basis) = (self.order, self.roots(kernel), basis_powers(self.order)?);
+        kernel.budget.allow(8 * basis.len() as u128 * self.exponents.len() as u128)?;
+        let scale = -(kernel.field.inverse(order) as f64);
+        let mut weights = vec![0.0; basis.len() * self.exponents.len()];
+        for (column, exponent) in self.exponents.iter().enumerate() {
+            let mut sums = vec![0i64; roots.len()];
+            for symmetry in &self.symmetries {
+                kernel.budget.poll()?;
+                let (step, mut place) = ((order - exponent * symmetry % order) as usize, 0);
+                for sum in &mut sums {
+                    *sum += i64::from(roots[place]);
+                    place = if place + step < roots.len() { place + step } else { place + step - roots.len() };
+                }
+            }
+            reduce_dense(&mut sums)?;
+            for (row, &power) in weights.chunks_mut(self.exponents.len()).zip(&basis) {
+                row[column] = kernel.reduce(kernel.reduce(sums[power as usize] as f64) * scale);
+            }
+        }
+        Ok(weights)
+    }
+}
+
+fn first_moved(numbers: &[&Cyclotomic], exponent: u64, budget: &Budget) -> Result<Option<usize>, Stop> {
+    for (place, &number) in numbers.iter().enumerate() {
+        budget.poll()?;
+        if number.galois(exponent as i64).as_ref() != Some(number) {
+            return Ok(Some(place));
+        }
+    }
+    Ok(None)
+}
