@@ -5,6 +5,7 @@ use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 use num_rational::{BigRational, Ratio};
 use num_traits::{One, Signed, ToPrimitive};
+use rug::ops::Pow;
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::fmt;
@@ -41,8 +42,8 @@ impl Rational {
         if denom.is_one() {
             return Self::from_reduced(numer, denom);
         }
-        let divisor = gcd(&numer, &denom) * denom.signum();
-        Self::from_reduced(numer / &divisor, denom / divisor)
+        let (numer, denom) = rug::Rational::from((to_rug(&numer), to_rug(&denom))).into_numer_denom();
+        Self::from_coprime(&numer, &denom)
     }
 
     /// The exact value of a finite float.
@@ -54,6 +55,18 @@ impl Rational {
         match (numer.to_i64(), denom.to_i64()) {
             (Some(n), Some(d)) if n != i64::MIN => Rational(Form::Small(n, d)),
             _ => Rational(Form::Big(Arc::new((numer, denom)))),
+        }
+    }
+
+    fn from_coprime(numer: &rug::Integer, denom: &rug::Integer) -> Self {
+        Self::from_reduced(from_rug(numer), from_rug(denom))
+    }
+
+    /// The parts for GMP, whose products and gcds of long numbers are far faster than those of `num-bigint`.
+    fn rug_parts(&self) -> (rug::Integer, rug::Integer) {
+        match &self.0 {
+            Form::Small(n, d) => ((*n).into(), (*d).into()),
+            Form::Big(parts) => (to_rug(&parts.0), to_rug(&parts.1)),
         }
     }
 
@@ -114,10 +127,7 @@ impl Rational {
 
     /// The same number for MPFR.
     pub fn to_rug(&self) -> rug::Rational {
-        match &self.0 {
-            Form::Small(n, d) => (*n, *d).into(),
-            Form::Big(parts) => (to_rug(&parts.0), to_rug(&parts.1)).into(),
-        }
+        self.rug_parts().into()
     }
 
     /// Whether it is 0.
@@ -192,7 +202,8 @@ impl Rational {
         {
             return Ok(Self::new(n, d));
         }
-        Ok(Self::from_reduced(self.numer().pow(exponent), self.denom().pow(exponent)))
+        let (numer, denom) = self.rug_parts();
+        Ok(Self::from_coprime(&numer.pow(exponent), &denom.pow(exponent)))
     }
 }
 
@@ -209,9 +220,12 @@ pub(crate) fn from_rug(value: &rug::Integer) -> BigInt {
     BigInt::new(sign, value.to_digits(rug::integer::Order::Lsf))
 }
 
-/// The greatest common divisor, by GMP: `num-bigint` takes quadratic time even when one operand is small.
-pub(crate) fn gcd(a: &BigInt, b: &BigInt) -> BigInt {
-    from_rug(&to_rug(a).gcd(&to_rug(b)))
+/// The greatest common divisor of two integers, not both 0, which are left divided by it.
+fn cancel(a: &mut rug::Integer, b: &mut rug::Integer) -> rug::Integer {
+    let divisor = rug::Integer::from(a.gcd_ref(b));
+    a.div_exact_mut(&divisor);
+    b.div_exact_mut(&divisor);
+    divisor
 }
 
 impl From<i64> for Rational {
@@ -246,8 +260,12 @@ impl Add for &Rational {
             }
             _ if self.is_integer() && other.is_integer() => (&*self.numer() + &*other.numer()).into(),
             _ => {
-                let (b, d) = (self.denom(), other.denom());
-                Rational::from_big(&*self.numer() * &*d + &*other.numer() * &*b, &*b * &*d)
+                // Only a factor that the denominators share can cancel, so a short term needs no long gcd.
+                let ((a, mut b), (c, mut d)) = (self.rug_parts(), other.rug_parts());
+                let mut shared = cancel(&mut b, &mut d);
+                let mut numer = a * &d + c * &b;
+                cancel(&mut numer, &mut shared);
+                Rational::from_coprime(&numer, &(b * d * shared))
             }
         }
     }
@@ -261,7 +279,15 @@ impl Mul for &Rational {
             (Some((a, b)), Some((c, d))) => {
                 Rational::from_wide(i128::from(a) * i128::from(c), i128::from(b) * i128::from(d))
             }
-            _ => Rational::from_big(&*self.numer() * &*other.numer(), &*self.denom() * &*other.denom()),
+            _ if self.is_integer() && other.is_integer() && self.bits().min(other.bits()) < 1 << 10 => {
+                (&*self.numer() * &*other.numer()).into()
+            }
+            _ => {
+                let ((mut a, mut b), (mut c, mut d)) = (self.rug_parts(), other.rug_parts());
+                cancel(&mut a, &mut d);
+                cancel(&mut c, &mut b);
+                Rational::from_coprime(&(a * c), &(b * d))
+            }
         }
     }
 }
@@ -344,9 +370,10 @@ mod tests {
             prop_assert_eq!(&x + &y, (&a + &b).into());
             prop_assert_eq!(&x - &y, (&a - &b).into());
             prop_assert_eq!(&x * &y, (&a * &b).into());
+            prop_assert_eq!((&x - &x, &x * &Rational::ZERO), (Rational::ZERO, Rational::ZERO));
             prop_assert_eq!(x.cmp(&y), a.cmp(&b));
             prop_assert_eq!(x.floor(), a.floor().into());
-            prop_assert_eq!(x.pow(exponent.into()).unwrap(), a.pow(exponent.into()).into());
+            prop_assert_eq!(x.pow(exponent.into()).unwrap(), BigRational::pow(&a, exponent.into()).into());
             if !y.is_zero() {
                 prop_assert_eq!(&x / &y, (&a / &b).into());
             }

@@ -1,4 +1,4 @@
-//! Roots of unity, and the only code that knows which of them form the basis: [`Axis::excludes`].
+//! Roots of unity, and the only code that knows which of them form the basis: [`Axis`].
 
 use crate::budget::Stop;
 use crate::number::Rational;
@@ -89,11 +89,11 @@ pub(super) fn degree(order: u64) -> Result<u64, Stop> {
 
 /// Reads the part of prime-power order out of the powers of exp(2 pi i/order).
 pub(super) struct Axis {
-    prime: u64,
     /// The largest power of the prime that divides the order.
     length: u64,
     /// The inverse of order/length modulo length.
     unit: u64,
+    first_excluded: u64,
 }
 
 impl Axis {
@@ -103,7 +103,7 @@ impl Axis {
             rest /= prime;
         }
         let length = order / rest;
-        Axis { prime, length, unit: inv_mod(rest, length) }
+        Axis { length, unit: inv_mod(rest, length), first_excluded: length - length / prime }
     }
 
     /// The part of power/order whose denominator is a power of the prime, as a numerator over `length`.
@@ -113,7 +113,11 @@ impl Axis {
 
     /// Whether that part is (p - 1)/p or more, which keeps the root out of the basis.
     pub fn excludes(&self, power: u64) -> bool {
-        self.position(power) >= self.length - self.length / self.prime
+        self.excludes_position(self.position(power))
+    }
+
+    fn excludes_position(&self, position: u64) -> bool {
+        position >= self.first_excluded
     }
 }
 
@@ -173,14 +177,27 @@ pub(super) fn reduce_sparse(mut terms: Vec<Term>, allow: impl Fn(u64) -> Result<
 }
 
 /// The same for the coefficients of all powers of one root, in place. Each prime at most doubles their size.
-pub(crate) fn reduce_dense<T: Default + for<'a> SubAssign<&'a T>>(coefficients: &mut [T]) -> Result<(), Stop> {
+pub(crate) fn reduce_dense<T: Default + PartialEq + for<'a> SubAssign<&'a T>>(
+    coefficients: &mut [T],
+) -> Result<(), Stop> {
     let order = coefficients.len();
     for prime in primes_of(order as u64)? {
         let (axis, stride) = (Axis::new(prime, order as u64), order / prime as usize);
-        for power in (0..order).filter(|&power| axis.excludes(power as u64)) {
+        // Siblings lie `stride` apart, and each step among them moves the position by the same amount.
+        let advance =
+            |position: u64, step: u64| position + step - if position + step < axis.length { 0 } else { axis.length };
+        let (mut first_position, step) = (0, axis.position(stride as u64));
+        for first in 0..stride {
+            let (mut power, mut position) = (first, first_position);
+            while !axis.excludes_position(position) {
+                (power, position) = (power + stride, advance(position, step));
+            }
+            first_position = advance(first_position, axis.unit);
             let excluded = std::mem::take(&mut coefficients[power]);
-            for sibling in (power % stride..order).step_by(stride).filter(|&sibling| sibling != power) {
-                coefficients[sibling] -= &excluded;
+            if excluded != T::default() {
+                for sibling in (0..prime as usize).map(|k| first + k * stride).filter(|&sibling| sibling != power) {
+                    coefficients[sibling] -= &excluded;
+                }
             }
         }
     }
