@@ -1,5 +1,8 @@
 //! Number systems. Nothing here knows of spins or syntax.
 
+mod ball;
+pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall};
+
 pub(crate) mod cyclotomic;
 pub use cyclotomic::{Cyclotomic, Cyclotomics};
 
