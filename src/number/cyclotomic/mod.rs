@@ -11,6 +11,7 @@
 
 pub(crate) mod basis;
 mod display;
+mod enclose;
 mod inverse;
 mod product;
 mod surd;

@@ -90,6 +90,15 @@ proptest! {
     }
 
     #[test]
+    fn enclosures_follow_the_arithmetic(a in number(), b in number(), prec in 2..200u32) {
+        let product = a.enclose(prec).mul(&b.enclose(prec), prec);
+        prop_assert!(product.overlaps(&mul(&a, &b).enclose(600)));
+        prop_assert!(a.add(&a.conj()).enclose(prec).is_real());
+        prop_assert!(a.sub(&a.conj()).enclose(prec).re().is_exact_zero());
+        prop_assert!(a.is_zero() || a.enclose(400).accuracy_bits() > 200);
+    }
+
+    #[test]
     fn text_reads_back(a in number(), b in number()) {
         for x in [mul(&a, &b), a] {
             prop_assert_eq!(read(&x.to_string()), x);
@@ -115,10 +124,24 @@ fn roots_are_recognised_and_have_the_least_conductor() {
 }
 
 #[test]
-fn square_roots_square_back() {
+fn signs_survive_cancellation() {
+    let sign = |value: &Cyclotomic| value.sign(&Budget::generous()).unwrap();
+    let base = read("1 - sqrt(2)");
+    assert_eq!([2000, 2001].map(|power| sign(&pow(&base, power))), [Some(Ordering::Greater), Some(Ordering::Less)]);
+    let barely_complex = Cyclotomic::one().add(&mul(&pow(&base, 2000), &Cyclotomic::i()));
+    assert_eq!(sign(&barely_complex), None);
+    assert!(!barely_complex.enclose(64).is_real());
+    assert_eq!(sign(&Cyclotomic::zero()), Some(Ordering::Equal));
+}
+
+#[test]
+fn square_roots_are_principal() {
     for numer in -60..=60 {
         let value = Rational::new(numer, 12);
-        assert_eq!(pow(&Cyclotomic::sqrt(&value).unwrap(), 2), value.into());
+        let root = Cyclotomic::sqrt(&value).unwrap();
+        let ball = root.enclose(64);
+        assert!(ball.re().is_nonnegative() && ball.im().is_nonnegative());
+        assert_eq!(pow(&root, 2), value.into());
     }
 }
 
