@@ -1,7 +1,8 @@
 //! Runs a plan in any arithmetic, in slices if it does not fit in memory.
 
+use super::Graph;
 use super::meter::Meter;
-use super::plan::{Plan, Step};
+use super::plan::{Plan, Scope, Step, entries};
 use super::shape::{Layout, MAX_ENTRIES, Shape};
 use crate::budget::{Budget, Stop};
 use std::borrow::{Borrow, Cow};
@@ -128,6 +129,66 @@ impl<'a> Schedule<'a> {
         }
         let (_, layout, table) = stack.pop().expect("a plan with a factor has a step");
         Ok((layout, table))
+    }
+}
+
+/// What is left of a network once some steps are done.
+pub(super) struct Remainder<T> {
+    /// It has no step if the one table is the result.
+    pub plan: Plan,
+    pub scopes: Vec<Vec<usize>>,
+    pub tables: Vec<T>,
+}
+
+impl<T: Clone> Remainder<T> {
+    /// Does each step whose operands are at hand and that `is_cheap`, given its multiply-adds, entries and operands.
+    pub fn new<A: Arithmetic<Table = T>>(
+        arithmetic: &A,
+        plan: &Plan,
+        graph: &Graph,
+        tables: Vec<T>,
+        is_cheap: impl Fn(f64, f64, &T, Option<&T>) -> bool,
+        meter: &Meter,
+    ) -> Result<Self, Stop> {
+        let sizes = &graph.sizes[..];
+        let layouts = graph.scopes.iter().map(|scope| Layout::row_major(scope.iter().copied(), sizes));
+        let mut nodes = Vec::with_capacity(tables.len() + plan.steps().count());
+        nodes.extend(layouts.zip(tables).map(Some));
+        let (mut later, mut held) = (Vec::new(), 0.0);
+        for (node, step) in plan.steps() {
+            let operand = |node: usize| nodes[node].as_ref().map(|(layout, table)| (layout, table));
+            let (cost, written) = (plan.step_cost(step, sizes), entries(&step.scope, sizes));
+            let operands = operand(step.left).zip(step.right.map_or(Some(None), |right| operand(right).map(Some)));
+            // The tables made here are never sliced, so they may take only a small part of the memory.
+            let fits = (held + written) * 1024.0 <= meter.budget.memory() as f64;
+            match operands.filter(|(left, right)| fits && is_cheap(cost, written, left.1, right.map(|right| right.1))) {
+                Some((left, right)) => {
+                    nodes.push(Some(multiply(arithmetic, left, right, &step.scope, sizes, meter)?));
+                    held += written;
+                    for used in [step.left].into_iter().chain(step.right) {
+                        nodes[used] = None;
+                        held -= if used < graph.scopes.len() { 0.0 } else { entries(plan.scope(used), sizes) };
+                    }
+                }
+                None => {
+                    nodes.push(None);
+                    later.push((node, step));
+                }
+            }
+        }
+        let mut renamed = vec![0; nodes.len()];
+        let (mut inputs, mut scopes, mut tables) = (Vec::new(), Vec::new(), Vec::new());
+        for (node, (layout, table)) in nodes.into_iter().enumerate().filter_map(|(node, held)| Some((node, held?))) {
+            renamed[node] = tables.len();
+            inputs.push(Scope::from_slice(plan.scope(node)));
+            scopes.push(layout.variables().collect());
+            tables.push(table);
+        }
+        let steps = (tables.len()..).zip(later).map(|(name, (node, Step { left, right, scope }))| {
+            renamed[node] = name;
+            Step { left: renamed[*left], right: right.map(|right| renamed[right]), scope: scope.clone() }
+        });
+        Ok(Remainder { plan: Plan::new(inputs, steps.collect(), graph), scopes, tables })
     }
 }
 

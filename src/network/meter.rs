@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// Multiply-adds done so far, out of a known total. Threads share it.
 pub(super) struct Meter<'a> {
-    budget: &'a Budget,
+    pub budget: &'a Budget,
     total: f64,
     done: AtomicU64,
 }

@@ -45,7 +45,7 @@ pub(super) struct Measure {
 }
 
 /// The number of entries over some variables. It may be infinite.
-fn entries<'a>(variables: impl IntoIterator<Item = &'a u32>, sizes: &[usize]) -> f64 {
+pub(super) fn entries<'a>(variables: impl IntoIterator<Item = &'a u32>, sizes: &[usize]) -> f64 {
     variables.into_iter().map(|&variable| sizes[variable as usize] as f64).product()
 }
 
@@ -77,7 +77,8 @@ impl Plan {
         Ok(best.into_plan())
     }
 
-    fn new(inputs: Vec<Scope>, steps: Vec<Step>, graph: &Graph) -> Plan {
+    /// The plan with these steps.
+    pub(super) fn new(inputs: Vec<Scope>, steps: Vec<Step>, graph: &Graph) -> Plan {
         let bits = |variable: usize| (graph.sizes[variable].max(1) as f64).log2();
         let result = graph.open.iter().fold(0.0, |sum, &variable| sum + bits(variable));
         let scopes = inputs.iter().chain(steps.iter().map(|step| &step.scope));

@@ -1,0 +1,116 @@
+//! A proved bound on the coefficients of a contraction's numerators.
+//!
+//! The *house* of a number is the largest modulus of its conjugates. The house of a sum or a product is at most the sum
+//! or the product of the houses, so a bound follows the steps of the plan.
+//!
+//! A number x in the field of order n and degree d is the sum over all k below n of `t(k) z^k`, where z is the field's
+//! root and `t(k)` is the trace of `x z^-k`, over n. So `|t(k)|` is at most d/n times the house. Reducing to the basis
+//! at most doubles the coefficients at each prime p of n, and d/n is the product of (p - 1)/p. Hence no coefficient
+//! exceeds the house times the product of 2(p - 1)/p.
+
+use super::table::{Coefficient, Numerators, Table, Term};
+use super::vectors::Vectors;
+use crate::budget::{Budget, Stop};
+use crate::network::driver::Remainder;
+use crate::network::shape::{Layout, Shape};
+
+/// A number `mantissa * 2^exponent` that is only ever rounded up. The mantissa is in [1, 2), so `<` compares values.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
+pub(super) struct Bound {
+    exponent: i64,
+    mantissa: f64,
+}
+
+impl Bound {
+    /// At least `x * 2^exponent` for every x that rounds, in any direction, to `value`. A bound below 1 is raised to 1,
+    /// which is the least house of an integer other than 0.
+    pub fn above(value: f64, exponent: i64) -> Self {
+        let bits = value.next_up().to_bits();
+        let (exponent, fraction) = (exponent + (bits >> 52) as i64 - 1023, bits & ((1 << 52) - 1));
+        if exponent < 0 || value == 0.0 {
+            return Bound { exponent: 0, mantissa: 1.0 };
+        }
+        Bound { exponent, mantissa: f64::from_bits(1f64.to_bits() | fraction) }
+    }
+
+    fn times(self, other: Self) -> Self {
+        Bound::above(self.mantissa * other.mantissa, self.exponent + other.exponent)
+    }
+
+    fn plus(self, other: Self) -> Self {
+        let (large, small) = (self.max(other), self.min(other));
+        let shift = (large.exponent - small.exponent).min(60);
+        Bound::above(large.mantissa + small.mantissa / (1u64 << shift) as f64, large.exponent)
+    }
+
+    fn sqrt(self) -> Self {
+        Bound::above((self.mantissa * (1 + self.exponent % 2) as f64).sqrt(), self.exponent / 2)
+    }
+
+    fn max(self, other: Self) -> Self {
+        if self < other { other } else { self }
+    }
+
+    fn min(self, other: Self) -> Self {
+        if self < other { self } else { other }
+    }
+}
+
+/// Bounds on the houses of a table's numerators, and `None` for those that are 0.
+///
+/// The sum of the moduli of the coefficients is one. Taken of `x * conj(x)` it bounds the square of the house, and that
+/// is exact for roots of unity and square roots, however many terms they have.
+fn houses(vectors: &Vectors, table: &Table) -> Vec<Option<Bound>> {
+    const MOST_TERMS: usize = 256;
+    let (mut sum, mut square) = (vectors.words.borrow_mut(), Vec::new());
+    let mut house = |terms: &[Term<i64>]| {
+        if terms.len() == 1 || terms.len() > MOST_TERMS || 2 * i64::length_bits(terms) >= i64::BITS {
+            return i64::length(terms);
+        }
+        for (j, x) in terms {
+            terms.iter().for_each(|(k, y)| *sum.at(vectors.field.order + *j as usize - *k as usize) += x * y);
+        }
+        square.clear();
+        sum.drain(|term| square.push(term));
+        i64::length(terms).min(i64::length(&square).sqrt())
+    };
+    match &table.numerators {
+        Numerators::Words(entries) => entries.iter().map(|terms| (!terms.is_empty()).then(|| house(terms))).collect(),
+        Numerators::Long(entries) => {
+            entries.iter().map(|terms| (!terms.is_empty()).then(|| Coefficient::length(terms))).collect()
+        }
+    }
+}
+
+/// Every coefficient of the contraction of the numerators has modulus below 2 to this power.
+pub(super) fn height(vectors: &Vectors, rest: &Remainder<Table>, sizes: &[usize], budget: &Budget) -> Result<u64, Stop> {
+    let one = Bound::above(0.0, 0);
+    let houses = rest.tables.iter().map(|table| budget.poll().map(|()| houses(vectors, table)));
+    let houses: Vec<_> = houses.collect::<Result<_, _>>()?;
+    // For each node, a bound on the houses of all its entries.
+    let mut bounds: Vec<Bound> = houses.iter().map(|all| all.iter().flatten().copied().fold(one, Bound::max)).collect();
+    for (_, step) in rest.plan.steps() {
+        let kept = |variable: usize| step.scope.contains(&(variable as u32));
+        // The largest sum of houses that one operand gives to an entry, times the largest house of the other.
+        let through = |node: usize, other: Option<usize>| {
+            let (own, others) = (rest.plan.scope(node), other.map_or(&[][..], |other| rest.plan.scope(other)));
+            let mut repeats: Vec<_> = others.iter().filter(|variable| !own.contains(variable)).collect();
+            let sum = if let Some(houses) = houses.get(node) {
+                let layout = Layout::row_major(rest.scopes[node].iter().copied(), sizes);
+                let (shape, _) = Shape::new(&layout, &Layout::default(), kept, sizes);
+                let sum = |entry| shape.products(entry).filter_map(|(place, _)| houses[place]).reduce(Bound::plus);
+                (0..shape.entries()).filter_map(sum).fold(one, Bound::max)
+            } else {
+                repeats.extend(own);
+                bounds[node]
+            };
+            let repeats = repeats.into_iter().map(|&variable| variable as usize).filter(|&variable| !kept(variable));
+            let repeats = repeats.map(|variable| Bound::above(sizes[variable] as f64, 0));
+            repeats.chain(other.map(|other| bounds[other])).fold(sum, Bound::times)
+        };
+        let by_left = through(step.left, step.right);
+        bounds.push(step.right.map_or(by_left, |right| by_left.min(through(right, Some(step.left)))));
+    }
+    let growth = vectors.field.primes().map(|prime| Bound::above(2.0 * (prime - 1) as f64 / prime as f64, 0));
+    Ok(growth.fold(bounds[bounds.len() - 1], Bound::times).exponent as u64 + 1)
+}
