@@ -18,3 +18,6 @@ pub use rational::Rational;
 
 mod ring;
 pub use ring::Ring;
+
+#[cfg(test)]
+pub(crate) mod simd;

@@ -1,11 +1,11 @@
 //! A matrix with its denominators cleared, laid out for reduction modulo many primes.
 
 use super::echelon::Echelon;
-use super::embeddings::Embeddings;
 use super::kernel::{Grid, Kernel, PARALLEL_WORK, PRIME_BITS, TILE_ROWS};
 use super::{heights::Heights, map_all};
 use crate::budget::{Budget, Stop};
 use crate::linalg::Matrix;
+use crate::number::cyclotomic::embeddings::Embeddings;
 use crate::number::modular::PrimeField;
 use crate::number::rational::to_rug;
 use crate::number::{Cyclotomic, Rational};
@@ -132,7 +132,7 @@ impl Integral {
         let parallel = !one_job && work >= PARALLEL_WORK;
         map_all(fields, parallel, |&field| {
             let kernel = Kernel::new(field, one_job, budget);
-            let roots = embeddings.roots(&kernel);
+            let roots: Vec<_> = embeddings.roots(kernel.field).into_iter().map(|root| root as u32).collect();
             let results = map_all(&batches, parallel, |exponents| {
                 budget.poll()?;
                 let mut images = self.images(&kernel, &roots, exponents)?;

@@ -1,11 +1,11 @@
 //! From images modulo primes back to cyclotomic numbers.
 
-use super::embeddings::Embeddings;
 use super::integral::Integral;
 use super::kernel::{Grid, Kernel};
 use super::map_all;
 use crate::budget::{Budget, Stop};
 use crate::number::cyclotomic::basis::basis_powers;
+use crate::number::cyclotomic::embeddings::Embeddings;
 use crate::number::modular::{PrimeField, Remainders};
 use crate::number::rational::from_rug;
 use crate::number::{Cyclotomic, Rational};
@@ -31,8 +31,9 @@ impl<'a> Lift<'a> {
         budget.allow(count as u128 * degree as u128 * (8 * self.fields.len() as u128 + 32))?;
         let (stride, mut values) = (Grid::stride(count), Grid::zeros(images.len(), count, budget)?);
         values.chunks_mut(stride).zip(images).for_each(|(row, image)| row[..count].copy_from_slice(image));
-        let (weights, mut coefficients) =
-            (self.embeddings.interpolation(&kernel)?, Grid::zeros(degree, count, budget)?);
+        let weights = self.embeddings.interpolation(field, budget)?;
+        let weights: Vec<_> = weights.into_iter().map(|weight| kernel.reduce(-(weight as f64))).collect();
+        let mut coefficients = Grid::zeros(degree, count, budget)?;
         kernel.subtract_product(&mut coefficients, &weights, &values, stride, 0..count)?;
         let mut residues = Vec::with_capacity(count * degree);
         for number in 0..count {

@@ -4,7 +4,6 @@
 //! image is eliminated in vectors of doubles. Tiny matrices, and fields too large for that, use the generic routines.
 
 mod echelon;
-mod embeddings;
 mod heights;
 mod integral;
 mod kernel;
@@ -21,8 +20,8 @@ use super::Matrix;
 use crate::budget::{Budget, Stop};
 use crate::number::Cyclotomic;
 use crate::number::cyclotomic::basis::common_order;
+use crate::number::cyclotomic::embeddings::Embeddings;
 use crate::number::modular::PrimeField;
-use embeddings::Embeddings;
 use rayon::prelude::*;
 use rug::Integer;
 

@@ -3,7 +3,6 @@
 //! No image has a higher rank than the matrix. If none of the images modulo some primes has a rank above r, each minor
 //! of size r + 1 is a multiple of their product, and so is 0 once that product exceeds a proved bound.
 
-use super::embeddings::Embeddings;
 use super::integral::Integral;
 use super::kernel::PRIME_BITS;
 use super::lift::short_relation;
@@ -11,6 +10,7 @@ use super::{MAX_ORDER, common_conductor, distinct_embeddings, is_too_long, take_
 use crate::budget::{Budget, Stop};
 use crate::linalg::elimination::{bounds_without_pivots, largest_matching};
 use crate::linalg::{Matrix, rank_bounds};
+use crate::number::cyclotomic::embeddings::Embeddings;
 use crate::number::modular::PrimeField;
 use crate::number::{Cyclotomic, Cyclotomics};
 use rug::Integer;

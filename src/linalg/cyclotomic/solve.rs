@@ -1,6 +1,5 @@
 //! Determinants and inverses, from enough images to fix every coefficient.
 
-use super::embeddings::Embeddings;
 use super::integral::Integral;
 use super::kernel::PRIME_BITS;
 use super::lift::{Lift, short_relation};
@@ -8,6 +7,7 @@ use super::{common_conductor, cyclotomic_rank, distinct_embeddings, is_too_long,
 use crate::budget::{Budget, Stop};
 use crate::linalg::elimination::inverse_by_cofactors;
 use crate::linalg::{Inverse, Matrix, determinant, field_determinant, inverse};
+use crate::number::cyclotomic::embeddings::Embeddings;
 use crate::number::modular::PrimeField;
 use crate::number::rational::from_rug;
 use crate::number::{Cyclotomic, Cyclotomics, Rational};

@@ -3,8 +3,8 @@ use super::kernel::{Grid, Kernel, PRIME_BITS};
 use super::*;
 use crate::linalg::{field_determinant, rank_bounds};
 use crate::number::cyclotomic::tests::{mul, read, root};
+use crate::number::simd::levels;
 use crate::number::{Cyclotomics, Rational};
-use fearless_simd::{Level, Simd};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -73,15 +73,6 @@ proptest! {
         let left = random(rows, inner, order, bound, seed);
         agrees_with_elimination(&product(&left, &random(inner, rows + extra, order, 1, !seed)));
     }
-}
-
-fn levels() -> Vec<Level> {
-    let best = Level::new();
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    let lower = [best.as_sse2().map(Simd::level), best.as_sse4_2().map(Simd::level), best.as_avx2().map(Simd::level)];
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-    let lower = [Some(Level::baseline())];
-    lower.into_iter().flatten().chain([best]).collect()
 }
 
 fn kernels(budget: &Budget) -> impl Iterator<Item = Kernel<'_>> {

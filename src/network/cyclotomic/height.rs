@@ -83,7 +83,12 @@ fn houses(vectors: &Vectors, table: &Table) -> Vec<Option<Bound>> {
 }
 
 /// Every coefficient of the contraction of the numerators has modulus below 2 to this power.
-pub(super) fn height(vectors: &Vectors, rest: &Remainder<Table>, sizes: &[usize], budget: &Budget) -> Result<u64, Stop> {
+pub(super) fn height(
+    vectors: &Vectors,
+    rest: &Remainder<Table>,
+    sizes: &[usize],
+    budget: &Budget,
+) -> Result<u64, Stop> {
     let one = Bound::above(0.0, 0);
     let houses = rest.tables.iter().map(|table| budget.poll().map(|()| houses(vectors, table)));
     let houses: Vec<_> = houses.collect::<Result<_, _>>()?;

@@ -81,7 +81,8 @@ fn contract_by(
             _ => {
                 let schedule = Schedule::new(&rest.plan, sizes, entry_bytes, vectors::LEAST_SECONDS, budget)?;
                 let tables: Vec<_> = rest.tables.iter().collect();
-                let (layout, table) = schedule.run(&vectors, &rest.scopes, &tables, &Meter::new(budget, schedule.cost))?;
+                let (layout, table) =
+                    schedule.run(&vectors, &rest.scopes, &tables, &Meter::new(budget, schedule.cost))?;
                 Ok((layout, table.numbers(&field, budget)?))
             }
         }

@@ -41,7 +41,12 @@ pub(super) struct Passes<'a> {
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(vectors: &Vectors<'a>, rest: &'a Remainder<Table>, sizes: &'a [usize], budget: &Budget) -> Result<Self, Stop> {
+    pub fn new(
+        vectors: &Vectors<'a>,
+        rest: &'a Remainder<Table>,
+        sizes: &'a [usize],
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
         let field = vectors.field;
         let mut embeddings = Embeddings::all(field.order as u64);
         let mut tables: Vec<_> = rest.tables.iter().collect();
@@ -67,7 +72,8 @@ impl<'a> Passes<'a> {
     pub fn time(&self) -> f64 {
         let (plan, (primes, passes)) = (&self.rest.plan, self.counts());
         let (order, degree) = (self.field.order as f64, self.field.degree() as f64);
-        let step = |(_, step)| estimate::residue_step(plan.step_cost(step, self.sizes), entries(&step.scope, self.sizes));
+        let step =
+            |(_, step)| estimate::residue_step(plan.step_cost(step, self.sizes), entries(&step.scope, self.sizes));
         let pass: f64 = self.rest.tables.iter().map(estimate::residue_table).chain(plan.steps().map(step)).sum();
         let coefficient = if primes > 1.0 { 100.0 } else { 5.0 } + self.embeddings.exponents.len() as f64 / 6.0;
         let prime = 2e4 + 8.0 * order * degree + self.result_entries() * degree * coefficient;
@@ -97,12 +103,15 @@ impl<'a> Passes<'a> {
         // Threads take whole passes while the tables are small, and share the steps of one pass once they are large.
         let bytes = (rest.plan.peak() + inputs as f64) * size_of::<Lanes>() as f64;
         let room = (budget.memory() / 4).min(32 << 20) as f64;
-        let results: Vec<_> = if passes > 1.0 && self.time() > 1e6 && bytes * rayon::current_num_threads().max(8) as f64 <= room {
-            maps.par_chunks(LANES).map_init(RefCell::default, |spare, maps| pass(maps, false, spare)).collect::<Result<_, _>>()?
-        } else {
-            let mut spare = RefCell::default();
-            maps.chunks(LANES).map(|maps| pass(maps, true, &mut spare)).collect::<Result<_, _>>()?
-        };
+        let results: Vec<_> =
+            if passes > 1.0 && self.time() > 1e6 && bytes * rayon::current_num_threads().max(8) as f64 <= room {
+                maps.par_chunks(LANES)
+                    .map_init(RefCell::default, |spare, maps| pass(maps, false, spare))
+                    .collect::<Result<_, _>>()?
+            } else {
+                let mut spare = RefCell::default();
+                maps.chunks(LANES).map(|maps| pass(maps, true, &mut spare)).collect::<Result<_, _>>()?
+            };
         let (layouts, images): (Vec<Layout>, Vec<_>) = results.into_iter().unzip();
         Ok((layouts[0].clone(), self.recover(level, &primes, images, budget)?))
     }
@@ -163,7 +172,8 @@ impl<'a> Passes<'a> {
             weights[row / LANES * maps + map].0[row % LANES] = weight as f64;
         }
         let (mut values, mut residues) = (vec![0.0; maps], Vec::with_capacity(images[0].len() * degree));
-        let least = |residue: i64| residue - modulus * (i64::from(2 * residue > modulus) - i64::from(2 * residue < -modulus));
+        let least =
+            |residue: i64| residue - modulus * (i64::from(2 * residue > modulus) - i64::from(2 * residue < -modulus));
         dispatch!(level, simd => {
             let moduli = Moduli::new(simd, &Lanes([modulus as f64; LANES]));
             for entry in 0..images[0].len() {
@@ -190,7 +200,10 @@ fn moves<C: Coefficient>(field: &Field, exponent: u64, entries: &Entries<C>) -> 
         terms.iter().for_each(|(power, value)| *sum.at(*power as usize * exponent as usize % field.order) += value);
         image.clear();
         sum.drain(|term| image.push(term));
-        image.len() != terms.len() || terms.iter().any(|term| image.binary_search_by_key(&term.0, |term| term.0).map_or(true, |place| image[place] != *term))
+        image.len() != terms.len()
+            || terms.iter().any(|term| {
+                image.binary_search_by_key(&term.0, |term| term.0).map_or(true, |place| image[place] != *term)
+            })
     })
 }
 

@@ -13,7 +13,9 @@ use std::borrow::Cow;
 use std::ops::{AddAssign, SubAssign};
 
 /// An integer: a machine word, or one of any length.
-pub(super) trait Coefficient: Clone + Default + PartialEq + Send + Sync + for<'a> AddAssign<&'a Self> + for<'a> SubAssign<&'a Self> {
+pub(super) trait Coefficient:
+    Clone + Default + PartialEq + Send + Sync + for<'a> AddAssign<&'a Self> + for<'a> SubAssign<&'a Self>
+{
     fn add_product(&mut self, a: &Self, b: &Self);
     fn is_zero(&self) -> bool;
     /// The length in bits of the sum of the moduli of the coefficients.
@@ -223,7 +225,8 @@ impl Table {
         let scaled = |value: &Rational| if denominator.is_one() { value.clone() } else { value * &denominator };
         let numerators = match Entries::from_numbers(numbers, field, |value| scaled(value).to_i64()) {
             Some(words) => Some(Numerators::Words(words)),
-            None => Entries::from_numbers(numbers, field, |value| Some(to_rug(&scaled(value).numer()))).map(Numerators::Long),
+            None => Entries::from_numbers(numbers, field, |value| Some(to_rug(&scaled(value).numer())))
+                .map(Numerators::Long),
         };
         Ok(numerators.map(|numerators| Table { numerators, denominator }))
     }

@@ -1,10 +1,14 @@
 //! The order of contraction: a tree of pairwise products, and the search for a cheap one.
 
+mod anneal;
 mod order;
+#[cfg(test)]
+mod tests;
 mod tree;
 
 use super::Graph;
 use crate::budget::{Budget, Stop};
+use anneal::Annealer;
 use smallvec::SmallVec;
 use std::fmt;
 use tree::Tree;
@@ -59,6 +63,16 @@ fn union<'a>(mut a: &'a [u32], mut b: &'a [u32]) -> impl Iterator<Item = &'a u32
     })
 }
 
+/// How many rotations, of about 100 ns each, to spend on a tree with this score.
+fn worthwhile_moves(score: f64) -> f64 {
+    match score {
+        ..1e14 => (score / 100.0).min(12.0 * score.sqrt()).max(score / 2000.0).min(1.6e7),
+        // Only a great gain would bring it within reach, and a refusal should come at once.
+        ..1e18 => 1e6,
+        _ => 0.0,
+    }
+}
+
 impl Plan {
     /// Finds a plan, the same on every run. The effort follows the cost that a better plan might save.
     pub fn search(graph: &Graph, budget: &Budget) -> Result<Plan, Stop> {
@@ -73,6 +87,17 @@ impl Plan {
             if tree.score() < best.score() {
                 best = tree;
             }
+        }
+        // Each round is twice as long as the last and starts from the best tree so far.
+        let (mut annealer, steps) = (Annealer::new(&start), (best.nodes.len() - start.nodes.len()) as f64);
+        let (mut spent, mut moves, mut heat) = (0.0, 8.0 * steps, 0.0);
+        while steps > 1.0 && spent + moves <= worthwhile_moves(best.score()) {
+            let mut tree = best.clone();
+            annealer.run(&mut tree, moves, heat, budget)?;
+            if tree.score() < best.score() {
+                best = tree;
+            }
+            (spent, moves, heat) = (spent + moves, 2.0 * moves, 0.3);
         }
         Ok(best.into_plan())
     }

@@ -25,8 +25,11 @@ pub(super) struct Tree<'a> {
 
 #[derive(Clone)]
 pub(super) struct Node {
+    /// In increasing order until the tree is complete.
     pub scope: Scope,
     pub entries: f64,
+    /// The multiply-adds of the step that makes it.
+    pub cost: f64,
     /// None for a factor, one for a plain sum, or two.
     pub operands: SmallVec<[u32; 2]>,
     is_root: bool,
@@ -42,7 +45,7 @@ impl<'a> Tree<'a> {
         nodes.extend(graph.scopes.iter().map(|scope| {
             let mut scope: Scope = scope.iter().filter(|&&v| graph.sizes[v] > 1).map(|&v| v as u32).collect();
             scope.sort_unstable();
-            Node { entries: entries(&scope, &graph.sizes), scope, operands: SmallVec::new(), is_root: true }
+            Node { entries: entries(&scope, &graph.sizes), scope, cost: 0.0, operands: SmallVec::new(), is_root: true }
         }));
         let mut tree = Tree { graph, nodes, holders, score: 0.0 };
         for factor in 0..graph.scopes.len() as u32 {
@@ -114,6 +117,12 @@ impl<'a> Tree<'a> {
         self.score
     }
 
+    /// Counts the score again, after nodes were changed.
+    pub fn rescore(&mut self) {
+        self.score =
+            self.nodes[self.graph.scopes.len()..].iter().map(|node| node.cost + ENTRY_COST * node.entries).sum();
+    }
+
     /// Multiplies two roots, or takes one alone, and sums every variable that no other root has.
     pub fn join(&mut self, left: u32, right: Option<u32>) -> u32 {
         let operands: SmallVec<[u32; 2]> = [left].into_iter().chain(right).collect();
@@ -134,7 +143,7 @@ impl<'a> Tree<'a> {
             }
         }
         self.score += cost + ENTRY_COST * entries;
-        self.nodes.push(Node { scope, entries, operands, is_root: true });
+        self.nodes.push(Node { scope, entries, cost, operands, is_root: true });
         self.nodes.len() as u32 - 1
     }
 
@@ -201,7 +210,12 @@ impl<'a> Tree<'a> {
     pub fn into_plan(mut self) -> Plan {
         let factors = self.graph.scopes.len();
         let mut needs = vec![0.0; self.nodes.len()];
-        for (place, node) in self.nodes.iter().enumerate().skip(factors) {
+        let mut downwards: Vec<u32> = self.roots().collect();
+        for place in 0..self.nodes.len() {
+            downwards.extend_from_slice(&self.node(downwards[place]).operands);
+        }
+        for place in downwards.into_iter().rev().map(|place| place as usize).filter(|&place| place >= factors) {
+            let node = &self.nodes[place];
             needs[place] = node.operands.iter().map(|&operand| needs[operand as usize]).fold(node.entries, f64::max);
         }
         let mut backwards = Vec::with_capacity(self.nodes.len() - factors);
@@ -219,6 +233,7 @@ impl<'a> Tree<'a> {
             let mut operands = self.nodes[node].operands.clone();
             operands.sort_by(|&a, &b| self.node(b).entries.total_cmp(&self.node(a).entries));
             let (left, right) = (renamed[operands[0] as usize], operands.get(1).map(|&right| renamed[right as usize]));
+            self.nodes[node].scope.sort_unstable();
             steps.push(Step { left, right, scope: std::mem::take(&mut self.nodes[node].scope) });
         }
         self.nodes.truncate(factors);

@@ -76,7 +76,7 @@ pub(crate) fn common_order(a: u64, b: u64) -> Option<u64> {
 }
 
 /// The primes of an order whose roots take at most [`MAX_SPREAD`] terms.
-pub(super) fn primes_of(order: u64) -> Result<SmallVec<[u64; 6]>, Stop> {
+pub(crate) fn primes_of(order: u64) -> Result<SmallVec<[u64; 6]>, Stop> {
     smooth_primes(order, MAX_SPREAD + 1)
         .filter(|primes| primes.iter().map(|prime| prime - 1).product::<u64>() <= MAX_SPREAD)
         .ok_or_else(|| Stop::Limit(format!("a root of unity of order {order} takes over 2^16 terms")))
@@ -88,7 +88,7 @@ pub(super) fn degree(order: u64) -> Result<u64, Stop> {
 }
 
 /// Reads the part of prime-power order out of the powers of exp(2 pi i/order).
-pub(super) struct Axis {
+pub(crate) struct Axis {
     /// The largest power of the prime that divides the order.
     length: u64,
     /// The inverse of order/length modulo length.

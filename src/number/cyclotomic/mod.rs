@@ -11,6 +11,7 @@
 
 pub(crate) mod basis;
 mod display;
+pub(crate) mod embeddings;
 mod enclose;
 mod inverse;
 mod product;

@@ -1,16 +1,16 @@
 //! The maps from a cyclotomic field to a prime field, and the way back from the images.
 
-use super::kernel::Kernel;
+use super::Cyclotomic;
+use super::basis::{basis_powers, reduce_dense};
 use crate::budget::{Budget, Stop};
-use crate::number::Cyclotomic;
-use crate::number::cyclotomic::basis::{basis_powers, reduce_dense};
+use crate::number::modular::PrimeField;
 use num_integer::Integer;
 use rustc_hash::FxHashSet;
 
 /// The maps that send `exp(2 pi i/order)` to `w^k`, for a primitive root w and each k coprime to the order.
 ///
 /// Those whose k differ by a factor in `symmetries` agree on the numbers at hand, so one of each class is enough.
-pub(super) struct Embeddings {
+pub(crate) struct Embeddings {
     pub order: u64,
     /// One k of each class.
     pub exponents: Vec<u64>,
@@ -32,6 +32,14 @@ impl Embeddings {
     pub fn merge(&mut self, numbers: &[Cyclotomic], budget: &Budget) -> Result<(), Stop> {
         let mut seen = FxHashSet::default();
         let mut numbers: Vec<_> = numbers.iter().filter(|&number| seen.insert(number)).collect();
+        self.merge_by(|exponent| {
+            // Most other maps will move that number too.
+            Ok(first_moved(&numbers, exponent, budget)?.inspect(|&place| numbers.swap(0, place)).is_none())
+        })
+    }
+
+    /// The same, given whether raising every root to an exponent `fixes` all the numbers.
+    pub fn merge_by(&mut self, mut fixes: impl FnMut(u64) -> Result<bool, Stop>) -> Result<(), Stop> {
         let (order, mut settled) = (self.order, vec![false; self.order as usize]);
         settled[1 % order as usize] = true;
         for &exponent in &self.exponents {
@@ -40,9 +48,8 @@ impl Embeddings {
             }
             let powers = std::iter::successors(Some(exponent), |power| Some(power * exponent % order));
             let powers: Vec<_> = powers.take_while(|&power| power != 1).collect();
-            if let Some(place) = first_moved(&numbers, exponent, budget)? {
-                // The other generators of this cyclic group move that number too, and most other maps will.
-                numbers.swap(0, place);
+            if !fixes(exponent)? {
+                // The other generators of this cyclic group move the same number.
                 let generators = (1..).zip(&powers).filter(|(k, _)| k.gcd(&(powers.len() + 1)) == 1);
                 generators.for_each(|(_, &power)| settled[power as usize] = true);
             } else {
@@ -71,32 +78,34 @@ impl Embeddings {
     }
 
     /// The powers of w.
-    pub fn roots(&self, kernel: &Kernel) -> Vec<u32> {
-        let powers = kernel.field.powers(kernel.field.root_of_unity(self.order));
-        powers.take(self.order as usize).map(|power| power as u32).collect()
+    pub fn roots(&self, field: PrimeField) -> Vec<u64> {
+        field.powers(field.root_of_unity(self.order)).take(self.order as usize).collect()
     }
 
-    /// Row by row, minus the matrix that takes the images of a number to its coefficients in the basis.
+    /// Row by row, the matrix that takes the images of a number to its coefficients in the basis. The prime times the
+    /// order must be below 2^63.
     ///
     /// With n the order, the polynomial with coefficients `w^(-k j)/n` is 1 at `w^k` and 0 at the other n-th roots.
-    pub fn interpolation(&self, kernel: &Kernel) -> Result<Vec<f64>, Stop> {
-        let (order, roots, basis) = (self.order, self.roots(kernel), basis_powers(self.order)?);
-        kernel.budget.allow(8 * basis.len() as u128 * self.exponents.len() as u128)?;
-        let scale = -(kernel.field.inverse(order) as f64);
-        let mut weights = vec![0.0; basis.len() * self.exponents.len()];
+    pub fn interpolation(&self, field: PrimeField, budget: &Budget) -> Result<Vec<u64>, Stop> {
+        let (order, basis, prime) = (self.order, basis_powers(self.order)?, field.prime() as i64);
+        budget.allow(8 * basis.len() as u128 * self.exponents.len() as u128)?;
+        let scale = field.inverse(order);
+        let roots: Vec<_> = self.roots(field).into_iter().map(|root| field.product(root, scale) as i64).collect();
+        let mut weights = vec![0; basis.len() * self.exponents.len()];
         for (column, exponent) in self.exponents.iter().enumerate() {
             let mut sums = vec![0i64; roots.len()];
             for symmetry in &self.symmetries {
-                kernel.budget.poll()?;
+                budget.poll()?;
                 let (step, mut place) = ((order - exponent * symmetry % order) as usize, 0);
                 for sum in &mut sums {
-                    *sum += i64::from(roots[place]);
+                    *sum += roots[place];
                     place = if place + step < roots.len() { place + step } else { place + step - roots.len() };
                 }
             }
+            sums.iter_mut().filter(|sum| **sum >= prime).for_each(|sum| *sum %= prime);
             reduce_dense(&mut sums)?;
             for (row, &power) in weights.chunks_mut(self.exponents.len()).zip(&basis) {
-                row[column] = kernel.reduce(kernel.reduce(sums[power as usize] as f64) * scale);
+                row[column] = sums[power as usize].rem_euclid(prime) as u64;
             }
         }
         Ok(weights)
