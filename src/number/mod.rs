@@ -21,3 +21,5 @@ pub use ring::Ring;
 
 #[cfg(test)]
 pub(crate) mod simd;
+mod exact;
+pub use exact::{Algebra, Bound, Exact, ExactFacts, Parameter, Region};

@@ -1,0 +1,170 @@
+//! What holds of a number at every point where it is defined.
+
+use super::algebra::attempt;
+use super::signs::Signs;
+use super::{Algebra, Exact, Kind, Monomial};
+use crate::budget::Stop;
+use crate::number::{Cyclotomic, Function, Ring};
+
+/// The precisions at which a constant is enclosed to learn its signs.
+const SIGN_BITS: [u32; 3] = [64, 256, 1024];
+
+/// Each field that is true is proved, at every point of the parameters' regions where the number is defined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ExactFacts {
+    /// The imaginary part is 0.
+    pub real: bool,
+    /// The real part is 0.
+    pub imaginary: bool,
+    /// It is not 0.
+    pub nonzero: bool,
+    /// It is real and at least 0.
+    pub nonnegative: bool,
+    /// It is real and at most 0.
+    pub nonpositive: bool,
+}
+
+impl Algebra {
+    /// What can be proved of `a`.
+    pub fn facts(&self, a: &Exact) -> Result<ExactFacts, Stop> {
+        let signs = self.signs(a)?;
+        Ok(ExactFacts {
+            real: signs.is_real(),
+            imaginary: signs.within(Signs::IMAGINARY),
+            nonzero: signs.is_nonzero(),
+            nonnegative: signs.within(Signs::NONNEGATIVE),
+            nonpositive: signs.within(Signs::NONPOSITIVE),
+        })
+    }
+
+    /// The cells in which `a` may lie. Each method gives a set that holds them all, and the sets are intersected.
+    pub(super) fn signs(&self, a: &Exact) -> Result<Signs, Stop> {
+        let mut signs = self.termwise_signs(a)?;
+        if signs.is_sharp() {
+            return Ok(signs);
+        }
+        self.budget.poll()?;
+        signs = signs & Signs::of_ball(&a.range(SIGN_BITS[0]));
+        if signs.is_sharp() || a.as_power().is_some() && a.has_parameters() {
+            return Ok(signs);
+        }
+        signs = signs & attempt(self.axis(a, signs))?.unwrap_or(Signs::ANY);
+        if !a.has_parameters() {
+            for prec in &SIGN_BITS[1..] {
+                if !signs.is_sharp() {
+                    self.budget.poll()?;
+                    signs = signs & Signs::of_ball(&a.range(*prec));
+                }
+            }
+        }
+        if !signs.is_nonzero() && self.rationalise(a)?.is_some() {
+            signs = signs & Signs::NONZERO;
+        }
+        Ok(signs)
+    }
+
+    /// The axis on which `a` lies, if its conjugate is `a` or `-a`.
+    fn axis(&self, a: &Exact, known: Signs) -> Result<Signs, Stop> {
+        if known.is_real() || known.within(Signs::IMAGINARY) {
+            return Ok(known);
+        }
+        let sample = Signs::of_ball(&a.sample(0, SIGN_BITS[0]));
+        for (axis, mirrored) in [(Signs::REAL, a.neg()), (Signs::IMAGINARY, a.clone())] {
+            if sample.meets(axis) && self.clear_denominators(&self.add(&self.conj(a)?, &mirrored)?)?.0.is_plainly_zero()
+            {
+                return Ok(axis);
+            }
+        }
+        Ok(Signs::ANY)
+    }
+
+    pub(super) fn termwise_signs(&self, a: &Exact) -> Result<Signs, Stop> {
+        let mut sum = Signs::ZERO;
+        for (monomial, coefficient) in a.terms() {
+            sum = sum.add(monomial_signs(monomial).mul(self.cyclotomic_signs(coefficient)?));
+            if sum == Signs::ANY {
+                break;
+            }
+        }
+        Ok(sum)
+    }
+
+    pub(super) fn cyclotomic_signs(&self, value: &Cyclotomic) -> Result<Signs, Stop> {
+        if let Some(rational) = value.as_rational() {
+            return Ok(Signs::of_rational(&rational));
+        }
+        self.budget.poll()?;
+        let signs = Signs::of_ball(&value.enclose(SIGN_BITS[0])) & Signs::NONZERO;
+        if signs.is_sharp() {
+            return Ok(signs);
+        }
+        Ok(match attempt(value.sign(&self.budget))?.flatten() {
+            Some(sign) => Signs::of_rational(&(sign as i64).into()),
+            None => signs,
+        })
+    }
+
+    /// The signs of a new generator, and of its first operand.
+    pub(super) fn generator_signs(&self, kind: &Kind) -> Result<(Signs, Signs), Stop> {
+        let Some(operand) = kind.operands().next() else { return Ok((Signs::ANY, Signs::ANY)) };
+        let signs_of = |a: Result<Exact, Stop>| Ok(attempt(a.and_then(|a| self.signs(&a)))?.unwrap_or(Signs::ANY));
+        let inner = signs_of(Ok(operand.clone()))?;
+        let offset = |by: i64| signs_of(self.add(operand, &Exact::integer(by)));
+        let within_one =
+            || Ok::<_, Stop>(offset(1)?.within(Signs::NONNEGATIVE) && offset(-1)?.within(Signs::NONPOSITIVE));
+        let zero_with_operand = if inner.is_nonzero() { Signs::NONZERO } else { Signs::ANY };
+        let own = match kind {
+            Kind::Exp(_) if inner.is_real() => Signs::POSITIVE,
+            Kind::Exp(_) => Signs::NONZERO,
+            Kind::Base(_) => inner,
+            Kind::Power(_, exponent)
+                if inner.within(Signs::NONNEGATIVE) && signs_of(Ok(exponent.clone()))?.is_real() =>
+            {
+                Signs::NONNEGATIVE
+            }
+            Kind::Apply(function, _) => match function {
+                Function::Conj => inner.conj(),
+                Function::Abs => Signs::NONNEGATIVE & zero_with_operand,
+                Function::Floor if inner.within(Signs::NONNEGATIVE) => Signs::NONNEGATIVE,
+                Function::Floor => Signs::REAL,
+                Function::Arg => argument_signs(inner),
+                Function::Log if inner.within(Signs::NONNEGATIVE) => offset(-1)? & Signs::REAL,
+                Function::Log => {
+                    let only_at_one = if offset(-1)?.is_nonzero() { Signs::NONZERO } else { Signs::ANY };
+                    argument_signs(inner).turned(1).add(Signs::REAL) & only_at_one
+                }
+                Function::Atan | Function::Asinh if inner.is_real() => inner,
+                Function::Atanh | Function::Asin if inner.within(Signs::IMAGINARY) => inner,
+                Function::Atanh | Function::Asin if inner.is_real() && within_one()? => inner,
+                Function::Acosh if offset(-1)?.within(Signs::NONNEGATIVE) => offset(-1)?,
+                Function::Acosh if inner.is_real() && within_one()? => offset(-1)?.turned(-1),
+                Function::Acosh => Signs::such_that(|re, _| re >= 0),
+                Function::Atan | Function::Asinh | Function::Atanh | Function::Asin => zero_with_operand,
+                _ => Signs::ANY,
+            },
+            _ => Signs::ANY,
+        };
+        let enclosed = match kind {
+            Kind::Apply(function, _) if !own.is_sharp() => {
+                Signs::of_ball(&inner.narrow(operand.range(SIGN_BITS[0])).apply(*function, SIGN_BITS[0]))
+            }
+            _ => Signs::ANY,
+        };
+        // No cell is left when it is nowhere defined.
+        Ok((if own.meets(enclosed) { own & enclosed } else { Signs::ANY }, inner))
+    }
+}
+
+/// The signs of the argument, which is pi on the negative axis.
+fn argument_signs(signs: Signs) -> Signs {
+    let upper = Signs::such_that(|re, im| im > 0 || (re, im) == (-1, 0));
+    let cases =
+        [(upper, Signs::POSITIVE), (Signs::POSITIVE, Signs::ZERO), (Signs::such_that(|_, im| im < 0), Signs::NEGATIVE)];
+    cases.into_iter().filter(|case| signs.meets(case.0)).fold(Signs::NONE, |all, case| all | case.1)
+}
+
+pub(super) fn monomial_signs(monomial: &Monomial) -> Signs {
+    monomial.powers().iter().fold(Signs::POSITIVE, |product, (generator, exponent)| {
+        product.mul(if generator.as_exp().is_some() { generator.signs } else { generator.signs.pow(exponent) })
+    })
+}
