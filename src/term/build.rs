@@ -1,0 +1,348 @@
+//! Constructors. They fold fractions and flatten, by rules that hold wherever the operands are defined.
+
+use super::{Fold, Node, Relation, Term, Terms, Var};
+use crate::number::{Function, Rational};
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// Longer sums and products stay nested, or a chain of definitions that each use the last twice would explode.
+const FLATTEN: usize = 16;
+
+impl Terms {
+    /// A fraction.
+    pub fn number(&mut self, value: Rational) -> Term {
+        self.intern(Node::Number(value))
+    }
+
+    /// A count or position.
+    pub fn natural(&mut self, value: usize) -> Term {
+        self.number(Rational::from(value as i64))
+    }
+
+    /// A small fraction.
+    pub fn fraction(&mut self, numer: i64, denom: i64) -> Term {
+        self.number(Rational::new(numer, denom))
+    }
+
+    /// The value of a variable.
+    pub fn variable(&mut self, variable: Var) -> Term {
+        if self.size(variable) == 1 { Term::ZERO } else { self.intern(Node::Variable(variable)) }
+    }
+
+    /// The row-major position that some variables spell.
+    pub fn position(&mut self, variables: &[Var]) -> Term {
+        let mut stride = Rational::ONE;
+        let mut parts = Vec::new();
+        for &variable in variables.iter().rev() {
+            let factors = [self.number(stride.clone()), self.variable(variable)];
+            parts.push(self.mul(&factors));
+            stride = &stride * &Rational::from(self.size(variable) as i64);
+        }
+        self.add(&parts)
+    }
+
+    /// `items[index]`.
+    pub fn select(&mut self, index: Term, items: Rc<[Term]>) -> Term {
+        if let Some(position) = self.as_number(index) {
+            return position.to_usize().and_then(|position| items.get(position).copied()).unwrap_or(Term::ZERO);
+        }
+        if items.iter().all(|item| *item == items[0]) {
+            return items.first().copied().unwrap_or(Term::ZERO);
+        }
+        self.intern(Node::Select(index, items))
+    }
+
+    /// A sum.
+    pub fn add(&mut self, terms: &[Term]) -> Term {
+        let mut constant = Rational::ZERO;
+        let mut rest = SmallVec::<[Term; 8]>::new();
+        for term in terms {
+            let parts = match self.node(*term) {
+                Node::Add(parts) if parts.len() <= FLATTEN => parts,
+                _ => std::slice::from_ref(term),
+            };
+            for &part in parts {
+                match self.as_number(part) {
+                    Some(value) => constant = &constant + value,
+                    None => rest.push(part),
+                }
+            }
+        }
+        rest.sort_unstable();
+        if !constant.is_zero() || rest.is_empty() {
+            rest.insert(0, self.number(constant));
+        }
+        if let [only] = rest[..] { only } else { self.intern(Node::Add(rest[..].into())) }
+    }
+
+    /// A product.
+    pub fn mul(&mut self, terms: &[Term]) -> Term {
+        let mut constant = Rational::ONE;
+        let mut units = 0;
+        let mut rest = SmallVec::<[Term; 8]>::new();
+        for term in terms {
+            let parts = match self.node(*term) {
+                Node::Mul(parts) if parts.len() <= FLATTEN => parts,
+                _ => std::slice::from_ref(term),
+            };
+            for &part in parts {
+                match self.node(part) {
+                    Node::Number(value) if constant.bits() < Rational::MAX_BITS => constant = &constant * value,
+                    Node::I => units += 1,
+                    _ => rest.push(part),
+                }
+            }
+        }
+        if constant.is_zero() {
+            return Term::ZERO;
+        }
+        rest.extend((units % 2 == 1).then_some(Term::I));
+        rest.sort_unstable();
+        if units % 4 >= 2 {
+            constant = -&constant;
+        }
+        if !constant.is_one() || rest.is_empty() {
+            rest.insert(0, self.number(constant));
+        }
+        if let [only] = rest[..] { only } else { self.intern(Node::Mul(rest[..].into())) }
+    }
+
+    /// `-a`.
+    pub fn neg(&mut self, a: Term) -> Term {
+        self.mul(&[Term::MINUS_ONE, a])
+    }
+
+    /// `a - b`.
+    pub fn sub(&mut self, a: Term, b: Term) -> Term {
+        if a == b {
+            return Term::ZERO;
+        }
+        let negated = self.neg(b);
+        self.add(&[a, negated])
+    }
+
+    /// `1/a`.
+    pub fn inv(&mut self, a: Term) -> Term {
+        self.pow(a, Term::MINUS_ONE)
+    }
+
+    /// `a/b`.
+    pub fn div(&mut self, a: Term, b: Term) -> Term {
+        let inverse = self.inv(b);
+        self.mul(&[a, inverse])
+    }
+
+    /// `a // b`.
+    pub fn floor_div(&mut self, a: Term, b: Term) -> Term {
+        let quotient = self.div(a, b);
+        self.apply(Function::Floor, quotient)
+    }
+
+    /// `a % b`.
+    pub fn modulo(&mut self, a: Term, b: Term) -> Term {
+        if let (Some(a), Some(b)) = (self.as_number(a), self.as_number(b))
+            && !b.is_zero()
+        {
+            return self.number(a - &(b * &(a / b).floor()));
+        }
+        let quotient = self.floor_div(a, b);
+        let whole = self.mul(&[b, quotient]);
+        self.sub(a, whole)
+    }
+
+    /// `base^exponent`.
+    pub fn pow(&mut self, base: Term, exponent: Term) -> Term {
+        if exponent == Term::ZERO || base == Term::ONE {
+            return Term::ONE;
+        }
+        if exponent == Term::ONE {
+            return base;
+        }
+        if let (Some(base), Some(n)) = (self.as_number(base), self.as_number(exponent).and_then(Rational::to_i64))
+            && let Ok(power) = base.pow(n.unsigned_abs())
+        {
+            return self.number(if n < 0 { power.recip().unwrap_or(Rational::ZERO) } else { power });
+        }
+        self.intern(Node::Pow(base, exponent))
+    }
+
+    /// `a^2`.
+    pub fn square(&mut self, a: Term) -> Term {
+        let two = self.natural(2);
+        self.pow(a, two)
+    }
+
+    /// `|a|^2`.
+    pub fn norm(&mut self, a: Term) -> Term {
+        let modulus = self.apply(Function::Abs, a);
+        self.square(modulus)
+    }
+
+    /// `function(a)`.
+    pub fn apply(&mut self, function: Function, a: Term) -> Term {
+        let facts = self.facts(a);
+        match (function, self.node(a)) {
+            (Function::Conj | Function::Re, _) if facts.real => a,
+            (Function::Im, _) if facts.real => Term::ZERO,
+            (Function::Abs, _) if facts.nonnegative => a,
+            (Function::Floor, _) if facts.integer => a,
+            (Function::Conj, Node::Apply(Function::Conj, inner)) => *inner,
+            (Function::Abs, Node::Number(value)) => self.number(value.abs()),
+            (Function::Floor, Node::Number(value)) => self.number(value.floor()),
+            (Function::Exp, _) if a == Term::ZERO => Term::ONE,
+            _ => self.intern(Node::Apply(function, a)),
+        }
+    }
+
+    /// The greatest of at least one number.
+    pub fn max(&mut self, terms: &[Term]) -> Term {
+        let greatest = terms.iter().filter_map(|&term| Some((self.as_number(term)?, term))).max();
+        let others = terms.iter().copied().filter(|&term| self.as_number(term).is_none());
+        let mut rest: Vec<Term> = others.chain(greatest.map(|(_, term)| term)).collect();
+        rest.sort_unstable();
+        rest.dedup();
+        if let [only] = rest[..] { only } else { self.intern(Node::Max(rest.into())) }
+    }
+
+    /// A comparison.
+    pub fn compare(&mut self, relation: Relation, a: Term, b: Term) -> Term {
+        let truth = |holds| if holds { Term::ONE } else { Term::ZERO };
+        if let (Some(a), Some(b)) = (self.as_number(a), self.as_number(b)) {
+            return truth(relation.holds(a.cmp(b)));
+        }
+        let is_zero_and = |zero: Term, other: Term| (zero == Term::ZERO).then(|| self.facts(other)).unwrap_or_default();
+        match relation {
+            _ if a == b => truth(relation != Relation::Less),
+            Relation::Equal if is_zero_and(a, b).nonzero || is_zero_and(b, a).nonzero => Term::ZERO,
+            Relation::Less if is_zero_and(a, b).positive() => Term::ONE,
+            Relation::LessOrEqual if is_zero_and(a, b).nonnegative => Term::ONE,
+            _ => self.intern(Node::Compare(relation, a, b)),
+        }
+    }
+
+    /// `a == b`.
+    pub fn equal(&mut self, a: Term, b: Term) -> Term {
+        self.compare(Relation::Equal, a, b)
+    }
+
+    /// `a != 0`.
+    pub fn is_nonzero(&mut self, a: Term) -> Term {
+        let is_zero = self.equal(a, Term::ZERO);
+        self.not(is_zero)
+    }
+
+    /// Whether `a` is real.
+    pub fn is_real(&mut self, a: Term) -> Term {
+        let imaginary = self.apply(Function::Im, a);
+        self.equal(imaginary, Term::ZERO)
+    }
+
+    /// Whether `a` is an integer.
+    pub fn is_integer(&mut self, a: Term) -> Term {
+        let floor = self.apply(Function::Floor, a);
+        self.equal(a, floor)
+    }
+
+    /// `not a`.
+    pub fn not(&mut self, a: Term) -> Term {
+        match (a, self.node(a)) {
+            (Term::ZERO, _) => Term::ONE,
+            (Term::ONE, _) => Term::ZERO,
+            (_, Node::Not(inner)) => *inner,
+            _ => self.intern(Node::Not(a)),
+        }
+    }
+
+    /// A conjunction, in the order given.
+    pub fn and(&mut self, truths: &[Term]) -> Term {
+        if truths.contains(&Term::ZERO) {
+            return Term::ZERO;
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        let rest: Vec<Term> = truths.iter().copied().filter(|&truth| truth != Term::ONE && seen.insert(truth)).collect();
+        match rest[..] {
+            [] => Term::ONE,
+            [only] => only,
+            _ => self.intern(Node::And(rest.into())),
+        }
+    }
+
+    /// A disjunction.
+    pub fn or(&mut self, truths: &[Term]) -> Term {
+        let negated: Vec<Term> = truths.iter().map(|&truth| self.not(truth)).collect();
+        let none = self.and(&negated);
+        self.not(none)
+    }
+
+    /// `a if condition else b`.
+    pub fn choose(&mut self, condition: Term, a: Term, b: Term) -> Term {
+        match (condition, a, b) {
+            (Term::ONE, ..) => a,
+            (Term::ZERO, ..) => b,
+            (_, Term::ONE, Term::ZERO) => condition,
+            _ if a == b => a,
+            _ => self.intern(Node::If(condition, a, b)),
+        }
+    }
+
+    /// Whether `truth` holds if `guard` does.
+    pub fn implies(&mut self, guard: Term, truth: Term) -> Term {
+        self.choose(guard, truth, Term::ONE)
+    }
+
+    /// `truth`, marked with the message for its failure.
+    pub fn require(&mut self, message: u32, truth: Term) -> Term {
+        if truth == Term::ONE { truth } else { self.intern(Node::Require(message, truth)) }
+    }
+
+    /// `body` combined over all values of `variables`.
+    pub fn fold(&mut self, fold: Fold, variables: &[Var], body: Term) -> Term {
+        let free = self.free(body).clone();
+        let (mut used, unused): (Vec<Var>, Vec<Var>) = variables.iter().partition(|v| free.binary_search(v).is_ok());
+        let inner = match self.node(body) {
+            _ if used.is_empty() => body,
+            Node::Fold(inner_fold, more, inner) if *inner_fold == fold => {
+                used.extend(more.iter());
+                self.intern(Node::Fold(fold, used.into(), *inner))
+            }
+            _ => self.intern(Node::Fold(fold, used.into(), body)),
+        };
+        if unused.is_empty() || matches!(fold, Fold::All | Fold::Max) {
+            return inner;
+        }
+        let sizes: Vec<Term> = unused.iter().map(|&variable| self.natural(self.size(variable))).collect();
+        let repeats = self.mul(&sizes);
+        if fold == Fold::Sum { self.mul(&[repeats, inner]) } else { self.pow(inner, repeats) }
+    }
+
+    /// Any form, through its constructor.
+    pub fn build(&mut self, node: Node) -> Term {
+        match node {
+            Node::Variable(variable) => self.variable(variable),
+            Node::Select(index, items) => self.select(index, items),
+            Node::Add(items) => self.add(&items),
+            Node::Mul(items) => self.mul(&items),
+            Node::Pow(base, exponent) => self.pow(base, exponent),
+            Node::Apply(function, a) => self.apply(function, a),
+            Node::Max(items) => self.max(&items),
+            Node::Compare(relation, a, b) => self.compare(relation, a, b),
+            Node::Not(a) => self.not(a),
+            Node::And(items) => self.and(&items),
+            Node::If(condition, a, b) => self.choose(condition, a, b),
+            Node::Require(message, truth) => self.require(message, truth),
+            Node::Fold(fold, variables, body) => self.fold(fold, &variables, body),
+            _ => self.intern(node),
+        }
+    }
+}
+
+impl Relation {
+    /// Whether the relation holds between two numbers in this order.
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Relation::Equal => order.is_eq(),
+            Relation::Less => order.is_lt(),
+            Relation::LessOrEqual => order.is_le(),
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! Derivatives of terms, with the conditions under which the rules hold.
+
+use super::{Fold, Node, Relation, Term, Terms};
+use crate::number::Function;
+use rustc_hash::FxHashMap;
+
+/// A derivative, and a truth under which the term is differentiable with that derivative.
+///
+/// The truth is sufficient and not necessary. It presumes that the term is defined at the point.
+#[derive(Clone, Copy, Debug)]
+pub struct Smoothness {
+    /// The derivative.
+    pub slope: Term,
+    /// Where it is right.
+    pub holds: Term,
+}
+
+impl Terms {
+    /// The derivative of `term` in `parameter`: along the real line if that is real, and the complex one otherwise.
+    pub fn derivative(&mut self, term: Term, parameter: Term) -> Smoothness {
+        let along_reals = self.facts(parameter).real;
+        let done = [(parameter, Smoothness { slope: Term::ONE, holds: Term::ONE })].into_iter().collect();
+        Differentiator { terms: self, along_reals, done }.visit(term)
+    }
+}
+
+const CONSTANT: Smoothness = Smoothness { slope: Term::ZERO, holds: Term::ONE };
+const NO_RULE: Smoothness = Smoothness { slope: Term::ZERO, holds: Term::ZERO };
+
+struct Differentiator<'a> {
+    terms: &'a mut Terms,
+    along_reals: bool,
+    done: FxHashMap<Term, Smoothness>,
+}
+
+impl Differentiator<'_> {
+    fn visit(&mut self, term: Term) -> Smoothness {
+        if !self.terms.has_parameters(term) {
+            return CONSTANT;
+        }
+        if let Some(&known) = self.done.get(&term) {
+            return known;
+        }
+        let node = self.terms.node(term).clone();
+        let parts: Vec<Smoothness> = node.children().into_iter().map(|child| self.visit(child)).collect();
+        let is_constant = parts.iter().all(|part| part.slope == Term::ZERO && part.holds == Term::ONE);
+        let result = if is_constant { CONSTANT } else { self.combine(term, &node, &parts) };
+        self.done.insert(term, result);
+        result
+    }
+
+    fn combine(&mut self, term: Term, node: &Node, parts: &[Smoothness]) -> Smoothness {
+        let slopes: Vec<Term> = parts.iter().map(|part| part.slope).collect();
+        let conditions: Vec<Term> = parts.iter().map(|part| part.holds).collect();
+        let t = &mut *self.terms;
+        let (slope, also) = match *node {
+            Node::Add(_) => (t.add(&slopes), Term::ONE),
+            Node::Mul(ref factors) => {
+                let varying = (0..factors.len()).filter(|&k| slopes[k] != Term::ZERO);
+                let products: Vec<Term> =
+                    varying.map(|k| t.mul(&[&factors[..k], &[slopes[k]], &factors[k + 1..]].concat())).collect();
+                (t.add(&products), Term::ONE)
+            }
+            Node::Pow(base, exponent) => self.power(term, base, exponent, &slopes),
+            Node::Apply(function, argument) => self.function(term, function, argument, slopes[0]),
+            Node::Select(index, _) if slopes[0] == Term::ZERO => {
+                let chosen = t.select(index, conditions[1..].into());
+                return Smoothness { slope: t.select(index, slopes[1..].into()), holds: t.and(&[conditions[0], chosen]) };
+            }
+            // A truth is constant near a point where the sides of each comparison that varies differ.
+            Node::Compare(_, a, b) => {
+                let equal = t.equal(a, b);
+                (Term::ZERO, t.not(equal))
+            }
+            Node::Not(_) | Node::And(_) => (Term::ZERO, Term::ONE),
+            Node::If(condition, ..) => {
+                let chosen = t.choose(condition, conditions[1], conditions[2]);
+                let slope = t.choose(condition, slopes[1], slopes[2]);
+                return Smoothness { slope, holds: t.and(&[conditions[0], chosen]) };
+            }
+            Node::Max(ref items) => {
+                let rest = t.max(&items[1..]);
+                let first_wins = t.compare(Relation::Less, rest, items[0]);
+                let choice = t.choose(first_wins, items[0], rest);
+                return self.visit(choice);
+            }
+            Node::Fold(fold, ref variables, body) => {
+                let holds = t.fold(Fold::All, variables, conditions[0]);
+                return match fold {
+                    Fold::Sum => Smoothness { slope: t.fold(Fold::Sum, variables, slopes[0]), holds },
+                    Fold::All => Smoothness { slope: Term::ZERO, holds },
+                    Fold::Product | Fold::Max if t.count(variables) <= 1 << 12 => {
+                        let items = t.instances(body, variables);
+                        let unrolled = if fold == Fold::Max { t.max(&items) } else { t.mul(&items) };
+                        self.visit(unrolled)
+                    }
+                    Fold::Product | Fold::Max => NO_RULE,
+                };
+            }
+            Node::Matrix(ref rows, ref columns, _) => {
+                let holds = t.fold(Fold::All, &[&rows[..], columns].concat(), conditions[0]);
+                return Smoothness { slope: t.build(Node::Matrix(rows.clone(), columns.clone(), slopes[0])), holds };
+            }
+            Node::Determinant(matrix) => (self.determinant(matrix, slopes[0]), Term::ONE),
+            Node::Inverse(matrix, position) => (self.inverse(matrix, slopes[0], position), Term::ONE),
+            _ => return NO_RULE,
+        };
+        Smoothness { slope, holds: self.terms.and(&[&conditions[..], &[also]].concat()) }
+    }
+
+    /// Whether `log(u)` is smooth here: `u` is off the cut, or is not 0 and moves along the real line.
+    fn off_cut(&mut self, u: Term) -> Term {
+        let t = &mut *self.terms;
+        if self.along_reals && t.facts(u).real {
+            return t.is_nonzero(u);
+        }
+        let modulus = t.apply(Function::Abs, u);
+        let gap = t.add(&[u, modulus]);
+        t.is_nonzero(gap)
+    }
+
+    fn power(&mut self, term: Term, base: Term, exponent: Term, slopes: &[Term]) -> (Term, Term) {
+        let is_polynomial = self.terms.facts(exponent).integer && slopes[1] == Term::ZERO;
+        let holds = match () {
+            _ if is_polynomial => Term::ONE,
+            _ if slopes[0] == Term::ZERO => self.terms.is_nonzero(base),
+            _ => self.off_cut(base),
+        };
+        let t = &mut *self.terms;
+        let lowered = t.sub(exponent, Term::ONE);
+        let lower_power = t.pow(base, lowered);
+        let log = t.apply(Function::Log, base);
+        let parts = [t.mul(&[exponent, lower_power, slopes[0]]), t.mul(&[term, log, slopes[1]])];
+        (t.add(&parts), holds)
+    }
+
+    fn function(&mut self, term: Term, function: Function, u: Term, du: Term) -> (Term, Term) {
+        use Function::*;
+        let t = &mut *self.terms;
+        let square = t.square(u);
+        let (above, below) = (t.add(&[Term::ONE, square]), t.sub(Term::ONE, square));
+        let mut reciprocal_root = |x| {
+            let root = t.apply(Sqrt, x);
+            t.inv(root)
+        };
+        // Each outer derivative, and the numbers that must stay off the cut of the logarithm.
+        let (outer, cuts) = match function {
+            Asin => (reciprocal_root(below), vec![below]),
+            Acos => {
+                let rising = reciprocal_root(below);
+                (t.neg(rising), vec![below])
+            }
+            Asinh => (reciprocal_root(above), vec![above]),
+            Acosh => {
+                let shifted = [t.add(&[u, Term::ONE]), t.sub(u, Term::ONE)];
+                let roots = shifted.map(|x| t.apply(Sqrt, x));
+                let product = t.mul(&roots);
+                (t.inv(product), shifted.to_vec())
+            }
+            Atan => (t.inv(above), vec![above]),
+            Atanh => (t.inv(below), vec![below]),
+            Exp => (term, vec![]),
+            Log => (t.inv(u), vec![u]),
+            Sqrt => {
+                let twice = t.add(&[term, term]);
+                (t.inv(twice), vec![u])
+            }
+            Sin => (t.apply(Cos, u), vec![]),
+            Cos => {
+                let sine = t.apply(Sin, u);
+                (t.neg(sine), vec![])
+            }
+            Sinh => (t.apply(Cosh, u), vec![]),
+            Cosh => (t.apply(Sinh, u), vec![]),
+            Tan | Tanh => {
+                let square = t.square(term);
+                (if function == Tan { t.add(&[Term::ONE, square]) } else { t.sub(Term::ONE, square) }, vec![])
+            }
+            Abs | Arg | Re | Im | Conj | Floor => return self.real_function(term, function, u, du),
+        };
+        let conditions: Vec<Term> = cuts.into_iter().map(|x| self.off_cut(x)).collect();
+        (self.terms.mul(&[outer, du]), self.terms.and(&conditions))
+    }
+
+    /// The functions that have a derivative along the real line only.
+    fn real_function(&mut self, term: Term, function: Function, u: Term, du: Term) -> (Term, Term) {
+        if !self.along_reals {
+            return (NO_RULE.slope, NO_RULE.holds);
+        }
+        let t = &mut *self.terms;
+        let relative = t.div(du, u);
+        match function {
+            Function::Abs => {
+                let growth = t.apply(Function::Re, relative);
+                (t.mul(&[term, growth]), t.is_nonzero(u))
+            }
+            Function::Arg => (t.apply(Function::Im, relative), self.off_cut(u)),
+            Function::Floor => {
+                let on_step = t.equal(u, term);
+                (Term::ZERO, t.not(on_step))
+            }
+            _ => (t.apply(function, du), Term::ONE),
+        }
+    }
+
+    fn matrix_parts(&self, matrix: Term) -> (Vec<super::Var>, Vec<super::Var>, Term) {
+        match self.terms.node(matrix) {
+            Node::Matrix(rows, columns, entry) => (rows.to_vec(), columns.to_vec(), *entry),
+            _ => unreachable!("the operand is a matrix"),
+        }
+    }
+
+    /// A determinant is linear in each row, so its derivative is the sum of those with one row differentiated.
+    fn determinant(&mut self, matrix: Term, slopes: Term) -> Term {
+        let (rows, columns, entry) = self.matrix_parts(matrix);
+        let (.., slope) = self.matrix_parts(slopes);
+        let t = &mut *self.terms;
+        let chosen = t.fresh_like(&rows);
+        let positions = [t.position(&rows), t.position(&chosen)];
+        let is_chosen = t.equal(positions[0], positions[1]);
+        let entry = t.choose(is_chosen, slope, entry);
+        let changed = t.build(Node::Matrix(rows.into(), columns.into(), entry));
+        let determinant = t.build(Node::Determinant(changed));
+        t.fold(Fold::Sum, &chosen, determinant)
+    }
+
+    /// The derivative of `inv(A)` is `-inv(A) A' inv(A)`.
+    fn inverse(&mut self, matrix: Term, slopes: Term, position: Term) -> Term {
+        let (rows, columns, slope) = self.matrix_parts(slopes);
+        let t = &mut *self.terms;
+        let (left, right) = (t.fresh_like(&rows), t.fresh_like(&columns));
+        let inner = [&left[..], &right].concat();
+        let slope = t.rename(slope, &[&rows[..], &columns].concat(), &inner);
+        let order = t.natural(t.count(&rows) as usize);
+        let (row, column) = (t.floor_div(position, order), t.modulo(position, order));
+        let entries = [(row, t.position(&left)), (t.position(&right), column)].map(|(row, column)| {
+            let start = t.mul(&[row, order]);
+            let position = t.add(&[start, column]);
+            t.build(Node::Inverse(matrix, position))
+        });
+        let product = t.mul(&[Term::MINUS_ONE, entries[0], slope, entries[1]]);
+        t.fold(Fold::Sum, &inner, product)
+    }
+}

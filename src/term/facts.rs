@@ -1,0 +1,117 @@
+//! What the form of a term shows about its values, wherever it is defined.
+
+use super::{Fold, Node, Term, Terms};
+use crate::number::{Function, Rational, Region};
+use std::cmp::Ordering;
+
+/// Each field is true only if that holds for all values of the variables and parameters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are their names")]
+pub struct Facts {
+    pub real: bool,
+    pub integer: bool,
+    pub nonnegative: bool,
+    pub nonzero: bool,
+}
+
+impl Facts {
+    const NONE: Facts = Facts { real: false, integer: false, nonnegative: false, nonzero: false };
+    const REAL: Facts = Facts { real: true, ..Facts::NONE };
+    const POSITIVE: Facts = Facts { nonnegative: true, nonzero: true, ..Facts::REAL };
+    const NATURAL: Facts = Facts { integer: true, nonnegative: true, ..Facts::REAL };
+
+    /// Real and above 0.
+    pub fn positive(self) -> bool {
+        self.nonnegative && self.nonzero
+    }
+
+    fn and(self, other: Facts) -> Facts {
+        Facts {
+            real: self.real && other.real,
+            integer: self.integer && other.integer,
+            nonnegative: self.nonnegative && other.nonnegative,
+            nonzero: self.nonzero && other.nonzero,
+        }
+    }
+}
+
+impl Terms {
+    /// The facts that all of `terms` share. Each is kept by products, and by a choice among them.
+    fn shared_facts(&self, terms: &[Term]) -> Facts {
+        terms.iter().fold(Facts { integer: true, ..Facts::POSITIVE }, |facts, &term| facts.and(self.facts(term)))
+    }
+
+    fn sum_facts(&self, terms: &[Term]) -> Facts {
+        let shared = self.shared_facts(terms);
+        Facts { nonzero: shared.nonnegative && terms.iter().any(|&term| self.facts(term).nonzero), ..shared }
+    }
+
+    pub(super) fn derive_facts(&self, node: &Node) -> Facts {
+        match node {
+            Node::Number(value) => Facts {
+                real: true,
+                integer: value.is_integer(),
+                nonnegative: value.sign() != Ordering::Less,
+                nonzero: !value.is_zero(),
+            },
+            Node::I => Facts { nonzero: true, ..Facts::NONE },
+            Node::Pi => Facts::POSITIVE,
+            Node::Parameter(id) => match &self.parameter(*id).region {
+                Region::Complex => Facts::NONE,
+                Region::Real { lower: Some(bound), .. } if bound.value >= Rational::ZERO => {
+                    Facts { nonzero: bound.strict || !bound.value.is_zero(), ..Facts::POSITIVE }
+                }
+                Region::Real { .. } => Facts::REAL,
+            },
+            Node::Select(_, items) | Node::Mul(items) | Node::Max(items) => self.shared_facts(items),
+            Node::If(_, a, b) => self.shared_facts(&[*a, *b]),
+            Node::Add(items) => self.sum_facts(items),
+            Node::Fold(Fold::Sum, _, body) => self.sum_facts(&[*body]),
+            Node::Fold(_, _, body) => self.facts(*body),
+            Node::Pow(base, exponent) => self.power_facts(*base, *exponent),
+            Node::Apply(function, argument) => function_facts(*function, self.facts(*argument)),
+            Node::Factorial(_) => Facts { nonzero: true, ..Facts::NATURAL },
+            Node::Variable(_)
+            | Node::Binomial(..)
+            | Node::Compare(..)
+            | Node::Not(_)
+            | Node::And(_)
+            | Node::Require(..)
+            | Node::Rank(_)
+            | Node::Similar(..) => Facts::NATURAL,
+            Node::Matrix(_, _, entry) | Node::Determinant(entry) | Node::Inverse(entry, _) => {
+                Facts { real: self.facts(*entry).real, ..Facts::NONE }
+            }
+        }
+    }
+
+    fn power_facts(&self, base: Term, exponent: Term) -> Facts {
+        let is_even = self.as_number(exponent).and_then(Rational::to_i64).is_some_and(|n| n % 2 == 0);
+        let (base, exponent) = (self.facts(base), self.facts(exponent));
+        let nonnegative = base.nonnegative && exponent.real || base.real && is_even;
+        Facts {
+            real: nonnegative || base.real && exponent.integer,
+            integer: base.integer && exponent.integer && exponent.nonnegative,
+            nonnegative,
+            nonzero: base.nonzero,
+        }
+    }
+}
+
+fn function_facts(function: Function, x: Facts) -> Facts {
+    use Function::*;
+    match function {
+        Exp | Cosh if x.real => Facts::POSITIVE,
+        Exp => Facts { nonzero: true, ..Facts::NONE },
+        Sqrt => Facts { real: x.nonnegative, integer: false, ..x },
+        Log if x.nonnegative => Facts::REAL,
+        Sin | Cos | Tan if x.real => Facts::REAL,
+        // On the real line these keep the sign of their argument.
+        Sinh | Tanh | Atan | Asinh if x.real => Facts { integer: false, ..x },
+        Abs => Facts { real: true, nonnegative: true, ..x },
+        Conj => x,
+        Arg | Re | Im => Facts::REAL,
+        Floor => Facts { nonnegative: x.nonnegative, ..Facts::NATURAL },
+        Log | Sin | Cos | Tan | Sinh | Cosh | Tanh | Asin | Acos | Atan | Asinh | Acosh | Atanh => Facts::NONE,
+    }
+}

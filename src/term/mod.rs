@@ -1,0 +1,280 @@
+//! Shared scalar terms with binders: what a claim becomes once names, arrays and domains are resolved.
+//!
+//! Terms are *total*. `1/0` has some value, and whether a claim needs it is a separate truth, built of
+//! [`Node::Require`]. A truth is the number 0 or 1, so a guard is one more factor of a product.
+//!
+//! Every binder is made with fresh variables, after its body. So no variable is both free in a term and bound inside
+//! it, and substitution cannot capture.
+
+mod build;
+mod derivative;
+mod facts;
+mod rewrite;
+
+pub use derivative::Smoothness;
+pub use facts::Facts;
+
+use crate::number::{Function, Parameter, Rational, Region};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// A term in a [`Terms`]. Equal ids mean equal structure.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Term(u32);
+
+impl Term {
+    /// The number 0, and falsity.
+    pub const ZERO: Term = Term(0);
+    /// The number 1, and truth.
+    pub const ONE: Term = Term(1);
+    /// -1.
+    pub const MINUS_ONE: Term = Term(2);
+    /// The imaginary unit.
+    pub const I: Term = Term(3);
+    /// Pi.
+    pub const PI: Term = Term(4);
+}
+
+/// A variable that takes the values 0, 1, ... below its size, which is at least 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Var(u32);
+
+/// How two numbers are compared. An order looks at real parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Relation {
+    Equal,
+    Less,
+    LessOrEqual,
+}
+
+/// How a binder combines the values of its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Fold {
+    Sum,
+    Product,
+    All,
+    Max,
+}
+
+/// The forms of term.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// A fraction.
+    Number(Rational),
+    /// The imaginary unit.
+    I,
+    /// Pi.
+    Pi,
+    /// A continuous parameter, by its id.
+    Parameter(u32),
+    /// The value of a finite variable.
+    Variable(Var),
+    /// The item at a position, or 0 if there is none.
+    Select(Term, Rc<[Term]>),
+    /// A sum, its rational part first.
+    Add(Rc<[Term]>),
+    /// A product, its rational part first.
+    Mul(Rc<[Term]>),
+    /// A principal power.
+    Pow(Term, Term),
+    /// A function of one number.
+    Apply(Function, Term),
+    /// The factorial of a natural number.
+    Factorial(Term),
+    /// `binomial(n, k)` for integers.
+    Binomial(Term, Term),
+    /// The greatest of some real numbers.
+    Max(Rc<[Term]>),
+    /// A comparison.
+    Compare(Relation, Term, Term),
+    /// Negation.
+    Not(Term),
+    /// Conjunction.
+    And(Rc<[Term]>),
+    /// A condition, the value where it holds and the value elsewhere.
+    If(Term, Term, Term),
+    /// A truth on which the meaning of a claim depends, with the index of the message for its failure.
+    Require(u32, Term),
+    /// The body combined over all values of the variables.
+    Fold(Fold, Rc<[Var]>, Term),
+    /// Not a number, but the operand of the forms below: row variables, column variables, and the entry.
+    Matrix(Rc<[Var]>, Rc<[Var]>, Term),
+    /// The rank of a matrix.
+    Rank(Term),
+    /// The determinant of a square matrix.
+    Determinant(Term),
+    /// The entry of a matrix's inverse at a row-major position.
+    Inverse(Term, Term),
+    /// Whether two stacks of square matrices, one above the other, are simultaneously similar.
+    Similar(Term, Term),
+}
+
+impl Node {
+    /// The direct subterms.
+    pub fn children(&self) -> SmallVec<[Term; 4]> {
+        match self {
+            Node::Number(_) | Node::I | Node::Pi | Node::Parameter(_) | Node::Variable(_) => SmallVec::new(),
+            Node::Select(index, items) => std::iter::once(*index).chain(items.iter().copied()).collect(),
+            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) => SmallVec::from_slice(items),
+            Node::Apply(_, a)
+            | Node::Factorial(a)
+            | Node::Not(a)
+            | Node::Require(_, a)
+            | Node::Fold(_, _, a)
+            | Node::Matrix(_, _, a)
+            | Node::Rank(a)
+            | Node::Determinant(a) => SmallVec::from_slice(&[*a]),
+            Node::Pow(a, b)
+            | Node::Binomial(a, b)
+            | Node::Compare(_, a, b)
+            | Node::Inverse(a, b)
+            | Node::Similar(a, b) => SmallVec::from_slice(&[*a, *b]),
+            Node::If(a, b, c) => SmallVec::from_slice(&[*a, *b, *c]),
+        }
+    }
+}
+
+struct Entry {
+    node: Node,
+    /// Sorted.
+    free: Rc<[Var]>,
+    has_parameters: bool,
+    facts: Facts,
+}
+
+/// The terms, variables and parameters of one claim.
+pub struct Terms {
+    entries: Vec<Entry>,
+    ids: FxHashMap<Node, Term>,
+    sizes: Vec<usize>,
+    parameters: Vec<Parameter>,
+    no_variables: Rc<[Var]>,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        let (entries, ids, sizes, parameters) = Default::default();
+        let mut terms = Terms { entries, ids, sizes, parameters, no_variables: Rc::new([]) };
+        for value in [0, 1, -1] {
+            terms.intern(Node::Number(value.into()));
+        }
+        terms.intern(Node::I);
+        terms.intern(Node::Pi);
+        terms
+    }
+}
+
+impl Terms {
+    /// About how many bytes the terms take.
+    pub fn bytes(&self) -> u128 {
+        self.entries.len() as u128 * 256
+    }
+
+    /// The form of a term.
+    pub fn node(&self, term: Term) -> &Node {
+        &self.entry(term).node
+    }
+
+    /// The free variables of a term, oldest first.
+    pub fn free(&self, term: Term) -> &Rc<[Var]> {
+        &self.entry(term).free
+    }
+
+    /// Whether a continuous parameter occurs in the term.
+    pub fn has_parameters(&self, term: Term) -> bool {
+        self.entry(term).has_parameters
+    }
+
+    /// Whether the term has one value: no free variable and no parameter.
+    pub fn is_constant(&self, term: Term) -> bool {
+        self.free(term).is_empty() && !self.has_parameters(term)
+    }
+
+    /// What the form of a term shows about its values.
+    pub fn facts(&self, term: Term) -> Facts {
+        self.entry(term).facts
+    }
+
+    /// The fraction that a term is written as.
+    pub fn as_number(&self, term: Term) -> Option<&Rational> {
+        match self.node(term) {
+            Node::Number(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// A new variable with `size` values.
+    pub fn fresh(&mut self, size: usize) -> Var {
+        assert!(size > 0, "a variable needs a value");
+        self.sizes.push(size);
+        Var(self.sizes.len() as u32 - 1)
+    }
+
+    /// How many values a variable takes.
+    pub fn size(&self, variable: Var) -> usize {
+        self.sizes[variable.0 as usize]
+    }
+
+    /// How many values some variables take together, saturating.
+    pub fn count(&self, variables: &[Var]) -> u128 {
+        variables.iter().fold(1, |count, &variable| count.saturating_mul(self.size(variable) as u128))
+    }
+
+    /// A new parameter.
+    pub fn fresh_parameter(&mut self, name: String, region: Region) -> Term {
+        let id = self.parameters.len() as u32;
+        self.parameters.push(Parameter { id, name, region });
+        self.intern(Node::Parameter(id))
+    }
+
+    /// The parameter with this id.
+    pub fn parameter(&self, id: u32) -> &Parameter {
+        &self.parameters[id as usize]
+    }
+
+    fn entry(&self, term: Term) -> &Entry {
+        &self.entries[term.0 as usize]
+    }
+
+    fn intern(&mut self, node: Node) -> Term {
+        if let Some(&term) = self.ids.get(&node) {
+            return term;
+        }
+        let children = node.children();
+        let has_parameters =
+            matches!(node, Node::Parameter(_)) || children.iter().any(|&child| self.has_parameters(child));
+        let free = match &node {
+            Node::Variable(variable) => Rc::from([*variable]),
+            Node::Fold(_, bound, body) => self.free_except(*body, bound.to_vec()),
+            Node::Matrix(rows, columns, body) => self.free_except(*body, [&rows[..], columns].concat()),
+            _ => self.free_in_any(&children),
+        };
+        let term = Term(self.entries.len() as u32);
+        let facts = self.derive_facts(&node);
+        self.entries.push(Entry { node: node.clone(), free, has_parameters, facts });
+        self.ids.insert(node, term);
+        term
+    }
+
+    fn free_except(&self, body: Term, mut bound: Vec<Var>) -> Rc<[Var]> {
+        bound.sort_unstable();
+        self.free(body).iter().copied().filter(|variable| bound.binary_search(variable).is_err()).collect()
+    }
+
+    /// The free variables of several terms together, oldest first.
+    pub fn free_in_any(&self, terms: &[Term]) -> Rc<[Var]> {
+        let sets = || terms.iter().map(|&term| self.free(term)).filter(|set| !set.is_empty());
+        let Some(widest) = sets().max_by_key(|set| set.len()) else { return self.no_variables.clone() };
+        let is_covered = |set: &Rc<[Var]>| Rc::ptr_eq(set, widest) || set.iter().all(|v| widest.binary_search(v).is_ok());
+        if sets().all(is_covered) {
+            return widest.clone();
+        }
+        let mut all: Vec<Var> = sets().flat_map(|set| set.iter().copied()).collect();
+        all.sort_unstable();
+        all.dedup();
+        all.into()
+    }
+}

@@ -1,0 +1,115 @@
+//! Substitution, and walks over shared terms.
+
+use super::{Node, Term, Terms, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::rc::Rc;
+
+impl Terms {
+    /// `term` with each listed variable replaced, all at once.
+    pub fn substitute(&mut self, term: Term, values: &[(Var, Term)]) -> Term {
+        let mut done = FxHashMap::default();
+        for &(variable, value) in values.iter().filter(|(variable, _)| self.sizes[variable.0 as usize] > 1) {
+            done.extend(self.ids.get(&Node::Variable(variable)).map(|&old| (old, value)));
+        }
+        let replaced: FxHashSet<Var> = values.iter().map(|pair| pair.0).collect();
+        self.rewrite(term, &mut done, &|terms, term| terms.free(term).iter().any(|variable| replaced.contains(variable)))
+    }
+
+    /// `term` with each listed subterm replaced, all at once.
+    pub fn replace(&mut self, term: Term, replacements: &[(Term, Term)]) -> Term {
+        // A term is younger than its subterms.
+        let Some(oldest) = replacements.iter().map(|pair| pair.0).min() else { return term };
+        self.rewrite(term, &mut replacements.iter().copied().collect(), &|_, term| term > oldest)
+    }
+
+    fn rewrite(&mut self, term: Term, done: &mut FxHashMap<Term, Term>, may_change: &impl Fn(&Terms, Term) -> bool) -> Term {
+        if let Some(&result) = done.get(&term) {
+            return result;
+        }
+        if !may_change(self, term) {
+            return term;
+        }
+        let old = self.node(term).clone();
+        let mut visit = |child: &Term| self.rewrite(*child, done, may_change);
+        let mut each = |items: &[Term]| items.iter().map(&mut visit).collect::<Rc<[Term]>>();
+        let new = match &old {
+            Node::Number(_) | Node::I | Node::Pi | Node::Parameter(_) | Node::Variable(_) => return term,
+            Node::Add(items) => Node::Add(each(items)),
+            Node::Mul(items) => Node::Mul(each(items)),
+            Node::Max(items) => Node::Max(each(items)),
+            Node::And(items) => Node::And(each(items)),
+            Node::Select(index, items) => {
+                let index = self.rewrite(*index, done, may_change);
+                if self.as_number(index).is_some() {
+                    let item = self.select(index, items.clone());
+                    return self.rewrite(item, done, may_change);
+                }
+                Node::Select(index, items.iter().map(|&item| self.rewrite(item, done, may_change)).collect())
+            }
+            Node::Pow(a, b) => Node::Pow(visit(a), visit(b)),
+            Node::Apply(function, a) => Node::Apply(*function, visit(a)),
+            Node::Factorial(a) => Node::Factorial(visit(a)),
+            Node::Binomial(a, b) => Node::Binomial(visit(a), visit(b)),
+            Node::Compare(relation, a, b) => Node::Compare(*relation, visit(a), visit(b)),
+            Node::Not(a) => Node::Not(visit(a)),
+            Node::If(condition, a, b) => Node::If(visit(condition), visit(a), visit(b)),
+            Node::Require(message, a) => Node::Require(*message, visit(a)),
+            Node::Fold(fold, variables, body) => Node::Fold(*fold, variables.clone(), visit(body)),
+            Node::Matrix(rows, columns, entry) => Node::Matrix(rows.clone(), columns.clone(), visit(entry)),
+            Node::Rank(a) => Node::Rank(visit(a)),
+            Node::Determinant(a) => Node::Determinant(visit(a)),
+            Node::Inverse(a, b) => Node::Inverse(visit(a), visit(b)),
+            Node::Similar(a, b) => Node::Similar(visit(a), visit(b)),
+        };
+        let result = if new == old { term } else { self.build(new) };
+        done.insert(term, result);
+        result
+    }
+
+    /// The subterms of `roots` that pass `keep` and lie under none that fails it, each once, parents first.
+    pub fn subterms(&self, roots: &[Term], keep: impl Fn(Term) -> bool) -> Vec<Term> {
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
+        let mut pending: Vec<Term> = roots.iter().rev().copied().collect();
+        while let Some(term) = pending.pop() {
+            if keep(term) && seen.insert(term) {
+                found.push(term);
+                pending.extend(self.node(term).children().into_iter().rev());
+            }
+        }
+        found
+    }
+
+    /// The parameters that occur in `roots`, oldest first.
+    pub fn parameters_in(&self, roots: &[Term]) -> Vec<Term> {
+        let mut found = self.subterms(roots, |term| self.has_parameters(term));
+        found.retain(|&term| matches!(self.node(term), Node::Parameter(_)));
+        found.sort_unstable();
+        found
+    }
+
+    /// `term` at each value of `variables`, in row-major order.
+    pub fn instances(&mut self, term: Term, variables: &[Var]) -> Vec<Term> {
+        variables.iter().fold(vec![term], |terms, &variable| {
+            let mut next = Vec::with_capacity(terms.len() * self.size(variable));
+            for term in terms {
+                for value in 0..self.size(variable) {
+                    let value = self.natural(value);
+                    next.push(self.substitute(term, &[(variable, value)]));
+                }
+            }
+            next
+        })
+    }
+
+    /// New variables with the sizes of these.
+    pub fn fresh_like(&mut self, variables: &[Var]) -> Vec<Var> {
+        variables.iter().map(|&variable| self.fresh(self.size(variable))).collect()
+    }
+
+    /// `term` with the variables `old` renamed to `new`.
+    pub fn rename(&mut self, term: Term, old: &[Var], new: &[Var]) -> Term {
+        let values: Vec<_> = old.iter().zip(new).map(|(&old, &new)| (old, self.variable(new))).collect();
+        self.substitute(term, &values)
+    }
+}
