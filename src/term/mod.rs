@@ -3,8 +3,8 @@
 //! Terms are *total*. `1/0` has some value, and whether a claim needs it is a separate truth, built of
 //! [`Node::Require`]. A truth is the number 0 or 1, so a guard is one more factor of a product.
 //!
-//! Every binder is made with fresh variables, after its body. So no variable is both free in a term and bound inside
-//! it, and substitution cannot capture.
+//! Every binder is made with fresh variables, after its body, and a substituted value gets fresh ones for its own
+//! binders. So no variable is both free in a term and bound inside it, and substitution cannot capture.
 
 mod build;
 mod derivative;
@@ -113,6 +113,15 @@ pub enum Node {
 }
 
 impl Node {
+    /// The variables that it binds.
+    pub fn bound(&self) -> Vec<Var> {
+        match self {
+            Node::Fold(_, variables, _) => variables.to_vec(),
+            Node::Matrix(rows, columns, _) => [&rows[..], columns].concat(),
+            _ => Vec::new(),
+        }
+    }
+
     /// The direct subterms.
     pub fn children(&self) -> SmallVec<[Term; 4]> {
         match self {
@@ -142,6 +151,7 @@ struct Entry {
     /// Sorted.
     free: Rc<[Var]>,
     has_parameters: bool,
+    has_binders: bool,
     facts: Facts,
 }
 
@@ -186,6 +196,11 @@ impl Terms {
     /// Whether a continuous parameter occurs in the term.
     pub fn has_parameters(&self, term: Term) -> bool {
         self.entry(term).has_parameters
+    }
+
+    /// Whether a fold or a matrix occurs in the term.
+    pub fn has_binders(&self, term: Term) -> bool {
+        self.entry(term).has_binders
     }
 
     /// Whether the term has one value: no free variable and no parameter.
@@ -246,15 +261,15 @@ impl Terms {
         let children = node.children();
         let has_parameters =
             matches!(node, Node::Parameter(_)) || children.iter().any(|&child| self.has_parameters(child));
+        let has_binders = !node.bound().is_empty() || children.iter().any(|&child| self.has_binders(child));
         let free = match &node {
             Node::Variable(variable) => Rc::from([*variable]),
-            Node::Fold(_, bound, body) => self.free_except(*body, bound.to_vec()),
-            Node::Matrix(rows, columns, body) => self.free_except(*body, [&rows[..], columns].concat()),
+            Node::Fold(_, _, body) | Node::Matrix(_, _, body) => self.free_except(*body, node.bound()),
             _ => self.free_in_any(&children),
         };
         let term = Term(self.entries.len() as u32);
         let facts = self.derive_facts(&node);
-        self.entries.push(Entry { node: node.clone(), free, has_parameters, facts });
+        self.entries.push(Entry { node: node.clone(), free, has_parameters, has_binders, facts });
         self.ids.insert(node, term);
         term
     }

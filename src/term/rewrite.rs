@@ -8,8 +8,10 @@ impl Terms {
     /// `term` with each listed variable replaced, all at once.
     pub fn substitute(&mut self, term: Term, values: &[(Var, Term)]) -> Term {
         let mut done = FxHashMap::default();
-        for &(variable, value) in values.iter().filter(|(variable, _)| self.sizes[variable.0 as usize] > 1) {
-            done.extend(self.ids.get(&Node::Variable(variable)).map(|&old| (old, value)));
+        for &(variable, value) in values {
+            if let Some(&old) = self.ids.get(&Node::Variable(variable)) {
+                done.insert(old, self.with_fresh_binders(value));
+            }
         }
         let replaced: FxHashSet<Var> = values.iter().map(|pair| pair.0).collect();
         self.rewrite(term, &mut done, &|terms, term| terms.free(term).iter().any(|variable| replaced.contains(variable)))
@@ -19,7 +21,31 @@ impl Terms {
     pub fn replace(&mut self, term: Term, replacements: &[(Term, Term)]) -> Term {
         // A term is younger than its subterms.
         let Some(oldest) = replacements.iter().map(|pair| pair.0).min() else { return term };
-        self.rewrite(term, &mut replacements.iter().copied().collect(), &|_, term| term > oldest)
+        let mut done = replacements.iter().map(|&(old, new)| (old, self.with_fresh_binders(new))).collect();
+        self.rewrite(term, &mut done, &|_, term| term > oldest)
+    }
+
+    /// A copy that can go under any binder, its own included, as the inner sum does in `A[A[j]]`.
+    pub fn with_fresh_binders(&mut self, term: Term) -> Term {
+        if !self.has_binders(term) {
+            return term;
+        }
+        let mut done = FxHashMap::default();
+        for binder in self.subterms(&[term], |term| self.has_binders(term)) {
+            for variable in self.node(binder).bound() {
+                let fresh = self.fresh(self.size(variable));
+                done.insert(self.variable(variable), self.variable(fresh));
+            }
+        }
+        self.rewrite(term, &mut done, &|terms, term| terms.has_binders(term) || !terms.free(term).is_empty())
+    }
+
+    fn rebound(&mut self, variables: &[Var], done: &FxHashMap<Term, Term>) -> Rc<[Var]> {
+        let renamed = |&old: &Var| match done.get(&self.variable(old)).map(|&new| self.node(new)) {
+            Some(Node::Variable(new)) => *new,
+            _ => old,
+        };
+        variables.iter().map(renamed).collect()
     }
 
     fn rewrite(&mut self, term: Term, done: &mut FxHashMap<Term, Term>, may_change: &impl Fn(&Terms, Term) -> bool) -> Term {
@@ -54,8 +80,14 @@ impl Terms {
             Node::Not(a) => Node::Not(visit(a)),
             Node::If(condition, a, b) => Node::If(visit(condition), visit(a), visit(b)),
             Node::Require(message, a) => Node::Require(*message, visit(a)),
-            Node::Fold(fold, variables, body) => Node::Fold(*fold, variables.clone(), visit(body)),
-            Node::Matrix(rows, columns, entry) => Node::Matrix(rows.clone(), columns.clone(), visit(entry)),
+            Node::Fold(fold, variables, body) => {
+                let body = visit(body);
+                Node::Fold(*fold, self.rebound(variables, done), body)
+            }
+            Node::Matrix(rows, columns, entry) => {
+                let entry = visit(entry);
+                Node::Matrix(self.rebound(rows, done), self.rebound(columns, done), entry)
+            }
             Node::Rank(a) => Node::Rank(visit(a)),
             Node::Determinant(a) => Node::Determinant(visit(a)),
             Node::Inverse(a, b) => Node::Inverse(visit(a), visit(b)),

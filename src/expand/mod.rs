@@ -1,0 +1,257 @@
+//! The syntax tree to terms: names, kinds, arrays and domains are resolved, and what must be defined is collected.
+//!
+//! Each operation that can be undefined adds a *requirement* before anything is simplified. On the way out of a guard
+//! or a binder the requirements are wrapped in it, so they say what plain enumeration would need and no more.
+
+mod arithmetic;
+mod array;
+mod builtin;
+mod comparison;
+mod comprehension;
+mod derivative;
+mod domain;
+mod expression;
+mod matrix;
+mod reduction;
+mod statement;
+mod value;
+
+pub use array::Array;
+pub use statement::{Case, Cases};
+pub use value::Value;
+
+use crate::budget::{Budget, Stop};
+use crate::evaluate;
+use crate::number::Rational;
+use crate::syntax::{Diagnostic, Expr, Program, Span};
+use crate::term::{Term, Terms, Var};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+/// Why an expression gave no value.
+#[derive(Clone, Debug)]
+pub enum Halt {
+    /// It has no meaning.
+    Error(Diagnostic),
+    /// The budget or a limit was reached.
+    Stop(Stop),
+    /// Its form depends on this variable, so the clause that binds it must try each value. This never leaves the module.
+    NeedsValue(Var),
+}
+
+impl From<Stop> for Halt {
+    fn from(stop: Stop) -> Self {
+        Halt::Stop(stop)
+    }
+}
+
+type Expanded<T> = Result<T, Halt>;
+
+fn error<T>(span: Span, message: impl Into<String>) -> Expanded<T> {
+    Err(Halt::Error(Diagnostic::new(span, message)))
+}
+
+fn error_with_help<T>(span: Span, message: impl Into<String>, help: impl Into<String>) -> Expanded<T> {
+    Err(Halt::Error(Diagnostic::new(span, message).with_help(help)))
+}
+
+/// What the failure of a requirement means.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Need {
+    /// A pole or a logarithm of zero: an error, except on a set of parameters with no interior.
+    Regular,
+    /// An error wherever it happens.
+    Meaningful,
+    /// A rule of differentiation may not apply, so nothing is known.
+    Smooth,
+}
+
+/// The message of a [`crate::term::Node::Require`].
+#[derive(Clone, Debug)]
+pub struct Requirement {
+    /// What its failure means.
+    pub need: Need,
+    /// What to say then.
+    pub diagnostic: Diagnostic,
+}
+
+/// Something that a reader of a proved claim is owed.
+#[derive(Clone, Copy, Debug)]
+pub enum Remark {
+    /// The constant of a `proportional`.
+    Ratio(Term),
+    /// The two stacks of a `similar`.
+    Gauge(Term, Term),
+}
+
+/// A local name: its value and, for a `where`, the expression that `diff` must see through.
+#[derive(Clone)]
+struct Slot<'p> {
+    name: &'p str,
+    value: Value,
+    origin: Origin<'p>,
+}
+
+#[derive(Clone, Copy)]
+enum Origin<'p> {
+    Argument,
+    For,
+    Where(&'p Expr),
+}
+
+/// Turns the expressions of one program into terms.
+pub struct Expander<'p> {
+    /// The terms made so far.
+    pub terms: Terms,
+    /// The message of each requirement.
+    pub requirements: Vec<Requirement>,
+    /// What `proportional` and `similar` have to add.
+    pub remarks: Vec<Remark>,
+    program: &'p Program,
+    budget: &'p Budget,
+    slots: Vec<Slot<'p>>,
+    /// The requirements of the innermost guard or binder.
+    pending: Vec<Term>,
+    requirement_ids: FxHashMap<(Span, &'static str), u32>,
+    /// Each call's value and requirements.
+    calls: FxHashMap<(usize, Vec<Value>), (Value, Term)>,
+    /// The definitions that an enclosing `diff` varies.
+    varied: Vec<(usize, Value)>,
+    /// Variables that stand for a loop only because it is long.
+    counters: FxHashSet<Var>,
+    /// The work that unrolling every loop so far would have been.
+    steps: u64,
+    /// How often the enclosing loops repeat this expression.
+    repeats: u64,
+    polls: u32,
+    unbounded: statement::Unbounded,
+}
+
+impl<'p> Expander<'p> {
+    /// An expander with no terms yet.
+    pub fn new(program: &'p Program, budget: &'p Budget) -> Self {
+        Expander {
+            terms: Terms::default(),
+            requirements: Vec::new(),
+            remarks: Vec::new(),
+            program,
+            budget,
+            slots: Vec::new(),
+            pending: Vec::new(),
+            requirement_ids: FxHashMap::default(),
+            calls: FxHashMap::default(),
+            varied: Vec::new(),
+            counters: FxHashSet::default(),
+            steps: 0,
+            repeats: 1,
+            polls: 0,
+            unbounded: statement::Unbounded::default(),
+        }
+    }
+
+    /// Counts work, and polls the budget now and then.
+    fn spend(&mut self, steps: usize) -> Expanded<()> {
+        self.steps = self.steps.saturating_add(steps as u64);
+        self.polls = self.polls.saturating_add(steps.min(1 << 20) as u32);
+        if self.polls >= 256 {
+            self.polls = 0;
+            self.budget.poll()?;
+            self.budget.allow(self.terms.bytes() + steps as u128 * 64)?;
+        }
+        Ok(())
+    }
+
+    fn require(&mut self, need: Need, truth: Term, span: Span, message: &'static str) -> Expanded<()> {
+        if truth == Term::ONE {
+            return Ok(());
+        }
+        if truth == Term::ZERO && need != Need::Smooth {
+            return error(span, message);
+        }
+        let next = self.requirements.len() as u32;
+        let id = *self.requirement_ids.entry((span, message)).or_insert(next);
+        if id == next {
+            self.requirements.push(Requirement { need, diagnostic: Diagnostic::new(span, message) });
+        }
+        self.pending.push(self.terms.require(id, truth));
+        Ok(())
+    }
+
+    /// Runs `work`, and hands back its requirements in place of keeping them.
+    fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> Expanded<T>) -> Expanded<(T, Term)> {
+        let (start, depth, repeats) = (self.pending.len(), self.slots.len(), self.repeats);
+        let result = work(self);
+        self.slots.truncate(depth);
+        self.repeats = repeats;
+        let required = self.terms.and(&self.pending[start..]);
+        self.pending.truncate(start);
+        Ok((result?, required))
+    }
+
+    fn keep(&mut self, required: Term) {
+        self.pending.extend((required != Term::ONE).then_some(required));
+    }
+
+    /// Runs `work` where `guard` holds. If it has no meaning there, the guard is required never to hold.
+    fn under<T>(&mut self, guard: Term, work: impl FnOnce(&mut Self) -> Expanded<T>) -> Expanded<Option<T>> {
+        match guard {
+            Term::ZERO => return Ok(None),
+            Term::ONE => return work(self).map(Some),
+            _ => {}
+        }
+        let (result, required) = match self.apart(work) {
+            Ok((result, required)) => (Some(result), required),
+            // Unrolling may never reach the error, and may give the guard a value.
+            Err(Halt::Error(diagnostic)) => {
+                self.requirements.push(Requirement { need: Need::Meaningful, diagnostic });
+                (None, self.terms.require(self.requirements.len() as u32 - 1, Term::ZERO))
+            }
+            Err(halt) => return Err(halt),
+        };
+        let wrapped = self.terms.implies(guard, required);
+        self.keep(wrapped);
+        Ok(result)
+    }
+
+    /// The fraction that a constant equals, where that can be shown; else the term itself.
+    fn settled(&mut self, term: Term) -> Expanded<Term> {
+        if self.terms.as_number(term).is_some() || !self.terms.is_constant(term) {
+            return Ok(term);
+        }
+        Ok(evaluate::settle(&mut self.terms, term, self.budget)?.map_or(term, |value| self.terms.number(value)))
+    }
+
+    /// Fails unless `term` has one value, on which the form of an expression can depend.
+    fn insist_on_constant(&self, term: Term, span: Span) -> Expanded<()> {
+        if let Some(&variable) = self.terms.free(term).first() {
+            return Err(Halt::NeedsValue(variable));
+        }
+        if self.terms.has_parameters(term) {
+            let text = self.program.text(span);
+            return Err(Stop::Limit(format!("a length or shape depends on a continuous parameter, in `{text}`")).into());
+        }
+        Ok(())
+    }
+
+    /// The value of a term that must be a fraction. `role` names it in a message.
+    fn rational(&mut self, term: Term, span: Span, role: &str) -> Expanded<Rational> {
+        self.insist_on_constant(term, span)?;
+        let term = self.settled(term)?;
+        if let Some(value) = self.terms.as_number(term) {
+            return Ok(value.clone());
+        }
+        let is_integer = self.terms.is_integer(term);
+        if self.settled(is_integer)? == Term::ZERO {
+            return error(span, format!("{role} must be rational, and this is not known to be"));
+        }
+        Err(Stop::Limit(format!("the exact value of `{}` was not found", self.program.text(span))).into())
+    }
+
+    /// The value of a term that must count something.
+    fn count(&mut self, term: Term, span: Span, role: &str) -> Expanded<usize> {
+        let value = self.rational(term, span, role)?;
+        if !value.is_integer() || value < Rational::ZERO {
+            return error(span, format!("{role} must be a whole number from 0 up, and this is {value}"));
+        }
+        value.to_usize().ok_or_else(|| Stop::Limit(format!("{role} is above 2^63")).into())
+    }
+}

@@ -1,0 +1,153 @@
+//! What an expression stands for.
+
+use super::domain::Domain;
+use super::{Array, Expanded, Expander, Halt, error, error_with_help};
+use crate::syntax::Span;
+use crate::term::{Term, Var};
+use std::rc::Rc;
+
+/// The value of an expression, whose numbers may depend on variables and parameters.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Value {
+    /// A number.
+    Number(Term),
+    /// A truth.
+    Truth(Term),
+    /// An array of numbers with at least one axis.
+    Array(Array),
+    /// What an empty sum or product leaves: this multiple of the identity of whatever it meets.
+    Empty(Term),
+    /// A domain.
+    Domain(Rc<Domain>),
+}
+
+impl Value {
+    /// What kind of thing it is, for a message.
+    pub fn describe(&self) -> String {
+        match self {
+            Value::Number(_) | Value::Empty(_) => "a number".to_owned(),
+            Value::Truth(_) => "a truth".to_owned(),
+            Value::Domain(_) => "a domain".to_owned(),
+            Value::Array(array) => match array.shape() {
+                [length] => format!("a vector of length {length}"),
+                [rows, columns] => format!("a {rows} x {columns} matrix"),
+                shape => format!("an array of shape {shape:?}"),
+            },
+        }
+    }
+
+    pub(super) fn number(&self, span: Span) -> Expanded<Term> {
+        let message = || format!("expected a number, found {}", self.describe());
+        match self {
+            Value::Number(term) | Value::Empty(term) => Ok(*term),
+            Value::Truth(_) => error_with_help(span, message(), "write `1 if ... else 0`"),
+            _ => error(span, message()),
+        }
+    }
+
+    pub(super) fn truth(&self, span: Span) -> Expanded<Term> {
+        let message = || format!("expected a truth, found {}", self.describe());
+        match self {
+            Value::Truth(term) => Ok(*term),
+            Value::Domain(_) => error(span, message()),
+            _ => error_with_help(span, message(), "compare it with something, as in `x != 0`"),
+        }
+    }
+
+    pub(super) fn array(&self, span: Span) -> Expanded<&Array> {
+        match self {
+            Value::Array(array) => Ok(array),
+            _ => error(span, format!("expected an array, found {}", self.describe())),
+        }
+    }
+
+    pub(super) fn matrix(&self, span: Span) -> Expanded<&Array> {
+        match self {
+            Value::Array(array) if array.shape().len() == 2 => Ok(array),
+            _ => error(span, format!("expected a matrix, found {}", self.describe())),
+        }
+    }
+
+    pub(super) fn square(&self, span: Span) -> Expanded<&Array> {
+        match self {
+            Value::Array(array) if array.is_square() => Ok(array),
+            _ => error(span, format!("expected a square matrix, found {}", self.describe())),
+        }
+    }
+
+    /// An array, or the number that an array with no axes is.
+    pub(super) fn from_array(array: Array) -> Value {
+        match array.as_scalar() {
+            Some(term) => Value::Number(term),
+            None => Value::Array(array),
+        }
+    }
+}
+
+impl Expander<'_> {
+    /// Numbers and arrays as arrays of one shape, or `None` if their shapes or kinds differ.
+    pub(super) fn aligned(&mut self, values: &[Value]) -> Expanded<Option<Vec<Array>>> {
+        let model = values.iter().find_map(|value| if let Value::Array(array) = value { Some(array) } else { None });
+        let mut arrays = Vec::with_capacity(values.len());
+        for value in values {
+            arrays.push(match (value, model) {
+                (Value::Number(term) | Value::Empty(term), None) => Array::scalar(*term),
+                (Value::Array(array), Some(model)) if array.has_shape_of(model, &self.terms) => array.clone(),
+                (Value::Empty(Term::ZERO), Some(model)) => self.map(model, |_, _| Term::ZERO)?,
+                (Value::Empty(scale), Some(model)) if model.is_square() => self.identity(model.shape()[0], *scale)?,
+                _ => return Ok(None),
+            });
+        }
+        Ok(Some(arrays))
+    }
+
+    /// One of `values`, where `choose` picks among corresponding numbers by looking at `selector`.
+    pub(super) fn merge(
+        &mut self,
+        selector: Term,
+        values: &[Value],
+        span: Span,
+        mut choose: impl FnMut(&mut crate::term::Terms, &[Term]) -> Term,
+    ) -> Expanded<Value> {
+        let truths: Vec<Term> = values.iter().filter_map(|value| value.truth(span).ok()).collect();
+        if truths.len() == values.len() {
+            return Ok(Value::Truth(choose(&mut self.terms, &truths)));
+        }
+        if !truths.is_empty() {
+            return error(span, "one of these values is a truth and another is not");
+        }
+        // Where only some of them are empty, what they meet later decides their shape.
+        let is_open = values.iter().any(|value| matches!(value, Value::Empty(_)))
+            && !values.iter().any(|value| matches!(value, Value::Array(_) | Value::Number(_)));
+        match self.aligned(values)? {
+            Some(arrays) => Ok(match Value::from_array(self.zip(&arrays, choose)?) {
+                Value::Number(term) if is_open => Value::Empty(term),
+                value => value,
+            }),
+            None => {
+                self.insist_on_constant(selector, span)?;
+                Err(Halt::Stop(crate::budget::Stop::Limit("a condition that settles a shape is undecided".into())))
+            }
+        }
+    }
+
+    /// `value` with variables replaced.
+    pub fn substituted(&mut self, value: &Value, values: &[(Var, Term)]) -> Expanded<Value> {
+        self.transformed(value, |terms, term| terms.substitute(term, values))
+    }
+
+    /// `value` with `change` applied to each term. A domain is left as it is.
+    pub fn transformed(
+        &mut self,
+        value: &Value,
+        mut change: impl FnMut(&mut crate::term::Terms, Term) -> Term,
+    ) -> Expanded<Value> {
+        Ok(match value {
+            Value::Number(term) => Value::Number(change(&mut self.terms, *term)),
+            Value::Truth(term) => Value::Truth(change(&mut self.terms, *term)),
+            Value::Empty(term) => Value::Empty(change(&mut self.terms, *term)),
+            Value::Array(array) => Value::Array(self.map(array, change)?.with_labels(array.labels().to_vec())),
+            Value::Domain(_) => value.clone(),
+        })
+    }
+}
