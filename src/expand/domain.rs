@@ -178,7 +178,7 @@ impl Expander<'_> {
                 Value::Number(self.terms.fresh_parameter(name.to_owned(), region))
             }
             Domain::Interval(lower, upper) => Value::Number(self.point_of_interval(*lower, *upper, name)),
-            Domain::AtLeast(start) => Value::Number(self.terms.number(start + &self.unbounded.offset(span))),
+            Domain::AtLeast(start) => Value::Number(self.terms.number(start + &self.unbounded.offset(span, name))),
         })
     }
 

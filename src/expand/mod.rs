@@ -176,6 +176,12 @@ impl<'p> Expander<'p> {
         Ok(())
     }
 
+    /// A requirement that is never met.
+    fn impossible(&mut self, diagnostic: Diagnostic) -> Term {
+        self.requirements.push(Requirement { need: Need::Meaningful, diagnostic });
+        self.terms.require(self.requirements.len() as u32 - 1, Term::ZERO)
+    }
+
     /// Runs `work`, and hands back its requirements in place of keeping them.
     fn apart<T>(&mut self, work: impl FnOnce(&mut Self) -> Expanded<T>) -> Expanded<(T, Term)> {
         let (start, depth, repeats) = (self.pending.len(), self.slots.len(), self.repeats);
@@ -200,11 +206,7 @@ impl<'p> Expander<'p> {
         }
         let (result, required) = match self.apart(work) {
             Ok((result, required)) => (Some(result), required),
-            // Unrolling may never reach the error, and may give the guard a value.
-            Err(Halt::Error(diagnostic)) => {
-                self.requirements.push(Requirement { need: Need::Meaningful, diagnostic });
-                (None, self.terms.require(self.requirements.len() as u32 - 1, Term::ZERO))
-            }
+            Err(Halt::Error(diagnostic)) => (None, self.impossible(diagnostic)),
             Err(halt) => return Err(halt),
         };
         let wrapped = self.terms.implies(guard, required);

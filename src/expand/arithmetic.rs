@@ -1,0 +1,168 @@
+//! The binary operators and the functions of one number, with what each requires.
+
+use super::{Expanded, Expander, Need, Value, error, error_with_help};
+use crate::number::Function;
+use crate::syntax::{Expr, Operator, Span};
+use crate::term::{Relation, Term, Terms};
+
+const DIVISION: &str = "division by zero";
+
+impl<'p> Expander<'p> {
+    pub(super) fn arithmetic(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Expanded<Value> {
+        let mut left = self.expand(first)?;
+        let mut left_span = first.span;
+        // Numbers wait here, so that a long sum is built once.
+        let mut addends = Vec::new();
+        for (operator, operand) in rest {
+            let right = self.expand(operand)?;
+            match (operator, &left, &right) {
+                (Operator::Add, Value::Number(_), Value::Number(term)) => addends.push(*term),
+                (Operator::Subtract, Value::Number(_), Value::Number(term)) => addends.push(self.terms.neg(*term)),
+                _ => {
+                    left = self.with_addends(left, &mut addends);
+                    left = self.binary(*operator, (&left, left_span), (&right, operand.span))?;
+                }
+            }
+            left_span.end = operand.span.end;
+        }
+        Ok(self.with_addends(left, &mut addends))
+    }
+
+    fn with_addends(&mut self, value: Value, addends: &mut Vec<Term>) -> Value {
+        match value {
+            Value::Number(term) if !addends.is_empty() => {
+                addends.push(term);
+                Value::Number(self.terms.add(&std::mem::take(addends)))
+            }
+            value => value,
+        }
+    }
+
+    fn binary(&mut self, operator: Operator, left: (&Value, Span), right: (&Value, Span)) -> Expanded<Value> {
+        let ((a, a_span), (b, b_span)) = (left, right);
+        let span = Span { end: b_span.end, ..a_span };
+        match (operator, a, b) {
+            (Operator::Add, ..) => self.sum_of_two(left, right, span),
+            (Operator::Subtract, ..) => {
+                let negated = self.scale(b, Term::MINUS_ONE, b_span)?;
+                self.sum_of_two(left, (&negated, b_span), span)
+            }
+            (Operator::Multiply, Value::Array(_), Value::Array(_)) => error_with_help(
+                span,
+                "`*` does not multiply two arrays",
+                "write `A @ B` for the matrix product, or a comprehension for the product entry by entry",
+            ),
+            (Operator::Multiply, Value::Array(_), _) | (Operator::Multiply, Value::Empty(_), Value::Number(_)) => {
+                self.scale(a, b.number(b_span)?, a_span)
+            }
+            (Operator::Multiply, ..) => self.scale(b, a.number(a_span)?, b_span),
+            (Operator::Divide, _, Value::Array(_)) => {
+                error_with_help(b_span, "there is no division by an array", "write `A @ inv(B)`")
+            }
+            (Operator::Divide, ..) => {
+                let divisor = b.number(b_span)?;
+                self.require_nonzero(divisor, b_span, DIVISION)?;
+                let inverse = self.terms.inv(divisor);
+                self.scale(a, inverse, a_span)
+            }
+            (Operator::FloorDivide | Operator::Modulo, ..) => {
+                let (a, b) = (a.number(a_span)?, b.number(b_span)?);
+                self.require_real(a, a_span)?;
+                self.require_real(b, b_span)?;
+                self.require_nonzero(b, b_span, DIVISION)?;
+                let operation = if operator == Operator::Modulo { Terms::modulo } else { Terms::floor_div };
+                Ok(Value::Number(operation(&mut self.terms, a, b)))
+            }
+            (Operator::MatrixProduct, ..) => self.matrix_product(left, right, span),
+            (_, Value::Domain(base), _) => self.domain_power(base, b.number(b_span)?, b_span),
+            (Operator::StarPower, Value::Array(_), _) => error_with_help(
+                span,
+                "`**` of an array could mean two things",
+                "write `A^n` for the matrix power, or a comprehension for the power of each entry",
+            ),
+            (_, Value::Array(array), _) if array.shape().len() == 1 => {
+                error_with_help(span, "a vector has no powers", "a domain is written in braces: `{0, 1}^3`")
+            }
+            (_, Value::Array(_), _) => self.matrix_power(left, b.number(b_span)?, b_span),
+            _ => {
+                let power = self.power(a.number(a_span)?, b.number(b_span)?, span)?;
+                Ok(if let Value::Empty(_) = a { Value::Empty(power) } else { Value::Number(power) })
+            }
+        }
+    }
+
+    fn sum_of_two(&mut self, (a, a_span): (&Value, Span), (b, b_span): (&Value, Span), span: Span) -> Expanded<Value> {
+        for (value, span) in [(a, a_span), (b, b_span)].into_iter().filter(|side| !matches!(side.0, Value::Array(_))) {
+            value.number(span)?;
+        }
+        if let (Value::Empty(a), Value::Empty(b)) = (a, b) {
+            return Ok(Value::Empty(self.terms.add(&[*a, *b])));
+        }
+        let Some(arrays) = self.aligned(&[a.clone(), b.clone()])? else {
+            let message = format!("{} and {} cannot be added", a.describe(), b.describe());
+            return match (a, b) {
+                (Value::Array(_), Value::Array(_)) => error(span, message),
+                _ => error_with_help(span, message, "write `A + c*eye(n)`, or a comprehension to add it to each entry"),
+            };
+        };
+        Ok(Value::from_array(self.zip(&arrays, Terms::add)?))
+    }
+
+    /// A number or an array times a number.
+    pub(super) fn scale(&mut self, value: &Value, factor: Term, span: Span) -> Expanded<Value> {
+        if !matches!(value, Value::Array(_)) {
+            value.number(span)?;
+        }
+        self.transformed(value, |terms, entry| terms.mul(&[factor, entry]))
+    }
+
+    fn power(&mut self, base: Term, exponent: Term, span: Span) -> Expanded<Term> {
+        let terms = &mut self.terms;
+        let real_part = terms.apply(Function::Re, exponent);
+        let is_harmless = if terms.facts(exponent).real {
+            terms.compare(Relation::LessOrEqual, Term::ZERO, exponent)
+        } else {
+            let options = [terms.equal(exponent, Term::ZERO), terms.compare(Relation::Less, Term::ZERO, real_part)];
+            terms.or(&options)
+        };
+        let options = [terms.is_nonzero(base), is_harmless];
+        let is_defined = terms.or(&options);
+        self.require(Need::Regular, is_defined, span, "0 has no power with a negative or imaginary exponent")?;
+        Ok(self.terms.pow(base, exponent))
+    }
+
+    pub(super) fn require_nonzero(&mut self, term: Term, span: Span, message: &'static str) -> Expanded<()> {
+        let truth = self.terms.is_nonzero(term);
+        self.require(Need::Regular, truth, span, message)
+    }
+
+    pub(super) fn require_real(&mut self, term: Term, span: Span) -> Expanded<()> {
+        let truth = self.terms.is_real(term);
+        self.require(Need::Meaningful, truth, span, "this must be real, since it is ordered or rounded")
+    }
+
+    pub(super) fn function(&mut self, function: Function, x: Term, span: Span) -> Expanded<Term> {
+        let pole = match function {
+            Function::Log => Some((x, "the logarithm of 0 is undefined")),
+            Function::Arg => Some((x, "0 has no argument")),
+            Function::Atan => Some((self.one_plus_square(x, Term::ONE), "`atan` is undefined at i and -i")),
+            Function::Atanh => Some((self.one_plus_square(x, Term::MINUS_ONE), "`atanh` is undefined at 1 and -1")),
+            Function::Tan => Some((self.terms.apply(Function::Cos, x), "`tan` has a pole here")),
+            Function::Tanh => Some((self.terms.apply(Function::Cosh, x), "`tanh` has a pole here")),
+            _ => None,
+        };
+        if let Some((denominator, message)) = pole {
+            self.require_nonzero(denominator, span, message)?;
+        }
+        if function == Function::Floor {
+            self.require_real(x, span)?;
+        }
+        Ok(self.terms.apply(function, x))
+    }
+
+    fn one_plus_square(&mut self, x: Term, sign: Term) -> Term {
+        let square = self.terms.square(x);
+        let signed = self.terms.mul(&[sign, square]);
+        self.terms.add(&[Term::ONE, signed])
+    }
+}

@@ -1,0 +1,137 @@
+//! Comparisons of numbers and arrays, `proportional` and `similar`.
+
+use super::{Array, Expanded, Expander, Need, Remark, Value, error, error_with_help};
+use crate::number::Function;
+use crate::syntax::{Comparison, Expr, Span};
+use crate::term::{Fold, Node, Relation, Term, Terms};
+
+/// Up to this many entries, proportion is the vanishing of all 2 x 2 minors, which needs no conjugates.
+const FEW_ENTRIES: usize = 64;
+
+impl<'p> Expander<'p> {
+    pub(super) fn chain(&mut self, first: &'p Expr, rest: &'p [(Comparison, Expr)]) -> Expanded<Term> {
+        let mut left = (self.expand(first)?, first.span);
+        self.in_turn(rest.len(), |this, place| {
+            let (comparison, operand) = &rest[place];
+            let right = (this.expand(operand)?, operand.span);
+            let left = std::mem::replace(&mut left, right.clone());
+            this.compare(*comparison, left, right)
+        })
+    }
+
+    fn compare(&mut self, comparison: Comparison, left: (Value, Span), right: (Value, Span)) -> Expanded<Term> {
+        let (relation, (a, a_span), (b, b_span)) = match comparison {
+            Comparison::Equal | Comparison::NotEqual => {
+                let span = Span { end: right.1.end, ..left.1 };
+                let Some(equal) = self.equality(&left.0, &right.0)? else { return mismatch(&left.0, &right.0, span) };
+                return Ok(if comparison == Comparison::Equal { equal } else { self.terms.not(equal) });
+            }
+            Comparison::Less => (Relation::Less, left, right),
+            Comparison::LessOrEqual => (Relation::LessOrEqual, left, right),
+            Comparison::Greater => (Relation::Less, right, left),
+            Comparison::GreaterOrEqual => (Relation::LessOrEqual, right, left),
+        };
+        let (a, b) = (a.number(a_span)?, b.number(b_span)?);
+        self.require_real(a, a_span)?;
+        self.require_real(b, b_span)?;
+        Ok(self.terms.compare(relation, a, b))
+    }
+
+    /// Whether two values are equal, unless they differ in kind or shape.
+    pub(super) fn equality(&mut self, a: &Value, b: &Value) -> Expanded<Option<Term>> {
+        match (a, b) {
+            (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => Ok(Some(self.terms.equal(*a, *b))),
+            _ => self.in_each_entry(a, b, Terms::equal),
+        }
+    }
+
+    fn in_each_entry(
+        &mut self,
+        a: &Value,
+        b: &Value,
+        mut test: impl FnMut(&mut Terms, Term, Term) -> Term,
+    ) -> Expanded<Option<Term>> {
+        let Some(arrays) = self.aligned(&[a.clone(), b.clone()])? else { return Ok(None) };
+        let truths = self.zip(&arrays, |terms, pair| test(terms, pair[0], pair[1]))?;
+        Ok(Some(self.fold_entries(Fold::All, &truths)))
+    }
+
+    pub(super) fn within(&mut self, [a, b, tolerance]: &'p [Expr; 3], span: Span) -> Expanded<Term> {
+        let (a, b, eps) = (self.expand(a)?, self.expand(b)?, self.number(tolerance)?);
+        let conditions = [self.terms.is_real(eps), self.terms.compare(Relation::LessOrEqual, Term::ZERO, eps)];
+        let is_tolerance = self.terms.and(&conditions);
+        self.require(Need::Meaningful, is_tolerance, tolerance.span, "a tolerance must be real and at least 0")?;
+        let is_close = |terms: &mut Terms, a, b| {
+            if eps == Term::ZERO {
+                return terms.equal(a, b);
+            }
+            let difference = terms.sub(a, b);
+            let distance = terms.apply(Function::Abs, difference);
+            terms.compare(Relation::LessOrEqual, distance, eps)
+        };
+        self.in_each_entry(&a, &b, is_close)?.map_or_else(|| mismatch(&a, &b, span), Ok)
+    }
+
+    /// Two vectors that are not 0 are proportional exactly when Cauchy and Schwarz's inequality is an equality.
+    pub(super) fn proportional(&mut self, a: &Value, b: &Value, span: Span) -> Expanded<Term> {
+        let Some(pair) = self.aligned(&[a.clone(), b.clone()])? else { return mismatch(a, b, span) };
+        let (overlap, norms) = (self.inner_product(&pair[1], &pair[0])?, [self.norm(&pair[0])?, self.norm(&pair[1])?]);
+        let ratio = self.terms.div(overlap, norms[1]);
+        self.remarks.push(Remark::Ratio(ratio));
+        let mut truths = Vec::new();
+        if pair[0].size() <= FEW_ENTRIES {
+            let (a, b) = (self.entries(&pair[0])?, self.entries(&pair[1])?);
+            for entries in [&a, &b] {
+                let nonzero: Vec<Term> = entries.iter().map(|&entry| self.terms.is_nonzero(entry)).collect();
+                truths.push(self.terms.or(&nonzero));
+            }
+            for (j, k) in (0..a.len()).flat_map(|j| (0..j).map(move |k| (j, k))) {
+                let sides = [self.terms.mul(&[a[j], b[k]]), self.terms.mul(&[a[k], b[j]])];
+                truths.push(self.terms.equal(sides[0], sides[1]));
+            }
+        } else {
+            truths.extend(norms.map(|norm| self.terms.is_nonzero(norm)));
+            let sides = [self.terms.norm(overlap), self.terms.mul(&norms)];
+            truths.push(self.terms.equal(sides[0], sides[1]));
+        }
+        Ok(self.terms.and(&truths))
+    }
+
+    fn inner_product(&mut self, a: &Array, b: &Array) -> Expanded<Term> {
+        let products = self.zip(&[a.clone(), b.clone()], |terms, pair| {
+            let conjugate = terms.apply(Function::Conj, pair[0]);
+            terms.mul(&[conjugate, pair[1]])
+        })?;
+        Ok(self.fold_entries(Fold::Sum, &products))
+    }
+
+    fn norm(&mut self, array: &Array) -> Expanded<Term> {
+        let squares = self.map(array, Terms::norm)?;
+        Ok(self.fold_entries(Fold::Sum, &squares))
+    }
+
+    pub(super) fn similar(&mut self, a: &Value, b: &Value, span: Span) -> Expanded<Term> {
+        let Some(pair) = self.aligned(&[a.clone(), b.clone()])? else { return mismatch(a, b, span) };
+        let side = match *pair[0].shape() {
+            [_, rows, columns] | [rows, columns] if rows == columns && pair[0].size() > 0 => rows,
+            _ => return error(span, format!("`similar` compares lists of square matrices, not {}", a.describe())),
+        };
+        let mut stacks = Vec::new();
+        for array in &pair {
+            let stack = self.reshaped(array, vec![array.size() / side, side])?;
+            stacks.push(self.operand(&stack));
+        }
+        self.remarks.push(Remark::Gauge(stacks[0], stacks[1]));
+        Ok(self.terms.build(Node::Similar(stacks[0], stacks[1])))
+    }
+}
+
+fn mismatch<T>(a: &Value, b: &Value, span: Span) -> Expanded<T> {
+    let message = format!("{} cannot be compared with {}", a.describe(), b.describe());
+    match (a, b) {
+        (Value::Array(_), Value::Number(_)) | (Value::Number(_), Value::Array(_)) => {
+            error_with_help(span, message, "write the number as an array: `zeros([m, n])`, `c*eye(n)`")
+        }
+        _ => error(span, message),
+    }
+}

@@ -1,0 +1,100 @@
+//! A statement as a list of cases.
+
+use super::comprehension::{Piece, Purpose};
+use super::{Expanded, Expander, Halt, Origin, Value};
+use crate::number::Rational;
+use crate::syntax::{Expr, Role, Span, Statement};
+use crate::term::{Term, Var};
+
+/// A family of cases of a statement: one for each value of some variables, and of the parameters, that a guard allows.
+#[derive(Clone, Debug)]
+pub struct Case {
+    /// The names that its `for` clauses bind.
+    pub bindings: Vec<(String, Value)>,
+    /// The variables, slowest first.
+    pub variables: Vec<Var>,
+    /// Where the clauses hold.
+    pub guard: Term,
+    /// The requirements of the body.
+    pub defined: Term,
+    /// The body: a truth, in a claim.
+    pub body: Value,
+}
+
+/// All that a statement says.
+#[derive(Clone, Debug)]
+pub struct Cases {
+    /// In order.
+    pub cases: Vec<Case>,
+    /// The requirements of the clauses.
+    pub defined: Term,
+}
+
+/// The `at_least` clauses met so far, and how far from its start each is taken.
+#[derive(Default)]
+pub(super) struct Unbounded {
+    clauses: Vec<(Span, String)>,
+    offsets: Vec<usize>,
+}
+
+impl Unbounded {
+    pub(super) fn offset(&mut self, span: Span, name: &str) -> Rational {
+        let key = (span, name.to_owned());
+        let place = self.clauses.iter().position(|clause| *clause == key).unwrap_or_else(|| {
+            self.clauses.push(key);
+            self.clauses.len() - 1
+        });
+        Rational::from(self.offsets.get(place).map_or(0, |&offset| offset as i64))
+    }
+}
+
+impl<'p> Expander<'p> {
+    /// The cases of a statement. The k-th number that it draws from an `at_least` is `offsets[k]` above the least.
+    pub fn cases(&mut self, statement: &'p Statement, offsets: &[usize]) -> Expanded<Cases> {
+        self.unbounded.offsets = offsets.to_vec();
+        let purpose = if statement.role == Role::Show { Purpose::Table } else { Purpose::Claim };
+        let (pieces, defined) = self.apart(|this| this.pieces(&statement.clauses, purpose, &mut |this| this.case(statement)))?;
+        let mut cases = Vec::new();
+        self.flatten(pieces, &[], Term::ONE, &mut cases);
+        Ok(Cases { cases, defined })
+    }
+
+    /// How many numbers the statement has drawn from `at_least` domains.
+    pub fn unbounded_names(&self) -> usize {
+        self.unbounded.clauses.len()
+    }
+
+    /// An expression that stands alone, as one case.
+    pub fn expression(&mut self, expr: &'p Expr) -> Expanded<Case> {
+        let (body, defined) = self.apart(|this| this.expand(expr))?;
+        Ok(Case { bindings: Vec::new(), variables: Vec::new(), guard: Term::ONE, defined, body })
+    }
+
+    fn case(&mut self, statement: &'p Statement) -> Expanded<Case> {
+        let bound = self.slots.iter().filter(|slot| matches!(slot.origin, Origin::For));
+        let bindings = bound.map(|slot| (slot.name.to_owned(), slot.value.clone())).collect();
+        let expanded = self.apart(|this| {
+            let body = this.expand(&statement.body)?;
+            if statement.role == Role::Show { Ok(body) } else { body.truth(statement.body.span).map(Value::Truth) }
+        });
+        let (body, defined) = match expanded {
+            // As a requirement, the error gets a witness.
+            Err(Halt::Error(diagnostic)) => (Value::Truth(Term::ONE), self.impossible(diagnostic)),
+            other => other?,
+        };
+        Ok(Case { bindings, variables: Vec::new(), guard: Term::ONE, defined, body })
+    }
+
+    fn flatten(&mut self, pieces: Vec<Piece<Case>>, variables: &[Var], guard: Term, cases: &mut Vec<Case>) {
+        for piece in pieces {
+            match piece {
+                Piece::One(case) => cases.push(Case { variables: variables.to_vec(), guard, ..case }),
+                Piece::Guarded(more, inside) => {
+                    let guard = self.terms.and(&[guard, more]);
+                    self.flatten(inside, variables, guard, cases);
+                }
+                Piece::Over(more, inside) => self.flatten(inside, &[variables, &more].concat(), guard, cases),
+            }
+        }
+    }
+}
