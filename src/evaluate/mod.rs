@@ -1,0 +1,330 @@
+//! A term to its value: tables of small terms, contraction of large sums, and comparison with three outcomes.
+//!
+//! The contract of every result: wherever the term is defined, and at every value of the parameters that are left
+//! free, an exact result equals it and a ball holds it.
+
+mod accumulator;
+mod contraction;
+mod counterexample;
+mod fold;
+mod functions;
+mod lowering;
+mod matrices;
+mod scalar;
+mod separator;
+mod table;
+
+pub use counterexample::Search;
+pub use scalar::{Effort, Numbers, Scalar, whole_region};
+
+use crate::budget::{Budget, Stop};
+use crate::number::{Cyclotomic, Exact, Function, Rational, Ring};
+use crate::term::{Node, Term, Terms, Var};
+use rustc_hash::FxHashMap;
+use std::rc::Rc;
+use table::{Scope, Table};
+
+/// The most entries that are tabulated in one piece.
+const MAX_PIECE: u128 = 1 << 16;
+
+/// The fraction that a constant equals, if a moderate effort shows it.
+pub fn settle(terms: &mut Terms, term: Term, budget: &Budget) -> Result<Option<Rational>, Stop> {
+    for effort in &Effort::LADDER[..5] {
+        let mut evaluator = Evaluator::new(terms, *effort, budget);
+        let value = evaluator.value(term)?;
+        match evaluator.simplest(value)? {
+            Scalar::Rational(value) => return Ok(Some(value)),
+            Scalar::Cyclotomic(_) | Scalar::PiTimes(_) => break,
+            _ => {}
+        }
+    }
+    Ok(None)
+}
+
+/// What is known while some variables keep their values.
+#[derive(Default)]
+struct Layer {
+    tables: FxHashMap<Term, Rc<Table>>,
+    /// For a matrix, the entries of its inverse at each assignment of its variables.
+    inverses: FxHashMap<Term, Rc<[Vec<Scalar>]>>,
+    entries: u128,
+}
+
+/// Evaluates terms at one effort, and remembers their values.
+pub struct Evaluator<'a> {
+    /// The terms, to which lowering adds.
+    pub terms: &'a mut Terms,
+    /// The arithmetic.
+    pub numbers: Numbers<'a>,
+    /// The plans of the larger contractions.
+    pub explanation: Vec<String>,
+    /// Whether a sum was contracted.
+    pub has_contracted: bool,
+    /// Each fixed variable's layer and value. A term's table lives in the last layer that fixes one of its variables.
+    fixed: FxHashMap<Var, (usize, usize)>,
+    layers: Vec<Layer>,
+    roots: FxHashMap<Rational, Scalar>,
+    polls: u32,
+}
+
+impl<'a> Evaluator<'a> {
+    /// An evaluator that knows nothing yet.
+    pub fn new(terms: &'a mut Terms, effort: Effort, budget: &'a Budget) -> Self {
+        let (explanation, fixed, roots) = Default::default();
+        let (numbers, layers) = (Numbers::new(effort, budget), vec![Layer::default()]);
+        Evaluator { terms, numbers, explanation, has_contracted: false, fixed, layers, roots, polls: 0 }
+    }
+
+    /// Gives a parameter a value, before anything is evaluated.
+    pub fn assign(&mut self, parameter: Term, value: Scalar) {
+        self.layers[0].tables.insert(parameter, Rc::new(Table::constant(value)));
+    }
+
+    /// The value of a term whose variables are all fixed.
+    pub fn value(&mut self, term: Term) -> Result<Scalar, Stop> {
+        let table = self.table(term)?;
+        assert!(table.scope.is_empty(), "a variable has no value");
+        Ok(table.values[0].clone())
+    }
+
+    /// The same number in its plainest form.
+    pub fn simplest(&self, value: Scalar) -> Result<Scalar, Stop> {
+        let Scalar::Exact(exact) = &value else { return Ok(value) };
+        Ok(scalar::within_limits(self.numbers.algebra.simplify(exact))?.map_or(value, Scalar::from))
+    }
+
+    /// The values of `term` at each assignment of `variables`, which include its free ones, in row-major order.
+    pub fn tabulate(&mut self, term: Term, variables: &[Var]) -> Result<Vec<Scalar>, Stop> {
+        let count = self.terms.count(variables);
+        self.allow(count)?;
+        let Some((&first, rest)) = variables.split_first().filter(|_| count > MAX_PIECE && variables.len() > 1) else {
+            return Ok(self.table(term)?.spread(variables, self.terms).cloned().collect());
+        };
+        let mut values = Vec::with_capacity(count as usize);
+        for value in 0..self.terms.size(first) {
+            values.extend(self.with(&[first], &[value], |this| this.tabulate(term, rest))?);
+        }
+        Ok(values)
+    }
+
+    /// Runs `work` with more variables fixed.
+    pub fn with<T>(&mut self, variables: &[Var], values: &[usize], work: impl FnOnce(&mut Self) -> T) -> T {
+        let layer = self.layers.len();
+        self.layers.push(Layer::default());
+        self.fixed.extend(variables.iter().zip(values).map(|(&variable, &value)| (variable, (layer, value))));
+        let result = work(self);
+        variables.iter().for_each(|variable| _ = self.fixed.remove(variable));
+        self.layers.pop();
+        result
+    }
+
+    /// The free variables of a term that are not fixed.
+    fn scope(&self, term: Term) -> Scope {
+        self.terms.free(term).iter().copied().filter(|variable| !self.fixed.contains_key(variable)).collect()
+    }
+
+    /// The number of entries in a term's table.
+    fn width(&self, term: Term) -> u128 {
+        let open = self.terms.free(term).iter().filter(|variable| !self.fixed.contains_key(variable));
+        open.take(128).fold(1, |count, &variable| count.saturating_mul(self.terms.size(variable) as u128))
+    }
+
+    fn layer_of(&self, term: Term) -> usize {
+        if self.fixed.is_empty() {
+            return 0;
+        }
+        self.terms.free(term).iter().filter_map(|variable| self.fixed.get(variable)).map(|at| at.0).max().unwrap_or(0)
+    }
+
+    /// Fails unless so many more entries fit.
+    fn allow(&self, entries: u128) -> Result<(), Stop> {
+        let held: u128 = self.layers.iter().map(|layer| layer.entries).sum();
+        let each = 96 + u128::from(self.numbers.effort.precision) / 4;
+        self.numbers.budget.allow(entries.saturating_add(held).saturating_mul(each))?;
+        if entries > u128::from(u32::MAX) { Err(Stop::Limit("a table has over 2^32 entries".into())) } else { Ok(()) }
+    }
+
+    /// The table may leave out variables on which the value turns out not to depend.
+    fn table(&mut self, term: Term) -> Result<Rc<Table>, Stop> {
+        let layer = self.layer_of(term);
+        if let Some(table) = self.layers[layer].tables.get(&term) {
+            return Ok(table.clone());
+        }
+        let width = self.width(term);
+        self.polls += 1;
+        if self.polls >= 32 || width > 64 {
+            self.polls = 0;
+            self.numbers.budget.poll()?;
+            self.allow(width)?;
+        }
+        let table = self.compute(term)?;
+        self.layers[layer].entries += table.values.len() as u128;
+        Ok(self.layers[layer].tables.entry(term).or_insert(Rc::new(table)).clone())
+    }
+
+    fn zip<const N: usize>(
+        &mut self,
+        operands: [Term; N],
+        combine: impl Fn(&Numbers<'a>, [&Scalar; N]) -> Result<Scalar, Stop>,
+    ) -> Result<Table, Stop> {
+        let mut tables = smallvec::SmallVec::<[Rc<Table>; 3]>::new();
+        for operand in operands {
+            tables.push(self.table(operand)?);
+        }
+        let tables = std::array::from_fn(|place| &*tables[place]);
+        Table::zip(tables, self.terms, self.numbers.budget, |values| combine(&self.numbers, values))
+    }
+
+    fn compute(&mut self, term: Term) -> Result<Table, Stop> {
+        Ok(match self.terms.node(term).clone() {
+            Node::Number(value) => Table::constant(value.into()),
+            Node::I => Table::constant(Cyclotomic::i().into()),
+            Node::Pi => Table::constant(Scalar::PiTimes(Cyclotomic::one())),
+            Node::Parameter(id) => Table::constant(match self.numbers.effort {
+                Effort { terms: 0, precision } => whole_region(self.terms.parameter(id), precision).into(),
+                _ => Exact::parameter(self.terms.parameter(id)).into(),
+            }),
+            Node::Variable(variable) => {
+                let number = |value: usize| Scalar::Rational((value as i64).into());
+                match self.fixed.get(&variable) {
+                    Some(&(_, value)) => Table::constant(number(value)),
+                    None => Table { scope: [variable][..].into(), values: (0..self.terms.size(variable)).map(number).collect() },
+                }
+            }
+            Node::Select(index, items) => self.select(index, &items)?,
+            Node::Add(items) => self.combine(&items, Numbers::add)?,
+            Node::Mul(items) => self.combine(&items, Numbers::mul)?,
+            Node::Max(items) => self.combine(&items, Numbers::max)?,
+            Node::And(items) => self.conjunction(&items)?,
+            Node::Pow(base, exponent) => match self.as_norm_power(base, exponent) {
+                Some((inner, half)) => self.zip([inner], |numbers, [x]| numbers.pow(&numbers.norm(x)?, &Scalar::Rational(half.into())))?,
+                None => self.zip([base, exponent], |numbers, [base, exponent]| numbers.pow(base, exponent))?,
+            },
+            Node::Apply(Function::Exp, argument) => self.exponential(argument)?,
+            Node::Apply(function, argument) => self.zip([argument], |numbers, [x]| numbers.apply(function, x))?,
+            Node::Factorial(n) => self.zip([n], |numbers, [n]| numbers.factorial(n))?,
+            Node::Binomial(n, k) => self.zip([n, k], |numbers, [n, k]| numbers.binomial(n, k))?,
+            Node::Compare(relation, a, b) => {
+                self.zip([a, b], |numbers, [a, b]| numbers.compare(relation, a, b).map(Scalar::from_truth))?
+            }
+            Node::Not(a) => self.zip([a], |_, [a]| Ok(Scalar::from_truth(a.truth().map(|holds| !holds))))?,
+            Node::If(condition, a, b) => self.conditional(condition, a, b)?,
+            Node::Require(_, truth) => Table::clone(&*self.table(truth)?),
+            Node::Fold(fold, variables, body) => self.fold(fold, &variables, body, self.scope(term))?,
+            Node::Rank(matrix) => self.rank(matrix)?,
+            Node::Determinant(matrix) => self.determinant(matrix)?,
+            Node::Inverse(matrix, position) => self.inverse_entry(matrix, position)?,
+            Node::Similar(a, b) => self.similar(a, b, self.scope(term))?,
+            Node::Matrix(..) => unreachable!("a matrix is only an operand"),
+        })
+    }
+
+    /// `x` and `n` if the power is `|x|^(2n)`.
+    fn as_norm_power(&self, base: Term, exponent: Term) -> Option<(Term, i64)> {
+        let Node::Apply(Function::Abs, inner) = *self.terms.node(base) else { return None };
+        self.terms.as_number(exponent)?.to_i64().filter(|n| n % 2 == 0).map(|n| (inner, n / 2))
+    }
+
+    /// A sum, product or maximum. Operands over the same variables meet first, so that few steps are wide.
+    fn combine(
+        &mut self,
+        items: &[Term],
+        combine: fn(&Numbers<'a>, &Scalar, &Scalar) -> Result<Scalar, Stop>,
+    ) -> Result<Table, Stop> {
+        if let [a, b] = *items {
+            return self.zip([a, b], |numbers, [a, b]| combine(numbers, a, b));
+        }
+        let mut tables = items.iter().map(|&item| self.table(item)).collect::<Result<Vec<_>, _>>()?;
+        tables.sort_by(|a, b| a.scope.iter().rev().cmp(b.scope.iter().rev()));
+        let mut total: Option<Table> = None;
+        for group in tables.chunk_by(|a, b| a.scope == b.scope) {
+            let entry = |place| self.numbers.balanced(group.iter().map(|table| Scalar::clone(&table.values[place])), combine);
+            let values = (0..group[0].values.len()).filter_map(|place| entry(place).transpose()).collect::<Result<_, _>>()?;
+            let part = Table { scope: group[0].scope.clone(), values };
+            total = Some(match total {
+                None => part,
+                Some(total) => Table::zip([&total, &part], self.terms, self.numbers.budget, |[a, b]| combine(&self.numbers, a, b))?,
+            });
+        }
+        Ok(total.expect("there are operands"))
+    }
+
+    fn conjunction(&mut self, items: &[Term]) -> Result<Table, Stop> {
+        let mut total = Table::constant(Scalar::ONE);
+        for &item in items {
+            if total.values.iter().all(|value| value.truth() == Some(false)) {
+                break;
+            }
+            let next = self.table(item)?;
+            total = Table::zip([&total, &next], self.terms, self.numbers.budget, |[a, b]| self.numbers.and(a, b))?;
+        }
+        Ok(total)
+    }
+
+    fn conditional(&mut self, condition: Term, a: Term, b: Term) -> Result<Table, Stop> {
+        let conditions = self.table(condition)?;
+        for (truth, branch) in [(true, a), (false, b)] {
+            if conditions.values.iter().all(|value| value.truth() == Some(truth)) {
+                return Ok(Table::clone(&*self.table(branch)?));
+            }
+        }
+        self.zip([condition, a, b], |numbers, [condition, a, b]| numbers.choose(condition, a, b))
+    }
+
+    fn select(&mut self, index: Term, items: &[Term]) -> Result<Table, Stop> {
+        let indices = self.table(index)?;
+        let mut chosen = FxHashMap::default();
+        let mut scope = indices.scope.clone();
+        for value in &indices.values {
+            let Some(value) = value.as_rational() else { return Ok(Table::constant(Scalar::unknown())) };
+            let item = value.to_usize().and_then(|position| items.get(position).copied()).unwrap_or(Term::ZERO);
+            if let std::collections::hash_map::Entry::Vacant(vacant) = chosen.entry(item) {
+                scope.extend(vacant.insert(self.table(item)?).scope.iter().copied());
+            }
+        }
+        scope.sort_unstable();
+        scope.dedup();
+        let mut places = FxHashMap::default();
+        let entry = |(entry, index): (usize, &Scalar)| {
+            let position = index.as_rational().and_then(Rational::to_usize);
+            let table: &Table = &chosen[position.and_then(|position| items.get(position)).unwrap_or(&Term::ZERO)];
+            if table.scope.is_empty() {
+                return table.values[0].clone();
+            }
+            let places: &Vec<u32> = places.entry(&table.scope).or_insert_with(|| table.places(&scope, self.terms));
+            table.values[places[entry] as usize].clone()
+        };
+        let values = indices.spread(&scope, self.terms).enumerate().map(entry).collect();
+        Ok(Table { scope, values })
+    }
+
+    /// Most exponents are `pi i` times a fraction, and the same few roots of unity come again and again.
+    fn exponential(&mut self, argument: Term) -> Result<Table, Stop> {
+        let factors = match self.terms.node(argument) {
+            Node::Mul(factors) if factors.contains(&Term::I) && factors.contains(&Term::PI) => factors.clone(),
+            _ => return self.zip([argument], |numbers, [x]| numbers.apply(Function::Exp, x)),
+        };
+        let mut rest = factors.to_vec();
+        for unit in [Term::I, Term::PI] {
+            rest.remove(rest.iter().position(|&factor| factor == unit).expect("it is there"));
+        }
+        rest.push(self.terms.fraction(1, 2));
+        let turns = self.terms.mul(&rest);
+        let turns = self.table(turns)?;
+        let (numbers, roots) = (&self.numbers, &mut self.roots);
+        let full_turn = Scalar::PiTimes(Cyclotomic::i().scale(&2.into()));
+        let exp = |turns: &Scalar| numbers.apply(Function::Exp, &numbers.mul(&full_turn, turns)?);
+        Table::zip([&turns], self.terms, numbers.budget, |[turns]| {
+            let Scalar::Rational(turns) = turns else { return exp(turns) };
+            let turns = turns - &turns.floor();
+            if let Some(root) = roots.get(&turns) {
+                return Ok(root.clone());
+            }
+            let root = exp(&turns.clone().into())?;
+            if roots.len() < 1 << 12 {
+                roots.insert(turns, root.clone());
+            }
+            Ok(root)
+        })
+    }
+}
