@@ -14,7 +14,8 @@ mod scalar;
 mod separator;
 mod table;
 
-pub use counterexample::Search;
+pub use counterexample::{Assignment, Search};
+pub use matrices::Similarity;
 pub use scalar::{Effort, Numbers, Scalar, whole_region};
 
 use crate::budget::{Budget, Stop};
@@ -158,6 +159,9 @@ impl<'a> Evaluator<'a> {
             self.allow(width)?;
         }
         let table = self.compute(term)?;
+        if table.values.len() > 256 && layer + 1 == self.layers.len() && self.terms.is_used_once(term) {
+            return Ok(Rc::new(table));
+        }
         self.layers[layer].entries += table.values.len() as u128;
         Ok(self.layers[layer].tables.entry(term).or_insert(Rc::new(table)).clone())
     }
@@ -268,7 +272,8 @@ impl<'a> Evaluator<'a> {
                 return Ok(Table::clone(&*self.table(branch)?));
             }
         }
-        self.zip([condition, a, b], |numbers, [condition, a, b]| numbers.choose(condition, a, b))
+        let (a, b) = (self.table(a)?, self.table(b)?);
+        Table::zip([&conditions, &a, &b], self.terms, self.numbers.budget, |[condition, a, b]| self.numbers.choose(condition, a, b))
     }
 
     fn select(&mut self, index: Term, items: &[Term]) -> Result<Table, Stop> {

@@ -152,6 +152,8 @@ struct Entry {
     free: Rc<[Var]>,
     has_parameters: bool,
     has_binders: bool,
+    /// How often it is a child of another term, up to 2.
+    uses: u8,
     facts: Facts,
 }
 
@@ -201,6 +203,11 @@ impl Terms {
     /// Whether a fold or a matrix occurs in the term.
     pub fn has_binders(&self, term: Term) -> bool {
         self.entry(term).has_binders
+    }
+
+    /// Whether the term occurs in exactly one place.
+    pub fn is_used_once(&self, term: Term) -> bool {
+        self.entry(term).uses == 1
     }
 
     /// Whether the term has one value: no free variable and no parameter.
@@ -267,9 +274,13 @@ impl Terms {
             Node::Fold(_, _, body) | Node::Matrix(_, _, body) => self.free_except(*body, node.bound()),
             _ => self.free_in_any(&children),
         };
+        for child in children {
+            let uses = &mut self.entries[child.0 as usize].uses;
+            *uses = (*uses + 1).min(2);
+        }
         let term = Term(self.entries.len() as u32);
         let facts = self.derive_facts(&node);
-        self.entries.push(Entry { node: node.clone(), free, has_parameters, has_binders, facts });
+        self.entries.push(Entry { node: node.clone(), free, has_parameters, has_binders, uses: 0, facts });
         self.ids.insert(node, term);
         term
     }

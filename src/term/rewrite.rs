@@ -7,6 +7,10 @@ use std::rc::Rc;
 impl Terms {
     /// `term` with each listed variable replaced, all at once.
     pub fn substitute(&mut self, term: Term, values: &[(Var, Term)]) -> Term {
+        if self.free(term).is_empty() { term } else { self.substitute_all(&[term], values)[0] }
+    }
+
+    fn substitute_all(&mut self, roots: &[Term], values: &[(Var, Term)]) -> Vec<Term> {
         let mut done = FxHashMap::default();
         for &(variable, value) in values {
             if let Some(&old) = self.ids.get(&Node::Variable(variable)) {
@@ -14,7 +18,8 @@ impl Terms {
             }
         }
         let replaced: FxHashSet<Var> = values.iter().map(|pair| pair.0).collect();
-        self.rewrite(term, &mut done, &|terms, term| terms.free(term).iter().any(|variable| replaced.contains(variable)))
+        let may_change = |terms: &Terms, term| terms.free(term).iter().any(|variable| replaced.contains(variable));
+        roots.iter().map(|&root| self.rewrite(root, &mut done, &may_change)).collect()
     }
 
     /// `term` with each listed subterm replaced, all at once.
@@ -141,7 +146,12 @@ impl Terms {
 
     /// `term` with the variables `old` renamed to `new`.
     pub fn rename(&mut self, term: Term, old: &[Var], new: &[Var]) -> Term {
+        self.rename_all(&[term], old, new)[0]
+    }
+
+    /// The same for several terms.
+    pub fn rename_all(&mut self, roots: &[Term], old: &[Var], new: &[Var]) -> Vec<Term> {
         let values: Vec<_> = old.iter().zip(new).map(|(&old, &new)| (old, self.variable(new))).collect();
-        self.substitute(term, &values)
+        self.substitute_all(roots, &values)
     }
 }

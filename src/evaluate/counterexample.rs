@@ -1,0 +1,174 @@
+//! Looks for an assignment at which a guard holds and a truth fails.
+
+use super::contraction::Network;
+use super::fold::BLOCK;
+use super::{Evaluator, Scalar};
+use crate::budget::Stop;
+use crate::linalg::Field;
+use crate::network::{Graph, first_nonzero};
+use crate::term::{Fold, Node, Relation, Term, Var};
+use std::ops::ControlFlow;
+use std::time::Duration;
+
+/// How long a search that cannot finish goes on, in the hope of an early counterexample.
+const PATIENCE: Duration = Duration::from_secs(2);
+
+/// Values of some variables. Any other may have any value.
+pub type Assignment = Vec<(Var, usize)>;
+
+/// The result of a search.
+#[derive(Clone, Debug)]
+pub enum Search {
+    /// The truth holds wherever the guard does.
+    None,
+    /// Here the guard holds and the truth fails, as direct evaluation shows.
+    Found(Assignment),
+    /// Neither is known. This case may be one of those in doubt.
+    Unknown(Assignment),
+}
+
+impl Evaluator<'_> {
+    /// A counterexample to `truth` where `guard` holds, over their variables that are not fixed.
+    pub fn search(&mut self, guard: Term, truth: Term) -> Result<Search, Stop> {
+        let claim = self.terms.implies(guard, truth);
+        if self.width(claim) <= BLOCK && !matches!(self.terms.node(truth), Node::Fold(..)) {
+            return self.scan(claim);
+        }
+        match self.terms.node(truth).clone() {
+            Node::Require(_, inner) => return self.search(guard, inner),
+            Node::And(items) => return self.search_each(guard, &items),
+            Node::If(more, inner, Term::ONE) => {
+                let guard = self.terms.and(&[guard, more]);
+                return self.search(guard, inner);
+            }
+            Node::Fold(Fold::All, _, inner) => {
+                let guard = self.terms.with_fresh_binders(guard);
+                return self.search(guard, inner);
+            }
+            _ => {}
+        }
+        if self.holds_in_part(guard, truth)? {
+            return Ok(Search::None);
+        }
+        // A sum of numbers from 0 up is 0 exactly when each is.
+        let failure = match *self.terms.node(truth) {
+            Node::Compare(Relation::Equal, a, b) => {
+                let difference = self.terms.sub(a, b);
+                self.terms.norm(difference)
+            }
+            _ => self.terms.not(truth),
+        };
+        let (weight, variables) = (self.terms.choose(guard, failure, Term::ZERO), self.scope(claim));
+        let Some(networks) = self.networks(weight, &variables, &[])? else { return self.scan(claim) };
+        let total = self.contract(&networks)?;
+        Ok(match self.numbers.is_zero(&total[0])? {
+            Some(true) => Search::None,
+            Some(false) => {
+                let values = self.descend(&networks, variables.len())?.unwrap_or_else(|| vec![0; variables.len()]);
+                let assignment = variables.iter().copied().zip(values.iter().copied()).collect();
+                match self.with(&variables, &values, |this| this.value(claim))?.truth() {
+                    Some(false) => Search::Found(assignment),
+                    _ => Search::Unknown(assignment),
+                }
+            }
+            None => Search::Unknown(Vec::new()),
+        })
+    }
+
+    fn search_each(&mut self, guard: Term, truths: &[Term]) -> Result<Search, Stop> {
+        let mut result = Search::None;
+        for &truth in truths {
+            match (self.search(guard, truth)?, &result) {
+                (found @ Search::Found(_), _) => return Ok(found),
+                (unknown @ Search::Unknown(_), Search::None) => result = unknown,
+                _ => {}
+            }
+        }
+        Ok(result)
+    }
+
+    /// Whether a narrower statement that implies the truth holds. `false` says nothing.
+    fn holds_in_part(&mut self, guard: Term, truth: Term) -> Result<bool, Stop> {
+        if guard != Term::ONE && self.width(truth) <= BLOCK && matches!(self.scan(truth)?, Search::None) {
+            return Ok(true);
+        }
+        let stronger: Vec<Term> = match *self.terms.node(truth) {
+            Node::Not(inner) => match self.terms.node(inner).clone() {
+                Node::And(items) => items.iter().map(|&item| self.terms.not(item)).collect(),
+                Node::Compare(Relation::Equal, value, Term::ZERO) => self.nonzero_by_parts(value).into_iter().collect(),
+                _ => Vec::new(),
+            },
+            Node::Compare(Relation::Equal, value, Term::ZERO) => self.real_by_parts(value).into_iter().collect(),
+            _ => Vec::new(),
+        };
+        for stronger in stronger {
+            if matches!(self.search(guard, stronger)?, Search::None) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn nonzero_by_parts(&mut self, value: Term) -> Option<Term> {
+        use crate::number::Function::{Abs, Conj, Sqrt};
+        let (bound, parts) = match self.terms.node(value) {
+            Node::Mul(factors) => (Vec::new(), factors.to_vec()),
+            Node::Pow(base, _) | Node::Apply(Abs | Conj | Sqrt, base) => (Vec::new(), vec![*base]),
+            Node::Fold(Fold::Product, bound, factor) => (bound.to_vec(), vec![*factor]),
+            _ => return None,
+        };
+        let parts: Vec<Term> = parts.into_iter().map(|part| self.terms.is_nonzero(part)).collect();
+        let each = self.terms.and(&parts);
+        Some(self.terms.fold(Fold::All, &bound, each))
+    }
+
+    /// If `value` is an imaginary part: a truth about narrower terms under which it is 0.
+    fn real_by_parts(&mut self, value: Term) -> Option<Term> {
+        use crate::number::Function::{Cos, Cosh, Exp, Im, Sin, Sinh, Tanh};
+        let Node::Apply(Im, whole) = *self.terms.node(value) else { return None };
+        let (bound, parts) = match self.terms.node(whole) {
+            Node::Add(parts) | Node::Mul(parts) => (Vec::new(), parts.to_vec()),
+            Node::Apply(Exp | Cos | Cosh | Sin | Sinh | Tanh, part) => (Vec::new(), vec![*part]),
+            Node::Fold(Fold::Sum | Fold::Product, bound, part) => (bound.to_vec(), vec![*part]),
+            _ => return None,
+        };
+        let parts: Vec<Term> = parts.into_iter().map(|part| self.terms.is_real(part)).collect();
+        let each = self.terms.and(&parts);
+        Some(self.terms.fold(Fold::All, &bound, each))
+    }
+
+    /// The first assignment of the first `count` variables at which the networks' sum is seen not to be 0.
+    fn descend(&mut self, networks: &[Network], count: usize) -> Result<Option<Vec<usize>>, Stop> {
+        let mut opened: Vec<(Graph, Vec<Vec<Scalar>>)> = Vec::new();
+        for network in networks {
+            opened.push((Graph { open: (0..count).collect(), ..network.graph.clone() }, self.factor_tables(network)?));
+        }
+        let opened: Vec<(&Graph, &[Vec<Scalar>])> = opened.iter().map(|(graph, tables)| (graph, &tables[..])).collect();
+        first_nonzero(&self.numbers, &opened, |total| Ok(self.numbers.is_zero(total)? == Some(false)), self.numbers.budget)
+    }
+
+    /// Tries every case in order.
+    fn scan(&mut self, claim: Term) -> Result<Search, Stop> {
+        let variables = self.scope(claim);
+        let (outer, inner) = variables.split_at(self.outer_count(&variables, 1));
+        let sizes: Vec<usize> = inner.iter().map(|&variable| self.terms.size(variable)).collect();
+        let mut result = Search::None;
+        self.walk(outer, PATIENCE, |this, values| {
+            let truths = this.tabulate(claim, inner)?;
+            let first = |truth| {
+                let offset = truths.iter().position(|value| value.truth() == truth)?;
+                let values = values.iter().copied().chain(crate::array::position(offset, &sizes));
+                Some(variables.iter().copied().zip(values).collect())
+            };
+            if let Some(assignment) = first(Some(false)) {
+                result = Search::Found(assignment);
+                return Ok(ControlFlow::Break(()));
+            }
+            if let (Search::None, Some(assignment)) = (&result, first(None)) {
+                result = Search::Unknown(assignment);
+            }
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(result)
+    }
+}

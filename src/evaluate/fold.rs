@@ -1,0 +1,129 @@
+//! Sums, products and the like over variables: contracted where that is cheaper, and else enumerated in blocks.
+
+use super::table::{Scope, Table};
+use super::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
+use crate::budget::Stop;
+use crate::number::Ring;
+use crate::term::{Fold, Term, Var};
+use std::ops::ControlFlow;
+use std::time::{Duration, Instant};
+
+/// A sum with no more cases than this is enumerated without a thought.
+const FEW_CASES: u128 = 256;
+/// The most cases that are tabulated together in an enumeration.
+pub(super) const BLOCK: u128 = 1 << 12;
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn fold(&mut self, fold: Fold, variables: &[Var], body: Term, scope: Scope) -> Result<Table, Stop> {
+        let cases = self.terms.count(variables).saturating_mul(self.terms.count(&scope));
+        let values = match fold {
+            Fold::Sum if cases > FEW_CASES => match self.networks(body, variables, &scope)? {
+                Some(networks) => self.contract(&networks)?,
+                None => self.enumerate(variables, body, &scope, Numbers::add)?,
+            },
+            Fold::All if self.terms.count(variables) > BLOCK => self.at_each(&scope, |this| {
+                Ok(Scalar::from_truth(match this.search(Term::ONE, body)? {
+                    Search::None => Some(true),
+                    Search::Found(_) => Some(false),
+                    Search::Unknown(_) => None,
+                }))
+            })?,
+            Fold::Sum => self.enumerate(variables, body, &scope, Numbers::add)?,
+            Fold::Product => self.enumerate(variables, body, &scope, Numbers::mul)?,
+            Fold::All => self.enumerate(variables, body, &scope, Numbers::and)?,
+            Fold::Max => self.enumerate(variables, body, &scope, Numbers::max)?,
+        };
+        Ok(Table { scope, values: values.into() })
+    }
+
+    /// `work` at each assignment of `variables`.
+    pub(super) fn at_each<T>(
+        &mut self,
+        variables: &[Var],
+        mut work: impl FnMut(&mut Self) -> Result<T, Stop>,
+    ) -> Result<Vec<T>, Stop> {
+        let mut results = Vec::new();
+        self.walk(variables, Duration::ZERO, |this, _| {
+            results.push(work(this)?);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(results)
+    }
+
+    /// Fixes `variables` at each assignment in order. After `patience` it gives up if it cannot finish in time.
+    pub(super) fn walk(
+        &mut self,
+        variables: &[Var],
+        patience: Duration,
+        mut visit: impl FnMut(&mut Self, &[usize]) -> Result<ControlFlow<()>, Stop>,
+    ) -> Result<(), Stop> {
+        if variables.is_empty() {
+            return visit(self, &[]).map(drop);
+        }
+        let sizes: Vec<usize> = variables.iter().map(|&variable| self.terms.size(variable)).collect();
+        let total: f64 = sizes.iter().map(|&size| size as f64).product();
+        let (budget, is_outermost) = (self.numbers.budget, self.layers.len() == 1);
+        let mut values = vec![0; variables.len()];
+        // The first step pays for all that does not change, so the clock starts after it.
+        let mut start = None;
+        for done in 1u64.. {
+            if self.with(variables, &values, |this| visit(this, &values))?.is_break() {
+                break;
+            }
+            let Some(place) = (0..values.len()).rfind(|&place| values[place] + 1 < sizes[place]) else { break };
+            values[place] += 1;
+            values[place + 1..].fill(0);
+            budget.poll()?;
+            let spent = start.get_or_insert_with(Instant::now).elapsed();
+            let needed = spent.as_secs_f64() * (total / (done - 1) as f64 - 1.0);
+            if spent > patience.max(Duration::from_millis(200)) && needed > 8.0 * budget.remaining().as_secs_f64() {
+                return Err(Stop::Limit(format!(
+                    "no plan is cheaper than enumeration, which needs about {needed:.1e} seconds (see --timeout)"
+                )));
+            }
+            if is_outermost {
+                budget.report_progress((done as f64 / total) as f32);
+            }
+        }
+        Ok(())
+    }
+
+    /// How many of `variables` to fix, so that the rest make a block together with `others` more cases each.
+    pub(super) fn outer_count(&self, variables: &[Var], others: u128) -> usize {
+        let fits = |&outer: &usize| {
+            let limit = if outer + 1 == variables.len() { MAX_PIECE } else { BLOCK };
+            self.terms.count(&variables[outer..]).saturating_mul(others) <= limit
+        };
+        (variables.len().saturating_sub(16)..variables.len()).find(fits).unwrap_or(variables.len())
+    }
+
+    fn enumerate(
+        &mut self,
+        variables: &[Var],
+        body: Term,
+        scope: &[Var],
+        combine: fn(&Numbers<'a>, &Scalar, &Scalar) -> Result<Scalar, Stop>,
+    ) -> Result<Vec<Scalar>, Stop> {
+        let (outer, inner) = variables.split_at(self.outer_count(variables, self.terms.count(scope)));
+        let (over, block) = ([scope, inner].concat(), self.terms.count(inner) as usize);
+        // Partial results wait in a stack until they meet one of their own size.
+        let mut stack: Vec<Vec<Scalar>> = Vec::new();
+        let join = |numbers: &Numbers<'a>, a: Vec<Scalar>, b: Vec<Scalar>| {
+            a.iter().zip(&b).map(|(a, b)| combine(numbers, a, b)).collect::<Result<Vec<_>, _>>()
+        };
+        let mut blocks = 0u64;
+        self.walk(outer, Duration::ZERO, |this, _| {
+            let values = this.tabulate(body, &over)?;
+            let reduce = |chunk: &[Scalar]| this.numbers.balanced(chunk.iter().cloned(), combine).transpose();
+            let mut part = values.chunks(block).filter_map(reduce).collect::<Result<Vec<_>, _>>()?;
+            for _ in 0..blocks.trailing_ones() {
+                part = join(&this.numbers, stack.pop().expect("one for each set bit"), part)?;
+            }
+            blocks += 1;
+            stack.push(part);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        let last = stack.pop().expect("every variable has a value");
+        stack.into_iter().rev().try_fold(last, |total, part| join(&self.numbers, part, total))
+    }
+}
