@@ -11,3 +11,11 @@ pub mod number;
 pub mod network;
 
 pub mod syntax;
+
+pub mod term;
+
+pub mod evaluate;
+
+pub mod expand;
+
+pub mod decide;

@@ -17,3 +17,11 @@ pub fn position(mut offset: usize, shape: &[usize]) -> Vec<usize> {
     }
     index
 }
+
+/// Row-major entries as nested lists. With no axes it is the one entry.
+pub fn nested(shape: &[usize], entries: &[String]) -> String {
+    let Some((&length, rest)) = shape.split_first() else { return entries[0].clone() };
+    let stride = entries.len().checked_div(length).unwrap_or(0);
+    let rows: Vec<String> = (0..length).map(|row| nested(rest, &entries[row * stride..(row + 1) * stride])).collect();
+    format!("[{}]", rows.join(", "))
+}

@@ -33,3 +33,19 @@ pub struct Outcome {
     /// The steps taken and the plans of the largest contractions.
     pub explanation: Vec<String>,
 }
+
+impl From<Verdict> for Outcome {
+    fn from(verdict: Verdict) -> Self {
+        let (witness, notes, explanation) = Default::default();
+        Outcome { verdict, method: None, witness, sides: None, hint: None, notes, explanation }
+    }
+}
+
+impl From<super::Failure> for Verdict {
+    fn from(failure: super::Failure) -> Self {
+        match failure {
+            super::Failure::Error(diagnostic) => Verdict::Error(diagnostic),
+            super::Failure::Undecided(reason) => Verdict::Undecided(reason),
+        }
+    }
+}

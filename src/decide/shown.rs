@@ -1,6 +1,9 @@
 //! Values as `eval` and `show` ask for them.
 
+use crate::budget::Stop;
+use crate::expand::Halt;
 use crate::number::{Ball, Exact};
+use crate::syntax::Diagnostic;
 
 /// What is wanted of a value.
 #[derive(Clone, Copy, Debug)]
@@ -58,4 +61,29 @@ pub struct Number {
     pub exact: Option<Exact>,
     /// An enclosure.
     pub ball: Ball,
+}
+
+/// Why there is no value.
+#[derive(Clone, Debug)]
+pub enum Failure {
+    /// The expression has no meaning.
+    Error(Diagnostic),
+    /// It could not be had, for this reason.
+    Undecided(String),
+}
+
+impl From<Stop> for Failure {
+    fn from(stop: Stop) -> Self {
+        Failure::Undecided(stop.to_string())
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Error(diagnostic) => Failure::Error(diagnostic),
+            Halt::Stop(stop) => stop.into(),
+            Halt::NeedsValue(_) => Failure::Undecided("a shape depends on a value that is not known".to_owned()),
+        }
+    }
 }

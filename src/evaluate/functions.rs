@@ -173,7 +173,7 @@ impl Numbers<'_> {
     }
 
     /// Whether the relation holds, if that can be told.
-    pub(super) fn compare(&self, relation: Relation, a: &Scalar, b: &Scalar) -> Result<Option<bool>, Stop> {
+    pub fn compare(&self, relation: Relation, a: &Scalar, b: &Scalar) -> Result<Option<bool>, Stop> {
         if let (Scalar::Rational(a), Scalar::Rational(b)) = (a, b) {
             return Ok(Some(relation.holds(a.cmp(b))));
         }

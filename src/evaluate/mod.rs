@@ -16,7 +16,7 @@ mod table;
 
 pub use counterexample::{Assignment, Search};
 pub use matrices::Similarity;
-pub use scalar::{Effort, Numbers, Scalar, whole_region};
+pub use scalar::{Effort, Numbers, Scalar, whole_region, within_limits};
 
 use crate::budget::{Budget, Stop};
 use crate::number::{Cyclotomic, Exact, Function, Rational, Ring};
@@ -66,6 +66,8 @@ pub struct Evaluator<'a> {
     layers: Vec<Layer>,
     roots: FxHashMap<Rational, Scalar>,
     polls: u32,
+    /// The good bits that are wanted of a long sum.
+    aim: u32,
 }
 
 impl<'a> Evaluator<'a> {
@@ -73,7 +75,12 @@ impl<'a> Evaluator<'a> {
     pub fn new(terms: &'a mut Terms, effort: Effort, budget: &'a Budget) -> Self {
         let (explanation, fixed, roots) = Default::default();
         let (numbers, layers) = (Numbers::new(effort, budget), vec![Layer::default()]);
-        Evaluator { terms, numbers, explanation, has_contracted: false, fixed, layers, roots, polls: 0 }
+        Evaluator { terms, numbers, explanation, has_contracted: false, fixed, layers, roots, polls: 0, aim: effort.precision - 28 }
+    }
+
+    /// Says how many good bits are wanted, so that a long sum may use narrower numbers than the rest.
+    pub fn aim_at(&mut self, bits: u32) {
+        self.aim = bits;
     }
 
     /// Gives a parameter a value, before anything is evaluated.
@@ -91,7 +98,7 @@ impl<'a> Evaluator<'a> {
     /// The same number in its plainest form.
     pub fn simplest(&self, value: Scalar) -> Result<Scalar, Stop> {
         let Scalar::Exact(exact) = &value else { return Ok(value) };
-        Ok(scalar::within_limits(self.numbers.algebra.simplify(exact))?.map_or(value, Scalar::from))
+        Ok(within_limits(self.numbers.algebra.simplify(exact))?.map_or(value, Scalar::from))
     }
 
     /// The values of `term` at each assignment of `variables`, which include its free ones, in row-major order.

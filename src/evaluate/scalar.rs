@@ -9,6 +9,7 @@ use crate::number::{Algebra, Ball, Cyclotomic, Exact, Parameter, Rational, RealB
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// How hard an evaluation tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -142,7 +143,7 @@ pub fn whole_region(parameter: &Parameter, precision: u32) -> Ball {
 }
 
 /// `None` in place of a limit, since a ball can then stand in.
-pub(super) fn within_limits<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
+pub fn within_limits<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
     match result {
         Ok(value) => Ok(Some(value)),
         Err(Stop::Limit(_)) => Ok(None),
@@ -158,12 +159,18 @@ pub struct Numbers<'a> {
     pub effort: Effort,
     /// The arithmetic of symbolic numbers.
     pub algebra: Algebra<'a>,
+    has_enclosed: AtomicBool,
 }
 
 impl<'a> Numbers<'a> {
     /// Arithmetic at this effort.
     pub fn new(effort: Effort, budget: &'a Budget) -> Self {
-        Numbers { budget, effort, algebra: Algebra::new(budget, effort.terms.max(1)) }
+        Numbers { budget, effort, algebra: Algebra::new(budget, effort.terms.max(1)), has_enclosed: false.into() }
+    }
+
+    /// Whether any result so far was only enclosed.
+    pub fn has_enclosed(&self) -> bool {
+        self.has_enclosed.load(Relaxed)
     }
 
     /// The longest numerator or denominator that stays exact.
@@ -213,6 +220,7 @@ impl<'a> Numbers<'a> {
         {
             return Ok(result.into());
         }
+        self.has_enclosed.store(true, Relaxed);
         if self.effort.precision > 4096 {
             self.budget.poll()?;
         }

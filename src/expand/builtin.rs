@@ -152,7 +152,7 @@ impl<'p> Expander<'p> {
     }
 
     /// Reverses the axes.
-    fn transpose(&mut self, array: &Array) -> Expanded<Array> {
+    pub fn transpose(&mut self, array: &Array) -> Expanded<Array> {
         if array.listed().is_some() {
             return self.tabulate(array.shape().iter().rev().copied().collect(), |this, index| {
                 let places: Vec<Place> = index.iter().rev().map(|&at| Place::At(this.terms.natural(at))).collect();

@@ -15,6 +15,7 @@ impl<'p> Expander<'p> {
             let (comparison, operand) = &rest[place];
             let right = (this.expand(operand)?, operand.span);
             let left = std::mem::replace(&mut left, right.clone());
+            this.last_sides = Some([left.0.clone(), right.0.clone()]);
             this.compare(*comparison, left, right)
         })
     }
@@ -38,7 +39,7 @@ impl<'p> Expander<'p> {
     }
 
     /// Whether two values are equal, unless they differ in kind or shape.
-    pub(super) fn equality(&mut self, a: &Value, b: &Value) -> Expanded<Option<Term>> {
+    pub fn equality(&mut self, a: &Value, b: &Value) -> Expanded<Option<Term>> {
         match (a, b) {
             (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => Ok(Some(self.terms.equal(*a, *b))),
             _ => self.in_each_entry(a, b, Terms::equal),
@@ -61,6 +62,7 @@ impl<'p> Expander<'p> {
         let conditions = [self.terms.is_real(eps), self.terms.compare(Relation::LessOrEqual, Term::ZERO, eps)];
         let is_tolerance = self.terms.and(&conditions);
         self.require(Need::Meaningful, is_tolerance, tolerance.span, "a tolerance must be real and at least 0")?;
+        self.last_sides = Some([a.clone(), b.clone()]);
         let is_close = |terms: &mut Terms, a, b| {
             if eps == Term::ZERO {
                 return terms.equal(a, b);
@@ -77,7 +79,6 @@ impl<'p> Expander<'p> {
         let Some(pair) = self.aligned(&[a.clone(), b.clone()])? else { return mismatch(a, b, span) };
         let (overlap, norms) = (self.inner_product(&pair[1], &pair[0])?, [self.norm(&pair[0])?, self.norm(&pair[1])?]);
         let ratio = self.terms.div(overlap, norms[1]);
-        self.remarks.push(Remark::Ratio(ratio));
         let mut truths = Vec::new();
         if pair[0].size() <= FEW_ENTRIES {
             let (a, b) = (self.entries(&pair[0])?, self.entries(&pair[1])?);
@@ -94,7 +95,9 @@ impl<'p> Expander<'p> {
             let sides = [self.terms.norm(overlap), self.terms.mul(&norms)];
             truths.push(self.terms.equal(sides[0], sides[1]));
         }
-        Ok(self.terms.and(&truths))
+        let holds = self.terms.and(&truths);
+        self.remarks.push(Remark::Ratio { holds, ratio });
+        Ok(holds)
     }
 
     fn inner_product(&mut self, a: &Array, b: &Array) -> Expanded<Term> {

@@ -35,8 +35,8 @@ impl<'p> Expander<'p> {
                 self.scale(&value, Term::MINUS_ONE, operand.span)?
             }
             ExprKind::Arithmetic(first, rest) => self.arithmetic(first, rest)?,
-            ExprKind::Compare(first, rest) => Value::Truth(self.chain(first, rest)?),
-            ExprKind::Within(parts) => Value::Truth(self.within(parts, span)?),
+            ExprKind::Compare(first, rest) => self.chain(first, rest).map(|truth| self.watch(expr, truth))?,
+            ExprKind::Within(parts) => self.within(parts, span).map(|truth| self.watch(expr, truth))?,
             ExprKind::Not(operand) => {
                 let truth = self.truth(operand)?;
                 Value::Truth(self.terms.not(truth))

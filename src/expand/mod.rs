@@ -16,8 +16,8 @@ mod reduction;
 mod statement;
 mod value;
 
-pub use array::Array;
-pub use statement::{Case, Cases};
+pub use array::{Array, Label};
+pub use statement::{Case, Cases, Sides};
 pub use value::Value;
 
 use crate::budget::{Budget, Stop};
@@ -78,7 +78,12 @@ pub struct Requirement {
 #[derive(Clone, Copy, Debug)]
 pub enum Remark {
     /// The constant of a `proportional`.
-    Ratio(Term),
+    Ratio {
+        /// Whether the arrays are proportional.
+        holds: Term,
+        /// The constant, if they are.
+        ratio: Term,
+    },
     /// The two stacks of a `similar`.
     Gauge(Term, Term),
 }
@@ -123,6 +128,10 @@ pub struct Expander<'p> {
     /// How often the enclosing loops repeat this expression.
     repeats: u64,
     polls: u32,
+    /// The operands of the comparison last made.
+    last_sides: Option<[Value; 2]>,
+    /// The comparisons of which the claim is the conjunction, and what each has turned out to be in this case.
+    watched: Vec<(&'p Expr, Option<Sides>)>,
     unbounded: statement::Unbounded,
 }
 
@@ -144,6 +153,8 @@ impl<'p> Expander<'p> {
             steps: 0,
             repeats: 1,
             polls: 0,
+            last_sides: None,
+            watched: Vec::new(),
             unbounded: statement::Unbounded::default(),
         }
     }

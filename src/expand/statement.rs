@@ -3,8 +3,11 @@
 use super::comprehension::{Piece, Purpose};
 use super::{Expanded, Expander, Halt, Origin, Value};
 use crate::number::Rational;
-use crate::syntax::{Expr, Role, Span, Statement};
+use crate::syntax::{Comparison, Expr, ExprKind, Role, Span, Statement};
 use crate::term::{Term, Var};
+
+/// The most parts of a conjunction whose sides are kept for a report.
+const MAX_WATCHED: usize = 64;
 
 /// A family of cases of a statement: one for each value of some variables, and of the parameters, that a guard allows.
 #[derive(Clone, Debug)]
@@ -19,6 +22,26 @@ pub struct Case {
     pub defined: Term,
     /// The body: a truth, in a claim.
     pub body: Value,
+    /// For each part of a claim that is a conjunction, its sides if it is a comparison.
+    pub sides: Vec<Option<Sides>>,
+}
+
+impl Case {
+    /// The case with no clauses.
+    pub fn plain(body: Value, defined: Term) -> Case {
+        Case { bindings: Vec::new(), variables: Vec::new(), guard: Term::ONE, defined, body, sides: Vec::new() }
+    }
+}
+
+/// A comparison in a claim.
+#[derive(Clone, Debug)]
+pub struct Sides {
+    /// Whether it holds.
+    pub truth: Term,
+    /// What is compared.
+    pub values: [Value; 2],
+    /// Whether it is an exact `==`.
+    pub is_equation: bool,
 }
 
 /// All that a statement says.
@@ -67,12 +90,24 @@ impl<'p> Expander<'p> {
     /// An expression that stands alone, as one case.
     pub fn expression(&mut self, expr: &'p Expr) -> Expanded<Case> {
         let (body, defined) = self.apart(|this| this.expand(expr))?;
-        Ok(Case { bindings: Vec::new(), variables: Vec::new(), guard: Term::ONE, defined, body })
+        Ok(Case::plain(body, defined))
+    }
+
+    /// The value of a comparison, which is remembered if it is a part of the claim.
+    pub(super) fn watch(&mut self, expr: &Expr, truth: Term) -> Value {
+        if let Some((_, sides)) = self.watched.iter_mut().find(|(part, _)| std::ptr::eq(*part, expr)) {
+            let is_equation = matches!(&expr.kind, ExprKind::Compare(_, rest) if matches!(rest[..], [(Comparison::Equal, _)]));
+            let is_chain = matches!(&expr.kind, ExprKind::Compare(_, rest) if rest.len() > 1);
+            *sides = self.last_sides.take().filter(|_| !is_chain).map(|values| Sides { truth, values, is_equation });
+        }
+        Value::Truth(truth)
     }
 
     fn case(&mut self, statement: &'p Statement) -> Expanded<Case> {
         let bound = self.slots.iter().filter(|slot| matches!(slot.origin, Origin::For));
         let bindings = bound.map(|slot| (slot.name.to_owned(), slot.value.clone())).collect();
+        let parts = if let ExprKind::And(parts) = &statement.body.kind { parts } else { std::slice::from_ref(&statement.body) };
+        self.watched = parts.iter().take(MAX_WATCHED).map(|part| (part, None)).collect();
         let expanded = self.apart(|this| {
             let body = this.expand(&statement.body)?;
             if statement.role == Role::Show { Ok(body) } else { body.truth(statement.body.span).map(Value::Truth) }
@@ -82,7 +117,8 @@ impl<'p> Expander<'p> {
             Err(Halt::Error(diagnostic)) => (Value::Truth(Term::ONE), self.impossible(diagnostic)),
             other => other?,
         };
-        Ok(Case { bindings, variables: Vec::new(), guard: Term::ONE, defined, body })
+        let sides = self.watched.drain(..).map(|(_, sides)| sides).collect();
+        Ok(Case { bindings, sides, ..Case::plain(body, defined) })
     }
 
     fn flatten(&mut self, pieces: Vec<Piece<Case>>, variables: &[Var], guard: Term, cases: &mut Vec<Case>) {

@@ -1,0 +1,121 @@
+//! One claim, with each `at_least` taken at one value.
+//!
+//! It is proved if all that it evaluates is defined, its body holds in every case, and some case exists. It is refuted
+//! if there is a case in which its clauses hold, and its body is defined and false.
+
+use super::definedness::Definedness;
+use super::evidence::Evidence;
+use super::prover::{Finding, Goal, Prover};
+use super::{Failure, Outcome, Verdict};
+use crate::budget::Budget;
+use crate::expand::{Case, Cases, Expander, Value};
+use crate::syntax::{Diagnostic, Program, Statement};
+use crate::term::Term;
+
+/// The outcome at one choice of lengths.
+pub(super) struct Checked {
+    /// It says `Proved` of a claim with no case.
+    pub outcome: Outcome,
+    pub has_case: bool,
+    /// The expressions whose zeros are left out.
+    pub exceptions: Vec<String>,
+    pub unbounded_names: usize,
+}
+
+impl Checked {
+    /// The outcome, if there is nothing else to check.
+    pub fn finish(mut self, statement: &Statement) -> Outcome {
+        if matches!(self.outcome.verdict, Verdict::Proved) {
+            if !self.has_case {
+                let diagnostic = Diagnostic::new(statement.span, "there is no case to check")
+                    .with_help("a domain is empty, or the `if` clauses exclude all of it");
+                return Verdict::Error(diagnostic).into();
+            }
+            self.outcome.notes.extend(self.exceptions.iter().map(|zero| format!("except where {zero} = 0")));
+        }
+        self.outcome
+    }
+}
+
+pub(super) fn check_at(program: &Program, statement: &Statement, offsets: &[usize], budget: &Budget) -> Checked {
+    let mut expander = Expander::new(program, budget);
+    let mut checked = Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded_names: 0 };
+    let cases = expander.cases(statement, offsets).map_err(Failure::from);
+    if let Err(failure) = cases.and_then(|cases| decide(&mut expander, &cases, budget, &mut checked)) {
+        checked.outcome.verdict = failure.into();
+    }
+    Checked { unbounded_names: expander.unbounded_names(), ..checked }
+}
+
+/// The requirements of the clauses, then those of each case.
+pub(super) fn requirements(cases: &Cases) -> Vec<Goal> {
+    let of_bodies = cases.cases.iter().map(|case| Goal::new(case.guard, case.defined));
+    [Goal::new(Term::ONE, cases.defined)].into_iter().chain(of_bodies).collect()
+}
+
+fn decide(
+    expander: &mut Expander,
+    cases: &Cases,
+    budget: &Budget,
+    checked: &mut Checked,
+) -> Result<(), Failure> {
+    let mut prover = Prover::new(&mut expander.terms, budget);
+    let doubt = match prover.definedness(&requirements(cases), &expander.requirements)? {
+        Definedness::Shown(exceptions) => {
+            checked.exceptions = exceptions;
+            None
+        }
+        Definedness::Open(reason) => Some(reason),
+        Definedness::Undefined(place, diagnostic, witness) => {
+            if let Some(case) = place.checked_sub(1).map(|place| &cases.cases[place]) {
+                checked.outcome.witness = Evidence::new(expander, case, witness, budget)?.bindings()?;
+            }
+            return Err(Failure::Error(diagnostic));
+        }
+    };
+    let is_total = doubt.is_none() && checked.exceptions.is_empty();
+    let mut prover = Prover::new(&mut expander.terms, budget);
+    let mut goal = |case: &Case| {
+        let Value::Truth(truth) = case.body else { unreachable!("the body of a claim is a truth") };
+        let defined = prover.terms.and(&[cases.defined, case.defined]);
+        let defined = if is_total { Term::ONE } else { prover.terms.with_fresh_binders(defined) };
+        Goal { guard: case.guard, truth, defined }
+    };
+    let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
+    let finding = prover.settle(&goals);
+    let method = Some(prover.method.name());
+    checked.outcome.explanation = std::mem::take(&mut prover.explanation);
+    match finding {
+        Finding::Fails(place, witness) => {
+            let mut evidence = Evidence::new(expander, &cases.cases[place], witness, budget)?;
+            checked.outcome.witness = evidence.bindings()?;
+            (checked.outcome.verdict, checked.outcome.method) = (Verdict::Refuted, method);
+            // The verdict stands even if there is no time to illustrate it.
+            if let Ok(Some((sides, hint))) = evidence.sides(&cases.cases) {
+                (checked.outcome.sides, checked.outcome.hint) = (Some(sides), hint);
+            }
+        }
+        Finding::Open(place, witness, stop) => {
+            let seen = Evidence::new(expander, &cases.cases[place], witness, budget).and_then(|mut e| e.agreement());
+            checked.outcome.notes.extend(seen.ok().flatten());
+            return Err(Failure::Undecided(stop.map_or("no method settles it".to_owned(), |stop| stop.to_string())));
+        }
+        Finding::Holds => {
+            if let Some(reason) = doubt {
+                return Err(Failure::Undecided(reason));
+            }
+            let absurd: Vec<Goal> = goals.iter().map(|&goal| Goal { truth: Term::ZERO, ..goal }).collect();
+            checked.has_case = absurd.contains(&Goal::new(Term::ONE, Term::ZERO))
+                || match prover.settle(&absurd) {
+                    Finding::Fails(..) => true,
+                    Finding::Holds => false,
+                    Finding::Open(..) => return Err(Failure::Undecided("no case that meets the clauses was found".into())),
+                };
+            checked.outcome.method = method;
+            if cases.cases.len() == 1 {
+                checked.outcome.notes.extend(super::evidence::remarks(expander, budget).unwrap_or_default());
+            }
+        }
+    }
+    Ok(())
+}

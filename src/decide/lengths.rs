@@ -1,0 +1,83 @@
+//! Claims over `at_least`: the lengths are checked one by one, up to a bound beyond which nothing new can happen.
+
+use super::claim::{Checked, check_at};
+use super::recurrence::{Horizon, horizon};
+use super::{Outcome, Verdict};
+use crate::budget::Budget;
+use crate::syntax::{Program, Statement};
+use std::time::{Duration, Instant};
+
+/// How many lengths are tried for a counterexample if there is no bound.
+const UNBOUNDED_TRIALS: usize = 300;
+/// How long one of them may take.
+const TRIAL_TIME: Duration = Duration::from_secs(5);
+
+/// The verdict, given the outcome at the least lengths.
+pub(super) fn check(program: &Program, statement: &Statement, first: Checked, budget: &Budget) -> Outcome {
+    if matches!(first.outcome.verdict, Verdict::Error(_)) {
+        return first.outcome;
+    }
+    let names = first.unbounded_names;
+    let bound = if names == 1 { horizon(program, statement, budget) } else { Err("it has several unbounded names".to_owned()) };
+    let count = bound.as_ref().map_or(UNBOUNDED_TRIALS, |horizon| horizon.lengths);
+    let (mut total, mut doubt, mut refuted) = (None::<Checked>, None, None);
+    let (mut first, start) = (Some(first), Instant::now());
+    let mut tried = 0;
+    for offsets in offsets(names).take(count) {
+        // After a counterexample only an error can change the verdict.
+        let to_check = bound.as_ref().map_or(0, |horizon| horizon.lengths_for_definedness);
+        let is_hopeless = bound.is_err() || doubt.is_some();
+        if refuted.is_some() && tried >= to_check.max(4) || is_hopeless && start.elapsed() > 2 * TRIAL_TIME || budget.poll().is_err() {
+            break;
+        }
+        let trial = Budget::new(budget.remaining().min(TRIAL_TIME), budget.memory());
+        let budget_here = if is_hopeless || refuted.is_some() { &trial } else { budget };
+        let next = first.take().unwrap_or_else(|| check_at(program, statement, &offsets, budget_here));
+        tried += 1;
+        budget.report_progress(tried as f32 / count as f32);
+        match &next.outcome.verdict {
+            Verdict::Error(_) => return next.outcome,
+            Verdict::Refuted => refuted = refuted.or(Some(next.outcome)),
+            Verdict::Undecided(_) => doubt = doubt.or(Some(next.outcome)),
+            Verdict::Proved => total = Some(merged(total, next)),
+        }
+    }
+    match (refuted.or(doubt), bound, total) {
+        (Some(outcome), ..) => outcome,
+        (None, Ok(Horizon { order, .. }), Some(mut total)) if tried == count => {
+            total.outcome.method = Some("recurrence");
+            total.outcome.notes.clear();
+            let step = format!("its failures obey a linear recurrence of order {order}, so {count} lengths settle all");
+            total.outcome.explanation = vec![step];
+            total.finish(statement)
+        }
+        (None, bound, _) => {
+            let reason = match bound {
+                Ok(_) => format!("time ran out after {tried} of the {count} lengths that would settle it (see --timeout)"),
+                Err(reason) => format!("no method for every length: {reason}"),
+            };
+            let notes = vec![format!("it holds in the first {tried} cases of `at_least`")];
+            Outcome { notes, ..Verdict::Undecided(reason).into() }
+        }
+    }
+}
+
+fn merged(total: Option<Checked>, next: Checked) -> Checked {
+    let Some(mut total) = total else { return next };
+    total.has_case |= next.has_case;
+    for exception in next.exceptions {
+        if !total.exceptions.contains(&exception) {
+            total.exceptions.push(exception);
+        }
+    }
+    total
+}
+
+/// All lists of so many natural numbers, by their greatest.
+fn offsets(names: usize) -> impl Iterator<Item = Vec<usize>> {
+    (0usize..).flat_map(move |greatest| {
+        let first = if names == 1 { greatest } else { 0 };
+        let lists = (first..(greatest + 1).saturating_pow(names as u32)).map(move |k| crate::array::position(k, &vec![greatest + 1; names]));
+        lists.filter(move |list| list.contains(&greatest))
+    })
+}

@@ -1,0 +1,27 @@
+//! A claim to a verdict, by methods from cheap to dear. `docs/deciding.md` says which claims each one settles.
+
+mod claim;
+mod definedness;
+mod evidence;
+mod lengths;
+mod outcome;
+mod points;
+mod prover;
+mod recurrence;
+mod shown;
+mod splitting;
+mod subdivision;
+mod value;
+
+pub use outcome::{Outcome, Verdict};
+pub use shown::{Axis, Demand, Failure, Number, Precision, Shown, Tensor};
+pub use value::{Row, table, value};
+
+use crate::budget::Budget;
+use crate::syntax::{Program, Statement};
+
+/// The verdict on a `claim` or `refute`. It recurses over the claim, so call it on a thread with a large stack.
+pub fn check(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
+    let first = claim::check_at(program, statement, &[], budget);
+    if first.unbounded_names == 0 { first.finish(statement) } else { lengths::check(program, statement, first, budget) }
+}

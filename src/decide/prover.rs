@@ -1,0 +1,212 @@
+//! Settles goals: that a truth holds wherever a guard does, for all values of their variables and parameters.
+
+use super::points::Point;
+use crate::budget::{Budget, Stop};
+use crate::evaluate::{Assignment, Effort, Evaluator, Search};
+use crate::term::{Term, Terms};
+use std::time::Instant;
+
+/// The efforts at which symbols are tried, from cheap to dear.
+pub(super) const IN_SYMBOLS: [Effort; 3] = [Effort::LADDER[1], Effort::LADDER[4], Effort::LADDER[6]];
+
+/// That `truth` holds wherever `guard` does and both are defined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Goal {
+    pub guard: Term,
+    pub truth: Term,
+    /// Where they are defined. A counterexample must meet this too.
+    pub defined: Term,
+}
+
+impl Goal {
+    pub fn new(guard: Term, truth: Term) -> Goal {
+        Goal { guard, truth, defined: Term::ONE }
+    }
+
+    pub fn terms(self) -> [Term; 3] {
+        [self.guard, self.truth, self.defined]
+    }
+
+    pub fn map(self, change: impl FnMut(Term) -> Term) -> Goal {
+        let [guard, truth, defined] = self.terms().map(change);
+        Goal { guard, truth, defined }
+    }
+}
+
+/// One case of a goal.
+#[derive(Clone, Debug)]
+pub(super) struct Witness {
+    pub assignment: Assignment,
+    pub point: Point,
+    /// The effort at which it was evaluated.
+    pub effort: Effort,
+}
+
+/// What is known of a list of goals.
+#[derive(Clone, Debug)]
+pub(super) enum Finding {
+    /// All hold.
+    Holds,
+    /// The goal at this place fails at the witness.
+    Fails(usize, Witness),
+    /// The goal at this place is open, perhaps at this case, and for this reason if work was stopped.
+    Open(usize, Witness, Option<Stop>),
+}
+
+/// The ways to a verdict, from plain to elaborate. A verdict is credited to the last that it needed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Method {
+    Exact,
+    Enclosure,
+    Contraction,
+    Symbolic,
+    Cases,
+    Subdivision,
+}
+
+impl Method {
+    pub fn name(self) -> &'static str {
+        match self {
+            Method::Exact => "exact",
+            Method::Enclosure => "enclosure",
+            Method::Contraction => "contraction",
+            Method::Symbolic => "symbolic",
+            Method::Cases => "cases",
+            Method::Subdivision => "subdivision",
+        }
+    }
+}
+
+pub(super) struct Prover<'a> {
+    pub terms: &'a mut Terms,
+    pub budget: &'a Budget,
+    pub method: Method,
+    pub explanation: Vec<String>,
+}
+
+/// Goals that are still open, each with its place and a case in doubt.
+type Open = Vec<(usize, Goal, Witness)>;
+
+impl<'a> Prover<'a> {
+    pub fn new(terms: &'a mut Terms, budget: &'a Budget) -> Self {
+        Prover { terms, budget, method: Method::Exact, explanation: Vec::new() }
+    }
+
+    pub fn evaluator(&mut self, effort: Effort, point: &Point) -> Evaluator<'_> {
+        let mut evaluator = Evaluator::new(self.terms, effort, self.budget);
+        point.iter().for_each(|(parameter, value)| evaluator.assign(*parameter, value.clone()));
+        evaluator
+    }
+
+    pub fn has_parameters(&self, goal: Goal) -> bool {
+        goal.terms().iter().any(|&term| self.terms.has_parameters(term))
+    }
+
+    /// Settles all of `goals`, or finds one that fails.
+    pub fn settle(&mut self, goals: &[Goal]) -> Finding {
+        let start = |(place, &goal)| (place, goal, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST });
+        let mut open: Open = goals.iter().enumerate().map(start).collect();
+        let result = self.climb(&mut open);
+        match (result, open.into_iter().next()) {
+            (Ok(Some((place, witness))), _) => Finding::Fails(place, witness),
+            (_, None) => Finding::Holds,
+            (result, Some((place, _, doubt))) => Finding::Open(place, doubt, result.err()),
+        }
+    }
+
+    fn climb(&mut self, open: &mut Open) -> Result<Option<(usize, Witness)>, Stop> {
+        for (rung, effort) in Effort::LADDER.into_iter().enumerate() {
+            let start = Instant::now();
+            let found = match self.sweep(open, effort)? {
+                None => self.try_parameters(open, rung)?,
+                found => found,
+            };
+            if found.is_some() || open.is_empty() {
+                return Ok(found);
+            }
+            if effort.precision >= 1 << 16 && start.elapsed() * 10 > self.budget.remaining() {
+                return Err(Stop::Time);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Evaluates each open goal, with its parameters free, and drops those that hold.
+    fn sweep(&mut self, open: &mut Open, effort: Effort) -> Result<Option<(usize, Witness)>, Stop> {
+        let (mut stopped, mut settled, mut found) = (None, false, None);
+        let mut evaluator = Evaluator::new(self.terms, effort, self.budget);
+        open.retain_mut(|(place, goal, doubt)| {
+            let has_parameters = goal.terms().iter().any(|&term| evaluator.terms.has_parameters(term));
+            // More bits do not narrow a ball that holds a whole region.
+            let is_futile = has_parameters && effort.terms == 0 && effort != Effort::LEAST;
+            if is_futile || found.is_some() || stopped == Some(Stop::Time) {
+                return true;
+            }
+            let guard = if has_parameters { goal.guard } else { evaluator.terms.and(&[goal.guard, goal.defined]) };
+            match evaluator.search(guard, goal.truth) {
+                Ok(Search::None) => {
+                    settled = true;
+                    return false;
+                }
+                Ok(Search::Found(assignment)) if !has_parameters => {
+                    found = Some((*place, Witness { assignment, point: Vec::new(), effort }));
+                }
+                Ok(Search::Found(assignment) | Search::Unknown(assignment)) => {
+                    *doubt = Witness { assignment, point: Vec::new(), effort };
+                }
+                Err(stop) => stopped = Some(stop),
+            }
+            true
+        });
+        let method = match () {
+            _ if effort.terms > 0 => Method::Symbolic,
+            _ if evaluator.numbers.has_enclosed() => Method::Enclosure,
+            _ if evaluator.has_contracted => Method::Contraction,
+            _ => Method::Exact,
+        };
+        let plans = evaluator.explanation;
+        if settled || found.is_some() {
+            self.method = if found.is_some() { method } else { self.method.max(method) };
+        }
+        if self.explanation.len() < 64 {
+            self.explanation.extend(plans);
+        }
+        match (found, stopped) {
+            (None, Some(stop)) => Err(stop),
+            (found, _) => Ok(found),
+        }
+    }
+
+    /// What is worth trying for goals with parameters after each rung of the ladder.
+    fn try_parameters(&mut self, open: &mut Open, rung: usize) -> Result<Option<(usize, Witness)>, Stop> {
+        let mut position = 0;
+        while let Some(&(place, goal, _)) = open.get(position) {
+            let (holds, witness) = match rung {
+                _ if !self.has_parameters(goal) => (false, None),
+                0 => (false, self.try_first_points(goal)?),
+                1 => (self.holds_in_each_case(goal, IN_SYMBOLS[0])?, None),
+                2 => (false, self.try_many_points(goal)?),
+                3 => match self.subdivide(goal)? {
+                    Finding::Holds => (true, None),
+                    Finding::Fails(_, witness) => (false, Some(witness)),
+                    Finding::Open(..) => (false, None),
+                },
+                4 => (self.holds_in_each_case(goal, IN_SYMBOLS[1])?, None),
+                5 => (false, self.try_points_closely(goal)?),
+                _ => (false, None),
+            };
+            if let Some(witness) = witness {
+                self.method = if witness.effort.terms > 0 { Method::Symbolic } else { Method::Enclosure };
+                return Ok(Some((place, witness)));
+            }
+            if holds { drop(open.remove(position)) } else { position += 1 }
+        }
+        Ok(None)
+    }
+
+    /// Whether evaluation with free parameters shows that a goal holds. `false` says nothing.
+    pub fn holds_at_once(&mut self, goal: Goal, effort: Effort) -> Result<bool, Stop> {
+        let guard = self.terms.and(&[goal.guard, goal.defined]);
+        Ok(matches!(self.evaluator(effort, &Vec::new()).search(guard, goal.truth)?, Search::None))
+    }
+}
