@@ -39,7 +39,8 @@ impl Checked {
 
 pub(super) fn check_at(program: &Program, statement: &Statement, offsets: &[usize], budget: &Budget) -> Checked {
     let mut expander = Expander::new(program, budget);
-    let mut checked = Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded_names: 0 };
+    let mut checked =
+        Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded_names: 0 };
     let cases = expander.cases(statement, offsets).map_err(Failure::from);
     if let Err(failure) = cases.and_then(|cases| decide(&mut expander, &cases, budget, &mut checked)) {
         checked.outcome.verdict = failure.into();
@@ -53,12 +54,7 @@ pub(super) fn requirements(cases: &Cases) -> Vec<Goal> {
     [Goal::new(Term::ONE, cases.defined)].into_iter().chain(of_bodies).collect()
 }
 
-fn decide(
-    expander: &mut Expander,
-    cases: &Cases,
-    budget: &Budget,
-    checked: &mut Checked,
-) -> Result<(), Failure> {
+fn decide(expander: &mut Expander, cases: &Cases, budget: &Budget, checked: &mut Checked) -> Result<(), Failure> {
     let mut prover = Prover::new(&mut expander.terms, budget);
     let doubt = match prover.definedness(&requirements(cases), &expander.requirements)? {
         Definedness::Shown(exceptions) => {
@@ -109,7 +105,9 @@ fn decide(
                 || match prover.settle(&absurd) {
                     Finding::Fails(..) => true,
                     Finding::Holds => false,
-                    Finding::Open(..) => return Err(Failure::Undecided("no case that meets the clauses was found".into())),
+                    Finding::Open(..) => {
+                        return Err(Failure::Undecided("no case that meets the clauses was found".into()));
+                    }
                 };
             checked.outcome.method = method;
             if cases.cases.len() == 1 {

@@ -79,7 +79,9 @@ impl Prover<'_> {
                         excused.push((place, self.terms.with_fresh_binders(met)));
                         continue;
                     }
-                    Zeros::Everywhere(piece) => is_thick = matches!(self.settle(&[Goal::new(piece.guard, Term::ZERO)]), Finding::Fails(..)),
+                    Zeros::Everywhere(piece) => {
+                        is_thick = matches!(self.settle(&[Goal::new(piece.guard, Term::ZERO)]), Finding::Fails(..))
+                    }
                     Zeros::Unknown => is_thick = false,
                 }
             }
@@ -149,7 +151,8 @@ impl Prover<'_> {
         let mut is_identically_zero = false;
         for effort in &IN_SYMBOLS[..2] {
             let mut evaluator = self.evaluator(*effort, &Vec::new());
-            let values = within_limits(evaluator.tabulate(goal.defined, &variables))?.unwrap_or(vec![Scalar::unknown()]);
+            let values =
+                within_limits(evaluator.tabulate(goal.defined, &variables))?.unwrap_or(vec![Scalar::unknown()]);
             let mut all_rare = true;
             for value in &values {
                 let is_zero = evaluator.numbers.is_zero(value)?;
@@ -173,7 +176,11 @@ impl Prover<'_> {
         let Some(parts) = parts else {
             let is_whole = is_identically_zero && variables.is_empty();
             let failing = self.terms.not(goal.truth);
-            return Ok(if is_whole { Zeros::Everywhere(Goal::new(self.terms.and(&[goal.guard, failing]), Term::ZERO)) } else { Zeros::Unknown });
+            return Ok(if is_whole {
+                Zeros::Everywhere(Goal::new(self.terms.and(&[goal.guard, failing]), Term::ZERO))
+            } else {
+                Zeros::Unknown
+            });
         };
         let mut result = Zeros::Rare;
         for part in parts {

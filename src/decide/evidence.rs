@@ -32,7 +32,12 @@ pub(super) struct Evidence<'e, 'p> {
 
 impl<'e, 'p> Evidence<'e, 'p> {
     /// The case at `witness`. What that leaves open takes its simplest value.
-    pub fn new(expander: &'e mut Expander<'p>, case: &'e Case, mut witness: Witness, budget: &Budget) -> Result<Self, Failure> {
+    pub fn new(
+        expander: &'e mut Expander<'p>,
+        case: &'e Case,
+        mut witness: Witness,
+        budget: &Budget,
+    ) -> Result<Self, Failure> {
         let budget = Budget::new(budget.remaining().max(Duration::from_secs(1)), budget.memory());
         let known: rustc_hash::FxHashMap<Var, usize> = witness.assignment.iter().copied().collect();
         let value = |variable: &Var| (*variable, expander.terms.natural(known.get(variable).copied().unwrap_or(0)));
@@ -87,8 +92,10 @@ impl<'e, 'p> Evidence<'e, 'p> {
 
     /// Each name of the `for` clauses, and its value as source text.
     pub fn bindings(&mut self) -> Result<Vec<(String, String)>, Failure> {
-        let binding = |(name, value): &(String, Value)| Ok((name.clone(), self.text(value, IN_SYMBOLS[1], usize::MAX)?));
-        { self.case }.bindings.iter().map(binding).collect()
+        let case = self.case;
+        let binding =
+            |(name, value): &(String, Value)| Ok((name.clone(), self.text(value, IN_SYMBOLS[1], usize::MAX)?));
+        case.bindings.iter().map(binding).collect()
     }
 
     /// The first comparison that is not seen to hold, with its place.
@@ -109,7 +116,8 @@ impl<'e, 'p> Evidence<'e, 'p> {
     /// The sides of the comparison that fails, and a repair that holds in all of `cases`.
     pub fn sides(&mut self, cases: &[Case]) -> Result<Option<([String; 2], Option<String>)>, Failure> {
         let Some((place, sides)) = self.failing()? else { return Ok(None) };
-        let effort = Effort { terms: self.witness.effort.terms.max(30), precision: self.witness.effort.precision.max(128) };
+        let effort =
+            Effort { terms: self.witness.effort.terms.max(30), precision: self.witness.effort.precision.max(128) };
         let mut texts = [String::new(), String::new()];
         for (text, value) in texts.iter_mut().zip(&sides.values) {
             *text = self.text(value, effort, MAX_EXACT_TEXT)?;
@@ -128,7 +136,8 @@ impl<'e, 'p> Evidence<'e, 'p> {
             ("the sides are each other's transpose".to_owned(), Term::ONE, false, true),
             ("the sides are each other's conjugate transpose".to_owned(), Term::ONE, true, true),
         ];
-        let is_one_number = cases.len() == 1 && self.case.bindings.is_empty() && !matches!(sides.values[0], Value::Array(_));
+        let is_one_number =
+            cases.len() == 1 && self.case.bindings.is_empty() && !matches!(sides.values[0], Value::Array(_));
         if let Some((factor, text)) = self.ratio(sides)?.filter(|(_, text)| !is_one_number || text.len() <= 12) {
             repairs.push((format!("the left side is {text} times the right"), factor, false, false));
         }
@@ -165,7 +174,8 @@ impl<'e, 'p> Evidence<'e, 'p> {
             let product = evaluator.value(product)?;
             if !evaluator.numbers.is_zero(&product)?.unwrap_or(false) {
                 let value = evaluator.value(ratio)?;
-                let exact = evaluator.numbers.exact(&evaluator.simplest(value)?).filter(|exact| !exact.has_parameters());
+                let exact =
+                    evaluator.numbers.exact(&evaluator.simplest(value)?).filter(|exact| !exact.has_parameters());
                 let text = exact.map(|exact| exact.to_string()).filter(|text| text.len() <= MAX_EXACT_TEXT);
                 let ratio = evaluator.terms.with_fresh_binders(ratio);
                 return Ok(text.map(|text| (ratio, if text.contains(' ') { format!("({text})") } else { text })));

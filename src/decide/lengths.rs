@@ -18,7 +18,8 @@ pub(super) fn check(program: &Program, statement: &Statement, first: Checked, bu
         return first.outcome;
     }
     let names = first.unbounded_names;
-    let bound = if names == 1 { horizon(program, statement, budget) } else { Err("it has several unbounded names".to_owned()) };
+    let bound =
+        if names == 1 { horizon(program, statement, budget) } else { Err("it has several unbounded names".to_owned()) };
     let count = bound.as_ref().map_or(UNBOUNDED_TRIALS, |horizon| horizon.lengths);
     let (mut total, mut doubt, mut refuted) = (None::<Checked>, None, None);
     let (mut first, start) = (Some(first), Instant::now());
@@ -27,7 +28,10 @@ pub(super) fn check(program: &Program, statement: &Statement, first: Checked, bu
         // After a counterexample only an error can change the verdict.
         let to_check = bound.as_ref().map_or(0, |horizon| horizon.lengths_for_definedness);
         let is_hopeless = bound.is_err() || doubt.is_some();
-        if refuted.is_some() && tried >= to_check.max(4) || is_hopeless && start.elapsed() > 2 * TRIAL_TIME || budget.poll().is_err() {
+        if refuted.is_some() && tried >= to_check.max(4)
+            || is_hopeless && start.elapsed() > 2 * TRIAL_TIME
+            || budget.poll().is_err()
+        {
             break;
         }
         let trial = Budget::new(budget.remaining().min(TRIAL_TIME), budget.memory());
@@ -53,7 +57,9 @@ pub(super) fn check(program: &Program, statement: &Statement, first: Checked, bu
         }
         (None, bound, _) => {
             let reason = match bound {
-                Ok(_) => format!("time ran out after {tried} of the {count} lengths that would settle it (see --timeout)"),
+                Ok(_) => {
+                    format!("time ran out after {tried} of the {count} lengths that would settle it (see --timeout)")
+                }
                 Err(reason) => format!("no method for every length: {reason}"),
             };
             let notes = vec![format!("it holds in the first {tried} cases of `at_least`")];
@@ -77,7 +83,8 @@ fn merged(total: Option<Checked>, next: Checked) -> Checked {
 fn offsets(names: usize) -> impl Iterator<Item = Vec<usize>> {
     (0usize..).flat_map(move |greatest| {
         let first = if names == 1 { greatest } else { 0 };
-        let lists = (first..(greatest + 1).saturating_pow(names as u32)).map(move |k| crate::array::position(k, &vec![greatest + 1; names]));
+        let lists = (first..(greatest + 1).saturating_pow(names as u32))
+            .map(move |k| crate::array::position(k, &vec![greatest + 1; names]));
         lists.filter(move |list| list.contains(&greatest))
     })
 }

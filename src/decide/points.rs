@@ -14,8 +14,25 @@ use crate::term::{Node, Relation, Term};
 pub(super) type Point = Vec<(Term, Scalar)>;
 
 const FRACTIONS: [(i64, i64); 19] = [
-    (0, 1), (1, 1), (-1, 1), (2, 1), (-2, 1), (1, 2), (-1, 2), (3, 1), (-3, 1), (1, 3), (3, 2), (5, 1), (-5, 1),
-    (10, 1), (-10, 1), (1, 10), (1000, 1), (-1000, 1), (1, 1000),
+    (0, 1),
+    (1, 1),
+    (-1, 1),
+    (2, 1),
+    (-2, 1),
+    (1, 2),
+    (-1, 2),
+    (3, 1),
+    (-3, 1),
+    (1, 3),
+    (3, 2),
+    (5, 1),
+    (-5, 1),
+    (10, 1),
+    (-10, 1),
+    (1, 10),
+    (1000, 1),
+    (-1000, 1),
+    (1, 1000),
 ];
 /// Real and imaginary parts. The large imaginary ones reach other sheets of a logarithm.
 const GAUSSIAN: [(i64, i64); 12] =
@@ -67,8 +84,12 @@ impl Prover<'_> {
         for value in values {
             let checks = [
                 numbers.is_zero(&numbers.apply(Function::Im, &value)?)?,
-                lower.as_ref().map_or(Ok(Some(true)), |a| numbers.compare(relation(a), &a.value.clone().into(), &value))?,
-                upper.as_ref().map_or(Ok(Some(true)), |b| numbers.compare(relation(b), &value, &b.value.clone().into()))?,
+                lower
+                    .as_ref()
+                    .map_or(Ok(Some(true)), |a| numbers.compare(relation(a), &a.value.clone().into(), &value))?,
+                upper
+                    .as_ref()
+                    .map_or(Ok(Some(true)), |b| numbers.compare(relation(b), &value, &b.value.clone().into()))?,
             ];
             kept.extend((checks == [Some(true); 3]).then_some(value));
         }
@@ -78,7 +99,8 @@ impl Prover<'_> {
     /// `count` points: those with one value throughout, those of a small grid, and scattered ones, in turn.
     fn simple_points(&self, goal: Goal, count: usize) -> Result<Vec<Point>, Stop> {
         let parameters = self.terms.parameters_in(&goal.terms());
-        let values = parameters.iter().map(|&parameter| self.simple_values(parameter)).collect::<Result<Vec<_>, _>>()?;
+        let values =
+            parameters.iter().map(|&parameter| self.simple_values(parameter)).collect::<Result<Vec<_>, _>>()?;
         let longest = values.iter().map(Vec::len).max().unwrap_or(1);
         let mut choices: Vec<Vec<usize>> = Vec::new();
         let mut state = 1u64;
@@ -108,7 +130,9 @@ impl Prover<'_> {
         let guard = self.terms.and(&[goal.guard, goal.defined]);
         for &effort in efforts {
             match within_limits(self.evaluator(effort, point).search(guard, goal.truth))? {
-                Some(Search::Found(assignment)) => return Ok(Some(Witness { assignment, point: point.clone(), effort })),
+                Some(Search::Found(assignment)) => {
+                    return Ok(Some(Witness { assignment, point: point.clone(), effort }));
+                }
                 Some(Search::Unknown(_)) => {}
                 Some(Search::None) | None => break,
             }
@@ -174,8 +198,11 @@ impl Prover<'_> {
         for term in self.terms.subterms(&goal.terms(), |term| self.terms.has_parameters(term)) {
             match self.terms.node(term).clone() {
                 Node::Matrix(rows, columns, entry) => {
-                    let is_square = self.terms.count(&rows) == self.terms.count(&columns) && self.terms.count(&rows) <= 6;
-                    critical.extend(is_square.then(|| self.terms.build(Node::Determinant(term))).into_iter().chain([entry]));
+                    let is_square =
+                        self.terms.count(&rows) == self.terms.count(&columns) && self.terms.count(&rows) <= 6;
+                    critical.extend(
+                        is_square.then(|| self.terms.build(Node::Determinant(term))).into_iter().chain([entry]),
+                    );
                 }
                 Node::Add(_) => critical.push(term),
                 _ => {}
@@ -193,7 +220,8 @@ impl Prover<'_> {
                 let variables = evaluator.terms.free(term).clone();
                 for value in within_limits(evaluator.tabulate(term, &variables))?.unwrap_or_default() {
                     let Scalar::Exact(value) = value else { continue };
-                    for root in within_limits(evaluator.numbers.algebra.roots(&value, &parameter))?.unwrap_or_default() {
+                    for root in within_limits(evaluator.numbers.algebra.roots(&value, &parameter))?.unwrap_or_default()
+                    {
                         if !root.has_parameters() && !roots.contains(&root) && roots.len() < MAX_SUGGESTIONS {
                             roots.push(root);
                         }

@@ -104,7 +104,9 @@ impl<'a> Prover<'a> {
 
     /// Settles all of `goals`, or finds one that fails.
     pub fn settle(&mut self, goals: &[Goal]) -> Finding {
-        let start = |(place, &goal)| (place, goal, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST });
+        let start = |(place, &goal)| {
+            (place, goal, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST })
+        };
         let mut open: Open = goals.iter().enumerate().map(start).collect();
         let result = self.climb(&mut open);
         match (result, open.into_iter().next()) {

@@ -54,7 +54,9 @@ impl Prover<'_> {
             matches!(self.terms.node(term), Node::Compare(..)) && self.terms.free(term).is_empty() && term != goal.truth
         };
         let Some(&atom) = atoms.iter().find(is_condition) else { return Ok(None) };
-        Ok(Some([Term::ONE, Term::ZERO].map(|truth| goal.map(|term| self.terms.replace(term, &[(atom, truth)]))).to_vec()))
+        Ok(Some(
+            [Term::ONE, Term::ZERO].map(|truth| goal.map(|term| self.terms.replace(term, &[(atom, truth)]))).to_vec(),
+        ))
     }
 
     /// The goals of which this one is the conjunction, if it has variables or parts.
@@ -69,7 +71,9 @@ impl Prover<'_> {
         let truths = match self.terms.node(goal.truth).clone() {
             Node::And(items) => items.to_vec(),
             Node::Require(_, inner) => vec![inner],
-            Node::Fold(Fold::All, bound, body) if self.terms.count(&bound) <= MAX_INSTANCES => self.terms.instances(body, &bound),
+            Node::Fold(Fold::All, bound, body) if self.terms.count(&bound) <= MAX_INSTANCES => {
+                self.terms.instances(body, &bound)
+            }
             _ => return None,
         };
         Some(truths.into_iter().map(|truth| Goal { truth, ..goal }).collect())
@@ -85,7 +89,10 @@ impl Prover<'_> {
             self.budget.poll()?;
             for &parameter in parameters.iter().rev() {
                 if let Some(values) = self.cut(goal, critical, parameter) {
-                    let piece = |(value, is_thick)| Piece { goal: goal.map(|t| self.terms.replace(t, &[(parameter, value)])), is_thick };
+                    let piece = |(value, is_thick)| Piece {
+                        goal: goal.map(|t| self.terms.replace(t, &[(parameter, value)])),
+                        is_thick,
+                    };
                     return Ok(Some(values.into_iter().map(piece).collect()));
                 }
             }
@@ -97,10 +104,11 @@ impl Prover<'_> {
     fn cut(&mut self, goal: Goal, critical: Term, parameter: Term) -> Option<Vec<(Term, bool)>> {
         let Some(slope) = self.slope(critical, parameter).filter(|slope| !slope.is_zero()) else {
             // A square or a product changes its sign where a parameter does.
-            let is_open = !self.terms.facts(parameter).nonnegative && !self.is_whole_comparison(goal, critical);
+            let is_open = !self.terms.facts(parameter).nonnegative && !self.is_equation_for(goal.truth, critical);
             return is_open.then(|| self.cut_at(parameter, Term::ZERO)).flatten();
         };
-        let (at_zero, scale) = (self.terms.replace(critical, &[(parameter, Term::ZERO)]), self.terms.number(-&slope.recip()?));
+        let (at_zero, scale) =
+            (self.terms.replace(critical, &[(parameter, Term::ZERO)]), self.terms.number(-&slope.recip()?));
         let root = self.terms.mul(&[scale, at_zero]);
         if self.parameter_of(parameter).region == Region::Complex {
             // Where the guard demands that the term is 0, the parameter is its root.
@@ -108,18 +116,15 @@ impl Prover<'_> {
                 Node::And(items) => items.to_vec(),
                 _ => vec![goal.guard],
             };
-            let mut demands = |&guard: &Term| match *self.terms.node(guard) {
-                Node::Compare(Relation::Equal, a, b) => self.terms.sub(a, b) == critical,
-                _ => false,
-            };
-            let rest: Vec<Term> = guards.iter().copied().filter(|guard| !demands(guard)).collect();
-            return (rest.len() < guards.len()).then(|| vec![(root, false)]);
+            return guards.into_iter().any(|guard| self.is_equation_for(guard, critical)).then(|| vec![(root, false)]);
         }
         self.cut_at(parameter, root)
     }
 
-    fn is_whole_comparison(&mut self, goal: Goal, critical: Term) -> bool {
-        matches!(*self.terms.node(goal.truth), Node::Compare(Relation::Equal, a, b) if self.terms.sub(a, b) == critical)
+    /// Whether `truth` says that `difference` is 0.
+    fn is_equation_for(&mut self, truth: Term, difference: Term) -> bool {
+        let Node::Compare(Relation::Equal, a, b) = *self.terms.node(truth) else { return false };
+        self.terms.sub(a, b) == difference
     }
 
     fn cut_at(&mut self, parameter: Term, root: Term) -> Option<Vec<(Term, bool)>> {
@@ -133,7 +138,8 @@ impl Prover<'_> {
                 if !(has_below && has_above || is_end(&lower) || is_end(&upper)) {
                     return None;
                 }
-                let reach = |end: &Option<Bound>| end.as_ref().map(|end| Bound { value: (&end.value - &at).abs(), ..*end });
+                let reach =
+                    |end: &Option<Bound>| end.as_ref().map(|end| Bound { value: (&end.value - &at).abs(), ..*end });
                 (has_below.then(|| reach(&lower)), has_above.then(|| reach(&upper)))
             }
             None if lower.is_none() && upper.is_none() && self.terms.facts(root).real => (Some(None), Some(None)),
@@ -142,7 +148,8 @@ impl Prover<'_> {
         let mut values = vec![(root, false)];
         for (reach, sign) in [(above, Term::ONE), (below, Term::MINUS_ONE)] {
             let Some(upper) = reach else { continue };
-            let distance = self.terms.fresh_parameter("t".to_owned(), Region::Real { lower: strictly(&Rational::ZERO), upper });
+            let distance =
+                self.terms.fresh_parameter("t".to_owned(), Region::Real { lower: strictly(&Rational::ZERO), upper });
             let offset = self.terms.mul(&[sign, distance]);
             values.push((self.terms.add(&[root, offset]), true));
         }
@@ -154,8 +161,12 @@ impl Prover<'_> {
         match self.terms.node(term) {
             _ if term == parameter => Some(Rational::ONE),
             _ if !self.terms.parameters_in(&[term]).contains(&parameter) => Some(Rational::ZERO),
-            Node::Add(items) => items.iter().try_fold(Rational::ZERO, |sum, &item| Some(&sum + &self.slope(item, parameter)?)),
-            Node::Mul(items) if items.len() == 2 => Some(self.terms.as_number(items[0])? * &self.slope(items[1], parameter)?),
+            Node::Add(items) => {
+                items.iter().try_fold(Rational::ZERO, |sum, &item| Some(&sum + &self.slope(item, parameter)?))
+            }
+            Node::Mul(items) if items.len() == 2 => {
+                Some(self.terms.as_number(items[0])? * &self.slope(items[1], parameter)?)
+            }
             _ => None,
         }
     }

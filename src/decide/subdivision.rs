@@ -31,7 +31,8 @@ struct Expansion {
 
 impl Prover<'_> {
     pub(super) fn subdivide(&mut self, goal: Goal) -> Result<Finding, Stop> {
-        let open = || Finding::Open(0, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST }, None);
+        let open =
+            || Finding::Open(0, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST }, None);
         let parameters = self.terms.parameters_in(&goal.terms());
         let ends = |&parameter: &Term| match self.parameter_of(parameter).region {
             Region::Real { lower: Some(a), upper: Some(b) } if !a.strict && !b.strict => Some((a.value, b.value)),
@@ -53,7 +54,8 @@ impl Prover<'_> {
                 return Ok(Finding::Holds);
             };
             let effort = Effort::balls(64 + 4 * depth / parameters.len() as u32);
-            let ball = |a: &Rational, b: &Rational| Scalar::from(Ball::real(RealBall::from_bounds(a, b, effort.precision)));
+            let ball =
+                |a: &Rational, b: &Rational| Scalar::from(Ball::real(RealBall::from_bounds(a, b, effort.precision)));
             let mut point = Point::new();
             for (k, (a, b)) in cell.iter().enumerate() {
                 let centre = simplest_between(a, b);
@@ -81,7 +83,13 @@ impl Prover<'_> {
         Ok(open())
     }
 
-    fn holds_on_box(&mut self, goal: Goal, expansions: &[Expansion], point: &Point, effort: Effort) -> Result<bool, Stop> {
+    fn holds_on_box(
+        &mut self,
+        goal: Goal,
+        expansions: &[Expansion],
+        point: &Point,
+        effort: Effort,
+    ) -> Result<bool, Stop> {
         let mut evaluator = self.evaluator(effort, point);
         let mut holds = |guard, truth| Ok::<_, Stop>(matches!(evaluator.search(guard, truth)?, Search::None));
         if holds(goal.guard, goal.truth)? {
@@ -98,7 +106,12 @@ impl Prover<'_> {
     /// The goal's truth with the difference in each comparison expanded, for each order.
     fn expansions(&mut self, goal: Goal, parameters: &[Term], centres: &[Term], distances: &[Term]) -> Vec<Expansion> {
         let at_centre: Vec<(Term, Term)> = parameters.iter().copied().zip(centres.iter().copied()).collect();
-        let is_truth = |term| matches!(self.terms.node(term), Node::Compare(..) | Node::And(_) | Node::Not(_) | Node::Fold(..) | Node::Require(..));
+        let is_truth = |term| {
+            matches!(
+                self.terms.node(term),
+                Node::Compare(..) | Node::And(_) | Node::Not(_) | Node::Fold(..) | Node::Require(..)
+            )
+        };
         let comparisons = self.terms.subterms(&[goal.truth], |term| self.terms.has_parameters(term) && is_truth(term));
         let terms = &mut *self.terms;
         // Each comparison, the function to expand, its latest derivative, and its polynomial so far.
@@ -135,7 +148,10 @@ impl Prover<'_> {
                     parts.push(terms.mul(&[next.slope, weight]));
                     *derivative = next.slope;
                 }
-                let (enclosure, Node::Compare(relation, a, b)) = (terms.add(&parts), terms.node(*comparison).clone()) else { continue };
+                let (enclosure, Node::Compare(relation, a, b)) = (terms.add(&parts), terms.node(*comparison).clone())
+                else {
+                    continue;
+                };
                 let restated = if *terms.node(a) == Node::Apply(Function::Abs, *function) {
                     let distance = terms.apply(Function::Abs, enclosure);
                     terms.compare(relation, distance, b)
@@ -144,7 +160,8 @@ impl Prover<'_> {
                 };
                 replacements.push((*comparison, restated));
             }
-            expansions.push(Expansion { truth: terms.replace(goal.truth, &replacements), smooth: terms.and(&conditions) });
+            expansions
+                .push(Expansion { truth: terms.replace(goal.truth, &replacements), smooth: terms.and(&conditions) });
         }
         expansions
     }

@@ -32,10 +32,20 @@ pub fn table(program: &Program, statement: &Statement, demand: Demand, budget: &
     let mut expander = Expander::new(program, budget);
     let cases = expander.cases(statement, &[])?;
     let rows = rows(&mut expander, &cases, statement.body.span, demand, budget)?;
-    if rows.is_empty() { Err(Failure::Error(Diagnostic::new(statement.span, "there is no case to show"))) } else { Ok(rows) }
+    if rows.is_empty() {
+        Err(Failure::Error(Diagnostic::new(statement.span, "there is no case to show")))
+    } else {
+        Ok(rows)
+    }
 }
 
-fn rows(expander: &mut Expander, cases: &Cases, span: Span, demand: Demand, budget: &Budget) -> Result<Vec<Row>, Failure> {
+fn rows(
+    expander: &mut Expander,
+    cases: &Cases,
+    span: Span,
+    demand: Demand,
+    budget: &Budget,
+) -> Result<Vec<Row>, Failure> {
     match Prover::new(&mut expander.terms, budget).definedness(&requirements(cases), &expander.requirements)? {
         Definedness::Shown(_) => {}
         Definedness::Undefined(_, diagnostic, _) => return Err(Failure::Error(diagnostic)),
@@ -50,7 +60,9 @@ fn rows(expander: &mut Expander, cases: &Cases, span: Span, demand: Demand, budg
         let bindings = bindings.iter().map(binding).collect::<Result<_, Failure>>()?;
         let shown = match body {
             Value::Truth(term) => Shown::Truth(truth(expander, *term, budget)?),
-            Value::Number(term) | Value::Empty(term) => Shown::Numbers(tensor(expander, &Array::scalar(*term), span, demand, budget)?),
+            Value::Number(term) | Value::Empty(term) => {
+                Shown::Numbers(tensor(expander, &Array::scalar(*term), span, demand, budget)?)
+            }
             Value::Array(array) => Shown::Numbers(tensor(expander, array, span, demand, budget)?),
             Value::Domain(_) => {
                 let diagnostic = Diagnostic::new(span, "a domain has no value to show");
@@ -66,16 +78,25 @@ fn truth(expander: &mut Expander, term: Term, budget: &Budget) -> Result<bool, F
     match Prover::new(&mut expander.terms, budget).settle(&[Goal::new(Term::ONE, term)]) {
         Finding::Holds => Ok(true),
         Finding::Fails(..) => Ok(false),
-        Finding::Open(_, _, stop) => Err(stop.map_or(Failure::Undecided("no method settles it".to_owned()), Failure::from)),
+        Finding::Open(_, _, stop) => {
+            Err(stop.map_or(Failure::Undecided("no method settles it".to_owned()), Failure::from))
+        }
     }
 }
 
-fn tensor(expander: &mut Expander, array: &Array, span: Span, demand: Demand, budget: &Budget) -> Result<Tensor, Failure> {
+fn tensor(
+    expander: &mut Expander,
+    array: &Array,
+    span: Span,
+    demand: Demand,
+    budget: &Budget,
+) -> Result<Tensor, Failure> {
     let mut axes = vec![None; array.shape().len()];
     for (axis, (made, &length)) in axes.iter_mut().zip(array.labels().iter().zip(array.shape())) {
         if let Some((name, domain)) = made.as_ref().filter(|_| length <= MAX_LABELS) {
             let elements = expander.elements(domain, span)?;
-            let labels = elements.into_iter().map(|element| label(expander, element, budget).ok()).collect::<Option<_>>();
+            let labels =
+                elements.into_iter().map(|element| label(expander, element, budget).ok()).collect::<Option<_>>();
             *axis = labels.map(|labels| Axis { name: name.clone(), labels });
         }
     }
@@ -90,7 +111,9 @@ fn tensor(expander: &mut Expander, array: &Array, span: Span, demand: Demand, bu
 impl Precision {
     fn bits(self) -> u32 {
         match self {
-            Precision::Enclosed(digits) | Precision::Rounded(digits) => (u64::from(digits) * 10 / 3 + 4).min(1 << 30) as u32,
+            Precision::Enclosed(digits) | Precision::Rounded(digits) => {
+                (u64::from(digits) * 10 / 3 + 4).min(1 << 30) as u32
+            }
             Precision::Doubles => 53,
         }
     }
@@ -105,7 +128,13 @@ impl Precision {
 }
 
 /// The values of `entry` at each assignment of `variables`.
-fn numbers(expander: &mut Expander, entry: Term, variables: &[Var], demand: Demand, budget: &Budget) -> Result<Vec<Number>, Failure> {
+fn numbers(
+    expander: &mut Expander,
+    entry: Term,
+    variables: &[Var],
+    demand: Demand,
+    budget: &Budget,
+) -> Result<Vec<Number>, Failure> {
     let needed = demand.precision.bits();
     let mut found: Vec<Option<Number>> = Vec::new();
     let mut guard_bits = 30;
@@ -130,7 +159,9 @@ fn numbers(expander: &mut Expander, entry: Term, variables: &[Var], demand: Dema
             values => values?,
         };
         found.resize(values.len(), None);
-        for (known, value) in found.iter_mut().zip(values).filter(|(known, _)| known.as_ref().is_none_or(|n| n.exact.is_none())) {
+        for (known, value) in
+            found.iter_mut().zip(values).filter(|(known, _)| known.as_ref().is_none_or(|n| n.exact.is_none()))
+        {
             if let Some(number) = finished(&evaluator, value, demand)? {
                 *known = Some(number);
             }
@@ -142,7 +173,9 @@ fn numbers(expander: &mut Expander, entry: Term, variables: &[Var], demand: Dema
         guard_bits *= if found.iter().all(Option::is_some) { 1 } else { 4 };
     }
     let numbers = found.into_iter().collect::<Option<Vec<_>>>().filter(|numbers| !numbers.is_empty());
-    numbers.ok_or_else(|| Failure::Undecided("no enclosure is tight enough; the value may be exactly 0, or on a branch cut".into()))
+    numbers.ok_or_else(|| {
+        Failure::Undecided("no enclosure is tight enough; the value may be exactly 0, or on a branch cut".into())
+    })
 }
 
 /// The number, if it is known as closely as is demanded.

@@ -52,7 +52,8 @@ impl Evaluator<'_> {
         for &step in &steps {
             self.numbers.budget.poll()?;
             let table = self.table(step)?;
-            let Some(values) = table.values.iter().map(|value| value.as_rational()).collect::<Option<BTreeSet<_>>>() else {
+            let Some(values) = table.values.iter().map(|value| value.as_rational()).collect::<Option<BTreeSet<_>>>()
+            else {
                 return Ok(None);
             };
             let before = &states[states.len() - 1];

@@ -69,7 +69,9 @@ impl Evaluator<'_> {
             let values = self.contract_one(network)?;
             total = Some(match total {
                 None => values,
-                Some(total) => total.iter().zip(&values).map(|(a, b)| self.numbers.add(a, b)).collect::<Result<_, _>>()?,
+                Some(total) => {
+                    total.iter().zip(&values).map(|(a, b)| self.numbers.add(a, b)).collect::<Result<_, _>>()?
+                }
             });
         }
         Ok(total.expect("lowering gives a network"))
@@ -92,7 +94,8 @@ impl Evaluator<'_> {
         }
         let precision = self.numbers.effort.precision;
         self.explain(network, format!("balls of {precision} bits"));
-        let tables: Vec<Vec<Ball>> = convert(&tables, |value| Some(self.numbers.ball(value).into_owned())).expect("all are");
+        let tables: Vec<Vec<Ball>> =
+            convert(&tables, |value| Some(self.numbers.ball(value).into_owned())).expect("all are");
         Ok(contract(&Balls(precision), graph, plan, tables, budget)?.into_iter().map(Scalar::from).collect())
     }
 
@@ -101,7 +104,8 @@ impl Evaluator<'_> {
         let limit = 64 * u64::from(self.numbers.effort.precision);
         let join = |order: u64, value: &Cyclotomic| {
             let conductor = Some(value.conductor()).filter(|&conductor| conductor <= limit)?;
-            Some(if order.is_multiple_of(conductor) { order } else { num_integer::lcm(order, conductor) }).filter(|&n| n <= limit)
+            Some(if order.is_multiple_of(conductor) { order } else { num_integer::lcm(order, conductor) })
+                .filter(|&n| n <= limit)
         };
         tables.iter().flatten().try_fold(1, join).is_some()
     }

@@ -144,7 +144,12 @@ impl Evaluator<'_> {
             opened.push((Graph { open: (0..count).collect(), ..network.graph.clone() }, self.factor_tables(network)?));
         }
         let opened: Vec<(&Graph, &[Vec<Scalar>])> = opened.iter().map(|(graph, tables)| (graph, &tables[..])).collect();
-        first_nonzero(&self.numbers, &opened, |total| Ok(self.numbers.is_zero(total)? == Some(false)), self.numbers.budget)
+        first_nonzero(
+            &self.numbers,
+            &opened,
+            |total| Ok(self.numbers.is_zero(total)? == Some(false)),
+            self.numbers.budget,
+        )
     }
 
     /// Tries every case in order.

@@ -97,7 +97,8 @@ impl Numbers<'_> {
         if let Some(value) = self.cyclotomic_function(function, x)? {
             return Ok(value);
         }
-        let value = self.generic([x], |algebra, [x]| algebra.apply(function, &x), |[x], bits| x.apply(function, bits))?;
+        let value =
+            self.generic([x], |algebra, [x]| algebra.apply(function, &x), |[x], bits| x.apply(function, bits))?;
         Ok(match (function, &value) {
             (Function::Floor, Scalar::Ball(ball)) if ball.is_exact() => {
                 ball.re().bounds().map_or(value.clone(), |(integer, _)| integer.into())
@@ -115,7 +116,9 @@ impl Numbers<'_> {
             (Abs, Scalar::Rational(x)) => Some(x.abs().into()),
             (Floor, Scalar::Rational(x)) => Some(x.floor().into()),
             (Exp | Cos | Cosh, Scalar::Rational(x)) if x.is_zero() => Some(Scalar::ONE),
-            (Sin | Sinh | Tan | Tanh | Asin | Asinh | Atan | Atanh, Scalar::Rational(x)) if x.is_zero() => Some(Scalar::ZERO),
+            (Sin | Sinh | Tan | Tanh | Asin | Asinh | Atan | Atanh, Scalar::Rational(x)) if x.is_zero() => {
+                Some(Scalar::ZERO)
+            }
             (Sqrt, _) => self.cyclotomic_power(x, &half)?,
             (Conj | Re | Im, Scalar::Cyclotomic(z) | Scalar::PiTimes(z)) => {
                 let part = within_limits(z.checked_conj(self.budget))?.map(|conjugate| match function {

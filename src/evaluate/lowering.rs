@@ -136,7 +136,8 @@ impl Evaluator<'_> {
             Node::Not(truth) => Split::Sum(vec![Term::ONE, self.terms.neg(truth)]),
             Node::Apply(function @ (Function::Re | Function::Im), inner) => {
                 let (half, conjugate) = (self.terms.fraction(1, 2), self.terms.apply(Function::Conj, inner));
-                let weight = if function == Function::Re { half } else { self.terms.mul(&[Term::MINUS_ONE, Term::I, half]) };
+                let weight =
+                    if function == Function::Re { half } else { self.terms.mul(&[Term::MINUS_ONE, Term::I, half]) };
                 let other = if function == Function::Re { half } else { self.terms.neg(weight) };
                 Split::Sum(vec![self.terms.mul(&[weight, inner]), self.terms.mul(&[other, conjugate])])
             }
@@ -219,7 +220,8 @@ impl Evaluator<'_> {
         }
         let terms = &mut *self.terms;
         let bound: Vec<Var> = addends[1..].iter().map(|_| terms.fresh(2)).collect();
-        let bonds: Vec<Term> = [Term::ZERO].into_iter().chain(bound.iter().map(|&v| terms.variable(v))).chain([Term::ONE]).collect();
+        let bonds: Vec<Term> =
+            [Term::ZERO].into_iter().chain(bound.iter().map(|&v| terms.variable(v))).chain([Term::ONE]).collect();
         let link = |(pair, &addend): (&[Term], &Term)| {
             let (rises, stays) = (terms.compare(Relation::Less, pair[0], pair[1]), terms.equal(pair[0], pair[1]));
             terms.choose(rises, addend, stays)
@@ -280,7 +282,8 @@ impl Evaluator<'_> {
             Node::Mul(items) => {
                 let mut order: Vec<usize> = (0..items.len()).collect();
                 order.sort_by_key(|&place| std::cmp::Reverse(self.width(items[place])));
-                let (place, addends) = order.into_iter().find_map(|place| Some((place, self.multiplied_out(items[place])?)))?;
+                let (place, addends) =
+                    order.into_iter().find_map(|place| Some((place, self.multiplied_out(items[place])?)))?;
                 let product = |addend| self.terms.mul(&[&items[..place], &[addend], &items[place + 1..]].concat());
                 Some(addends.into_iter().map(product).collect())
             }
@@ -290,9 +293,12 @@ impl Evaluator<'_> {
                 let rest = self.terms.pow(base, lower);
                 Some(self.multiplied_out(base)?.into_iter().map(|addend| self.terms.mul(&[addend, rest])).collect())
             }
-            Node::If(guard, value, Term::ZERO) => {
-                Some(self.multiplied_out(value)?.into_iter().map(|part| self.terms.choose(guard, part, Term::ZERO)).collect())
-            }
+            Node::If(guard, value, Term::ZERO) => Some(
+                self.multiplied_out(value)?
+                    .into_iter()
+                    .map(|part| self.terms.choose(guard, part, Term::ZERO))
+                    .collect(),
+            ),
             Node::Apply(function @ (Function::Conj | Function::Re | Function::Im), inner) => {
                 Some(self.multiplied_out(inner)?.into_iter().map(|part| self.terms.apply(function, part)).collect())
             }

@@ -13,7 +13,8 @@ use std::rc::Rc;
 const MAX_TRIALS: usize = 4096;
 
 fn as_cyclotomic(matrix: &Matrix<Scalar>) -> Option<Matrix<Cyclotomic>> {
-    let entries = matrix.entries().iter().map(|entry| Some(entry.as_cyclotomic()?.into_owned())).collect::<Option<_>>()?;
+    let entries =
+        matrix.entries().iter().map(|entry| Some(entry.as_cyclotomic()?.into_owned())).collect::<Option<_>>()?;
     Some(Matrix::new(matrix.rows(), matrix.columns(), entries))
 }
 
@@ -58,7 +59,9 @@ impl Evaluator<'_> {
         let entries = self.terms.count(&rows).saturating_mul(self.terms.count(&columns));
         let values = self.at_each(&self.scope(matrix), |this| {
             if this.allow(entries).is_err() {
-                return Ok(this.separator_bound(matrix)?.map_or_else(Scalar::unknown, |upper| Scalar::between(0, upper)));
+                return Ok(this
+                    .separator_bound(matrix)?
+                    .map_or_else(Scalar::unknown, |upper| Scalar::between(0, upper)));
             }
             let values = this.matrix(matrix)?;
             let budget = this.numbers.budget;
@@ -123,7 +126,8 @@ impl Evaluator<'_> {
         }
         let Some(basis) = linalg::null_space(numbers, &system, budget)? else { return Ok(Similarity::Unknown) };
         let grid = vec![side + 1; basis.len()];
-        let points = grid.iter().try_fold(1usize, |count, &size| count.checked_mul(size)).filter(|&count| count <= MAX_TRIALS);
+        let points =
+            grid.iter().try_fold(1usize, |count, &size| count.checked_mul(size)).filter(|&count| count <= MAX_TRIALS);
         let mut all_vanish = points.is_some();
         for trial in 0..points.unwrap_or(16) {
             let weights = match points {
@@ -131,7 +135,9 @@ impl Evaluator<'_> {
                 None => (0..basis.len()).map(|k| (k * k * k + trial * k * k + 7 * trial * k + 1) % 1009).collect(),
             };
             let entry = |place: usize| {
-                let part = |(vector, &weight): (&Vec<Scalar>, &usize)| numbers.mul(&vector[place], &Scalar::between(weight, weight));
+                let part = |(vector, &weight): (&Vec<Scalar>, &usize)| {
+                    numbers.mul(&vector[place], &Scalar::between(weight, weight))
+                };
                 numbers.sum(basis.iter().zip(&weights).map(part).collect::<Result<Vec<_>, _>>()?)
             };
             let candidate = Matrix::new(side, side, (0..side * side).map(entry).collect::<Result<_, _>>()?);

@@ -75,7 +75,17 @@ impl<'a> Evaluator<'a> {
     pub fn new(terms: &'a mut Terms, effort: Effort, budget: &'a Budget) -> Self {
         let (explanation, fixed, roots) = Default::default();
         let (numbers, layers) = (Numbers::new(effort, budget), vec![Layer::default()]);
-        Evaluator { terms, numbers, explanation, has_contracted: false, fixed, layers, roots, polls: 0, aim: effort.precision - 28 }
+        Evaluator {
+            terms,
+            numbers,
+            explanation,
+            has_contracted: false,
+            fixed,
+            layers,
+            roots,
+            polls: 0,
+            aim: effort.precision - 28,
+        }
     }
 
     /// Says how many good bits are wanted, so that a long sum may use narrower numbers than the rest.
@@ -199,7 +209,10 @@ impl<'a> Evaluator<'a> {
                 let number = |value: usize| Scalar::Rational((value as i64).into());
                 match self.fixed.get(&variable) {
                     Some(&(_, value)) => Table::constant(number(value)),
-                    None => Table { scope: [variable][..].into(), values: (0..self.terms.size(variable)).map(number).collect() },
+                    None => Table {
+                        scope: [variable][..].into(),
+                        values: (0..self.terms.size(variable)).map(number).collect(),
+                    },
                 }
             }
             Node::Select(index, items) => self.select(index, &items)?,
@@ -208,7 +221,9 @@ impl<'a> Evaluator<'a> {
             Node::Max(items) => self.combine(&items, Numbers::max)?,
             Node::And(items) => self.conjunction(&items)?,
             Node::Pow(base, exponent) => match self.as_norm_power(base, exponent) {
-                Some((inner, half)) => self.zip([inner], |numbers, [x]| numbers.pow(&numbers.norm(x)?, &Scalar::Rational(half.into())))?,
+                Some((inner, half)) => {
+                    self.zip([inner], |numbers, [x]| numbers.pow(&numbers.norm(x)?, &Scalar::Rational(half.into())))?
+                }
                 None => self.zip([base, exponent], |numbers, [base, exponent]| numbers.pow(base, exponent))?,
             },
             Node::Apply(Function::Exp, argument) => self.exponential(argument)?,
@@ -249,12 +264,16 @@ impl<'a> Evaluator<'a> {
         tables.sort_by(|a, b| a.scope.iter().rev().cmp(b.scope.iter().rev()));
         let mut total: Option<Table> = None;
         for group in tables.chunk_by(|a, b| a.scope == b.scope) {
-            let entry = |place| self.numbers.balanced(group.iter().map(|table| Scalar::clone(&table.values[place])), combine);
-            let values = (0..group[0].values.len()).filter_map(|place| entry(place).transpose()).collect::<Result<_, _>>()?;
+            let entry =
+                |place| self.numbers.balanced(group.iter().map(|table| Scalar::clone(&table.values[place])), combine);
+            let values =
+                (0..group[0].values.len()).filter_map(|place| entry(place).transpose()).collect::<Result<_, _>>()?;
             let part = Table { scope: group[0].scope.clone(), values };
             total = Some(match total {
                 None => part,
-                Some(total) => Table::zip([&total, &part], self.terms, self.numbers.budget, |[a, b]| combine(&self.numbers, a, b))?,
+                Some(total) => {
+                    Table::zip([&total, &part], self.terms, self.numbers.budget, |[a, b]| combine(&self.numbers, a, b))?
+                }
             });
         }
         Ok(total.expect("there are operands"))
@@ -280,7 +299,9 @@ impl<'a> Evaluator<'a> {
             }
         }
         let (a, b) = (self.table(a)?, self.table(b)?);
-        Table::zip([&conditions, &a, &b], self.terms, self.numbers.budget, |[condition, a, b]| self.numbers.choose(condition, a, b))
+        Table::zip([&conditions, &a, &b], self.terms, self.numbers.budget, |[condition, a, b]| {
+            self.numbers.choose(condition, a, b)
+        })
     }
 
     fn select(&mut self, index: Term, items: &[Term]) -> Result<Table, Stop> {

@@ -137,7 +137,9 @@ impl From<Ball> for Scalar {
 pub fn whole_region(parameter: &Parameter, precision: u32) -> Ball {
     match &parameter.region {
         Region::Complex => Ball::unknown(),
-        Region::Real { lower: Some(a), upper: Some(b) } => Ball::real(RealBall::from_bounds(&a.value, &b.value, precision)),
+        Region::Real { lower: Some(a), upper: Some(b) } => {
+            Ball::real(RealBall::from_bounds(&a.value, &b.value, precision))
+        }
         Region::Real { .. } => Ball::real(RealBall::unknown()),
     }
 }
@@ -158,7 +160,7 @@ pub struct Numbers<'a> {
     /// How hard it tries.
     pub effort: Effort,
     /// The arithmetic of symbolic numbers.
-    pub algebra: Algebra<'a>,
+    pub algebra: Algebra,
     has_enclosed: AtomicBool,
 }
 
@@ -314,7 +316,9 @@ impl Ring for Numbers<'_> {
 
     fn add(&self, a: &Scalar, b: &Scalar) -> Result<Scalar, Stop> {
         match (a, b) {
-            (Scalar::Rational(a), Scalar::Rational(b)) if a.bits().max(b.bits()) <= self.max_bits() => Ok((a + b).into()),
+            (Scalar::Rational(a), Scalar::Rational(b)) if a.bits().max(b.bits()) <= self.max_bits() => {
+                Ok((a + b).into())
+            }
             (zero, other) | (other, zero) if self.is_plainly_zero(zero) => Ok(other.clone()),
             (Scalar::PiTimes(a), Scalar::PiTimes(b)) => Ok(Scalar::pi_times(a.add(b))),
             _ => match (a.as_cyclotomic(), b.as_cyclotomic()) {
@@ -326,7 +330,9 @@ impl Ring for Numbers<'_> {
 
     fn mul(&self, a: &Scalar, b: &Scalar) -> Result<Scalar, Stop> {
         let product = match (a, b) {
-            (Scalar::Rational(a), Scalar::Rational(b)) if a.bits() + b.bits() <= self.max_bits() => Some((a * b).into()),
+            (Scalar::Rational(a), Scalar::Rational(b)) if a.bits() + b.bits() <= self.max_bits() => {
+                Some((a * b).into())
+            }
             (zero, _) | (_, zero) if self.is_plainly_zero(zero) => Some(Scalar::ZERO),
             (Scalar::Rational(one), other) | (other, Scalar::Rational(one)) if one.is_one() => Some(other.clone()),
             (Scalar::PiTimes(factor), other) | (other, Scalar::PiTimes(factor)) => {

@@ -29,7 +29,8 @@ impl Evaluator<'_> {
     fn separator(&self, network: &Product, rows: &[Var], columns: &[Var]) -> Result<Vec<Var>, Stop> {
         let variables = [rows, columns, &network.bound].concat();
         // The flow enters a variable at node 2k + 2 and leaves at the next. Nodes 0 and 1 are the source and the sink.
-        let entrance: FxHashMap<Var, usize> = variables.iter().zip(1..).map(|(&variable, k)| (variable, 2 * k)).collect();
+        let entrance: FxHashMap<Var, usize> =
+            variables.iter().zip(1..).map(|(&variable, k)| (variable, 2 * k)).collect();
         let first_factor = 2 * variables.len() + 2;
         let mut flow = Flow { edges: Vec::new(), leaving: vec![Vec::new(); first_factor + network.factors.len()] };
         for variable in &variables {

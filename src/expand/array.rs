@@ -336,7 +336,8 @@ impl Expander<'_> {
         let Some(first) = rows.first() else { return Ok(Array::new(vec![0], [])) };
         let stacked = if rows.iter().all(|row| row.listed().is_some()) {
             self.allow_entries(rows.len().saturating_mul(first.size()))?;
-            let entries: Vec<Term> = rows.iter().filter_map(Array::listed).flat_map(|row| row.iter().copied()).collect();
+            let entries: Vec<Term> =
+                rows.iter().filter_map(Array::listed).flat_map(|row| row.iter().copied()).collect();
             Array::new([&[rows.len()], first.shape()].concat(), entries)
         } else {
             let run = self.fresh_run(rows.len());

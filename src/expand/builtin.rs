@@ -58,7 +58,9 @@ impl<'p> Expander<'p> {
                 }
                 Value::Domain(Domain::AtLeast(start).into())
             }
-            Builtin::Trace | Builtin::Transpose | Builtin::Dagger if *first == Value::Empty(Term::ZERO) => first.clone(),
+            Builtin::Trace | Builtin::Transpose | Builtin::Dagger if *first == Value::Empty(Term::ZERO) => {
+                first.clone()
+            }
             Builtin::Transpose | Builtin::Dagger if matches!(first, Value::Empty(_)) => {
                 let function = if builtin == Builtin::Dagger { Function::Conj } else { return Ok(first.clone()) };
                 self.transformed(first, |terms, entry| terms.apply(function, entry))?

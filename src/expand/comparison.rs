@@ -41,7 +41,9 @@ impl<'p> Expander<'p> {
     /// Whether two values are equal, unless they differ in kind or shape.
     pub fn equality(&mut self, a: &Value, b: &Value) -> Expanded<Option<Term>> {
         match (a, b) {
-            (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => Ok(Some(self.terms.equal(*a, *b))),
+            (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => {
+                Ok(Some(self.terms.equal(*a, *b)))
+            }
             _ => self.in_each_entry(a, b, Terms::equal),
         }
     }

@@ -241,7 +241,8 @@ impl<'p> Expander<'p> {
                     let radices: Vec<usize> = variables.iter().map(|&variable| self.terms.size(variable)).collect();
                     self.allow_entries(size(&radices).saturating_mul(inside.len()))?;
                     for offset in 0..size(&radices) {
-                        let digits = crate::array::position(offset, &radices).into_iter().map(|d| self.terms.natural(d));
+                        let digits =
+                            crate::array::position(offset, &radices).into_iter().map(|d| self.terms.natural(d));
                         let values: Vec<(Var, Term)> = variables.iter().copied().zip(digits).collect();
                         for (guard, value) in &inside {
                             self.spend(16)?;

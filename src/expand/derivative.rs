@@ -10,9 +10,17 @@ const MAX_ORDER: usize = 64;
 const NO_RULE: &str = "no rule of differentiation is known to hold here";
 
 impl<'p> Expander<'p> {
-    pub(super) fn diff(&mut self, body: &'p Expr, name: &'p Expr, order: Option<&'p Expr>, span: Span) -> Expanded<Value> {
+    pub(super) fn diff(
+        &mut self,
+        body: &'p Expr,
+        name: &'p Expr,
+        order: Option<&'p Expr>,
+        span: Span,
+    ) -> Expanded<Value> {
         let order = match order {
-            Some(expr) => self.number(expr).and_then(|term| self.count(term, expr.span, "the order of a derivative"))?,
+            Some(expr) => {
+                self.number(expr).and_then(|term| self.count(term, expr.span, "the order of a derivative"))?
+            }
             None => 1,
         };
         if order > MAX_ORDER {
@@ -44,7 +52,8 @@ impl<'p> Expander<'p> {
 
     /// A parameter that ranges over a neighbourhood of `value`, along the real line if that is real.
     fn parameter_near(&mut self, value: Term) -> Term {
-        let region = if self.terms.facts(value).real { Region::Real { lower: None, upper: None } } else { Region::Complex };
+        let region =
+            if self.terms.facts(value).real { Region::Real { lower: None, upper: None } } else { Region::Complex };
         self.terms.fresh_parameter(String::new(), region)
     }
 

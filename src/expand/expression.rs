@@ -197,10 +197,16 @@ impl<'p> Expander<'p> {
         }
         match self.terms.node(position) {
             Node::Number(known) if known.to_usize().is_some_and(|known| known < length) => return Ok(position),
-            Node::Number(known) if !known.is_integer() => return error(span, format!("the index {known} is not whole")),
+            Node::Number(known) if !known.is_integer() => {
+                return error(span, format!("the index {known} is not whole"));
+            }
             Node::Number(known) => {
                 let message = format!("the index {known} is outside an axis of length {length}");
-                let help = if *known < Rational::ZERO { "to wrap around, write `index % length`" } else { "indices start at 0" };
+                let help = if *known < Rational::ZERO {
+                    "to wrap around, write `index % length`"
+                } else {
+                    "indices start at 0"
+                };
                 return error_with_help(span, message, help);
             }
             Node::Variable(variable) if self.terms.size(*variable) <= length => return Ok(position),

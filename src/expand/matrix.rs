@@ -26,7 +26,11 @@ impl<'p> Expander<'p> {
     }
 
     /// The array of `entry` at each index, listed if it is small.
-    pub(super) fn generate(&mut self, shape: Vec<usize>, mut entry: impl FnMut(&mut Self, &[Term]) -> Term) -> Expanded<Array> {
+    pub(super) fn generate(
+        &mut self,
+        shape: Vec<usize>,
+        mut entry: impl FnMut(&mut Self, &[Term]) -> Term,
+    ) -> Expanded<Array> {
         if size(&shape) <= WRITTEN_OUT {
             return self.tabulate(shape, |this, index| {
                 let index: Vec<Term> = index.iter().map(|&position| this.terms.natural(position)).collect();
@@ -70,13 +74,23 @@ impl<'p> Expander<'p> {
         })
     }
 
-    pub(super) fn matrix_product(&mut self, left: (&Value, Span), right: (&Value, Span), span: Span) -> Expanded<Value> {
+    pub(super) fn matrix_product(
+        &mut self,
+        left: (&Value, Span),
+        right: (&Value, Span),
+        span: Span,
+    ) -> Expanded<Value> {
         let (a, b) = match (left.0, right.0) {
-            (Value::Empty(scale), other @ (Value::Array(_) | Value::Empty(_))) | (other @ Value::Array(_), Value::Empty(scale)) => {
+            (Value::Empty(scale), other @ (Value::Array(_) | Value::Empty(_)))
+            | (other @ Value::Array(_), Value::Empty(scale)) => {
                 return self.scale(other, *scale, span);
             }
             (Value::Number(_), _) | (_, Value::Number(_)) => {
-                return error_with_help(span, "`@` multiplies matrices and vectors", "write `*` to multiply by a number");
+                return error_with_help(
+                    span,
+                    "`@` multiplies matrices and vectors",
+                    "write `*` to multiply by a number",
+                );
             }
             (a, b) => (a.array(left.1)?, b.array(right.1)?),
         };
@@ -93,11 +107,13 @@ impl<'p> Expander<'p> {
         let is_small = a.size().saturating_mul(size(&b.shape()[1..])) <= WRITTEN_OUT;
         let varies = |x: &Array| x.shape().len() == 2 && x.has_variables(&self.terms);
         let meets_spins = (holds_spins(a) || holds_spins(b)) && (!varies(a) && !varies(b) || a_rank + b_rank == 2);
-        Ok(Value::from_array(if meets_spins || is_small && is_fixed(a) && is_fixed(b) || a.size() == 0 || b.size() == 0 {
-            self.written_product(a, b)?
-        } else {
-            self.bonded_product(&[a.clone(), b.clone()])
-        }))
+        Ok(Value::from_array(
+            if meets_spins || is_small && is_fixed(a) && is_fixed(b) || a.size() == 0 || b.size() == 0 {
+                self.written_product(a, b)?
+            } else {
+                self.bonded_product(&[a.clone(), b.clone()])
+            },
+        ))
     }
 
     fn written_product(&mut self, a: &Array, b: &Array) -> Expanded<Array> {
@@ -130,7 +146,11 @@ impl<'p> Expander<'p> {
             };
             let axes: Axes = previous.into_iter().chain(next.clone()).collect();
             factors.push(self.entry_along(array, &axes));
-            if place + 1 < chain.len() { bonds.extend(next.iter().flatten()) } else { outer.extend(next.clone()) }
+            if place + 1 < chain.len() {
+                bonds.extend(next.iter().flatten())
+            } else {
+                outer.extend(next.clone())
+            }
             previous = next;
         }
         let product = self.terms.mul(&factors);
@@ -162,7 +182,12 @@ impl<'p> Expander<'p> {
         }
     }
 
-    pub(super) fn matrix_power(&mut self, (base, span): (&Value, Span), exponent: Term, exponent_span: Span) -> Expanded<Value> {
+    pub(super) fn matrix_power(
+        &mut self,
+        (base, span): (&Value, Span),
+        exponent: Term,
+        exponent_span: Span,
+    ) -> Expanded<Value> {
         let mut matrix = base.square(span)?.clone();
         let exponent = self.rational(exponent, exponent_span, "the power of a matrix")?;
         if !exponent.is_integer() {
@@ -183,7 +208,11 @@ impl<'p> Expander<'p> {
         let mut power = matrix.clone();
         for bit in (0..top).rev() {
             for factor in [Some(power.clone()), exponent.bit(bit).then(|| matrix.clone())].into_iter().flatten() {
-                power = if write_out { self.written_product(&power, &factor)? } else { self.bonded_product(&[power, factor]) };
+                power = if write_out {
+                    self.written_product(&power, &factor)?
+                } else {
+                    self.bonded_product(&[power, factor])
+                };
             }
         }
         Ok(Value::Array(power))
@@ -192,7 +221,11 @@ impl<'p> Expander<'p> {
     pub(super) fn kron(&mut self, factors: &[Value], span: Span) -> Expanded<Value> {
         let mut arrays = Vec::new();
         for factor in factors {
-            arrays.push(if let Value::Array(array) = factor { array.clone() } else { Array::scalar(factor.number(span)?) });
+            arrays.push(if let Value::Array(array) = factor {
+                array.clone()
+            } else {
+                Array::scalar(factor.number(span)?)
+            });
         }
         // As in NumPy, an array with fewer axes gets leading axes of length 1.
         let rank = arrays.iter().map(|array| array.shape().len()).max().unwrap_or(0);
@@ -221,26 +254,39 @@ impl<'p> Expander<'p> {
     pub(super) fn einsum(&mut self, subscripts: &str, operands: &'p [Expr], span: Span) -> Expanded<Value> {
         let text: String = subscripts.chars().filter(|letter| !letter.is_whitespace()).collect();
         let (inputs, output) = text.split_once("->").map_or((&text[..], None), |(left, right)| (left, Some(right)));
-        if let Some(odd) = inputs.chars().filter(|&c| c != ',').chain(output.unwrap_or("").chars()).find(|c| !c.is_alphabetic()) {
+        if let Some(odd) =
+            inputs.chars().filter(|&c| c != ',').chain(output.unwrap_or("").chars()).find(|c| !c.is_alphabetic())
+        {
             return error(span, format!("the subscripts of `einsum` are letters, and `{odd}` is not one"));
         }
         let words: Vec<&str> = inputs.split(',').collect();
         if words.len() != operands.len() {
-            return error(span, format!("the subscripts name {} arrays, and {} are given", words.len(), operands.len()));
+            return error(
+                span,
+                format!("the subscripts name {} arrays, and {} are given", words.len(), operands.len()),
+            );
         }
         let mut arrays = Vec::new();
         let mut letters = BTreeMap::<char, (Array, usize, Vec<Var>)>::new();
         for (word, operand) in words.iter().zip(operands) {
             let value = self.expand(operand)?;
-            let array = if word.is_empty() { Array::scalar(value.number(operand.span)?) } else { value.array(operand.span)?.clone() };
+            let array = if word.is_empty() {
+                Array::scalar(value.number(operand.span)?)
+            } else {
+                value.array(operand.span)?.clone()
+            };
             if word.chars().count() != array.shape().len() || array.size() == 0 {
                 return error(operand.span, format!("the subscripts `{word}` do not fit {}", value.describe()));
             }
             for (axis, letter) in word.chars().enumerate() {
-                let first = letters.entry(letter).or_insert_with(|| (array.clone(), axis, self.fresh_axis(&array, axis)));
+                let first =
+                    letters.entry(letter).or_insert_with(|| (array.clone(), axis, self.fresh_axis(&array, axis)));
                 if !array.axis_fits(axis, &first.0, first.1, &self.terms) {
                     let lengths = (first.0.shape()[first.1], array.shape()[axis]);
-                    return error(operand.span, format!("`{letter}` runs over {} values and over {}", lengths.0, lengths.1));
+                    return error(
+                        operand.span,
+                        format!("`{letter}` runs over {} values and over {}", lengths.0, lengths.1),
+                    );
                 }
             }
             arrays.push(array);
@@ -251,7 +297,8 @@ impl<'p> Expander<'p> {
             return error(span, format!("the result's subscript `{odd}` is repeated, or is in no operand"));
         }
         let axes = |word: &str| word.chars().map(|letter| letters[&letter].2.clone()).collect::<Axes>();
-        let factors: Vec<Term> = words.iter().zip(&arrays).map(|(word, array)| self.entry_along(array, &axes(word))).collect();
+        let factors: Vec<Term> =
+            words.iter().zip(&arrays).map(|(word, array)| self.entry_along(array, &axes(word))).collect();
         let summed: String = letters.keys().filter(|&&letter| !output.contains(letter)).collect();
         let product = self.terms.mul(&factors);
         let entry = self.terms.fold(Fold::Sum, &axes(&summed).concat(), product);

@@ -83,7 +83,8 @@ impl<'p> Expander<'p> {
         Ok(match (reduction, model) {
             (Reduction::All, _) => Value::Truth(self.fold(Fold::All, pieces, Term::ONE, &mut |_, v| v.truth(span))?),
             (Reduction::Any, _) => {
-                let none = self.fold(Fold::All, pieces, Term::ONE, &mut |this, v| Ok(this.terms.not(v.truth(span)?)))?;
+                let none =
+                    self.fold(Fold::All, pieces, Term::ONE, &mut |this, v| Ok(this.terms.not(v.truth(span)?)))?;
                 Value::Truth(self.terms.not(none))
             }
             (Reduction::Max, _) => Value::Number(self.extreme(pieces, Term::ONE, span)?),
@@ -179,7 +180,9 @@ impl<'p> Expander<'p> {
             inside = deeper;
         }
         let array = match inside {
-            [Piece::One(Value::Number(entry))] if !variables.is_empty() => self.along(variables, &Array::scalar(*entry)),
+            [Piece::One(Value::Number(entry))] if !variables.is_empty() => {
+                self.along(variables, &Array::scalar(*entry))
+            }
             [Piece::One(Value::Array(row))] if !variables.is_empty() && row.size() > 0 => {
                 self.along(variables, row).with_labels([&[None], row.labels()].concat())
             }
@@ -197,7 +200,8 @@ impl<'p> Expander<'p> {
 
     /// `[a, b, ...]`.
     pub(super) fn array_of(&mut self, rows: &[Value], span: Span) -> Expanded<Value> {
-        if let Some(entries) = rows.iter().map(|row| if let Value::Number(t) = row { Some(*t) } else { None }).collect() {
+        if let Some(entries) = rows.iter().map(|row| if let Value::Number(t) = row { Some(*t) } else { None }).collect()
+        {
             return Ok(Value::Array(Array::new::<Vec<Term>>(vec![rows.len()], entries)));
         }
         if let Some(other) = rows.iter().find(|row| matches!(row, Value::Truth(_) | Value::Domain(_))) {

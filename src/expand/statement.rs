@@ -76,7 +76,8 @@ impl<'p> Expander<'p> {
     pub fn cases(&mut self, statement: &'p Statement, offsets: &[usize]) -> Expanded<Cases> {
         self.unbounded.offsets = offsets.to_vec();
         let purpose = if statement.role == Role::Show { Purpose::Table } else { Purpose::Claim };
-        let (pieces, defined) = self.apart(|this| this.pieces(&statement.clauses, purpose, &mut |this| this.case(statement)))?;
+        let (pieces, defined) =
+            self.apart(|this| this.pieces(&statement.clauses, purpose, &mut |this| this.case(statement)))?;
         let mut cases = Vec::new();
         self.flatten(pieces, &[], Term::ONE, &mut cases);
         Ok(Cases { cases, defined })
@@ -96,7 +97,8 @@ impl<'p> Expander<'p> {
     /// The value of a comparison, which is remembered if it is a part of the claim.
     pub(super) fn watch(&mut self, expr: &Expr, truth: Term) -> Value {
         if let Some((_, sides)) = self.watched.iter_mut().find(|(part, _)| std::ptr::eq(*part, expr)) {
-            let is_equation = matches!(&expr.kind, ExprKind::Compare(_, rest) if matches!(rest[..], [(Comparison::Equal, _)]));
+            let is_equation =
+                matches!(&expr.kind, ExprKind::Compare(_, rest) if matches!(rest[..], [(Comparison::Equal, _)]));
             let is_chain = matches!(&expr.kind, ExprKind::Compare(_, rest) if rest.len() > 1);
             *sides = self.last_sides.take().filter(|_| !is_chain).map(|values| Sides { truth, values, is_equation });
         }
@@ -106,7 +108,8 @@ impl<'p> Expander<'p> {
     fn case(&mut self, statement: &'p Statement) -> Expanded<Case> {
         let bound = self.slots.iter().filter(|slot| matches!(slot.origin, Origin::For));
         let bindings = bound.map(|slot| (slot.name.to_owned(), slot.value.clone())).collect();
-        let parts = if let ExprKind::And(parts) = &statement.body.kind { parts } else { std::slice::from_ref(&statement.body) };
+        let parts =
+            if let ExprKind::And(parts) = &statement.body.kind { parts } else { std::slice::from_ref(&statement.body) };
         self.watched = parts.iter().take(MAX_WATCHED).map(|part| (part, None)).collect();
         let expanded = self.apart(|this| {
             let body = this.expand(&statement.body)?;

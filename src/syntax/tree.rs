@@ -151,7 +151,7 @@ pub enum Subscript {
 }
 
 /// A continuous domain with a name.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "they are their names")]
 pub enum Continuum {
     Real,

@@ -259,7 +259,8 @@ impl Terms {
             return Term::ZERO;
         }
         let mut seen = rustc_hash::FxHashSet::default();
-        let rest: Vec<Term> = truths.iter().copied().filter(|&truth| truth != Term::ONE && seen.insert(truth)).collect();
+        let rest: Vec<Term> =
+            truths.iter().copied().filter(|&truth| truth != Term::ONE && seen.insert(truth)).collect();
         match rest[..] {
             [] => Term::ONE,
             [only] => only,

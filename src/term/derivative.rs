@@ -65,7 +65,10 @@ impl Differentiator<'_> {
             Node::Apply(function, argument) => self.function(term, function, argument, slopes[0]),
             Node::Select(index, _) if slopes[0] == Term::ZERO => {
                 let chosen = t.select(index, conditions[1..].into());
-                return Smoothness { slope: t.select(index, slopes[1..].into()), holds: t.and(&[conditions[0], chosen]) };
+                return Smoothness {
+                    slope: t.select(index, slopes[1..].into()),
+                    holds: t.and(&[conditions[0], chosen]),
+                };
             }
             // A truth is constant near a point where the sides of each comparison that varies differ.
             Node::Compare(_, a, b) => {

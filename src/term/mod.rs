@@ -294,7 +294,8 @@ impl Terms {
     pub fn free_in_any(&self, terms: &[Term]) -> Rc<[Var]> {
         let sets = || terms.iter().map(|&term| self.free(term)).filter(|set| !set.is_empty());
         let Some(widest) = sets().max_by_key(|set| set.len()) else { return self.no_variables.clone() };
-        let is_covered = |set: &Rc<[Var]>| Rc::ptr_eq(set, widest) || set.iter().all(|v| widest.binary_search(v).is_ok());
+        let is_covered =
+            |set: &Rc<[Var]>| Rc::ptr_eq(set, widest) || set.iter().all(|v| widest.binary_search(v).is_ok());
         if sets().all(is_covered) {
             return widest.clone();
         }

@@ -53,7 +53,12 @@ impl Terms {
         variables.iter().map(renamed).collect()
     }
 
-    fn rewrite(&mut self, term: Term, done: &mut FxHashMap<Term, Term>, may_change: &impl Fn(&Terms, Term) -> bool) -> Term {
+    fn rewrite(
+        &mut self,
+        term: Term,
+        done: &mut FxHashMap<Term, Term>,
+        may_change: &impl Fn(&Terms, Term) -> bool,
+    ) -> Term {
         if let Some(&result) = done.get(&term) {
             return result;
         }
