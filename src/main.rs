@@ -1,3 +1,5 @@
 //! The `certensor` command.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    certensor::cli::main()
+}

@@ -74,12 +74,12 @@ impl Diagnostic {
                 kind.span(span.start as usize - lines.start..span.end as usize - lines.start).label(*label)
             });
             Snippet::source(&source.text[lines.clone()])
-                .path(source.path.to_string_lossy())
+                .path(printable(&source.path.to_string_lossy()))
                 .line_start(source.line(hull.start))
                 .annotations(annotations)
         });
         let group = Level::ERROR.primary_title(message).elements(snippets);
-        renderer.render(&[group.elements(help.iter().map(|help| Level::HELP.message(help)))])
+        renderer.render(&[group.elements(help.iter().map(|help| Level::HELP.message(printable(help))))])
     }
 }
 
@@ -151,3 +151,14 @@ impl fmt::Debug for Errors {
 }
 
 impl std::error::Error for Errors {}
+
+/// Text that is safe to show: characters that would steer a terminal, reorder a line or break XML are written as escapes.
+pub fn printable(text: &str) -> String {
+    let steers = |c: char| {
+        c.is_control() && c != '\n' && c != '\t'
+            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+    };
+    let mut safe = String::with_capacity(text.len());
+    text.chars().for_each(|c| if steers(c) { safe.extend(c.escape_unicode()) } else { safe.push(c) });
+    safe
+}

@@ -6,7 +6,7 @@ mod literal;
 mod parser;
 
 mod diagnostic;
-pub use diagnostic::{Diagnostic, Errors};
+pub use diagnostic::{Diagnostic, Errors, printable};
 
 mod program;
 pub use program::{Program, Setting};

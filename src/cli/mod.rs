@@ -1,0 +1,56 @@
+//! The command line.
+
+mod check;
+mod console;
+mod eval;
+mod inputs;
+mod snapshots;
+mod workers;
+
+use clap::{Parser, Subcommand};
+use console::Console;
+use std::process::ExitCode;
+
+/// The most digits that may be asked for.
+const MAX_DIGITS: i64 = 1_000_000;
+
+#[derive(Parser)]
+#[command(version, about, after_help = EXIT_CODES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    limits: workers::Limits,
+}
+
+const EXIT_CODES: &str = "\
+Exit codes (the first that applies):
+  2  wrong usage, unreadable input, a claim in error, or nothing to check
+  1  a claim is opposite to what its file says, or a snapshot differs
+  3  a claim is undecided, or a value could not be had within the budget
+  0  everything is as stated";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Prove or refute the claims of files
+    Check(check::Options),
+    /// Print the value of an expression, exactly or as an enclosure
+    Eval(eval::Options),
+    /// Write a Markdown snapshot of each file's verdicts and tensors
+    Report(snapshots::Options),
+}
+
+/// Why a command could not go on. The exit code is 2.
+type Refusal = Box<dyn std::error::Error>;
+
+/// Runs the command that the process was given.
+pub fn main() -> ExitCode {
+    let Arguments { command, limits } = Arguments::parse();
+    let console = Console::new();
+    let result = match command {
+        Command::Check(options) => check::run(&options, &limits, &console),
+        Command::Eval(options) => eval::run(&options, &limits, &console),
+        Command::Report(options) => snapshots::run(&options, &limits, &console),
+    };
+    console.finish(result).exit_code().into()
+}

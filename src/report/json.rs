@@ -1,0 +1,70 @@
+//! What scripts read. Keys keep the order of the manual, and a witness that of its clauses.
+
+use super::{Checked, nested};
+use crate::decide::{Number, Shown};
+use crate::number::DecimalPart;
+use crate::syntax::Errors;
+use serde_json::json;
+
+/// An object, from keys and values that are JSON already.
+fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
+    let members: Vec<_> = members.into_iter().map(|(key, value)| format!("{}: {value}", json!(key))).collect();
+    format!("{{{}}}", members.join(", "))
+}
+
+fn one_on_each_line(items: impl Iterator<Item = String>) -> String {
+    format!("[{}]", items.map(|item| format!("\n  {item}")).collect::<Vec<_>>().join(","))
+}
+
+/// The claims, and the files that could not be read.
+pub fn claims(claims: &[Checked], unread: &[Errors], explain: bool) -> String {
+    let error = |errors: &Errors| {
+        object([
+            ("file", json!(errors.path().display().to_string()).to_string()),
+            ("line", json!(errors.line()).to_string()),
+            ("message", json!(errors.message()).to_string()),
+        ])
+    };
+    let claims = one_on_each_line(claims.iter().map(|each| claim(each, explain)));
+    object([("schema", "1".into()), ("claims", claims), ("errors", one_on_each_line(unread.iter().map(error)))]) + "\n"
+}
+
+fn claim(claim: &Checked, explain: bool) -> String {
+    let outcome = &claim.outcome;
+    let witness = if claim.verdict() == "refuted" || !outcome.witness.is_empty() {
+        object(outcome.witness.iter().map(|(name, value)| (name.as_str(), json!(value).to_string())))
+    } else {
+        "null".into()
+    };
+    let members = [
+        ("file", json!(claim.file()).to_string()),
+        ("line", claim.line().to_string()),
+        ("name", json!(claim.statement.name).to_string()),
+        ("expected", json!(claim.expected()).to_string()),
+        ("verdict", json!(claim.verdict()).to_string()),
+        ("method", json!(outcome.method).to_string()),
+        ("witness", witness),
+        ("sides", json!(outcome.sides).to_string()),
+        ("hint", json!(outcome.hint).to_string()),
+        ("reason", json!(claim.reason()).to_string()),
+        ("notes", json!(outcome.notes).to_string()),
+        ("seconds", format!("{:.6}", claim.time.as_secs_f64())),
+    ];
+    object(members.into_iter().chain(explain.then(|| ("explanation", json!(outcome.explanation).to_string()))))
+}
+
+/// A value, each number enclosed to `digits`.
+pub fn value(value: &Shown, digits: u32) -> String {
+    let part = |part: &DecimalPart| object([("mid", json!(part.mid).to_string()), ("rad", json!(part.rad).to_string())]);
+    let entry = |number: &Number| {
+        let (exact, decimal) = (number.exact.as_ref().map(ToString::to_string), number.ball.decimal(digits));
+        object([("exact", json!(exact).to_string()), ("re", part(&decimal.re)), ("im", part(&decimal.im))])
+    };
+    let value = match value {
+        Shown::Truth(truth) => truth.to_string(),
+        Shown::Numbers(tensor) => {
+            nested(&tensor.shape, &tensor.entries.iter().map(entry).collect::<Vec<_>>(), &|_| ", ".into())
+        }
+    };
+    object([("schema", "1".into()), ("value", value)]) + "\n"
+}

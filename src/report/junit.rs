@@ -1,0 +1,41 @@
+//! JUnit XML: a suite for each file and a case for each claim.
+
+use super::{Checked, Status};
+use crate::syntax::{Errors, printable};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+
+/// The claims, and an error for each file that could not be read. An undecided claim fails: as a skipped test it
+/// would leave a dashboard green.
+pub fn claims(claims: &[Checked], unread: &[Errors]) -> String {
+    let mut report = Report::new("certensor");
+    for file in claims.chunk_by(|a, b| std::ptr::eq(a.program, b.program)) {
+        let mut suite = TestSuite::new(printable(&file[0].file()));
+        suite.add_test_cases(file.iter().map(case));
+        report.add_test_suite(suite);
+    }
+    for errors in unread {
+        let mut suite = TestSuite::new(printable(&errors.path().to_string_lossy()));
+        let status = failed(NonSuccessKind::Error, "error", errors.message(), &errors.to_string());
+        suite.add_test_case(TestCase::new("(reading the file)", status));
+        report.add_test_suite(suite);
+    }
+    report.to_string().expect("writing to memory succeeds")
+}
+
+fn case(claim: &Checked) -> TestCase {
+    let failure = |kind| failed(kind, claim.verdict(), &claim.headline(), &claim.details());
+    let status = match claim.status() {
+        Status::AsStated => TestCaseStatus::success(),
+        Status::Opposite | Status::Undecided => failure(NonSuccessKind::Failure),
+        Status::Error => failure(NonSuccessKind::Error),
+    };
+    let mut case = TestCase::new(&claim.statement.name, status);
+    case.set_classname(printable(&claim.file())).set_time(claim.time);
+    case
+}
+
+fn failed(kind: NonSuccessKind, verdict: &str, message: &str, details: &str) -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(kind);
+    status.set_type(verdict).set_message(printable(message)).set_description(printable(details));
+    status
+}

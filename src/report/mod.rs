@@ -1,0 +1,136 @@
+//! Verdicts and values as text, JSON, JUnit, GitHub annotations and Markdown.
+
+pub mod diff;
+mod factor;
+pub mod github;
+pub mod json;
+pub mod junit;
+pub mod markdown;
+pub mod text;
+
+use crate::decide::{Outcome, Verdict};
+use crate::syntax::{Program, Role, Statement};
+use std::time::Duration;
+
+/// How a claim or a whole run came out. Of two, the greater is the one to report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Status {
+    /// Everything is as stated.
+    #[default]
+    AsStated,
+    /// Something was not settled.
+    Undecided,
+    /// A claim is opposite to what its file says, or a snapshot differs.
+    Opposite,
+    /// Wrong usage, unreadable input, or a claim with no meaning.
+    Error,
+}
+
+impl Status {
+    /// The exit code of the process.
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Status::AsStated => 0,
+            Status::Opposite => 1,
+            Status::Error => 2,
+            Status::Undecided => 3,
+        }
+    }
+}
+
+/// A claim, and what came of it.
+#[derive(Clone, Debug)]
+pub struct Checked<'a> {
+    /// The file that states it.
+    pub program: &'a Program,
+    /// The claim.
+    pub statement: &'a Statement,
+    /// Its verdict and evidence.
+    pub outcome: Outcome,
+    /// How long that took.
+    pub time: Duration,
+}
+
+impl Checked<'_> {
+    /// How the verdict compares with what the file says.
+    pub fn status(&self) -> Status {
+        match (&self.outcome.verdict, self.statement.role) {
+            (Verdict::Proved, Role::Claim) | (Verdict::Refuted, Role::Refute) => Status::AsStated,
+            (Verdict::Proved | Verdict::Refuted, _) => Status::Opposite,
+            (Verdict::Undecided(_), _) => Status::Undecided,
+            (Verdict::Error(_), _) => Status::Error,
+        }
+    }
+
+    fn file(&self) -> String {
+        self.program.path(self.statement.span).display().to_string()
+    }
+
+    fn line(&self) -> usize {
+        self.program.line(self.statement.span)
+    }
+
+    fn expected(&self) -> &'static str {
+        if self.statement.role == Role::Refute { "refuted" } else { "proved" }
+    }
+
+    fn verdict(&self) -> &'static str {
+        match self.outcome.verdict {
+            Verdict::Proved => "proved",
+            Verdict::Refuted => "refuted",
+            Verdict::Undecided(_) => "undecided",
+            Verdict::Error(_) => "error",
+        }
+    }
+
+    /// Why there is no verdict of truth.
+    fn reason(&self) -> Option<&str> {
+        match &self.outcome.verdict {
+            Verdict::Proved | Verdict::Refuted => None,
+            Verdict::Undecided(reason) => Some(reason),
+            Verdict::Error(diagnostic) => Some(diagnostic.message()),
+        }
+    }
+
+    /// The verdict, with what is amiss if anything is.
+    fn headline(&self) -> String {
+        match self.reason() {
+            Some(reason) => format!("{}: {reason}", self.verdict()),
+            None if self.status() == Status::Opposite => {
+                format!("{}, but expected to be {}", self.verdict(), self.expected())
+            }
+            None => self.verdict().to_owned(),
+        }
+    }
+
+    /// The evidence, each piece with its label.
+    fn evidence(&self) -> Vec<(&'static str, String)> {
+        let Outcome { witness, sides, hint, notes, .. } = &self.outcome;
+        let witness = (!witness.is_empty()).then(|| ("witness", bindings(witness)));
+        let sides = ["left", "right"].into_iter().zip(sides.iter().flatten().cloned());
+        let hint = hint.iter().map(|hint| ("hint", hint.clone()));
+        witness.into_iter().chain(sides).chain(hint).chain(notes.iter().map(|note| ("note", note.clone()))).collect()
+    }
+
+    /// The source and the evidence, for formats that take one block of plain text.
+    fn details(&self) -> String {
+        let source = match &self.outcome.verdict {
+            Verdict::Error(diagnostic) => self.program.render(diagnostic),
+            _ => self.program.text(self.statement.span).to_owned(),
+        };
+        self.evidence().iter().fold(source, |text, (label, value)| format!("{text}\n{label}: {value}"))
+    }
+}
+
+/// `a = 1, b = [2, 3]`.
+fn bindings(pairs: &[(String, String)]) -> String {
+    pairs.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
+}
+
+/// Row-major entries as nested lists. `separator` is told how many axes each item of a list has.
+fn nested(shape: &[usize], entries: &[String], separator: &impl Fn(usize) -> String) -> String {
+    let Some((&length, inner)) = shape.split_first() else { return entries[0].clone() };
+    let size: usize = inner.iter().product();
+    let items: Vec<_> = (0..length).map(|at| nested(inner, &entries[at * size..][..size], separator)).collect();
+    format!("[{}]", items.join(&separator(inner.len())))
+}

@@ -1,0 +1,114 @@
+//! What a person reads in a terminal.
+
+use super::{Checked, Status, bindings, nested};
+use crate::decide::{Number, Shown};
+use crate::syntax::printable;
+use anstyle::{AnsiColor, Style};
+
+/// Longer values are cut in the middle; the JSON form has them whole.
+const LONGEST_VALUE: usize = 600;
+
+/// How claims are laid out.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout {
+    /// The width of the column of names.
+    pub name_width: usize,
+    /// Whether to use a terminal's colours.
+    pub colour: bool,
+    /// Whether to give the time and the steps taken.
+    pub explain: bool,
+}
+
+impl Layout {
+    /// The line above a file's claims.
+    pub fn heading(&self, claim: &Checked) -> String {
+        self.paint(Style::new().bold(), &one_line(&claim.file())) + "\n"
+    }
+
+    /// A line for the claim and, unless it is as stated, its source and the evidence.
+    pub fn claim(&self, claim: &Checked) -> String {
+        let (mark, colour) = match claim.status() {
+            Status::AsStated => ("ok  ", AnsiColor::Green),
+            Status::Undecided => ("?   ", AnsiColor::Yellow),
+            Status::Opposite | Status::Error => ("FAIL", AnsiColor::Red),
+        };
+        let mut headline = claim.headline();
+        let mut below = Vec::new();
+        if claim.status() == Status::AsStated {
+            if !claim.outcome.witness.is_empty() {
+                headline += &format!(" at {}", bindings(&claim.outcome.witness));
+            }
+            below.extend(claim.outcome.notes.iter().map(|note| labelled("note", note)));
+        } else {
+            below.push(format!("--> {}:{}", one_line(&claim.file()), claim.line()));
+            below.extend(claim.program.text(claim.statement.span).lines().map(|line| format!("| {line}")));
+            below.extend(claim.evidence().iter().map(|(label, value)| labelled(label, value)));
+        }
+        if let (Some(method), None) = (claim.outcome.method, claim.reason()) {
+            headline += &format!(" ({method})");
+        }
+        if self.explain {
+            below.extend(claim.outcome.explanation.iter().map(|step| labelled("step", step)));
+            below.push(labelled("time", &format!("{:.3} s", claim.time.as_secs_f64())));
+        }
+        let (mark, name) = (self.paint(colour.on_default().bold(), mark), &claim.statement.name);
+        let first = format!("  {mark} {name:0$}  {1}\n", self.name_width, one_line(&headline));
+        below.iter().flat_map(|text| text.lines()).fold(first, |all, line| all + "       " + &printable(line) + "\n")
+    }
+
+    fn paint(&self, style: Style, text: &str) -> String {
+        if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+    }
+}
+
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\\n")
+}
+
+fn labelled(label: &str, value: &str) -> String {
+    let characters: Vec<char> = value.chars().collect();
+    let value = match characters.len().checked_sub(LONGEST_VALUE) {
+        Some(excess @ 100..) if matches!(label, "left" | "right") => {
+            let (head, tail) = (&characters[..LONGEST_VALUE / 2], &characters[LONGEST_VALUE / 2 + excess..]);
+            format!("{} ...({excess} characters)... {}", String::from_iter(head), String::from_iter(tail))
+        }
+        _ => value.to_owned(),
+    };
+    format!("{:9}{}", format!("{label}:"), value.trim_end().replace('\n', "\n         "))
+}
+
+/// The closing line: how many claims came out each way.
+pub fn summary(claims: &[Checked], unread_files: usize) -> String {
+    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let kinds = [
+        (Status::AsStated, "as stated"),
+        (Status::Opposite, "not as stated"),
+        (Status::Undecided, "undecided"),
+        (Status::Error, "in error"),
+    ];
+    let counts = kinds.map(|(status, words)| (claims.iter().filter(|claim| claim.status() == status).count(), words));
+    let parts: Vec<_> = counts.iter().filter(|part| part.0 > 0).map(|(count, words)| format!("{count} {words}")).collect();
+    let mut line = counted(claims.len(), "claim");
+    if !parts.is_empty() {
+        line += &format!(": {}", parts.join(", "));
+    }
+    if unread_files > 0 {
+        line += &format!("; {} could not be read", counted(unread_files, "file"));
+    }
+    line + "\n"
+}
+
+/// A value, exact where it can be if `exact` is set, and otherwise enclosed to `digits`.
+pub fn value(value: &Shown, exact: bool, digits: u32) -> String {
+    let tensor = match value {
+        Shown::Truth(truth) => return format!("{truth}\n"),
+        Shown::Numbers(tensor) => tensor,
+    };
+    let entry = |number: &Number| match &number.exact {
+        Some(form) if exact => form.to_string(),
+        _ => number.ball.decimal(digits).to_string(),
+    };
+    let entries: Vec<_> = tensor.entries.iter().map(entry).collect();
+    let separator = |axes| if axes == 0 { ", ".into() } else { format!(",\n{}", " ".repeat(tensor.shape.len() - axes)) };
+    nested(&tensor.shape, &entries, &separator) + "\n"
+}
