@@ -1,0 +1,200 @@
+//! Random source text of the right kinds and shapes, though often undefined.
+//!
+//! A grammar is a list of templates for each kind. In a template `$n` is a random number, `$k` an integer, `$t` a
+//! truth, `$v` a vector of 3, `$m` a 2 x 2 matrix, `$d` a domain of integers, `$f` a function and `$c` a comparison.
+//! `$A`, `$B` and `$C` are numbers and `$M`, `$N` matrices that stay the same throughout the template. `#k`, `#n` and
+//! `#v` are a new local name of that kind. Text after `<<` is generated first but written last, as clauses must be.
+
+use proptest::prelude::RngExt;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use std::collections::BTreeMap;
+
+const LEAVES: [(char, &[&str]); 7] = [
+    ('k', &["0", "1", "1", "2", "2", "3", "-1"]),
+    ('n', &["0", "1", "2", "-1", "1/2", "-2/3", "0.25", "i", "1 + i", "pi", "pi*i", "pi/4", "sqrt(2)", "exp(2*pi*i/3)"]),
+    ('t', &["$k $c $k", "$k $c $k", "$n != $n"]),
+    ('v', &["[$k, $k, $k]", "[$n, $n, $n]"]),
+    ('m', &["[[$k, $k], [$k, $k]]", "[[$n, $k], [$k, $n]]", "eye(2)", "[[0, 1], [1, 0]]"]),
+    ('d', &["{0, 1}", "{-1, 1}", "{1, 0, -1}", "range(3)", "range(1, 3)"]),
+    ('c', &["==", "!=", "<", "<=", ">", ">="]),
+];
+
+const FUNCTIONS: &str = "exp exp log sqrt sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh asech abs \
+                         abs arg re im conj conj";
+
+const INTEGERS: &str = "$k + $k; $k - $k; $k * $k; $k % 2; $k % 3; $k % $k; $k // $k; $k^2; (-1)^$k; abs($k); \
+    min($k, $k); max($k, $k); $k if $t else $k; floor($k / 2); rank($m); binomial(3, $k); factorial(abs($k)); \
+    [$k, $k, $k][$k]; [$k, $k][$k % 2]; for #k in $d << sum($k >>); for #k in $d if $t << sum(1 >>); \
+    for #k in $d if $t << max($k >>); for #k in $d if $t << len([$k >>])";
+
+const NUMBERS: &str = "$k; $k; $n + $n; $n - $n; $n * $n; $n * $n; $n / $n; -$n; $n^$k; $n^(1/2); $n^$n; $f($n); \
+    $f($n); $f($k); exp(pi*i*$k/6); exp($n*$k + $n*$k); cos(pi*$k/4); $n if $t else $n; 0 * $n; $A - $A; $A * $A; \
+    $A * conj($A); abs($n)^2; re($n) // $k; re($n) % (1/2); g($n, $k); constant; $v[$k]; $v[$k % 3]; $v @ $v; sum($v); \
+    prod($v); $m[$k % 2, $k % 2]; trace($m); det($m); min(re($n), $k); for #k in $d << sum($n >>); \
+    for #k in $d << prod($n >>); for #k in $d if $t << sum($n >>); for #k in $d if $t << prod($n >>); \
+    for #k in $d for #k in $d << sum($n * $n >>); for #k, #k in {0, 1}^2 if $t << sum($n >>); \
+    for #v in {0, 1}^3 << sum($n >>); for #v in {-1, 1}^3 if $t << sum($n >>); for #n in $v << sum($n >>); \
+    for #v in {-1, 1}^3 << sum(exp(i*($v @ $v)*pi/4) >>); for #k in $d where #n = $n << sum($n >>); \
+    for #n in range(-1/2, 1, 1/2) << prod($n >>); for #n in {$n, $n} << sum($n >>)";
+
+const TRUTHS: &str = "$k $c $k; $k $c $k; $k $c $k $c $k; $n == $n; $n != $n; re($n) $c abs($n); $n $c $k; not $t; \
+    $t and $t; $t or $t; $t if $t else $t; $n == $n within 1/2; $v == $v; $m != $m; proportional($v, $v); \
+    sum($v) == 1; for #k in $d << all($t >>); for #k in $d if $t << any($t >>)";
+
+const VECTORS: &str = "[$n, $n, $n]; $v + $v; $v - $v; $n * $v; $v / $n; -$v; conj($v); $v if $t else $v; \
+    put($v, $k, $n); concat($v[1:], [$n]); concat($m[:, $k % 2], $v[0:1]); diag($v) @ $v; $v @ [$v, $v, $v]; \
+    [$v, $v][$k % 2]; kron($m, $m)[$k, 1:4]; for #k in range(3) << [$n >>]; for #n in $v << [$n >>]; \
+    for #k in {1, 2} << sum($v >>); for #k in range(-1, 3) << [$n >>][0:3]";
+
+const MATRICES: &str = "[[$n, $n], [$n, $n]]; $m + $m; $m @ $m; $m @ $m; $n * $m; $m^$k; inv($m); transpose($m); \
+    dagger($m); $m if $t else $m; diag($v[0:2]); reshape(concat($v, [$n]), [2, 2]); kron($m, $m)[1:3, 0:2]; \
+    for #k in {0, 1, 2} << prod($m >>); for #k in {0, 1} << sum($m >>); for #k in {0, 1} << [[$n, $k] >>]; \
+    for #k in {0, 1} << [$m[:, $k % 2] >>]";
+
+const DOMAINS: &str = "range($k % 4); range($k % 2, 3); range(2, $k % 3 - 2, -1); {$k, $k}; [$k, $k]; {0, 1}; {-1, 1}";
+
+/// Laws, and would-be laws that fail on some branch or in some order.
+const IDENTITIES: &str = "$A * ($B + $C) == $A*$B + $C*$A; exp($A + $B) == exp($A) * exp($B); $A == $A; \
+    ($A + $B)^2 == $A^2 + $B^2; sqrt($A * $B) == sqrt($A) * sqrt($B); sqrt($A)^2 == $A; sqrt($A^2) == $A; \
+    log(exp($A)) == $A; exp(log($A)) == $A; log($A * $B) == log($A) + log($B); $A / $B * $B == $A; \
+    abs($A)^2 == $A * conj($A); conj($f($A)) == $A; conj(sqrt($A)) == sqrt(conj($A)); conj(log($A)) == log(conj($A)); \
+    cosh($A)^2 - sinh($A)^2 == 1; cosh(acosh($A)) == $A; asin(sin($A)) == $A; tan(atan($A)) == $A; \
+    ($A^$B)^2 == $A^(2*$B); ($A^2)^$B == $A^(2*$B); abs($A) == $A; abs($A) >= re($A); exp($A) != 0; $A != $B; \
+    trace($M @ $N) == trace($N @ $M); $M @ $N == $N @ $M; det($M @ $N) == det($M) * det($N); \
+    $M @ inv($M) == eye(2); rank($M @ $N) <= rank($M); rank($M) == 2; proportional($M, $A * $M); $t; $t; $t or $t";
+
+const FINITE_CLAUSES: &str = "for #k in $d; for #k in $d for #k in $d; for #k in $d if $t; for #v in {0, 1}^3; \
+    for #v in {-1, 1}^3 if $t; for #n in $v; for #k, #k in {-1, 0, 1}^2 where #n = $n";
+
+const CONTINUOUS_CLAUSES: &str = "for #n in Real; for #n in Positive; for #n in Complex; for #n, #n in Real^2; \
+    for #n in Complex for #k in {-1, 1}; for #n in interval(-1, 2); for #n in Real if $t";
+
+/// Claims for every length N and every configuration s, in which `w` is a random weight of two neighbours.
+const CHAINS: &str = "sum(prod(w(h[j], h[(j + 1) % N]) for j in range(N)) for h in {0, 1}^N) == trace(T^N); \
+    sum(prod(w(h[j], h[(j + 2) % N]) for j in range(N)) for h in {0, 1}^N) == trace(T^N); \
+    sum(prod(w(h[j], h[j + 1]) for j in range(N - 1)) for h in {0, 1}^N) == sum(sum(T^(N - 1))); \
+    sum(prod(w(h[j], s[j]) for j in range(N)) for h in {0, 1}^N) == prod(w(0, x) + w(1, x) for x in s); \
+    prod(w(s[j], s[(j + 1) % N]) for j in range(N)) == prod(w(s[(j + 1) % N], s[j]) for j in range(N)); \
+    prod(w(s[j], s[j + 1]) for j in range(N - 1)) == prod(w(s[j + 1], s[j]) for j in range(N - 1)); \
+    sum(w(s[j], s[(j + 1) % N]) for j in range(N)) == sum(w(s[j], s[(j + 2) % N]) for j in range(N)); \
+    trace(prod(T + x*eye(2) for x in s)) == trace(T^N); abs(trace(T^N))^2 == trace(kron(T, conj(T))^N); \
+    sum(w(j % 2, s[j]) for j in range(N)) == sum(w(0, x) for x in s); trace(T^N) == w(0, 0)^N + w(1, 1)^N";
+
+pub struct Generator {
+    random: TestRng,
+    /// The kind of each name in scope; the name at index 3 is `x3`.
+    locals: Vec<char>,
+    /// Whether `g` and `constant` may be used.
+    defined: bool,
+}
+
+impl Generator {
+    pub fn new(seed: u64) -> Self {
+        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
+        Generator { random, locals: Vec::new(), defined: false }
+    }
+
+    /// A file that defines `value`.
+    pub fn value(&mut self) -> String {
+        self.file("let value = $n; let value = $n; let value = $k; let value = $v; let value = $m; let value = $t", 3)
+    }
+
+    /// A file with one claim over finite domains.
+    pub fn finite_claim(&mut self) -> String {
+        self.claim(FINITE_CLAUSES, 2)
+    }
+
+    /// A file with one claim for all values of a parameter.
+    pub fn continuous_claim(&mut self) -> String {
+        self.claim(CONTINUOUS_CLAUSES, 1)
+    }
+
+    /// A file with one claim for all lengths.
+    pub fn chain_claim(&mut self) -> String {
+        let weight = self.file("let w(#k, #k) = $n; let w(#k, #k) = $k", 2);
+        let claim = format!("claim c for N in at_least({}) for s in {{0, 1}}^N", self.pick("1; 2; 3"));
+        format!("{weight}\nlet T = [[w(a, b) for b in {{0, 1}}] for a in {{0, 1}}]\n{claim}: {}", self.pick(CHAINS))
+    }
+
+    fn claim(&mut self, clauses: &'static str, depth: u32) -> String {
+        let template = format!("claim c {}: {}", self.pick(clauses), self.pick(IDENTITIES));
+        self.file(&template, depth)
+    }
+
+    fn file(&mut self, templates: &str, depth: u32) -> String {
+        let definitions = ["let constant = $n", "let g(#n, #k) = $n"].map(|template| self.fill(template, 1));
+        self.defined = true;
+        let template = self.pick(templates);
+        format!("{}\n{}", definitions.join("\n"), self.fill(template, depth))
+    }
+
+    fn choose<T: Copy>(&mut self, items: &[T]) -> T {
+        items[self.random.random_range(0..items.len())]
+    }
+
+    fn pick<'a>(&mut self, templates: &'a str) -> &'a str {
+        let usable = |template: &&str| self.defined || !template.starts_with("g(") && *template != "constant";
+        self.choose(&templates.split("; ").filter(usable).collect::<Vec<_>>())
+    }
+
+    fn fill(&mut self, template: &str, depth: u32) -> String {
+        let outer = self.locals.len();
+        let (mut text, mut repeated, mut characters) = (String::new(), BTreeMap::new(), template.chars());
+        while let Some(character) = characters.next() {
+            match (character, if "$#".contains(character) { characters.next() } else { None }) {
+                ('$', Some(name @ ('A' | 'B' | 'C' | 'M' | 'N'))) => {
+                    let kind = if name < 'M' { 'n' } else { 'm' };
+                    text += repeated.entry(name).or_insert_with(|| self.of_kind(kind, depth));
+                }
+                ('$', Some(kind)) => text += &self.of_kind(kind, depth),
+                ('#', Some(kind)) => {
+                    text += &format!("x{}", self.locals.len());
+                    // A name is out of scope in its own domain or value.
+                    self.locals.push(kind.to_ascii_uppercase());
+                }
+                _ => text.push(character),
+            }
+            if [" for", " if", " where", " <<", ":", ") ="].iter().any(|end| template[..template.len() - characters.as_str().len()].ends_with(end)) {
+                self.locals[outer..].iter_mut().for_each(char::make_ascii_lowercase);
+            }
+        }
+        self.locals.truncate(outer);
+        match text.split_once(" << ") {
+            Some((clauses, body)) => body.replace(">>", clauses),
+            None => text,
+        }
+    }
+
+    fn of_kind(&mut self, kind: char, depth: u32) -> String {
+        let templates = match kind {
+            'f' => return self.choose(&FUNCTIONS.split(' ').collect::<Vec<_>>()).into(),
+            'k' => INTEGERS,
+            'n' => NUMBERS,
+            't' => TRUTHS,
+            'v' => VECTORS,
+            'm' => MATRICES,
+            'd' => DOMAINS,
+            _ => return self.leaf(kind),
+        };
+        if depth == 0 || self.random.random_ratio(1, 5) {
+            return format!("({})", self.leaf(kind));
+        }
+        let template = self.pick(templates);
+        format!("({})", self.fill(template, depth - 1))
+    }
+
+    fn leaf(&mut self, kind: char) -> String {
+        let place = self.choose(&[0, 1, 2]);
+        let local = |(slot, &own): (usize, &char)| match (own, kind) {
+            ('k', 'k' | 'n') | ('n', 'n') | ('v', 'v') => Some(format!("x{slot}")),
+            ('v', 'k' | 'n') => Some(format!("x{slot}[{place}]")),
+            _ => None,
+        };
+        let locals: Vec<_> = self.locals.iter().enumerate().filter_map(local).collect();
+        if !locals.is_empty() && self.random.random_ratio(2, 3) {
+            return self.choose(&locals.iter().collect::<Vec<_>>()).clone();
+        }
+        let template = self.choose(LEAVES.iter().find(|leaves| leaves.0 == kind).expect("a known kind").1);
+        self.fill(template, 0)
+    }
+}

@@ -1,0 +1,9 @@
+//! Tests of the whole product, in one binary so that it is linked once.
+
+mod bad_input;
+mod commands;
+mod differential;
+mod generator;
+mod oracle;
+mod proofs;
+mod support;
