@@ -89,7 +89,8 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
 
 /// The claims that `--only` and `--shard` leave. Finding none is a mistake of its own only if every file was read.
 fn select(files: &[File], options: &Options, all_read: bool) -> Result<Vec<Task>, Refusal> {
-    let claims: Vec<_> = files.iter().flat_map(File::tasks).filter(|task| task.statement().role != Role::Show).collect();
+    let claims: Vec<_> =
+        files.iter().flat_map(File::tasks).filter(|task| task.statement().role != Role::Show).collect();
     let names = || claims.iter().map(|task| task.statement().name.as_str());
     if let Some(name) = options.only.iter().find(|&name| all_read && !names().any(|known| known == name)) {
         return Err(format!("no claim is named `{name}`{}", proposal(name, names())).into());

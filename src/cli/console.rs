@@ -60,7 +60,8 @@ impl Console {
     pub fn show_progress(&self, share: f64, message: String) {
         let bar = self.bar.get_or_init(|| {
             let style = ProgressStyle::with_template("{spinner} [{bar:30}] {wide_msg}").expect("a valid template");
-            ProgressBar::with_draw_target(Some(STEPS), ProgressDrawTarget::stderr()).with_style(style.progress_chars("=> "))
+            ProgressBar::with_draw_target(Some(STEPS), ProgressDrawTarget::stderr())
+                .with_style(style.progress_chars("=> "))
         });
         bar.set_position((share * STEPS as f64) as u64);
         bar.set_message(message);

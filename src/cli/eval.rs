@@ -62,7 +62,8 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         Ok((text, doubles)) => {
             if let Some((path, (shape, entries))) = options.out.as_ref().zip(doubles) {
                 let real = entries.iter().all(|entry| entry.im == 0.0);
-                array::save(path, &shape, &entries, real).map_err(|e| format!("cannot write {}: {e}", path.display()))?;
+                array::save(path, &shape, &entries, real)
+                    .map_err(|e| format!("cannot write {}: {e}", path.display()))?;
             }
             console.print(&text.unwrap_or_default());
             Ok(Status::AsStated)
@@ -78,7 +79,13 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     }
 }
 
-fn print(program: &Program, expr: &Expr, format: Format, digits: Option<u32>, budget: &Budget) -> Result<String, Failure> {
+fn print(
+    program: &Program,
+    expr: &Expr,
+    format: Format,
+    digits: Option<u32>,
+    budget: &Budget,
+) -> Result<String, Failure> {
     let (exact, digits) = (digits.is_none(), digits.unwrap_or(DEFAULT_DIGITS));
     let value = decide::value(program, expr, Demand { exact, precision: Precision::Enclosed(digits) }, budget)?;
     Ok(match format {
@@ -93,7 +100,8 @@ fn doubles(program: &Program, expr: &Expr, budget: &Budget) -> Result<(Vec<usize
     let Shown::Numbers(tensor) = decide::value(program, expr, demand, budget)? else {
         return Err(Failure::Error(Diagnostic::new(expr.span, "--out writes numbers, and this is a truth")));
     };
-    let entries = tensor.entries.iter().map(|entry| Some(Complex64::new(entry.ball.re().to_f64()?, entry.ball.im().to_f64()?)));
+    let entries =
+        tensor.entries.iter().map(|entry| Some(Complex64::new(entry.ball.re().to_f64()?, entry.ball.im().to_f64()?)));
     let entries = entries.collect::<Option<_>>();
     Ok((tensor.shape, entries.ok_or_else(|| Failure::Undecided("the nearest double was not settled".into()))?))
 }

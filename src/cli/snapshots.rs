@@ -75,7 +75,12 @@ fn read(path: &Path) -> io::Result<Option<String>> {
 }
 
 /// The snapshot of each file, unless one of its statements was not settled.
-fn compose(files: &[File], digits: u32, limits: &Limits, console: &Console) -> Result<(Status, Vec<Option<String>>), Refusal> {
+fn compose(
+    files: &[File],
+    digits: u32,
+    limits: &Limits,
+    console: &Console,
+) -> Result<(Status, Vec<Option<String>>), Refusal> {
     let (owners, tasks): (Vec<_>, Vec<_>) =
         files.iter().enumerate().flat_map(|(owner, file)| file.tasks().map(move |task| (owner, task))).unzip();
     if tasks.is_empty() {
@@ -119,7 +124,8 @@ fn section(task: &Task, digits: u32, budget: &Budget) -> Result<(Status, String)
         let text = markdown::show(program, statement, &cases, digits, budget);
         return Ok((Status::AsStated, text.map_err(|stop| Failure::Undecided(stop.to_string()))?));
     }
-    let claim = Checked { program, statement, outcome: decide::check(program, statement, budget), time: Duration::ZERO };
+    let claim =
+        Checked { program, statement, outcome: decide::check(program, statement, budget), time: Duration::ZERO };
     match claim.outcome.verdict {
         Verdict::Proved | Verdict::Refuted => Ok((claim.status(), markdown::claim(&claim))),
         Verdict::Undecided(reason) => Err(Failure::Undecided(reason)),

@@ -35,7 +35,8 @@ pub(super) struct Limits {
 }
 
 fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0).ok_or("write a positive number of seconds")?;
+    let seconds =
+        text.parse().ok().filter(|&seconds: &f64| seconds > 0.0).ok_or("write a positive number of seconds")?;
     Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
 }
 
@@ -93,10 +94,13 @@ impl Limits {
                 Ok((task, Event::Started(start, budget))) => {
                     running.insert(task, (start, budget));
                 }
-                Ok((task, Event::Finished(finished))) => waiting.extend(running.remove(&task).map(|_| (task, finished))),
+                Ok((task, Event::Finished(finished))) => {
+                    waiting.extend(running.remove(&task).map(|_| (task, finished)))
+                }
                 // Only with no event pending is a task known to be still running.
                 Err(_) => {
-                    let overdue = |_: &usize, (start, _): &mut (Instant, _)| start.elapsed().saturating_sub(GRACE) > timeout;
+                    let overdue =
+                        |_: &usize, (start, _): &mut (Instant, _)| start.elapsed().saturating_sub(GRACE) > timeout;
                     for (task, (start, _)) in running.extract_if(.., overdue) {
                         waiting.insert(task, (Err(Stop::Time.to_string()), start.elapsed()));
                         pools.push(hire(1)?);
@@ -111,7 +115,9 @@ impl Limits {
                 last_tick = Instant::now();
                 let done = delivered + waiting.len();
                 let begun: f64 = running.values().map(|(_, budget)| f64::from(budget.progress())).sum();
-                let current = running.iter().map(|(&task, (start, _))| format!("{} {} s", names[task], start.elapsed().as_secs()));
+                let current = running
+                    .iter()
+                    .map(|(&task, (start, _))| format!("{} {} s", names[task], start.elapsed().as_secs()));
                 let message = format!("{done}/{count}  {}", current.collect::<Vec<_>>().join(", "));
                 console.show_progress((done as f64 + begun) / count as f64, message);
             }
@@ -146,7 +152,9 @@ mod tests {
     fn results(jobs: u16, work: impl Fn(usize) -> usize + Send + Sync + 'static) -> Vec<Result<usize, String>> {
         let limits = Limits { jobs: NonZeroU16::new(jobs), timeout: Duration::from_millis(1), memory: None };
         let mut results = Vec::new();
-        limits.run(&Console::new(), &["a", "b", "c"], move |task, _| work(task), |_, done| results.push(done.0)).unwrap();
+        limits
+            .run(&Console::new(), &["a", "b", "c"], move |task, _| work(task), |_, done| results.push(done.0))
+            .unwrap();
         results
     }
 

@@ -55,7 +55,8 @@ fn claim(claim: &Checked, explain: bool) -> String {
 
 /// A value, each number enclosed to `digits`.
 pub fn value(value: &Shown, digits: u32) -> String {
-    let part = |part: &DecimalPart| object([("mid", json!(part.mid).to_string()), ("rad", json!(part.rad).to_string())]);
+    let part =
+        |part: &DecimalPart| object([("mid", json!(part.mid).to_string()), ("rad", json!(part.rad).to_string())]);
     let entry = |number: &Number| {
         let (exact, decimal) = (number.exact.as_ref().map(ToString::to_string), number.ball.decimal(digits));
         object([("exact", json!(exact).to_string()), ("re", part(&decimal.re)), ("im", part(&decimal.im))])

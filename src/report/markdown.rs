@@ -121,7 +121,12 @@ fn tensor_table(tensor: &Tensor, digits: u32, budget: &Budget) -> Result<String,
         None => vec![VALUE.to_owned()],
     };
     let rows = (0..values.len() / columns.len()).map(|row| {
-        position(row, row_shape).into_iter().enumerate().map(|(axis, at)| label(axis, at)).collect::<Vec<_>>().join(", ")
+        position(row, row_shape)
+            .into_iter()
+            .enumerate()
+            .map(|(axis, at)| label(axis, at))
+            .collect::<Vec<_>>()
+            .join(", ")
     });
     Ok(heading + &table(rows, &columns, &values))
 }

@@ -87,7 +87,8 @@ pub fn summary(claims: &[Checked], unread_files: usize) -> String {
         (Status::Error, "in error"),
     ];
     let counts = kinds.map(|(status, words)| (claims.iter().filter(|claim| claim.status() == status).count(), words));
-    let parts: Vec<_> = counts.iter().filter(|part| part.0 > 0).map(|(count, words)| format!("{count} {words}")).collect();
+    let parts: Vec<_> =
+        counts.iter().filter(|part| part.0 > 0).map(|(count, words)| format!("{count} {words}")).collect();
     let mut line = counted(claims.len(), "claim");
     if !parts.is_empty() {
         line += &format!(": {}", parts.join(", "));
@@ -109,6 +110,7 @@ pub fn value(value: &Shown, exact: bool, digits: u32) -> String {
         _ => number.ball.decimal(digits).to_string(),
     };
     let entries: Vec<_> = tensor.entries.iter().map(entry).collect();
-    let separator = |axes| if axes == 0 { ", ".into() } else { format!(",\n{}", " ".repeat(tensor.shape.len() - axes)) };
+    let separator =
+        |axes| if axes == 0 { ", ".into() } else { format!(",\n{}", " ".repeat(tensor.shape.len() - axes)) };
     nested(&tensor.shape, &entries, &separator) + "\n"
 }

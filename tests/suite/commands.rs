@@ -28,7 +28,8 @@ refute odd for k in range(3): k % 2 == 0
 ";
 
 fn transcripts(folder: impl AsRef<Path>, lines: &[&str]) -> String {
-    let run = |line: &&str| certensor(&folder, &shlex::split(line).unwrap().iter().map(String::as_str).collect::<Vec<_>>());
+    let run =
+        |line: &&str| certensor(&folder, &shlex::split(line).unwrap().iter().map(String::as_str).collect::<Vec<_>>());
     lines.iter().map(|line| run(line).transcript).collect::<Vec<_>>().join("\n")
 }
 
@@ -89,7 +90,9 @@ fn eval_prints_values() {
 
 #[test]
 fn printed_values_read_back_exactly() {
-    for text in ["sqrt(-2/3)", "cos(pi/5) + i/7", "(1 + exp(2*pi*i/9))^-2", "-pi/3", "2^(1/3)/5", "sqrt(1000003)", "1e-30"] {
+    for text in
+        ["sqrt(-2/3)", "cos(pi/5) + i/7", "(1 + exp(2*pi*i/9))^-2", "-pi/3", "2^(1/3)/5", "sqrt(1000003)", "1e-30"]
+    {
         let printed = certensor(root(), &["eval", text]).stdout;
         let run = certensor(root(), &["eval", &format!("({printed}) == ({text})")]);
         assert_eq!(run.stdout, "true\n", "{}", run.transcript);
@@ -114,7 +117,8 @@ fn report_writes_snapshots_and_names_what_changed() {
 
 #[test]
 fn report_writes_nothing_when_time_runs_out() {
-    let files = folder(&[("proofs/a.claims", SHOWN), ("proofs/b.claims", "show slow: sum(sin(k^2) for k in range(10^15))")]);
+    let files =
+        folder(&[("proofs/a.claims", SHOWN), ("proofs/b.claims", "show slow: sum(sin(k^2) for k in range(10^15))")]);
     assert_eq!(certensor(&files, &["report", "--out", "saved", "--timeout", "1"]).code, Some(3));
     assert!(!files.path().join("saved").exists());
 }

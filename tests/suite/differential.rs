@@ -116,7 +116,9 @@ fn compare_claim(text: &str, seen: Cases) -> Comparison {
     match &outcome.verdict {
         Verdict::Undecided(_) => Ok(Agreed::EngineUndecided),
         Verdict::Error(_) if undefined => Ok(Agreed::Yes),
-        Verdict::Error(error) if complete || cases.iter().all(Result::is_ok) && !cases.is_empty() && seen == Cases::Shortest => {
+        Verdict::Error(error)
+            if complete || cases.iter().all(Result::is_ok) && !cases.is_empty() && seen == Cases::Shortest =>
+        {
             Err(format!("defined, not: {}", error.message()))
         }
         Verdict::Error(_) => Ok(Agreed::OracleUnsure),

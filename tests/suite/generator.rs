@@ -11,7 +11,10 @@ use std::collections::BTreeMap;
 
 const LEAVES: [(char, &[&str]); 7] = [
     ('k', &["0", "1", "1", "2", "2", "3", "-1"]),
-    ('n', &["0", "1", "2", "-1", "1/2", "-2/3", "0.25", "i", "1 + i", "pi", "pi*i", "pi/4", "sqrt(2)", "exp(2*pi*i/3)"]),
+    (
+        'n',
+        &["0", "1", "2", "-1", "1/2", "-2/3", "0.25", "i", "1 + i", "pi", "pi*i", "pi/4", "sqrt(2)", "exp(2*pi*i/3)"],
+    ),
     ('t', &["$k $c $k", "$k $c $k", "$n != $n"]),
     ('v', &["[$k, $k, $k]", "[$n, $n, $n]"]),
     ('m', &["[[$k, $k], [$k, $k]]", "[[$n, $k], [$k, $n]]", "eye(2)", "[[0, 1], [1, 0]]"]),
@@ -154,7 +157,10 @@ impl Generator {
                 }
                 _ => text.push(character),
             }
-            if [" for", " if", " where", " <<", ":", ") ="].iter().any(|end| template[..template.len() - characters.as_str().len()].ends_with(end)) {
+            if [" for", " if", " where", " <<", ":", ") ="]
+                .iter()
+                .any(|end| template[..template.len() - characters.as_str().len()].ends_with(end))
+            {
                 self.locals[outer..].iter_mut().for_each(char::make_ascii_lowercase);
             }
         }

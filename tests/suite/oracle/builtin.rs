@@ -29,7 +29,10 @@ pub fn call(builtin: Builtin, arguments: &[Value]) -> Answer<Value> {
         AtLeast => real(number(0)?).and_then(|start| range(start, start + 5.0, 1.0)),
         Interval => {
             let (start, end) = (number(0)?, number(1)?);
-            (0..=12).map(|k| tidy(start + (end - start) * f64::from(k) / 12.0).map(Number)).collect::<Answer<_>>().map(Domain)
+            (0..=12)
+                .map(|k| tidy(start + (end - start) * f64::from(k) / 12.0).map(Number))
+                .collect::<Answer<_>>()
+                .map(Domain)
         }
         Trace => tidy(first.rows()?.iter().enumerate().map(|(k, row)| row[k]).sum()).map(Number),
         Transpose => first.rows().and_then(|rows| Value::matrix(rows[0].len(), rows.len(), |j, k| Ok(rows[k][j]))),

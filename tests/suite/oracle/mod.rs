@@ -59,7 +59,9 @@ impl Oracle<'_> {
             Clause::If(_) => Ok(Vec::new()),
             Clause::Where(_, value) => bound(&[self.named(value, scope)?]),
             Clause::For(names, domain) => {
-                let case = |item: &Value| if names.len() == 1 { bound(std::slice::from_ref(item)) } else { bound(item.items()?) };
+                let case = |item: &Value| {
+                    if names.len() == 1 { bound(std::slice::from_ref(item)) } else { bound(item.items()?) }
+                };
                 Ok(self.value(domain, scope)?.items()?.iter().map(case).collect::<Answer<Vec<_>>>()?.concat())
             }
         }
@@ -94,9 +96,9 @@ impl Oracle<'_> {
             ExprKind::Reduce(reduction, of) => builtin::reduce(*reduction, &self.each(of, scope)?)?,
             ExprKind::Diff(..) | ExprKind::Einsum(..) | ExprKind::Load(..) => return Err(Unsure),
             ExprKind::Negate(x) => value(x)?.map(&|z| Ok(-z))?,
-            ExprKind::Arithmetic(first, rest) => {
-                rest.iter().try_fold(value(first)?, |left, (operator, right)| left.operate(*operator, &value(right)?))?
-            }
+            ExprKind::Arithmetic(first, rest) => rest
+                .iter()
+                .try_fold(value(first)?, |left, (operator, right)| left.operate(*operator, &value(right)?))?,
             ExprKind::Compare(first, rest) => {
                 let (mut left, mut holds) = (first.as_ref(), true);
                 for (comparison, right) in rest {
@@ -108,8 +110,10 @@ impl Oracle<'_> {
                 Truth(holds)
             }
             ExprKind::Within(parts) => {
-                let (gaps, bound) = (value(&parts[0])?.operate(Operator::Subtract, &value(&parts[1])?)?, value(&parts[2])?);
-                let close = |gap: &num_complex::Complex64| Number(gap.norm().into()).compare(Comparison::LessOrEqual, &bound);
+                let (gaps, bound) =
+                    (value(&parts[0])?.operate(Operator::Subtract, &value(&parts[1])?)?, value(&parts[2])?);
+                let close =
+                    |gap: &num_complex::Complex64| Number(gap.norm().into()).compare(Comparison::LessOrEqual, &bound);
                 Truth(!gaps.flat().iter().map(close).collect::<Answer<Vec<_>>>()?.contains(&false))
             }
             ExprKind::Not(x) => Truth(!truth(x)?),

@@ -126,6 +126,7 @@ fn tuples(elements: &[Value], length: usize) -> Answer<Value> {
     if size(length) > LARGEST_DOMAIN {
         return Err(Unsure);
     }
-    let tuple = |at| Array((0..length).rev().map(|place| elements[at / size(place) % elements.len()].clone()).collect());
+    let tuple =
+        |at: usize| Array((0..length).rev().map(|place| elements[at / size(place) % elements.len()].clone()).collect());
     Ok(Domain((0..size(length)).map(tuple).collect()))
 }
