@@ -19,3 +19,7 @@ pub mod evaluate;
 pub mod expand;
 
 pub mod decide;
+
+pub mod report;
+
+pub mod cli;

@@ -136,12 +136,11 @@ fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 
 /// The memory of the machine, or of its container if that is less. Where neither is known, 8 GiB.
 fn installed_memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    match system.total_memory() {
-        0 => 8 << 30,
-        total => system.cgroup_limits().map_or(total, |limits| limits.total_memory.min(total)),
-    }
+    let total = sysinfo::System::new().ok().map(|mut system| {
+        system.refresh_memory();
+        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory())
+    });
+    total.filter(|&bytes| bytes > 0).unwrap_or(8 << 30)
 }
 
 #[cfg(test)]

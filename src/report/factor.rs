@@ -46,7 +46,9 @@ fn divide(entries: &[Exact], base: &Exact, algebra: &Algebra) -> Result<Option<(
         quotients.push(quotient);
     }
     let content = Rational::from_big(if base.to_string().starts_with('-') { -numer } else { numer }, denom);
-    Ok(content.recip().map(|scale| (base.scale(&content), quotients.iter().map(|each| each.scale(&scale)).collect())))
+    let Some(scale) = content.recip().map(Exact::from) else { return Ok(None) };
+    let rest = quotients.iter().map(|quotient| algebra.mul(quotient, &scale)).collect::<Result<_, _>>()?;
+    Ok(Some((algebra.mul(base, &content.into())?, rest)))
 }
 
 /// Signs are free, so that they do not decide between a factor and `i` times it.
