@@ -241,7 +241,7 @@ impl<'a> Evaluator<'a> {
             Node::Determinant(matrix) => self.determinant(matrix)?,
             Node::Inverse(matrix, position) => self.inverse_entry(matrix, position)?,
             Node::Similar(a, b) => self.similar(a, b, self.scope(term))?,
-            Node::Matrix(..) => unreachable!("a matrix is only an operand"),
+            Node::Matrix(..) | Node::Chain(..) => unreachable!("it has no value"),
         })
     }
 

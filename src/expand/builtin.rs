@@ -5,7 +5,7 @@ use super::domain::Domain;
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::{Function, Rational};
 use crate::syntax::{Builtin, Expr, Span};
-use crate::term::{Fold, Node, Relation, Term};
+use crate::term::{Fold, Node, Relation, Term, Terms};
 
 impl<'p> Expander<'p> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &'p [Expr], span: Span) -> Expanded<Value> {
@@ -88,8 +88,10 @@ impl<'p> Expander<'p> {
                 let operand = self.operand(first.matrix(first_span)?);
                 Value::Number(self.terms.build(Node::Rank(operand)))
             }
+            Builtin::Len if let Some(sequence) = Self::as_sequence(first) => Value::Number(sequence.length),
             Builtin::Len => {
                 let radices = self.finite_domain(first, first_span)?.radices(&self.terms);
+                self.allow_entries(if radices.contains(&Terms::MARKER) { usize::MAX } else { 1 })?;
                 let radices: Vec<Term> = radices.into_iter().map(|radix| self.terms.natural(radix)).collect();
                 Value::Number(self.terms.mul(&radices))
             }

@@ -111,7 +111,8 @@ impl<'p> Expander<'p> {
         if count == 0 {
             return Ok(Vec::new());
         }
-        let is_plain = each.radices.len() == 1 && !matches!(*each.domain, Domain::Power(..));
+        let is_plain =
+            each.radices.len() == 1 && matches!(*each.domain, Domain::List(_) | Domain::Range(..) | Domain::Rows(_));
         let mut unrolled: Vec<bool> =
             each.radices.iter().map(|&radix| radix == 1 || each.run.purpose == Purpose::Table).collect();
         let mut is_counter = false;

@@ -1,11 +1,12 @@
 //! Domains, and the element that some digits pick.
 
 use super::array::{Cut, Place};
+use super::survey::Sequence;
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::budget::Stop;
 use crate::number::{Bound, Rational, Region};
 use crate::syntax::{Continuum, Span};
-use crate::term::{Node, Relation, Term};
+use crate::term::{Node, Relation, Term, Terms};
 use std::rc::Rc;
 
 /// The most numbers in one element of a power of a domain.
@@ -28,6 +29,10 @@ pub enum Domain {
     Interval(Term, Term),
     /// The integers from this one on.
     AtLeast(Rational),
+    /// In a survey, arrays of an open number of elements.
+    Words(Rc<Domain>, Term),
+    /// In a survey, a range or an array of open length.
+    Sequence(Sequence),
 }
 
 impl Domain {
@@ -35,12 +40,12 @@ impl Domain {
     pub(super) fn is_finite(&self) -> bool {
         match self {
             Domain::Power(base, _) => base.is_finite(),
-            _ => matches!(self, Domain::List(_) | Domain::Range(..) | Domain::Rows(_)),
+            _ => !matches!(self, Domain::Continuum(_) | Domain::Interval(..) | Domain::AtLeast(_)),
         }
     }
 
     /// How many values each digit of an element takes, slowest first. An infinite domain has no digits.
-    pub(super) fn radices(&self, terms: &crate::term::Terms) -> Vec<usize> {
+    pub(super) fn radices(&self, terms: &Terms) -> Vec<usize> {
         match self {
             Domain::List(values) => vec![values.len()],
             Domain::Range(.., count) => vec![*count],
@@ -49,6 +54,7 @@ impl Domain {
                 None => vec![array.shape()[0]],
             },
             Domain::Power(base, count) => base.radices(terms).repeat(*count),
+            Domain::Words(..) | Domain::Sequence(_) => vec![Terms::MARKER],
             Domain::Continuum(_) | Domain::Interval(..) | Domain::AtLeast(_) => Vec::new(),
         }
     }
@@ -68,6 +74,12 @@ impl Expander<'_> {
         }
     }
 
+    /// The sequence that a value is.
+    pub(super) fn as_sequence(value: &Value) -> Option<&Sequence> {
+        let Value::Domain(domain) = value else { return None };
+        if let Domain::Sequence(sequence) = &**domain { Some(sequence) } else { None }
+    }
+
     pub(super) fn finite_domain(&mut self, value: &Value, span: Span) -> Expanded<Rc<Domain>> {
         let domain = self.domain(value, span)?;
         if !domain.is_finite() {
@@ -77,6 +89,9 @@ impl Expander<'_> {
     }
 
     pub(super) fn domain_power(&mut self, base: &Rc<Domain>, exponent: Term, span: Span) -> Expanded<Value> {
+        if self.terms.has_markers(exponent) {
+            return Ok(Value::Domain(Domain::Words(base.clone(), exponent).into()));
+        }
         let power = Domain::Power(base.clone(), self.count(exponent, span, "the power of a domain")?);
         if power.numbers_in_element() > MAX_DIGITS {
             return Err(Stop::Limit("an element of a domain would hold more than 2^20 numbers".into()).into());
@@ -85,6 +100,9 @@ impl Expander<'_> {
     }
 
     pub(super) fn range(&mut self, arguments: &[(Term, Span)]) -> Expanded<Value> {
+        if arguments.iter().any(|argument| self.terms.has_markers(argument.0)) {
+            return self.open_range(arguments);
+        }
         let mut values = Vec::new();
         for &(term, span) in arguments {
             values.push(self.rational(term, span, "an argument of `range`")?);
@@ -178,6 +196,9 @@ impl Expander<'_> {
                 Value::Number(self.terms.fresh_parameter(name.to_owned(), region))
             }
             Domain::Interval(lower, upper) => Value::Number(self.point_of_interval(*lower, *upper, name)),
+            Domain::Words(base, length) => self.open_word(base, *length, digit(), span)?,
+            Domain::Sequence(sequence) => self.open_element(sequence, digit())?,
+            Domain::AtLeast(start) if self.survey.is_some() => self.open_length(start)?,
             Domain::AtLeast(start) => Value::Number(self.terms.number(start + &self.unbounded.offset(span, name))),
         })
     }

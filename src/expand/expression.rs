@@ -154,7 +154,14 @@ impl<'p> Expander<'p> {
     }
 
     fn index(&mut self, array: &'p Expr, subscripts: &'p [Subscript]) -> Expanded<Value> {
-        let value = self.expand(array)?;
+        let (mut value, mut subscripts) = (self.expand(array)?, subscripts);
+        if let (Some(sequence), [Subscript::At(first), rest @ ..]) = (Self::as_sequence(&value), subscripts) {
+            let position = self.number(first)?;
+            (value, subscripts) = (self.open_index(sequence, position, first.span)?, rest);
+            if rest.is_empty() {
+                return Ok(value);
+            }
+        }
         if let Value::Domain(_) = value {
             return error_with_help(array.span, "a domain has no subscripts", "make an array: `[x for x in domain]`");
         }

@@ -189,6 +189,9 @@ impl<'p> Expander<'p> {
         exponent_span: Span,
     ) -> Expanded<Value> {
         let mut matrix = base.square(span)?.clone();
+        if self.terms.has_markers(exponent) {
+            return self.open_power(&matrix, exponent, exponent_span);
+        }
         let exponent = self.rational(exponent, exponent_span, "the power of a matrix")?;
         if !exponent.is_integer() {
             return error(exponent_span, format!("the power of a matrix must be an integer, and this is {exponent}"));

@@ -14,10 +14,12 @@ mod expression;
 mod matrix;
 mod reduction;
 mod statement;
+mod survey;
 mod value;
 
 pub use array::{Array, Label};
 pub use statement::{Case, Cases, Sides};
+pub use survey::Marker;
 pub use value::Value;
 
 use crate::budget::{Budget, Stop};
@@ -133,6 +135,7 @@ pub struct Expander<'p> {
     /// The comparisons of which the claim is the conjunction, and what each has turned out to be in this case.
     watched: Vec<(&'p Expr, Option<Sides>)>,
     unbounded: statement::Unbounded,
+    survey: Option<survey::Survey>,
 }
 
 impl<'p> Expander<'p> {
@@ -156,6 +159,7 @@ impl<'p> Expander<'p> {
             last_sides: None,
             watched: Vec::new(),
             unbounded: statement::Unbounded::default(),
+            survey: None,
         }
     }
 
@@ -178,6 +182,9 @@ impl<'p> Expander<'p> {
         if truth == Term::ZERO && need != Need::Smooth {
             return error(span, message);
         }
+        if let (Need::Smooth, Some(survey)) = (need, &mut self.survey) {
+            survey.has_gaps = true;
+        }
         let next = self.requirements.len() as u32;
         let id = *self.requirement_ids.entry((span, message)).or_insert(next);
         if id == next {
@@ -189,6 +196,7 @@ impl<'p> Expander<'p> {
 
     /// A requirement that is never met.
     fn impossible(&mut self, diagnostic: Diagnostic) -> Term {
+        self.survey.iter_mut().for_each(|survey| survey.has_gaps = true);
         self.requirements.push(Requirement { need: Need::Meaningful, diagnostic });
         self.terms.require(self.requirements.len() as u32 - 1, Term::ZERO)
     }
@@ -238,7 +246,7 @@ impl<'p> Expander<'p> {
         if let Some(&variable) = self.terms.free(term).first() {
             return Err(Halt::NeedsValue(variable));
         }
-        if self.terms.has_parameters(term) {
+        if !self.terms.is_constant(term) {
             let text = self.program.text(span);
             return Err(Stop::Limit(format!("a length or shape depends on a continuous parameter, in `{text}`")).into());
         }

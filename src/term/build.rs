@@ -1,6 +1,6 @@
 //! Constructors. They fold fractions and flatten, by rules that hold wherever the operands are defined.
 
-use super::{Fold, Node, Relation, Term, Terms, Var};
+use super::{Fold, Link, Node, Relation, Term, Terms, Var};
 use crate::number::{Function, Rational};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -144,6 +144,9 @@ impl Terms {
             && !b.is_zero()
         {
             return self.number(a - &(b * &(a / b).floor()));
+        }
+        if self.has_markers(b) {
+            return self.intern(Node::Chain(Link::Wrap, [a, b].into()));
         }
         let quotient = self.floor_div(a, b);
         let whole = self.mul(&[b, quotient]);
@@ -299,7 +302,9 @@ impl Terms {
     /// `body` combined over all values of `variables`.
     pub fn fold(&mut self, fold: Fold, variables: &[Var], body: Term) -> Term {
         let free = self.free(body).clone();
-        let (mut used, unused): (Vec<Var>, Vec<Var>) = variables.iter().partition(|v| free.binary_search(v).is_ok());
+        let counts_repeats = matches!(fold, Fold::Sum | Fold::Product);
+        let stays = |v: &&Var| free.binary_search(v).is_ok() || counts_repeats && self.size(**v) == Terms::MARKER;
+        let (mut used, unused): (Vec<Var>, Vec<Var>) = variables.iter().partition(stays);
         let inner = match self.node(body) {
             _ if used.is_empty() => body,
             Node::Fold(inner_fold, more, inner) if *inner_fold == fold => {
@@ -308,7 +313,7 @@ impl Terms {
             }
             _ => self.intern(Node::Fold(fold, used.into(), body)),
         };
-        if unused.is_empty() || matches!(fold, Fold::All | Fold::Max) {
+        if unused.is_empty() || !counts_repeats {
             return inner;
         }
         let sizes: Vec<Term> = unused.iter().map(|&variable| self.natural(self.size(variable))).collect();

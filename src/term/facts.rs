@@ -1,6 +1,6 @@
 //! What the form of a term shows about its values, wherever it is defined.
 
-use super::{Fold, Node, Term, Terms};
+use super::{Fold, Link, Node, Term, Terms};
 use crate::number::{Function, Rational, Region};
 use std::cmp::Ordering;
 
@@ -70,6 +70,9 @@ impl Terms {
             Node::Fold(_, _, body) => self.facts(*body),
             Node::Pow(base, exponent) => self.power_facts(*base, *exponent),
             Node::Apply(function, argument) => function_facts(*function, self.facts(*argument)),
+            Node::Chain(Link::Wrap, parts) => Facts { integer: self.shared_facts(parts).integer, ..Facts::REAL },
+            Node::Chain(Link::Digit(_), _) => Facts::NATURAL,
+            Node::Chain(..) => Facts::NONE,
             Node::Factorial(_) => Facts { nonzero: true, ..Facts::NATURAL },
             Node::Variable(_)
             | Node::Binomial(..)

@@ -110,6 +110,25 @@ pub enum Node {
     Inverse(Term, Term),
     /// Whether two stacks of square matrices, one above the other, are simultaneously similar.
     Similar(Term, Term),
+    /// A part of a chain whose length is left open. It has no value, only a form.
+    Chain(Link, Rc<[Term]>),
+}
+
+/// The forms that only chains of open length have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Link {
+    /// One digit of the element of a chain at an index.
+    Digit(usize),
+    /// The remainder of a division by a length.
+    Wrap,
+    /// The entries of a matrix.
+    Tuple,
+    /// The ordered product of matrices of this size, given as the fold of a tuple over sites.
+    Product(usize),
+    /// A matrix of this size, given as a tuple, to a power.
+    Power(usize),
+    /// An entry of a product or a power.
+    Entry(usize),
 }
 
 impl Node {
@@ -127,7 +146,7 @@ impl Node {
         match self {
             Node::Number(_) | Node::I | Node::Pi | Node::Parameter(_) | Node::Variable(_) => SmallVec::new(),
             Node::Select(index, items) => std::iter::once(*index).chain(items.iter().copied()).collect(),
-            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) => SmallVec::from_slice(items),
+            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) | Node::Chain(_, items) => SmallVec::from_slice(items),
             Node::Apply(_, a)
             | Node::Factorial(a)
             | Node::Not(a)
@@ -152,6 +171,7 @@ struct Entry {
     free: Rc<[Var]>,
     has_parameters: bool,
     has_binders: bool,
+    has_markers: bool,
     /// How often it is a child of another term, up to 2.
     uses: u8,
     facts: Facts,
@@ -180,6 +200,9 @@ impl Default for Terms {
 }
 
 impl Terms {
+    /// The size of a variable that stands for an open length, or for a site or a chain of such a length.
+    pub const MARKER: usize = usize::MAX;
+
     /// About how many bytes the terms take.
     pub fn bytes(&self) -> u128 {
         self.entries.len() as u128 * 256
@@ -205,6 +228,11 @@ impl Terms {
         self.entry(term).has_binders
     }
 
+    /// Whether the term depends on a length that is left open.
+    pub fn has_markers(&self, term: Term) -> bool {
+        self.entry(term).has_markers
+    }
+
     /// Whether the term occurs in exactly one place.
     pub fn is_used_once(&self, term: Term) -> bool {
         self.entry(term).uses == 1
@@ -212,7 +240,7 @@ impl Terms {
 
     /// Whether the term has one value: no free variable and no parameter.
     pub fn is_constant(&self, term: Term) -> bool {
-        self.free(term).is_empty() && !self.has_parameters(term)
+        self.free(term).is_empty() && !self.has_parameters(term) && !self.has_markers(term)
     }
 
     /// What the form of a term shows about its values.
@@ -269,6 +297,11 @@ impl Terms {
         let has_parameters =
             matches!(node, Node::Parameter(_)) || children.iter().any(|&child| self.has_parameters(child));
         let has_binders = !node.bound().is_empty() || children.iter().any(|&child| self.has_binders(child));
+        let is_marker = |variable: &Var| self.size(*variable) == Terms::MARKER;
+        let has_markers = matches!(&node, Node::Variable(variable) if is_marker(variable))
+            || matches!(&node, Node::Fold(_, bound, _) if bound.iter().any(is_marker))
+            || matches!(node, Node::Chain(..))
+            || children.iter().any(|&child| self.has_markers(child));
         let free = match &node {
             Node::Variable(variable) => Rc::from([*variable]),
             Node::Fold(_, _, body) | Node::Matrix(_, _, body) => self.free_except(*body, node.bound()),
@@ -280,7 +313,7 @@ impl Terms {
         }
         let term = Term(self.entries.len() as u32);
         let facts = self.derive_facts(&node);
-        self.entries.push(Entry { node: node.clone(), free, has_parameters, has_binders, uses: 0, facts });
+        self.entries.push(Entry { node: node.clone(), free, has_parameters, has_binders, has_markers, uses: 0, facts });
         self.ids.insert(node, term);
         term
     }

@@ -74,6 +74,7 @@ impl Terms {
             Node::Mul(items) => Node::Mul(each(items)),
             Node::Max(items) => Node::Max(each(items)),
             Node::And(items) => Node::And(each(items)),
+            Node::Chain(link, items) => Node::Chain(*link, each(items)),
             Node::Select(index, items) => {
                 let index = self.rewrite(*index, done, may_change);
                 if self.as_number(index).is_some() {

@@ -1,0 +1,171 @@
+//! How many lengths settle a claim about chains of every length.
+//!
+//! Fix the parameters. To each way in which the claim can fail or be undefined belongs a number F(N) that is 0 exactly
+//! when it does not happen at length N: the count of failing configurations, or the sum of `|left - right|^2` over
+//! them. Suppose that every sum and product along the chain reads the spins within a bounded distance of its site, in
+//! the same way at each site but for a period M and for some sites near the ends. Then, once the two ends are apart,
+//! F(N + M t) is a linear function of the t-th power of one matrix, which carries all that must be remembered across a
+//! cut of the chain. By Cayley and Hamilton it obeys a linear recurrence whose order d is the size of that matrix, so if
+//! it is 0 for d consecutive t it is 0 for all later ones. Only d, M and the reach of the ends are needed; the lengths
+//! themselves are checked as any other claim is.
+//!
+//! A term that fits none of the forms here gives no bound.
+
+mod affine;
+mod local;
+mod series;
+
+use super::claim::requirements;
+use crate::budget::Budget;
+use crate::expand::{Expander, Marker, Value};
+use crate::number::Rational;
+use crate::syntax::{Program, Statement};
+use crate::term::{Fold, Node, Relation, Term, Terms, Var};
+use num_integer::Integer;
+use rustc_hash::{FxHashMap, FxHashSet};
+use series::Series;
+
+const MAX_LENGTHS: u128 = 5000;
+
+/// The lengths that settle a claim, counted from the least.
+pub(super) struct Horizon {
+    pub order: usize,
+    pub lengths: usize,
+    /// So many show that it is defined.
+    pub lengths_for_definedness: usize,
+}
+
+/// The horizon of a statement with one `at_least`, or why it has none.
+pub(super) fn horizon(program: &Program, statement: &Statement, budget: &Budget) -> Result<Horizon, String> {
+    let mut expander = Expander::new(program, budget);
+    let (cases, markers) = expander.survey(statement).ok_or("it is not built of sums and products along chains")?;
+    let mut reader = Reader::new(&mut expander.terms, markers, budget);
+    let irregular = "it depends on the length or on the position in a way that no transfer matrix describes";
+    let mut for_definedness = 1;
+    for goal in requirements(&cases) {
+        let order = reader.failure_order(&[goal.guard], goal.truth);
+        for_definedness = order.ok_or("nothing shows that it is defined at every length")?.max(for_definedness);
+    }
+    let mut order = for_definedness;
+    for case in &cases.cases {
+        let Value::Truth(truth) = case.body else { unreachable!("the body of a claim is a truth") };
+        // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
+        for truth in [truth, Term::ZERO] {
+            order = order.max(reader.failure_order(&[case.guard], truth).ok_or(irregular)?);
+        }
+    }
+    let (start, period) = reader.ends().ok_or(irregular)?;
+    let lengths = |order: u128| start.saturating_add(order.saturating_mul(period));
+    if lengths(order) > MAX_LENGTHS {
+        return Err(format!("its recurrence would need more than {MAX_LENGTHS} lengths"));
+    }
+    Ok(Horizon { order: order as usize, lengths: lengths(order) as usize, lengths_for_definedness: lengths(for_definedness) as usize })
+}
+
+/// Reads the form of surveyed terms. `None` means that a term fits no form.
+struct Reader<'a> {
+    terms: &'a mut Terms,
+    markers: FxHashMap<Var, Marker>,
+    budget: &'a Budget,
+    /// Every offset, end of a loop and exceptional site is within this of an end, in units of the length.
+    reach: Rational,
+    /// Periods in the length, and in the sites.
+    periods: [u64; 2],
+    affines: FxHashMap<Term, Option<affine::Affine>>,
+    locals: FxHashMap<Term, bool>,
+    series: FxHashMap<Term, Option<Series>>,
+    seen: FxHashSet<(Vec<Term>, Term)>,
+    atoms: u32,
+}
+
+impl<'a> Reader<'a> {
+    fn new(terms: &'a mut Terms, markers: FxHashMap<Var, Marker>, budget: &'a Budget) -> Self {
+        let (affines, locals, series, seen) = Default::default();
+        Reader { terms, markers, budget, reach: Rational::ZERO, periods: [1, 1], affines, locals, series, seen, atoms: 0 }
+    }
+
+    fn reach_to(&mut self, distance: &Rational, slope: &Rational) {
+        self.reach = self.reach.clone().max((distance / slope).abs());
+    }
+
+    /// Makes `slope` times a period whole: the period of the sites, or of the length.
+    fn repeat_after(&mut self, slope: &Rational, in_sites: bool) -> Option<()> {
+        let period = &mut self.periods[usize::from(in_sites)];
+        *period = period.lcm(&u64::from(u16::try_from(&*slope.denom()).ok()?));
+        (*period <= 1 << 16).then_some(())
+    }
+
+    /// How many lengths come before the two ends are apart, and the period from then on.
+    ///
+    /// A loop starts within the reach of an end and reads within the reach of its site, so each end disturbs twice the reach.
+    fn ends(&mut self) -> Option<(u128, u128)> {
+        let mut markers: Vec<(Var, Marker)> = self.markers.clone().into_iter().collect();
+        markers.sort_by_key(|pair| pair.0);
+        let mut least = None;
+        for (variable, marker) in markers {
+            match marker {
+                Marker::Length(start) => least = Some(start),
+                Marker::Site(_) | Marker::Chain { .. } => drop(self.extent(variable)?),
+            }
+        }
+        let period = u128::from(self.periods[0] * self.periods[1]);
+        let apart = &(&self.reach.floor() + &Rational::ONE) * &Rational::from(4);
+        let before = (&apart - &least?).max(Rational::ZERO).to_usize()? as u128;
+        Some((before + 2 * period, period))
+    }
+
+    /// The greatest order among the ways in which `truth` can fail where the guards hold.
+    fn failure_order(&mut self, guards: &[Term], truth: Term) -> Option<u128> {
+        self.budget.poll().ok()?;
+        if truth == Term::ONE || !self.seen.insert((guards.to_vec(), truth)) {
+            return Some(0);
+        }
+        match self.terms.node(truth).clone() {
+            Node::Require(_, inner) | Node::Fold(Fold::All, _, inner) => self.failure_order(guards, inner),
+            Node::If(guard, inner, Term::ONE) => self.failure_order(&[guards, &[guard]].concat(), inner),
+            Node::And(items) if !self.is_local(truth) => {
+                items.iter().try_fold(0, |order, &item| Some(order.max(self.failure_order(guards, item)?)))
+            }
+            _ => self.leaf_order(guards, truth),
+        }
+    }
+
+    fn leaf_order(&mut self, guards: &[Term], truth: Term) -> Option<u128> {
+        let mut pending = [guards, &[truth]].concat();
+        let variables = self.terms.free_in_any(&pending);
+        let chains: Vec<(Var, usize)> = variables.iter().filter_map(|&chain| Some((chain, self.states(chain)?))).collect();
+        let mut weight = match *self.terms.node(truth) {
+            _ if !self.sites(truth).is_empty() => Series::unit(),
+            Node::Compare(Relation::Equal, a, b) => {
+                pending.pop();
+                let difference = self.terms.sub(a, b);
+                // Denominators are required not to be 0. With one configuration nothing can cancel.
+                let numerator = if self.is_local(truth) { Series::unit() } else { self.series(difference)?.numerator() };
+                if chains.is_empty() { numerator } else { numerator.times(&numerator.conjugate())? }
+            }
+            _ => {
+                pending.pop();
+                self.whole_series(truth)?.or(&Series::unit())
+            }
+        };
+        let mut at_sites = Vec::new();
+        while let Some(part) = pending.pop() {
+            match self.terms.node(part) {
+                _ if self.sites(part).is_empty() => weight = weight.times(&self.whole_series(part)?)?,
+                Node::And(items) => pending.extend(items.iter()),
+                _ => at_sites.push(part),
+            }
+        }
+        if !at_sites.is_empty() {
+            // It happens at some site unless it is avoided at all.
+            let event = self.terms.and(&at_sites);
+            let [site] = self.sites(event)[..] else { return None };
+            let footprint = self.at_each_site(site, event)?;
+            weight = weight.times(&self.atom(event, 1, footprint).or(&Series::unit()))?;
+        }
+        for (chain, states) in chains {
+            weight = weight.summed_over_chain(chain, states, &mut self.atoms);
+        }
+        Some(weight.order())
+    }
+}

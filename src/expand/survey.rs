@@ -1,0 +1,173 @@
+//! Expansion with the length of a chain left open, so that the form of a claim can be read for every length at once.
+//!
+//! The length, each loop over sites and each chain of spins get a *marker*: a variable that is never given a value.
+//! The terms made here are only looked at. Whatever needs a marker's value fails, and the survey with it.
+
+use super::comprehension::Piece;
+use super::domain::Domain;
+use super::{Array, Cases, Expanded, Expander, Need, Value};
+use crate::budget::Stop;
+use crate::number::{Function, Rational};
+use crate::syntax::{Span, Statement};
+use crate::term::{Fold, Link, Node, Relation, Term, Terms, Var};
+use rustc_hash::FxHashMap;
+
+/// What a marker stands for.
+#[derive(Clone, Debug)]
+pub enum Marker {
+    /// The length, less this.
+    Length(Rational),
+    /// A site, counted from 0 and below this term.
+    Site(Term),
+    /// A whole chain.
+    Chain {
+        /// How many values each of its elements takes.
+        states: usize,
+        /// How many elements it has.
+        length: Term,
+    },
+}
+
+/// The markers of a survey.
+#[derive(Default)]
+pub(super) struct Survey {
+    markers: FxHashMap<Var, Marker>,
+    /// Whether some part was not expanded as it is at a fixed length.
+    pub has_gaps: bool,
+}
+
+/// A list whose length has a marker.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Sequence {
+    site: Var,
+    element: Value,
+    pub(super) length: Term,
+}
+
+fn unsupported<T>() -> Expanded<T> {
+    Err(Stop::Limit("it is not built of sums and products along chains".into()).into())
+}
+
+impl<'p> Expander<'p> {
+    /// The cases of a statement with one `at_least`, and the meaning of their markers.
+    pub fn survey(&mut self, statement: &'p Statement) -> Option<(Cases, FxHashMap<Var, Marker>)> {
+        self.survey = Some(Survey::default());
+        let cases = self.cases(statement, &[]).ok()?;
+        self.survey.take().filter(|survey| !survey.has_gaps).map(|survey| (cases, survey.markers))
+    }
+
+    fn mark(&mut self, digit: Term, marker: Marker) -> Expanded<()> {
+        let (&Node::Variable(variable), Some(survey)) = (self.terms.node(digit), &mut self.survey) else { return unsupported() };
+        survey.markers.insert(variable, marker);
+        Ok(())
+    }
+
+    fn fresh_marker(&mut self) -> (Var, Term) {
+        let variable = self.terms.fresh(Terms::MARKER);
+        (variable, self.terms.variable(variable))
+    }
+
+    pub(super) fn open_length(&mut self, start: &Rational) -> Expanded<Value> {
+        let parts = [self.terms.number(start.clone()), self.fresh_marker().1];
+        self.mark(parts[1], Marker::Length(start.clone()))?;
+        Ok(Value::Number(self.terms.add(&parts)))
+    }
+
+    fn sequence(&mut self, site: Var, element: Value, length: Term) -> Expanded<Value> {
+        if matches!(element, Value::Domain(_)) {
+            return unsupported();
+        }
+        Ok(Value::Domain(Domain::Sequence(Sequence { site, element, length }).into()))
+    }
+
+    pub(super) fn open_range(&mut self, arguments: &[(Term, Span)]) -> Expanded<Value> {
+        let (start, end, step) = match *arguments {
+            [(end, _)] => (Term::ZERO, end, Term::ONE),
+            [(start, _), (end, _)] => (start, end, Term::ONE),
+            _ => (arguments[0].0, arguments[1].0, arguments[2].0),
+        };
+        let (site, position) = self.fresh_marker();
+        let terms = &mut self.terms;
+        let (offset, span) = (terms.mul(&[step, position]), terms.sub(start, end));
+        let (element, fewer) = (terms.add(&[start, offset]), terms.floor_div(span, step));
+        let length = terms.neg(fewer);
+        self.sequence(site, Value::Number(element), length)
+    }
+
+    /// The chain that a marker picks from a power of `base`.
+    pub(super) fn open_word(&mut self, base: &Domain, length: Term, chain: Term, span: Span) -> Expanded<Value> {
+        let radices = base.radices(&self.terms);
+        let states = super::array::size(&radices);
+        if !base.is_finite() || states == 0 || states == usize::MAX {
+            return unsupported();
+        }
+        self.mark(chain, Marker::Chain { states, length })?;
+        let (site, position) = self.fresh_marker();
+        let digit = |place| self.terms.build(Node::Chain(Link::Digit(place), [chain, position].into()));
+        let digits: Vec<Term> = (0..radices.len()).map(digit).collect();
+        let element = self.element(base, &mut digits.iter(), "", span)?;
+        self.sequence(site, element, length)
+    }
+
+    /// The element of a sequence at the site of a loop over it.
+    pub(super) fn open_element(&mut self, sequence: &Sequence, site: Term) -> Expanded<Value> {
+        self.mark(site, Marker::Site(sequence.length))?;
+        self.substituted(&sequence.element, &[(sequence.site, site)])
+    }
+
+    pub(super) fn open_index(&mut self, sequence: &Sequence, index: Term, span: Span) -> Expanded<Value> {
+        let terms = &mut self.terms;
+        let wraps = matches!(terms.node(index), Node::Chain(Link::Wrap, parts) if parts[1] == sequence.length);
+        if !(wraps && terms.facts(index).integer) {
+            let conditions = [
+                terms.is_integer(index),
+                terms.compare(Relation::LessOrEqual, Term::ZERO, index),
+                terms.compare(Relation::Less, index, sequence.length),
+            ];
+            let is_index = terms.and(&conditions);
+            self.require(Need::Meaningful, is_index, span, "this index is outside the chain")?;
+        }
+        self.substituted(&sequence.element, &[(sequence.site, index)])
+    }
+
+    /// The site and the cases at it, if the pieces are one loop over sites.
+    pub(super) fn as_site_loop<'a>(&self, pieces: &'a [Piece<Value>]) -> Option<(Var, Term, &'a [Piece<Value>])> {
+        let [Piece::Over(variables, inside)] = pieces else { return None };
+        match (&variables[..], self.survey.as_ref()?.markers.get(variables.first()?)?) {
+            (&[site], Marker::Site(length)) => Some((site, *length, inside)),
+            _ => None,
+        }
+    }
+
+    /// `[body for k in sites]`.
+    pub(super) fn open_list(&mut self, site: Var, length: Term, inside: &[Piece<Value>]) -> Expanded<Value> {
+        let [Piece::One(element)] = inside else { return unsupported() };
+        self.sequence(site, element.clone(), length)
+    }
+
+    /// The ordered product of `matrix` over the sites.
+    pub(super) fn open_product(&mut self, site: Var, matrix: &Array) -> Expanded<Value> {
+        let entries = self.entries(matrix)?;
+        let tuple = self.terms.build(Node::Chain(Link::Tuple, entries));
+        let each = self.terms.fold(Fold::Product, &[site], tuple);
+        self.transfer(Link::Product(matrix.shape()[0]), [each].into(), matrix)
+    }
+
+    pub(super) fn open_power(&mut self, matrix: &Array, exponent: Term, span: Span) -> Expanded<Value> {
+        let entries = self.entries(matrix)?;
+        let tuple = self.terms.build(Node::Chain(Link::Tuple, entries));
+        let whole = self.terms.apply(Function::Floor, exponent);
+        let is_whole = self.terms.equal(exponent, whole);
+        self.require(Need::Meaningful, is_whole, span, "the power of a matrix must be an integer")?;
+        self.transfer(Link::Power(matrix.shape()[0]), [tuple, exponent].into(), matrix)
+    }
+
+    fn transfer(&mut self, link: Link, operands: std::rc::Rc<[Term]>, matrix: &Array) -> Expanded<Value> {
+        if !matrix.is_square() {
+            return unsupported();
+        }
+        let whole = self.terms.build(Node::Chain(link, operands));
+        let entry = |place| self.terms.build(Node::Chain(Link::Entry(place), [whole].into()));
+        Ok(Value::Array(Array::new(matrix.shape().to_vec(), (0..matrix.size()).map(entry).collect::<Vec<_>>())))
+    }
+}
