@@ -138,7 +138,10 @@ impl<'e, 'p> Evidence<'e, 'p> {
         ];
         let is_one_number =
             cases.len() == 1 && self.case.bindings.is_empty() && !matches!(sides.values[0], Value::Array(_));
-        if let Some((factor, text)) = self.ratio(sides)?.filter(|(_, text)| !is_one_number || text.len() <= 12 && text.contains(char::is_alphabetic)) {
+        if let Some((factor, text)) = self
+            .ratio(sides)?
+            .filter(|(_, text)| !is_one_number || text.len() <= 12 && text.contains(char::is_alphabetic))
+        {
             repairs.push((format!("the left side is {text} times the right"), factor, false, false));
         }
         'repairs: for (hint, factor, conjugates, transposes) in repairs {

@@ -191,7 +191,11 @@ impl<'p> Expander<'p> {
             variables.extend(more);
             inside = deeper;
         }
-        self.allow_entries(if variables.iter().any(|&v| self.terms.size(v) == Terms::MARKER) { usize::MAX } else { 1 })?;
+        self.allow_entries(if variables.iter().any(|&v| self.terms.size(v) == Terms::MARKER) {
+            usize::MAX
+        } else {
+            1
+        })?;
         let array = match inside {
             [Piece::One(Value::Number(entry))] if !variables.is_empty() => {
                 self.along(variables, &Array::scalar(*entry))

@@ -57,7 +57,9 @@ impl<'p> Expander<'p> {
     }
 
     fn mark(&mut self, digit: Term, marker: Marker) -> Expanded<()> {
-        let (&Node::Variable(variable), Some(survey)) = (self.terms.node(digit), &mut self.survey) else { return unsupported() };
+        let (&Node::Variable(variable), Some(survey)) = (self.terms.node(digit), &mut self.survey) else {
+            return unsupported();
+        };
         survey.markers.insert(variable, marker);
         Ok(())
     }

@@ -146,7 +146,9 @@ impl Node {
         match self {
             Node::Number(_) | Node::I | Node::Pi | Node::Parameter(_) | Node::Variable(_) => SmallVec::new(),
             Node::Select(index, items) => std::iter::once(*index).chain(items.iter().copied()).collect(),
-            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) | Node::Chain(_, items) => SmallVec::from_slice(items),
+            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) | Node::Chain(_, items) => {
+                SmallVec::from_slice(items)
+            }
             Node::Apply(_, a)
             | Node::Factorial(a)
             | Node::Not(a)

@@ -101,7 +101,8 @@ impl Reader<'_> {
     /// The number of sites of a loop, or of elements of a chain. It must grow with the length, and with nothing else.
     pub(super) fn extent(&mut self, marker: Var) -> Option<Affine> {
         let (Marker::Site(length) | Marker::Chain { length, .. }) = *self.markers.get(&marker)? else { return None };
-        let extent = self.affine(length).filter(|extent| extent.site.is_none() && extent.per_length > Rational::ZERO)?;
+        let extent =
+            self.affine(length).filter(|extent| extent.site.is_none() && extent.per_length > Rational::ZERO)?;
         self.repeats(&extent)?;
         self.reach_to(&extent.slack(), &extent.per_length);
         Some(extent)
@@ -121,7 +122,10 @@ impl Reader<'_> {
             return None;
         }
         let slack = &value.slack() + &(&value.per_site.abs() * &extent.slack());
-        [first, &across, &last].into_iter().filter(|slope| !slope.is_zero()).for_each(|slope| self.reach_to(&slack, slope));
+        [first, &across, &last]
+            .into_iter()
+            .filter(|slope| !slope.is_zero())
+            .for_each(|slope| self.reach_to(&slack, slope));
         Some(())
     }
 }

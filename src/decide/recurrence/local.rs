@@ -49,7 +49,8 @@ impl Reader<'_> {
     /// The free markers of a term that are neither the length nor a chain.
     pub(super) fn sites(&self, term: Term) -> Vec<Var> {
         let is_site = |variable: &Var| {
-            self.terms.size(*variable) == Terms::MARKER && matches!(self.markers.get(variable), Some(Marker::Site(_)) | None)
+            self.terms.size(*variable) == Terms::MARKER
+                && matches!(self.markers.get(variable), Some(Marker::Site(_)) | None)
         };
         self.terms.free(term).iter().copied().filter(is_site).collect()
     }
@@ -68,7 +69,8 @@ impl Reader<'_> {
         }
         let is_local = self.is_regular(term).is_some() || {
             let node = self.terms.node(term).clone();
-            let is_plain = !matches!(node, Node::Variable(_) | Node::Chain(..)) || matches!(node, Node::Chain(Link::Tuple, _));
+            let is_plain =
+                !matches!(node, Node::Variable(_) | Node::Chain(..)) || matches!(node, Node::Chain(Link::Tuple, _));
             is_plain
                 && node.bound().iter().all(|&variable| self.terms.size(variable) != Terms::MARKER)
                 && node.children().into_iter().all(|child| self.is_local(child))
@@ -114,7 +116,9 @@ impl Reader<'_> {
     fn read(&mut self, digit: Term) -> Option<Footprint> {
         let Node::Chain(_, operands) = self.terms.node(digit).clone() else { return None };
         let Node::Variable(chain) = *self.terms.node(operands[0]) else { return None };
-        let (extent, Marker::Chain { length, .. }) = (self.extent(chain)?, self.markers.get(&chain)?.clone()) else { return None };
+        let (extent, Marker::Chain { length, .. }) = (self.extent(chain)?, self.markers.get(&chain)?.clone()) else {
+            return None;
+        };
         let index = match self.terms.node(operands[1]).clone() {
             Node::Chain(Link::Wrap, parts) if parts[1] == length => {
                 let index = self.affine(parts[0])?;
@@ -156,7 +160,8 @@ impl Reader<'_> {
 
     /// The one marker among the variables of a fold, if the others are finite.
     pub(super) fn only_marker(&self, variables: &[Var]) -> Option<Var> {
-        let markers: BTreeSet<Var> = variables.iter().copied().filter(|&v| self.terms.size(v) == Terms::MARKER).collect();
+        let markers: BTreeSet<Var> =
+            variables.iter().copied().filter(|&v| self.terms.size(v) == Terms::MARKER).collect();
         markers.first().copied().filter(|_| markers.len() == 1)
     }
 
@@ -168,17 +173,21 @@ impl Reader<'_> {
         }
         let (scales, parts): (Vec<Term>, Vec<Term>) = match self.terms.node(term).clone() {
             Node::Add(items) => (Vec::new(), items.to_vec()),
-            Node::Mul(items) => Some(items.iter().partition(|&&item| self.is_local(item))).filter(|(_, parts): &(_, Vec<_>)| parts.len() == 1)?,
+            Node::Mul(items) => Some(items.iter().partition(|&&item| self.is_local(item)))
+                .filter(|(_, parts): &(_, Vec<_>)| parts.len() == 1)?,
             Node::If(condition, a, b) => (vec![condition], vec![a, b]),
             Node::Select(index, items) => (vec![index], items.to_vec()),
             Node::Apply(Function::Conj | Function::Re | Function::Im, inner) => (Vec::new(), vec![inner]),
-            Node::Fold(Fold::Sum, variables, body) if variables.iter().all(|&v| self.terms.size(v) != Terms::MARKER) => {
+            Node::Fold(Fold::Sum, variables, body)
+                if variables.iter().all(|&v| self.terms.size(v) != Terms::MARKER) =>
+            {
                 (Vec::new(), vec![body])
             }
             Node::Fold(Fold::Sum, variables, body) => return self.at_each_site(self.only_marker(&variables)?, body),
             _ => return None,
         };
-        let all = scales.into_iter().try_fold(Footprint::default(), |all, scale| Some(all.join(&self.footprint(scale)?)))?;
+        let all =
+            scales.into_iter().try_fold(Footprint::default(), |all, scale| Some(all.join(&self.footprint(scale)?)))?;
         parts.into_iter().try_fold(all, |all, part| Some(all.join(&self.additive(part)?)))
     }
 }

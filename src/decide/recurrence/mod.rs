@@ -59,7 +59,11 @@ pub(super) fn horizon(program: &Program, statement: &Statement, budget: &Budget)
     if lengths(order) > MAX_LENGTHS {
         return Err(format!("its recurrence would need more than {MAX_LENGTHS} lengths"));
     }
-    Ok(Horizon { order: order as usize, lengths: lengths(order) as usize, lengths_for_definedness: lengths(for_definedness) as usize })
+    Ok(Horizon {
+        order: order as usize,
+        lengths: lengths(order) as usize,
+        lengths_for_definedness: lengths(for_definedness) as usize,
+    })
 }
 
 /// Reads the form of surveyed terms. `None` means that a term fits no form.
@@ -81,7 +85,18 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn new(terms: &'a mut Terms, markers: FxHashMap<Var, Marker>, budget: &'a Budget) -> Self {
         let (affines, locals, series, seen) = Default::default();
-        Reader { terms, markers, budget, reach: Rational::ZERO, periods: [1, 1], affines, locals, series, seen, atoms: 0 }
+        Reader {
+            terms,
+            markers,
+            budget,
+            reach: Rational::ZERO,
+            periods: [1, 1],
+            affines,
+            locals,
+            series,
+            seen,
+            atoms: 0,
+        }
     }
 
     fn reach_to(&mut self, distance: &Rational, slope: &Rational) {
@@ -133,14 +148,16 @@ impl<'a> Reader<'a> {
     fn leaf_order(&mut self, guards: &[Term], truth: Term) -> Option<u128> {
         let mut pending = [guards, &[truth]].concat();
         let variables = self.terms.free_in_any(&pending);
-        let chains: Vec<(Var, usize)> = variables.iter().filter_map(|&chain| Some((chain, self.states(chain)?))).collect();
+        let chains: Vec<(Var, usize)> =
+            variables.iter().filter_map(|&chain| Some((chain, self.states(chain)?))).collect();
         let mut weight = match *self.terms.node(truth) {
             _ if !self.sites(truth).is_empty() => Series::unit(),
             Node::Compare(Relation::Equal, a, b) => {
                 pending.pop();
                 let difference = self.terms.sub(a, b);
                 // Denominators are required not to be 0. With one configuration nothing can cancel.
-                let numerator = if self.is_local(truth) { Series::unit() } else { self.series(difference)?.numerator() };
+                let numerator =
+                    if self.is_local(truth) { Series::unit() } else { self.series(difference)?.numerator() };
                 if chains.is_empty() { numerator } else { numerator.times(&numerator.conjugate())? }
             }
             _ => {

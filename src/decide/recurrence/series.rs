@@ -97,7 +97,8 @@ impl Reader<'_> {
     /// The series of one new strand, whose matrices depend on no finite variables but those of `term`.
     pub(super) fn atom(&mut self, term: Term, size: usize, footprint: Footprint) -> Series {
         self.atoms += 1;
-        let strand = Strand { size: size as u128, footprint, variables: self.terms.free(term).iter().copied().collect() };
+        let strand =
+            Strand { size: size as u128, footprint, variables: self.terms.free(term).iter().copied().collect() };
         Series { strands: [(vec![(self.atoms, false)], strand)].into(), divisors: Vec::new() }
     }
 
@@ -295,7 +296,11 @@ impl Reader<'_> {
                     _ => return None,
                 };
                 for &variable in outer.iter().rev() {
-                    series.divisors.iter().all(|&divisor| !self.terms.free(divisor).contains(&variable)).then_some(())?;
+                    series
+                        .divisors
+                        .iter()
+                        .all(|&divisor| !self.terms.free(divisor).contains(&variable))
+                        .then_some(())?;
                     let size = self.terms.size(variable) as u128;
                     series = match self.states(variable) {
                         Some(states) => series.summed_over_chain(variable, states, &mut self.atoms),
