@@ -1,16 +1,21 @@
 //! Runs a plan in any arithmetic, in slices if it does not fit in memory.
 
 use super::Graph;
+use super::chain::{Chain, Span};
 use super::meter::Meter;
 use super::plan::{Plan, Scope, Step, entries};
 use super::shape::{Layout, MAX_ENTRIES, Shape};
 use crate::budget::{Budget, Stop};
+use smallvec::SmallVec;
 use std::borrow::{Borrow, Cow};
 
 /// A way to store tables and to multiply them.
 pub(super) trait Arithmetic {
     /// A table, as it is borrowed.
     type Table: ToOwned + ?Sized;
+
+    /// Whether it has [`Arithmetic::chain`].
+    const CHAINS: bool = false;
 
     /// Runs one step. Without a `right` table it only sums entries of `left`.
     fn step(
@@ -20,6 +25,11 @@ pub(super) trait Arithmetic {
         right: Option<&Self::Table>,
         meter: &Meter,
     ) -> Result<Owned<Self>, Stop>;
+
+    /// Runs a chain, given the small operand of each link.
+    fn chain(&self, _: &Chain, _source: &Self::Table, _: &[&Self::Table], _: &Meter) -> Result<Owned<Self>, Stop> {
+        unreachable!("this arithmetic takes no chains")
+    }
 
     /// Adds two tables of one layout.
     fn add(&self, a: Owned<Self>, b: Owned<Self>) -> Result<Owned<Self>, Stop>;
@@ -36,6 +46,8 @@ pub(super) struct Schedule<'a> {
     plan: &'a Plan,
     sizes: &'a [usize],
     sliced: Vec<usize>,
+    /// The sizes within one slice.
+    remaining: Cow<'a, [usize]>,
     /// The multiply-adds of all slices together.
     pub cost: f64,
 }
@@ -53,19 +65,19 @@ impl<'a> Schedule<'a> {
         // An entry can need a pair of offsets as well.
         let entry_bytes = (entry_bytes + 8) as f64;
         let room = (budget.memory() as f64 / entry_bytes).min(MAX_ENTRIES);
-        let mut schedule = Schedule { plan, sizes, sliced: Vec::new(), cost: plan.cost() };
-        let (mut remaining, mut slices, mut peak) = (Cow::Borrowed(sizes), 1.0, plan.peak());
+        let mut schedule = Schedule { plan, sizes, sliced: Vec::new(), remaining: sizes.into(), cost: plan.cost() };
+        let (mut slices, mut peak) = (1.0, plan.peak());
         loop {
             plan.check_time(schedule.cost, seconds, budget)?;
             if peak <= room {
                 return Ok(schedule);
             }
             budget.poll()?;
-            let variable = plan.best_slice(&remaining).ok_or(Stop::Memory((peak * entry_bytes) as u128))?;
+            let variable = plan.best_slice(&schedule.remaining).ok_or(Stop::Memory((peak * entry_bytes) as u128))?;
             slices *= sizes[variable] as f64;
-            remaining.to_mut()[variable] = 1;
+            schedule.remaining.to_mut()[variable] = 1;
             schedule.sliced.push(variable);
-            let measure = plan.measure(&remaining);
+            let measure = plan.measure(&schedule.remaining);
             (schedule.cost, peak) = (slices * measure.cost, measure.peak);
         }
     }
@@ -104,31 +116,76 @@ impl<'a> Schedule<'a> {
     fn run_slice<'t, A: Arithmetic<Table: 't>>(
         &self,
         arithmetic: &A,
-        input: impl Fn(usize) -> (Layout, Cow<'t, A::Table>),
+        input: impl Fn(usize) -> Operand<'t, A>,
         meter: &Meter,
     ) -> Result<(Layout, Owned<A>), Stop> {
+        let sizes = &self.remaining[..];
         // Steps come in post-order, so the operands that are not factors are on top of a stack.
-        let mut stack: Vec<(usize, Layout, Owned<A>)> = Vec::new();
+        let mut stack: Vec<(usize, Pending<A>)> = Vec::new();
         for (node, Step { left, right, scope }) in self.plan.steps() {
             let mut operand = |node: usize| match stack.iter().rev().take(2).position(|held| held.0 == node) {
-                Some(depth) => {
-                    let (_, layout, table) = stack.remove(stack.len() - 1 - depth);
-                    (layout, Cow::Owned(table))
-                }
-                None => input(node),
+                Some(depth) => stack.remove(stack.len() - 1 - depth).1,
+                None => Pending::new(input(node)),
             };
-            let (left, right) = (operand(*left), right.map(&mut operand));
-            let other = right.as_ref().map(|(layout, table)| (layout, table.borrow()));
-            let (layout, table) = multiply(arithmetic, (&left.0, left.1.borrow()), other, scope, self.sizes, meter)?;
-            for (_, used) in [left].into_iter().chain(right) {
-                if let Cow::Owned(table) = used {
-                    arithmetic.recycle(table);
+            let span = right.filter(|_| A::CHAINS).and_then(|right| Span::new(scope, self.plan.scope(right), sizes));
+            let (mut left, right) = (operand(*left), right.map(&mut operand));
+            let right = right.map(|right| right.finish(arithmetic, sizes, meter)).transpose()?;
+            left.span = match left.span.as_ref().zip(span.as_ref()).and_then(|(run, step)| run.then(step, sizes)) {
+                None => {
+                    left = Pending::new(left.finish(arithmetic, sizes, meter)?);
+                    span
                 }
+                longer => longer,
+            };
+            left.steps.push((right, scope));
+            if left.span.is_none() {
+                left = Pending::new(left.finish(arithmetic, sizes, meter)?);
             }
-            stack.push((node, layout, table));
+            stack.push((node, left));
         }
-        let (_, layout, table) = stack.pop().expect("a plan with a factor has a step");
-        Ok((layout, table))
+        let (layout, table) =
+            stack.pop().expect("a plan with a factor has a step").1.finish(arithmetic, sizes, meter)?;
+        Ok((layout, table.into_owned()))
+    }
+}
+
+type Operand<'t, A> = (Layout, Cow<'t, <A as Arithmetic>::Table>);
+
+/// A table, and steps that are put off in case more will join them in a chain.
+struct Pending<'t, 'p, A: Arithmetic<Table: 't>> {
+    source: Operand<'t, A>,
+    /// The other operand and the scope of each.
+    steps: SmallVec<[(Option<Operand<'t, A>>, &'p [u32]); 1]>,
+    span: Option<Span>,
+}
+
+impl<'t, A: Arithmetic<Table: 't>> Pending<'t, '_, A> {
+    fn new(source: Operand<'t, A>) -> Self {
+        Pending { source, steps: SmallVec::new(), span: None }
+    }
+
+    fn finish(self, arithmetic: &A, sizes: &[usize], meter: &Meter) -> Result<Operand<'t, A>, Stop> {
+        let (layout, source) = (&self.source.0, self.source.1.borrow());
+        let (layout, table) = match (&self.steps[..], &self.span) {
+            ([], _) => return Ok(self.source),
+            (steps, Some(span)) => {
+                let steps = steps.iter().flat_map(|(right, scope)| right.as_ref().map(|right| (right, *scope)));
+                let (steps, rights): (Vec<_>, Vec<_>) =
+                    steps.map(|(right, scope)| ((&right.0, scope), &*right.1)).unzip();
+                let (chain, layout) = Chain::new(span, layout, &steps, sizes);
+                (layout, arithmetic.chain(&chain, source, &rights, meter)?)
+            }
+            ([(right, scope), ..], None) => {
+                let right = right.as_ref().map(|(layout, table)| (layout, table.borrow()));
+                multiply(arithmetic, (layout, source), right, scope, sizes, meter)?
+            }
+        };
+        for (_, used) in [self.source].into_iter().chain(self.steps.into_iter().flat_map(|step| step.0)) {
+            if let Cow::Owned(table) = used {
+                arithmetic.recycle(table);
+            }
+        }
+        Ok((layout, Cow::Owned(table)))
     }
 }
 

@@ -3,6 +3,7 @@
 //! A [`Graph`] says which variables each table has. [`Plan::search`] picks a tree of pairwise products, and
 //! [`contract`] runs it in any ring. `docs/contraction.md` gives the methods.
 
+mod chain;
 mod cyclotomic;
 mod driver;
 mod entrywise;

@@ -32,6 +32,11 @@ impl Layout {
         self.axes.retain(|axis| axis.0 != variable);
     }
 
+    /// The place of the first entry.
+    pub fn base(&self) -> u32 {
+        self.base
+    }
+
     /// The variables, slowest first.
     pub fn variables(&self) -> impl DoubleEndedIterator<Item = usize> + Clone {
         self.axes.iter().map(|axis| axis.0)

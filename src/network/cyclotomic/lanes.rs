@@ -15,8 +15,8 @@ const OFFSET: f64 = (3u128 << 99) as f64;
 const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// One residue for each of eight primes, which need not differ. Each is an integer of modulus at most its prime.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 pub(super) struct Lanes(pub [f64; LANES]);
 
 /// The primes of the lanes, in registers.
@@ -142,15 +142,15 @@ impl<S: Simd> Moduli<S> {
     /// Writes some rows of a step's result.
     #[inline(always)]
     pub fn multiply(self, block: &Block, result: &mut [Lanes]) {
-        let terms = &block.shape.terms[..];
         // The usual few terms are unrolled, and a row's share of the left table is then found once.
-        match terms.len() {
+        match block.shape.terms.len() {
             1 => self.few::<1>(block, result),
             2 => self.few::<2>(block, result),
             3 => self.few::<3>(block, result),
             4 => self.few::<4>(block, result),
             8 => self.few::<8>(block, result),
             9 => self.few::<9>(block, result),
+            16 => self.few::<16>(block, result),
             _ => self.many(block, result),
         }
     }
@@ -158,19 +158,38 @@ impl<S: Simd> Moduli<S> {
     #[inline(always)]
     fn few<const TERMS: usize>(self, block: &Block, result: &mut [Lanes]) {
         let terms: [[u32; 2]; TERMS] = std::array::from_fn(|term| block.shape.terms[term]);
-        for (row, result) in block.rows.iter().zip(result.chunks_exact_mut(block.shape.columns.len())) {
+        let (columns, lefts, rights) = (&block.shape.columns[..], block.left, block.right);
+        let is_adjacent = (0..).zip(&terms).all(|(place, term)| term[1] == place)
+            && (0..).zip(columns).all(|(place, column)| column[1] as usize == place * TERMS);
+        for (row, result) in block.rows.iter().zip(result.chunks_exact_mut(columns.len())) {
             let mut left = [self.splat(0.0); TERMS];
             for term in 0..TERMS {
-                left[term] = self.load(&block.left[(row[0] + terms[term][0]) as usize]);
+                left[term] = self.load(&lefts[(row[0] + terms[term][0]) as usize]);
             }
-            for (column, result) in block.shape.columns.iter().zip(result) {
-                let mut total = self.total(self.splat(-0.0));
-                for term in 0..TERMS {
-                    total.add(left[term], self.load(&block.right[(row[1] + column[1] + terms[term][1]) as usize]));
+            if is_adjacent {
+                for (right, result) in rights[row[1] as usize..].as_chunks::<TERMS>().0.iter().zip(result) {
+                    result.0 = self.short_dot(&left, |term| &right[term]);
                 }
-                result.0 = self.reduce(total).to_array();
+            } else {
+                for (column, result) in columns.iter().zip(result) {
+                    result.0 = self.short_dot(&left, |term| &rights[(row[1] + column[1] + terms[term][1]) as usize]);
+                }
             }
         }
+    }
+
+    #[inline(always)]
+    fn short_dot<'a, const TERMS: usize>(
+        self,
+        left: &[f64x8<S>; TERMS],
+        right: impl Fn(usize) -> &'a Lanes,
+    ) -> [f64; LANES] {
+        const { assert!(TERMS <= BATCH) };
+        let mut total = self.total(self.splat(-0.0));
+        for (term, &left) in left.iter().enumerate() {
+            total.add(left, self.load(right(term)));
+        }
+        self.reduce(total).to_array()
     }
 
     /// One batch of terms at a time, with its share of the left table copied so that it stays in the nearest cache.

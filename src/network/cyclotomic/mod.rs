@@ -7,7 +7,9 @@
 mod estimate;
 mod field;
 mod height;
+mod images;
 mod lanes;
+mod pass;
 mod residues;
 mod table;
 #[cfg(test)]

@@ -7,15 +7,17 @@
 use super::estimate;
 use super::field::{Field, Sum};
 use super::height::height;
-use super::lanes::{Block, LANES, Lanes, Moduli, PRIME_BITS, TILE};
+use super::images::{Images, Spare};
+use super::lanes::{LANES, Lanes, Moduli, PRIME_BITS};
+use super::pass::{Map, Pass};
 use super::table::{Coefficient, Entries, Table, numbers, with_entries};
 use super::vectors::Vectors;
 use crate::budget::{Budget, Stop};
-use crate::network::driver::{Arithmetic, Remainder, Schedule};
+use crate::network::driver::{Remainder, Schedule};
 use crate::network::graph::balanced;
 use crate::network::meter::Meter;
 use crate::network::plan::entries;
-use crate::network::shape::{Layout, Shape};
+use crate::network::shape::Layout;
 use crate::number::cyclotomic::basis::basis_powers;
 use crate::number::cyclotomic::embeddings::Embeddings;
 use crate::number::modular::{PrimeField, Remainders};
@@ -27,8 +29,6 @@ use std::cell::RefCell;
 
 /// No multiply-add of one pass is faster than this.
 const LEAST_SECONDS: f64 = 4e-10;
-/// The multiply-adds in one task of a thread.
-const PIECE: usize = 1 << 14;
 
 /// The passes that contract what remains of a network.
 pub(super) struct Passes<'a> {
@@ -98,7 +98,11 @@ impl<'a> Passes<'a> {
         let meter = Meter::new(budget, schedule.cost * maps.len().div_ceil(LANES) as f64);
         let pass = |maps: &[Map], threads: bool, spare: &mut RefCell<Spare>| {
             let (pass, tables) = Pass::new(level, maps, &rest.tables, threads, spare, budget)?;
-            schedule.run(&pass, &rest.scopes, &tables.iter().map(Vec::as_slice).collect::<Vec<_>>(), &meter)
+            let (layout, images) = schedule.run(&pass, &rest.scopes, &tables.iter().collect::<Vec<_>>(), &meter)?;
+            // The result may lie in a far larger table, which the next pass can use.
+            let result = images.clone();
+            spare.borrow_mut().give(images);
+            Ok::<_, Stop>((layout, result))
         };
         // Threads take whole passes while the tables are small, and share the steps of one pass once they are large.
         let bytes = (rest.plan.peak() + inputs as f64) * size_of::<Lanes>() as f64;
@@ -135,7 +139,7 @@ impl<'a> Passes<'a> {
         &self,
         level: Level,
         primes: &[PrimeField],
-        images: Vec<Vec<Lanes>>,
+        images: Vec<Images>,
         budget: &Budget,
     ) -> Result<Vec<Cyclotomic>, Stop> {
         let (count, order) = (images[0].len(), self.field.order as u64);
@@ -162,7 +166,7 @@ impl<'a> Passes<'a> {
         level: Level,
         prime: PrimeField,
         place: usize,
-        images: &[Vec<Lanes>],
+        images: &[Images],
         budget: &Budget,
     ) -> Result<Vec<i64>, Stop> {
         let (maps, degree, modulus) = (self.embeddings.exponents.len(), self.field.degree(), prime.prime() as i64);
@@ -205,98 +209,4 @@ fn moves<C: Coefficient>(field: &Field, exponent: u64, entries: &Entries<C>) -> 
                 image.binary_search_by_key(&term.0, |term| term.0).map_or(true, |place| image[place] != *term)
             })
     })
-}
-
-/// The map that sends the field's root to `roots[exponent]`.
-struct Map<'a> {
-    prime: PrimeField,
-    roots: &'a [u64],
-    exponent: usize,
-}
-
-/// Large tables that are no longer needed. Fresh memory takes longer to map than to fill.
-type Spare = Vec<Vec<Lanes>>;
-
-/// Steps on the images under eight maps.
-struct Pass<'a> {
-    level: Level,
-    primes: Lanes,
-    threads: bool,
-    spare: &'a RefCell<Spare>,
-    /// The most bytes that may lie spare when more are allocated.
-    spare_bytes: usize,
-}
-
-impl<'a> Pass<'a> {
-    /// The arithmetic and the images of the tables. Lanes beyond the last map repeat it.
-    fn new(
-        level: Level,
-        maps: &[Map],
-        tables: &[Table],
-        threads: bool,
-        spare: &'a RefCell<Spare>,
-        budget: &Budget,
-    ) -> Result<(Self, Vec<Vec<Lanes>>), Stop> {
-        let maps: [&Map; LANES] = std::array::from_fn(|lane| &maps[lane.min(maps.len() - 1)]);
-        let (primes, order) = (Lanes(maps.map(|map| map.prime.prime() as f64)), maps[0].roots.len());
-        let root = |power| Lanes(maps.map(|map| map.roots[power * map.exponent % order] as f64));
-        let roots: Vec<_> = (0..order).map(root).collect();
-        let digits = tables.iter().map(Table::bits).max().unwrap_or(0).div_ceil(32);
-        let mut powers = maps.map(|map| map.prime.powers(1 << 32));
-        let radix = |_| Lanes(powers.each_mut().map(|powers| powers.next().unwrap_or(0) as f64));
-        let radices: Vec<_> = (0..digits).map(radix).collect();
-        let images = tables.iter().map(|table| {
-            budget.poll()?;
-            Ok(with_entries!(table, all => dispatch!(level, simd => Moduli::new(simd, &primes).images(all, &roots, &radices))))
-        });
-        let (images, spare_bytes) = (images.collect::<Result<_, _>>()?, (budget.memory() / 8).min(48 << 20) as usize);
-        Ok((Pass { level, primes, threads, spare, spare_bytes }, images))
-    }
-
-    /// A table whose entries are yet to be written.
-    fn table(&self, entries: usize) -> Vec<Lanes> {
-        let mut spare = self.spare.borrow_mut();
-        if let Some(place) = spare.iter().rposition(|table| table.len() == entries) {
-            return spare.remove(place);
-        }
-        while spare.iter().map(|table| size_of_val(&table[..])).sum::<usize>() > self.spare_bytes || spare.len() > 64 {
-            spare.remove(0);
-        }
-        if self.threads && entries >= PIECE {
-            rayon::iter::repeat_n(Lanes::default(), entries).collect()
-        } else {
-            vec![Lanes::default(); entries]
-        }
-    }
-}
-
-impl Arithmetic for Pass<'_> {
-    type Table = [Lanes];
-
-    fn step(&self, shape: &Shape, left: &[Lanes], right: Option<&[Lanes]>, meter: &Meter) -> Result<Vec<Lanes>, Stop> {
-        let (level, primes, right) = (self.level, &self.primes, right.unwrap_or(&[Lanes([1.0; LANES])]));
-        let (mut result, width) = (self.table(shape.entries()), shape.columns.len());
-        let height = PIECE.div_ceil(width * shape.terms.len()).next_multiple_of(TILE.min(shape.rows.len().div_ceil(8)));
-        let band = |(rows, result): (&[[u32; 2]], &mut [Lanes])| {
-            let block = Block { shape, rows, left, right };
-            dispatch!(level, simd => Moduli::new(simd, primes).multiply(&block, result));
-            meter.advance((result.len() * shape.terms.len()) as u64)
-        };
-        if self.threads && shape.cost() >= 4 * PIECE as u64 {
-            shape.rows.par_chunks(height).zip(result.par_chunks_mut(height * width)).try_for_each(band)?;
-        } else {
-            shape.rows.chunks(height).zip(result.chunks_mut(height * width)).try_for_each(band)?;
-        }
-        Ok(result)
-    }
-
-    fn add(&self, mut a: Vec<Lanes>, b: Vec<Lanes>) -> Result<Vec<Lanes>, Stop> {
-        dispatch!(self.level, simd => Moduli::new(simd, &self.primes).add(&mut a, &b));
-        self.recycle(b);
-        Ok(a)
-    }
-
-    fn recycle(&self, table: Vec<Lanes>) {
-        self.spare.borrow_mut().push(table);
-    }
 }

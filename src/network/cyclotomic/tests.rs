@@ -136,6 +136,35 @@ fn batched_matrix_products_of_every_depth() {
     }
 }
 
+/// One large table that meets small ones in turn, as the steps of a chain do.
+#[test]
+fn chains_of_steps_whole_and_in_slices() {
+    for mut random in Random::cases(12) {
+        let mut graph = Graph::default();
+        while graph.sizes.iter().product::<usize>() < 30_000 {
+            graph.sizes.push(random.pick(&[2, 2, 2, 3, 5]));
+        }
+        let mut border = random.permutation(graph.sizes.len());
+        graph.scopes.push(border.clone());
+        for _ in 0..10 {
+            let places = random.permutation(border.len());
+            let mut scope: Vec<_> = places[..1 + random.below(3)].iter().map(|&place| border[place]).collect();
+            border[places[0]] = graph.sizes.len();
+            scope.insert(random.below(2), graph.sizes.len());
+            graph.sizes.push(graph.sizes[*scope.iter().find(|&&v| v < graph.sizes.len()).unwrap()]);
+            graph.scopes.push(scope);
+        }
+        graph.open.push(border[0]);
+        graph.scopes.push(border);
+        let tables = random.tables(&graph, |random| Cyclotomic::from(Rational::from(random.below(99) as i64 - 49)));
+        let expected = run(Method::Vectors, &graph, &tables, &Budget::generous());
+        for memory in [1 << 30, 200 * (tables[0].len() as u64 + tables[11].len() as u64) / 3] {
+            let budget = Budget::new(Duration::MAX, memory + (1 << 16));
+            assert_eq!(run(Method::Residues(Level::new()), &graph, &tables, &budget), expected);
+        }
+    }
+}
+
 #[test]
 fn threads_do_not_change_the_result() {
     let graph = Graph { open: vec![5], ..lattice(14, 2, SQUARE, false) };

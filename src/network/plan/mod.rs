@@ -66,7 +66,7 @@ fn union<'a>(mut a: &'a [u32], mut b: &'a [u32]) -> impl Iterator<Item = &'a u32
 /// How many rotations, of about 100 ns each, to spend on a tree with this score.
 fn worthwhile_moves(score: f64) -> f64 {
     match score {
-        ..1e14 => (score / 100.0).min(12.0 * score.sqrt()).max(score / 2000.0).min(1.6e7),
+        ..1e14 => (score / 100.0).min(12.0 * score.sqrt()).max(score / 500.0).min(1.6e7),
         // Only a great gain would bring it within reach, and a refusal should come at once.
         ..1e18 => 1e6,
         _ => 0.0,
