@@ -13,16 +13,21 @@ pub(super) enum Images {
 }
 
 /// Large tables that are no longer needed. Fresh memory takes longer to map than to fill.
-#[derive(Default)]
 pub(super) struct Spare {
     maps: Vec<MmapMut>,
+    /// The bytes of all maps, spare or in use, and how many there may be while some are spare.
+    mapped: usize,
+    allowed: usize,
     scratch: Vec<Lanes>,
 }
 
 impl Spare {
     const LARGE_BYTES: usize = 1 << 17;
     const HUGE_PAGE: usize = 1 << 21;
-    const MOST_MAPS: usize = 8;
+
+    pub fn new(allowed: usize) -> Self {
+        Spare { maps: Vec::new(), mapped: 0, allowed, scratch: Vec::new() }
+    }
 
     /// Room that is the same from call to call, and so stays in cache.
     pub fn scratch(&mut self, entries: usize) -> &mut [Lanes] {
@@ -36,13 +41,15 @@ impl Spare {
         if bytes < Self::LARGE_BYTES {
             return Ok(Images::Small(vec![Lanes::default(); entries]));
         }
-        let fitting = (0..self.maps.len()).filter(|&place| self.maps[place].len() >= bytes);
+        let length = if bytes < Self::HUGE_PAGE { bytes } else { bytes.next_multiple_of(Self::HUGE_PAGE) };
+        let fitting = (0..self.maps.len()).filter(|&place| (length..=2 * length).contains(&self.maps[place].len()));
         if let Some(place) = fitting.min_by_key(|&place| self.maps[place].len()) {
             return Ok(Images::Large(self.maps.remove(place), entries));
         }
-        // All are too small. Giving them back first keeps the memory near that of the tables in use.
-        self.maps.retain(|map| map.len() < Self::HUGE_PAGE);
-        let length = if bytes < Self::HUGE_PAGE { bytes } else { bytes.next_multiple_of(Self::HUGE_PAGE) };
+        self.mapped += length;
+        while self.mapped > self.allowed && !self.maps.is_empty() {
+            self.mapped -= self.maps.remove(0).len();
+        }
         let map = MmapMut::map_anon(length).map_err(|_| Stop::Memory(bytes as u128))?;
         // It is only advice, so a refusal changes nothing but the speed.
         #[cfg(target_os = "linux")]
@@ -52,9 +59,6 @@ impl Spare {
 
     pub fn give(&mut self, table: Images) {
         if let Images::Large(map, _) = table {
-            if self.maps.len() == Self::MOST_MAPS {
-                self.maps.remove(0);
-            }
             self.maps.push(map);
         }
     }

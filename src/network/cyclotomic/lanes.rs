@@ -142,6 +142,10 @@ impl<S: Simd> Moduli<S> {
     /// Writes some rows of a step's result.
     #[inline(always)]
     pub fn multiply(self, block: &Block, result: &mut [Lanes]) {
+        // Before AVX2 a fused multiply-add is long code, and unrolling it would only slow the build.
+        if const { cfg!(any(target_arch = "x86", target_arch = "x86_64")) && S::f64s::LEN < 4 } {
+            return self.many(block, result);
+        }
         // The usual few terms are unrolled, and a row's share of the left table is then found once.
         match block.shape.terms.len() {
             1 => self.few::<1>(block, result),

@@ -107,15 +107,16 @@ impl<'a> Passes<'a> {
         // Threads take whole passes while the tables are small, and share the steps of one pass once they are large.
         let bytes = (rest.plan.peak() + inputs as f64) * size_of::<Lanes>() as f64;
         let room = (budget.memory() / 4).min(32 << 20) as f64;
-        let results: Vec<_> =
-            if passes > 1.0 && self.time() > 1e6 && bytes * rayon::current_num_threads().max(8) as f64 <= room {
-                maps.par_chunks(LANES)
-                    .map_init(RefCell::default, |spare, maps| pass(maps, false, spare))
-                    .collect::<Result<_, _>>()?
-            } else {
-                let mut spare = RefCell::default();
-                maps.chunks(LANES).map(|maps| pass(maps, true, &mut spare)).collect::<Result<_, _>>()?
-            };
+        let spare = || RefCell::new(Spare::new((1.6 * bytes + room).min(budget.memory() as f64) as usize));
+        let results: Vec<_> = if passes > 1.0
+            && self.time() > 1e6
+            && bytes * rayon::current_num_threads().max(8) as f64 <= room
+        {
+            maps.par_chunks(LANES).map_init(spare, |spare, maps| pass(maps, false, spare)).collect::<Result<_, _>>()?
+        } else {
+            let mut spare = spare();
+            maps.chunks(LANES).map(|maps| pass(maps, true, &mut spare)).collect::<Result<_, _>>()?
+        };
         let (layouts, images): (Vec<Layout>, Vec<_>) = results.into_iter().unzip();
         Ok((layouts[0].clone(), self.recover(level, &primes, images, budget)?))
     }
