@@ -23,3 +23,4 @@ pub mod decide;
 pub mod report;
 
 pub mod cli;
+pub mod sweep;
