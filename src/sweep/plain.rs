@@ -24,7 +24,8 @@ pub fn sweep(
                 let row: Vec<u8> = outer.iter().zip(inner).map(|(a, b)| a + b).collect();
                 let values = products.iter().map(|product| value(product, sizes, &row, prec, budget));
                 let values = values.collect::<Result<Vec<_>, _>>()?;
-                let factor = |&(k, conjugated): &(usize, bool)| if conjugated { values[k].conj() } else { values[k].clone() };
+                let factor =
+                    |&(k, conjugated): &(usize, bool)| if conjugated { values[k].conj() } else { values[k].clone() };
                 add_to(&mut sums, summands.iter().map(|s| tree_product(&s.factors, &factor, prec)).collect());
             }
         }

@@ -11,11 +11,15 @@
 
 mod complex;
 mod decimal;
+mod doubles;
+mod fixed;
 mod functions;
 mod power;
 mod real;
 mod real_functions;
 mod rounding;
+#[cfg(test)]
+mod tests;
 
 pub use complex::{Ball, Balls};
 pub use decimal::{Decimal, DecimalPart};

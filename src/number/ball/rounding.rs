@@ -7,9 +7,11 @@ use crate::number::Rational;
 use crate::number::rational::{from_rug, to_rug};
 use num_bigint::BigInt;
 pub use rug::float::Round::{self, Down, Nearest, Up};
-use rug::float::{Constant, Special};
+use rug::float::{Constant, MiniFloat, Special};
+use rug::integer::Order;
 use rug::ops::{AssignRound, Pow};
 use rug::{Float, Integer};
+use std::cell::RefCell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::sync::LazyLock;
@@ -85,8 +87,13 @@ impl Dyadic {
     }
 
     pub fn from_rational(value: &Rational, prec: u32, round: Round) -> Self {
-        match value.to_i64() {
-            Some(integer) => rounded(integer, prec, round),
+        match value.small() {
+            Some((numer, denom)) if denom.count_ones() == 1 => {
+                let mut value = rounded(numer, prec, round);
+                value.0 >>= denom.ilog2();
+                value
+            }
+            Some((numer, denom)) => rounded(&*MiniFloat::from(numer).borrow_excl() / denom, prec, round),
             None => rounded(&value.to_rug(), prec, round),
         }
     }
@@ -97,6 +104,39 @@ impl Dyadic {
 
     pub fn from_f64(value: f64) -> Self {
         rounded(value, f64::MANTISSA_DIGITS, Nearest)
+    }
+
+    /// `±words * 2^exponent`, least significant word first. The result must be far inside the exponent range.
+    pub fn from_words(negative: bool, words: [u64; 4], exponent: i32, prec: u32, round: Round) -> Self {
+        thread_local!(static SCRATCH: RefCell<Integer> = const { RefCell::new(Integer::new()) });
+        let mut value = SCRATCH.with_borrow_mut(|integer| {
+            integer.assign_digits(&words, Order::Lsf);
+            if negative { rounded(&*integer.as_neg(), prec, round) } else { rounded(&*integer, prec, round) }
+        });
+        value.0 <<= exponent;
+        value
+    }
+
+    /// The low words of `floor(|self| * 2^shift)`, least significant first.
+    #[inline]
+    pub fn words<const N: usize>(&self, shift: i64) -> [u64; N] {
+        let (Some(significand), Some(exponent)) = (self.0.get_significand(), self.exponent()) else { return [0; N] };
+        let limbs = significand.as_limbs();
+        let limb_bits = 8 * size_of_val(&limbs[0]) as i64;
+        // Bit `k` of the result is bit `first + k` of the significand.
+        let first = limbs.len() as i64 * limb_bits - exponent - shift;
+        let limb = |index: i64| usize::try_from(index).ok().and_then(|k| limbs.get(k)).map_or(0, |&x| u128::from(x));
+        std::array::from_fn(|word| {
+            let start = first + 64 * word as i64;
+            let window = (0..128 / limb_bits).map(|k| limb(start.div_euclid(limb_bits) + k) << (k * limb_bits));
+            (window.sum::<u128>() >> start.rem_euclid(limb_bits)) as u64
+        })
+    }
+
+    /// `self * 2^exponent`, for a number that is far inside the exponent range.
+    pub fn times_two_to(&self, exponent: i64, prec: u32, round: Round) -> Self {
+        // A clamped exponent overflows or underflows as the true one would.
+        rounded(&self.0 << exponent.clamp(-i64::from(i32::MAX), i32::MAX.into()) as i32, prec, round)
     }
 
     pub fn pi(prec: u32, round: Round) -> Self {
