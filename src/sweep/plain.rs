@@ -5,6 +5,9 @@ use super::{Product, Summand, Table, place};
 use crate::budget::{Budget, Stop};
 use crate::number::Ball;
 
+/// More than the entries usually have, and more than three doubles do, so that this is the last resort.
+const SPARE_BITS: u32 = 160;
+
 pub fn sweep(
     sizes: &[usize],
     products: &[Product],
@@ -13,7 +16,7 @@ pub fn sweep(
     bits: u32,
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
-    let prec = bits.saturating_add(64);
+    let prec = bits.saturating_add(SPARE_BITS);
     let add_to = |sums: &mut [Ball], values: Vec<Ball>| {
         sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.add(&value, prec));
     };

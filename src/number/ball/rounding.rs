@@ -47,6 +47,12 @@ fn infinity(round: Round) -> Dyadic {
     Dyadic(Float::with_val(2, if round == Down { Special::NegInfinity } else { Special::Infinity }))
 }
 
+/// MPFR's fused sum of products can return an invalid number when a product leaves the exponent range.
+#[inline]
+fn can_fuse(operands: [&Dyadic; 4]) -> bool {
+    operands.iter().all(|x| x.exponent().is_none_or(|exponent| exponent.abs() < 1 << 28))
+}
+
 macro_rules! rounded_methods {
     ($($name:ident($x:ident $(, $operand:ident)*) = $value:expr;)*) => {$(
         #[inline]
@@ -64,8 +70,6 @@ impl Dyadic {
         sub(x, y) = x - y;
         mul(x, y) = x * y;
         div(x, y) = x / y;
-        mul_add_mul(a, b, c, d) = a.mul_add_mul_ref(b, c, d);
-        mul_sub_mul(a, b, c, d) = a.mul_sub_mul_ref(b, c, d);
         pow(x, y) = x.pow(y);
         hypot(x, y) = x.hypot_ref(y);
         // A negative zero would choose the lower side of the cut.
@@ -84,6 +88,26 @@ impl Dyadic {
         asinh(x) = x.asinh_ref();
         acosh(x) = x.acosh_ref();
         atanh(x) = x.atanh_ref();
+    }
+
+    /// `self * b + c * d`.
+    #[inline]
+    pub fn mul_add_mul(&self, b: &Self, c: &Self, d: &Self, prec: u32, round: Round) -> Self {
+        if can_fuse([self, b, c, d]) {
+            rounded(self.0.mul_add_mul_ref(&b.0, &c.0, &d.0), prec, round)
+        } else {
+            self.mul(b, prec, round).add(&c.mul(d, prec, round), prec, round)
+        }
+    }
+
+    /// `self * b - c * d`.
+    #[inline]
+    pub fn mul_sub_mul(&self, b: &Self, c: &Self, d: &Self, prec: u32, round: Round) -> Self {
+        if can_fuse([self, b, c, d]) {
+            rounded(self.0.mul_sub_mul_ref(&b.0, &c.0, &d.0), prec, round)
+        } else {
+            self.mul_add_mul(b, &c.neg(), d, prec, round)
+        }
     }
 
     pub fn from_rational(value: &Rational, prec: u32, round: Round) -> Self {

@@ -38,6 +38,8 @@ fn operation(name: &str, args: &[Ball], rest: &str) -> Option<Ball> {
         ("sub", [y]) => x.sub(y, PREC),
         ("mul", [y]) => x.mul(y, PREC),
         ("div", [y]) => x.div(y, PREC),
+        // The standard leaves out negative bases and `0^0`, which the language defines.
+        ("pow", [y]) if !x.re().is_nonnegative() || (x.is_exact_zero() && !y.excludes_zero()) => return None,
         ("pow", [y]) => x.pow(y, PREC),
         ("fma", [y, z]) => x.mul(y, PREC).add(z, PREC),
         ("min", [y]) => Ball::real(x.re().min(y.re())),

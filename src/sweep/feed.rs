@@ -1,0 +1,117 @@
+//! The scalars, keys and columns of a rectangle, in the order in which the kernel reads them.
+
+use super::layout::{Column, Layout, Part, Places, Split};
+use super::rows::{Rectangle, RowList, Tile};
+use super::{place, volume};
+use crate::budget::{Budget, Stop};
+use rayon::prelude::*;
+
+/// The outer rows whose scalars one job computes.
+const OUTER_PIECE: usize = 256;
+
+pub struct Feed<'a, const L: usize> {
+    layout: &'a Layout<'a, L>,
+    /// The doubles in one of the kernel's numbers.
+    pub doubles: usize,
+    /// The terms that the kernel sees.
+    pub terms: usize,
+    /// Each keyed part, with its term and the index of its first column.
+    pub keyed: Vec<(&'a Split, &'a Part, usize)>,
+    columns: usize,
+}
+
+impl<'a, const L: usize> Feed<'a, L> {
+    pub fn new(layout: &'a Layout<'a, L>, complex: bool) -> Self {
+        let terms = layout.terms.iter().map(Split::copies).sum();
+        let mut feed =
+            Feed { layout, doubles: if complex { 2 * L } else { L }, terms, keyed: Vec::new(), columns: terms };
+        for term in &layout.terms {
+            for part in &term.keyed {
+                feed.keyed.push((term, part, feed.columns));
+                feed.columns += volume(&part.key, layout.sizes);
+            }
+        }
+        feed
+    }
+
+    /// The memory for so many outer and inner rows at once.
+    pub fn bytes(&self, outer: usize, inner: usize) -> u128 {
+        let [outer_row, inner_row] = [self.terms * self.doubles + self.keyed.len(), self.columns * self.doubles];
+        8 * (outer as u128 * outer_row as u128 + inner as u128 * inner_row as u128)
+    }
+
+    /// Calls `write(k, values)` with the `k`th double of the term's copies, for every row, unless that is 0.
+    fn values(
+        &self,
+        term: &Split,
+        part: &Part,
+        key: Option<&[u8]>,
+        places: &mut Places,
+        column: &mut Column,
+        mut write: impl FnMut(usize, &[f64]),
+    ) {
+        self.layout.evaluate(term, part, key, places, column);
+        let count = places.padded_count();
+        if column.is_empty() {
+            column.resize(count, 1.0);
+        }
+        for (k, values) in column.chunks(count).enumerate() {
+            write(if term.paired { k / L * self.doubles + k % L } else { k }, values);
+        }
+    }
+
+    /// The scalars and the keys of every outer row.
+    pub fn outer(&self, list: &RowList, budget: &Budget) -> Result<(Vec<f64>, Vec<u32>), Stop> {
+        let width = self.terms * self.doubles;
+        let mut scalars = vec![0.0; list.len() * width];
+        scalars.par_chunks_mut((OUTER_PIECE * width).max(1)).enumerate().try_for_each(|(piece, scalars)| {
+            let start = piece * OUTER_PIECE;
+            let (mut places, mut column) =
+                (Places::new(list.rows(start..start + scalars.len() / width)), Column::new());
+            let mut first = 0;
+            for term in &self.layout.terms {
+                self.values(term, &term.outer, None, &mut places, &mut column, |k, values| {
+                    let sign = if k >= self.doubles { -1.0 } else { 1.0 };
+                    scalars.chunks_exact_mut(width).zip(values).for_each(|(row, value)| row[first + k] = sign * value);
+                });
+                first += term.copies() * self.doubles;
+            }
+            budget.poll()
+        })?;
+        let key = |row, (_, part, first): &(_, &Part, usize)| (first + place(&part.key, self.layout.sizes, row)) as u32;
+        let keys = list.rows(0..list.len()).flat_map(|row| self.keyed.iter().map(move |keyed| key(row, keyed)));
+        Ok((scalars, keys.collect()))
+    }
+
+    /// The mask of a tile's inner rows, and the columns of each strip of `lanes` of them.
+    pub fn inner(
+        &self,
+        rectangle: &Rectangle,
+        tile: &Tile,
+        lanes: usize,
+        budget: &Budget,
+    ) -> Result<(Vec<f64>, Vec<Vec<f64>>), Stop> {
+        let (mut places, mut column) = (Places::new(rectangle.inner.rows(tile.inner.clone())), Column::new());
+        let mut mask = vec![1.0; tile.inner.len()];
+        mask.resize(mask.len().next_multiple_of(lanes), 0.0);
+        let mut strips: Vec<_> = mask.chunks(lanes).map(|_| vec![0.0; self.columns * self.doubles * lanes]).collect();
+        let mut fill = |term: &Split, part: &Part, key: Option<&[u8]>, index: usize| {
+            self.values(term, part, key, &mut places, &mut column, |k, values| {
+                for (strip, values) in strips.iter_mut().zip(values.chunks(lanes)) {
+                    strip[(index * self.doubles + k) * lanes..][..lanes].copy_from_slice(values);
+                }
+            });
+        };
+        let mut index = 0;
+        for term in &self.layout.terms {
+            fill(term, &term.inner, None, index);
+            index += term.copies();
+        }
+        for &(term, part, first) in &self.keyed {
+            budget.poll()?;
+            let keys = RowList::all(&part.key, self.layout.sizes);
+            keys.rows(0..keys.len()).zip(first..).for_each(|(key, index)| fill(term, part, Some(key), index));
+        }
+        Ok((mask, strips))
+    }
+}

@@ -1,0 +1,159 @@
+//! The sweep in one, two or three doubles, and the proof of its error.
+//!
+//! Write the true value of a block in a row as `x (1 + t) + h`, where `x` is the computed value. For a steady block
+//! `h = 0` and `|t|` is at most [`Sum::error`]; for any other `t = 0` and `|h|` is at most a `d` that the kernel
+//! knows. It finds `size = prod(|x| + d)` and `error = size - prod(|x|)`. Let `r <= 2^-10` add up every `|t|`, the error
+//! of each multiplication of blocks, and that of each addition that a row's value goes through. Then the computed sum is
+//! within `1.001 sum(error + r size)` of the true one. These two sums have no cancellation, so their own roundings, with
+//! the slack in [`Span`], are covered by taking 1.01.
+
+use super::Summand;
+use super::feed::Feed;
+use super::kernel::{self, Outer, Program, RUN, Step, Strip, Total};
+use super::lanes::dispatch;
+use super::layout::Layout;
+use super::limbs::operation_error;
+use super::model::{Chain, Kind, Model, Span, Sum, two_to};
+use super::rows::{Grid, Tile};
+use crate::budget::{Budget, Stop};
+use crate::number::{Ball, RealBall};
+use fearless_simd::Level;
+
+/// The outer and inner rows of one job. Its columns are computed once for all its outer rows.
+const TILE: [usize; 2] = [8192, 128];
+/// Sizes stay within this many bits of 1, so that their squares and last limbs do not underflow.
+const RANGE_BITS: i32 = 480;
+/// The precision of the sums of tiles.
+const PREC: u32 = 192;
+
+/// A sweep whose tables are in doubles.
+pub struct Floats<'a> {
+    pub level: Level,
+    pub sizes: &'a [usize],
+    pub model: &'a Model,
+    pub summands: &'a [Summand],
+    pub grid: &'a Grid,
+    pub budget: &'a Budget,
+}
+
+/// A sum, and about the sum of the moduli of its terms.
+#[derive(Clone)]
+pub struct Enclosure {
+    pub sum: Ball,
+    pub size: RealBall,
+}
+
+impl Model {
+    fn factors<'a>(&'a self, summand: &'a Summand) -> impl Iterator<Item = &'a Chain> {
+        summand.factors.iter().map(|&(k, _)| &self.chains[k])
+    }
+
+    /// The relative error of a summand: the `r` above if only steady blocks are `counted`.
+    fn error(&self, summand: &Summand, limbs: usize, counted: impl Fn(&Sum) -> bool) -> f64 {
+        let operation = operation_error(limbs, self.complex);
+        let of_sum = |sum: &Sum| operation + if counted(sum) { sum.error(limbs, self.complex) } else { 0.0 };
+        let products: f64 =
+            self.factors(summand).map(|chain| operation + chain.sums.iter().map(of_sum).sum::<f64>()).sum();
+        // A total takes a run from each of at most `TILE[1]/8` vectors, and then adds its 8 lanes. The last 8 are
+        // spare: they cover underflow beside a size that is in range.
+        let totals = (TILE[0] / RUN * TILE[1] / 8 + 16) as f64;
+        products + RUN as f64 * operation + totals * operation_error(3, true)
+    }
+
+    /// The relative error of the worst summand, if nothing cancels. A sweep may be run only if it is below `2^-10`.
+    pub fn least_error(&self, summands: &[Summand], limbs: usize) -> f64 {
+        summands.iter().map(|summand| self.error(summand, limbs, |_| true)).fold(0.0, f64::max)
+    }
+
+    /// Whether lanes need exponents. If not, every partial product is below `2^400`, so an underflow, which errs by
+    /// under `2^-1060`, moves a row's value by under `2^-660`. Without cancellation there is none.
+    fn needs_scaling(&self, summands: &[Summand]) -> bool {
+        let span =
+            |chain: &Chain| chain.sums.iter().fold(Span::ONE, |all, sum| all.times(sum.moduli().hull(Span::ONE)));
+        let cancelling = |chain: &Chain| chain.sums.iter().filter(|sum| sum.kind != Kind::Steady).count();
+        summands.iter().any(|summand| {
+            !self.factors(summand).map(span).fold(Span::ONE, Span::times).is_within(400)
+                || self.factors(summand).map(cancelling).sum::<usize>() > 128
+        })
+    }
+}
+
+impl Floats<'_> {
+    /// The sums with `limbs` doubles to a number.
+    pub fn sweep(&self, limbs: usize) -> Result<Vec<Enclosure>, Stop> {
+        // As many vectors at once as the registers hold.
+        match (limbs, self.model.complex) {
+            (1, false) => self.sweep_as::<4, 1, false>(),
+            (1, true) => self.sweep_as::<2, 1, true>(),
+            (2, false) => self.sweep_as::<2, 2, false>(),
+            (2, true) => self.sweep_as::<1, 2, true>(),
+            (_, false) => self.sweep_as::<1, 3, false>(),
+            (_, true) => self.sweep_as::<1, 3, true>(),
+        }
+    }
+
+    fn program<const L: usize>(&self, layout: &Layout<L>) -> Program<'_> {
+        let (scaled, mut terms) = (self.model.needs_scaling(self.summands), layout.terms.iter());
+        let mut steps = |chain: &Chain| {
+            let fresh = Span { least: 1.0, greatest: 2.0 };
+            let mut sizes = fresh;
+            let step = |sum: &Sum| {
+                let (error, moduli) = (sum.error(L, self.model.complex), sum.moduli());
+                // The factor `|x| + d` of the size is 0 or in this span, which is within 460 bits of 1.
+                let least = moduli.least * if sum.kind == Kind::Steady { 0.99 } else { 0.99 * error };
+                let factor = Span { least, greatest: 1.01 * moduli.greatest };
+                let rescale = scaled && !sizes.times(factor).is_within(RANGE_BITS);
+                sizes = if rescale { fresh } else { sizes }.times(factor);
+                let splits = terms.by_ref().take(sum.terms.len());
+                let keyed: Vec<usize> = splits.flat_map(|term| vec![term.keyed.len(); term.copies()]).collect();
+                let error = if sum.kind == Kind::Level { error * moduli.greatest } else { error };
+                Step { kind: sum.kind, is_plain_pair: keyed == [0, 0], keyed, error, rescale }
+            };
+            chain.sums.iter().map(step).collect()
+        };
+        Program { chains: self.model.chains.iter().map(&mut steps).collect(), summands: self.summands, scaled }
+    }
+
+    fn sweep_as<const W: usize, const L: usize, const C: bool>(&self) -> Result<Vec<Enclosure>, Stop> {
+        let Floats { level, sizes, model, summands, grid, budget } = *self;
+        let count = grid.count();
+        let layout = Layout::<L>::new(level, model, sizes, grid.split, count, budget)?;
+        let (program, feed) = (self.program(&layout), Feed::new(&layout, C));
+        let longest = grid.rectangles.iter().map(|rectangle| rectangle.outer.len()).max().unwrap_or(0);
+        budget.allow(feed.bytes(longest, TILE[1] * rayon::current_num_threads()))?;
+        let relative: Vec<f64> = summands.iter().map(|s| model.error(s, L, |sum| sum.kind == Kind::Steady)).collect();
+        let mut results = vec![Enclosure { sum: Ball::zero(), size: RealBall::zero() }; summands.len()];
+        let mut done = 0.0;
+        for rectangle in &grid.rectangles {
+            let (scalars, keys) = feed.outer(&rectangle.outer, budget)?;
+            let job = |tile: &Tile| {
+                let (start, count) = (tile.outer.start, tile.outer.len());
+                let (scalars, keys) =
+                    (&scalars[start * feed.terms * feed.doubles..], &keys[start * feed.keyed.len()..]);
+                let (mask, columns) = feed.inner(rectangle, tile, 8 * W, budget)?;
+                let strips = mask.chunks(8 * W).zip(&columns).map(|(mask, columns)| Strip { mask, columns });
+                let (outer, strips) = (Outer { count, scalars, keys }, strips.collect::<Vec<_>>());
+                let is_stopped = || budget.poll().is_err();
+                let totals =
+                    dispatch!(level, simd => kernel::run::<_, W, L, C>(simd, &program, outer, &strips, &is_stopped));
+                budget.poll().map(|()| totals)
+            };
+            let consume = |tile: &Tile, totals: Vec<Total>| {
+                // There are far fewer than 2^60 operations in a row.
+                let underflow = if program.scaled { 0.0 } else { tile.count() * two_to(-600) };
+                for (k, Total { parts, size, error, exponent }) in totals.into_iter().enumerate() {
+                    let radius = 1.01 * (error + relative[k] * size + underflow);
+                    let exponent =
+                        exponent as i64 + model.factors(&summands[k]).map(|chain| chain.exponent).sum::<i64>();
+                    let [re, im] = parts.map(|part| RealBall::from_doubles(&part, radius, exponent, PREC));
+                    results[k].sum = results[k].sum.add(&Ball::new(re, im), PREC);
+                    results[k].size = results[k].size.add(&RealBall::from_doubles(&[size], 0.0, exponent, 53), 53);
+                }
+                done += tile.count();
+                budget.report_progress((done / count) as f32);
+            };
+            rectangle.for_tiles(TILE, job, consume)?;
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,303 @@
+//! The inner loop: every summand over one strip of inner rows, one to a lane, and many outer rows.
+
+use super::Summand;
+use super::lanes::{Lanes, outlined};
+use super::limbs::{Limbs, Number};
+use super::model::Kind;
+use fearless_simd::Simd;
+
+/// So many outer rows are added at the working precision before their sum joins a total of three limbs.
+pub const RUN: usize = 32;
+
+/// What to do with one block.
+pub struct Step {
+    pub kind: Kind,
+    /// For each term, how many keyed columns it has.
+    pub keyed: Vec<usize>,
+    /// Whether it has two terms and no keyed column, as a hidden spin does.
+    pub is_plain_pair: bool,
+    /// Its error: absolute if it is level, and relative to the moduli of the terms if it is varying.
+    pub error: f64,
+    /// Whether to take out a power of two first.
+    pub rescale: bool,
+}
+
+pub struct Program<'a> {
+    /// The steps of each product, the steady ones first.
+    pub chains: Vec<Vec<Step>>,
+    pub summands: &'a [Summand],
+    /// Whether lanes carry exponents, because the products could leave the range of doubles.
+    pub scaled: bool,
+}
+
+/// What the outer rows supply, row after row.
+#[derive(Clone, Copy)]
+pub struct Outer<'a> {
+    pub count: usize,
+    /// A number for each term.
+    pub scalars: &'a [f64],
+    /// For each keyed part, the index of its column.
+    pub keys: &'a [u32],
+}
+
+/// What a strip of inner rows supplies.
+#[derive(Clone, Copy)]
+pub struct Strip<'a> {
+    /// 1 in the lanes that hold a row and 0 in the others.
+    pub mask: &'a [f64],
+    /// A column for each term, then the keyed ones.
+    pub columns: &'a [f64],
+}
+
+/// A computed value times `2^exponent`, with a running bound of its absolute errors.
+///
+/// For factors `x` that each err by at most `d`, `size` is `prod(|x| + d)` and `error` is `size - prod(|x|)`, which bounds
+/// the error of the product. Errors that are relative to `size` are the same in every row, and are counted elsewhere.
+#[derive(Clone, Copy)]
+pub struct Tracked<S: Simd, const W: usize, const L: usize, const C: bool> {
+    value: Number<S, W, L, C>,
+    size: Lanes<S, W>,
+    error: Lanes<S, W>,
+    exponent: Lanes<S, W>,
+}
+
+/// The exponent of 0, so that it never hides another number.
+const NO_EXPONENT: f64 = -1e13;
+
+impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C> {
+    #[inline(always)]
+    fn exact(value: Lanes<S, W>, exponent: f64) -> Self {
+        Tracked {
+            value: Number::real(value),
+            size: value,
+            error: value.constant(0.0),
+            exponent: value.constant(exponent),
+        }
+    }
+
+    #[inline(always)]
+    fn times(&mut self, factor: Number<S, W, L, C>, error: Lanes<S, W>) {
+        let (modulus, growth) = (factor.modulus(), self.size * error);
+        self.value = self.value.mul(factor);
+        self.size = self.size.fma(modulus, growth);
+        self.error = self.error.fma(modulus, growth);
+    }
+
+    /// `|xy - x'y'| <= |x - x'| |y| + |x'| |y - y'|`.
+    #[inline(always)]
+    fn mul(self, other: Self) -> Self {
+        Tracked {
+            value: self.value.mul(other.value),
+            size: self.size * other.size,
+            error: self.error.fma(other.size, self.size * other.error),
+            exponent: self.exponent + other.exponent,
+        }
+    }
+
+    #[inline(always)]
+    fn with_exponent(self, exponent: Lanes<S, W>) -> Self {
+        let scale = (self.exponent - exponent).exp2();
+        Tracked { value: self.value.scaled(scale), size: self.size * scale, error: self.error * scale, exponent }
+    }
+
+    /// The same with a size of 0 or in `[1, 2)`.
+    #[inline(always)]
+    fn rescaled(self) -> Self {
+        outlined!(self.size.simd(), self.rescaled_inline())
+    }
+
+    #[inline(always)]
+    fn rescaled_inline(self) -> Self {
+        let mut result = self.with_exponent(self.exponent + self.size.exponent());
+        let is_zero = (self.size.constant(1.0) - result.size).max(self.size.constant(0.0));
+        result.exponent =
+            is_zero.fma(self.size.constant(NO_EXPONENT), result.exponent).max(self.size.constant(NO_EXPONENT));
+        result
+    }
+
+    /// If `scaled`, sizes are 0 or at least 1, so whatever alignment flushes to 0 is under `2^-900` of the sum's size.
+    #[inline(always)]
+    fn add(mut self, mut other: Self, scaled: bool) -> Self {
+        if scaled {
+            let exponent = self.exponent.max(other.exponent);
+            (self, other) = (self.with_exponent(exponent), other.with_exponent(exponent));
+        }
+        Tracked {
+            value: self.value.add(other.value),
+            size: self.size + other.size,
+            error: self.error + other.error,
+            ..self
+        }
+    }
+
+    /// The `k`th vector, in three limbs.
+    #[inline(always)]
+    fn widened(&self, k: usize) -> Tracked<S, 1, 3, C> {
+        let size = self.size.vector(k);
+        let mut value = Number::real(size.constant(0.0));
+        for limb in 0..L {
+            (value.re.0[limb], value.im.0[limb]) = (self.value.re.0[limb].vector(k), self.value.im.0[limb].vector(k));
+        }
+        Tracked { value, size, error: self.error.vector(k), exponent: self.exponent.vector(k) }
+    }
+}
+
+/// The sum of one summand over a tile, with the meaning of [`Tracked`].
+#[derive(Clone, Copy)]
+pub struct Total {
+    pub parts: [[f64; 3]; 2],
+    pub size: f64,
+    pub error: f64,
+    pub exponent: f64,
+}
+
+impl<S: Simd, const C: bool> Tracked<S, 1, 3, C> {
+    #[inline(always)]
+    fn join(self, other: Self, scaled: bool) -> Self {
+        outlined!(self.size.simd(), self.add(other, scaled))
+    }
+
+    /// The sum of the lanes.
+    #[inline(always)]
+    fn total(mut self, scaled: bool) -> Total {
+        let mut turned = self;
+        for _ in 1..Lanes::<S, 1>::COUNT {
+            for k in 0..3 {
+                (turned.value.re.0[k], turned.value.im.0[k]) =
+                    (turned.value.re.0[k].turned(), turned.value.im.0[k].turned());
+            }
+            (turned.size, turned.error, turned.exponent) =
+                (turned.size.turned(), turned.error.turned(), turned.exponent.turned());
+            self = self.join(turned, scaled);
+        }
+        let parts = [self.value.re, self.value.im].map(|Limbs(limbs)| limbs.map(Lanes::first));
+        Total { parts, size: self.size.first(), error: self.error.first(), exponent: self.exponent.first() }
+    }
+}
+
+/// Reads the terms of one outer row in order.
+struct Terms<'a, S: Simd, const W: usize, const L: usize, const C: bool> {
+    simd: S,
+    scalars: &'a [f64],
+    keys: &'a [u32],
+    unkeyed: &'a [f64],
+    columns: &'a [f64],
+}
+
+impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, C> {
+    #[inline(always)]
+    fn next(&mut self, keyed: usize) -> Number<S, W, L, C> {
+        let (doubles, lanes) = (Number::<S, W, L, C>::DOUBLES, Lanes::<S, W>::COUNT);
+        let (scalar, column, keys);
+        (scalar, self.scalars) = self.scalars.split_at(doubles);
+        (column, self.unkeyed) = self.unkeyed.split_at(doubles * lanes);
+        (keys, self.keys) = self.keys.split_at(keyed);
+        let mut term = Number::splat(self.simd, scalar).mul(Number::load(self.simd, column, lanes));
+        for &key in keys {
+            term = term.mul(Number::load(
+                self.simd,
+                &self.columns[key as usize * doubles * lanes..][..doubles * lanes],
+                lanes,
+            ));
+        }
+        term
+    }
+
+    /// The value of a block and, if `MODULI`, the sum of the moduli of its terms.
+    #[inline(always)]
+    fn block<const MODULI: bool>(&mut self, step: &Step) -> (Number<S, W, L, C>, Lanes<S, W>) {
+        if const { L == 1 } && step.is_plain_pair {
+            let (first, second) = (self.next(0), self.next(0));
+            return (first.add(second), if MODULI { first.modulus() + second.modulus() } else { first.re.0[0] });
+        }
+        let mut sum = self.next(step.keyed[0]);
+        let mut moduli = sum.modulus();
+        for &keyed in &step.keyed[1..] {
+            let term = self.next(keyed);
+            (sum, moduli) = (sum.add(term), moduli + term.modulus());
+        }
+        (sum, moduli)
+    }
+
+    #[inline(always)]
+    fn product(&mut self, steps: &[Step], scaled: bool) -> Tracked<S, W, L, C> {
+        let mut product = Tracked::exact(Lanes::splat(self.simd, 1.0), 0.0);
+        let mut steps = steps.iter().peekable();
+        while let Some(step) = steps.next_if(|step| step.kind == Kind::Steady) {
+            if step.rescale {
+                product = Tracked { size: product.value.modulus(), ..product }.rescaled();
+            }
+            product.value = product.value.mul(self.block::<false>(step).0);
+        }
+        product.size = product.value.modulus();
+        for step in steps {
+            if step.rescale {
+                product = product.rescaled();
+            }
+            let error = Lanes::splat(self.simd, step.error);
+            if step.kind == Kind::Level {
+                product.times(self.block::<false>(step).0, error);
+            } else {
+                let (value, moduli) = self.block::<true>(step);
+                product.times(value, moduli * error);
+            }
+        }
+        if scaled { product.rescaled() } else { product }
+    }
+}
+
+/// Each summand's sum over the outer rows and the strips.
+#[inline(always)]
+pub fn run<S: Simd, const W: usize, const L: usize, const C: bool>(
+    simd: S,
+    program: &Program,
+    outer: Outer,
+    strips: &[Strip],
+    is_stopped: &dyn Fn() -> bool,
+) -> Vec<Total> {
+    let Program { chains, summands, scaled } = program;
+    let zero = Tracked::<S, W, L, C>::exact(Lanes::splat(simd, 0.0), if *scaled { NO_EXPONENT } else { 0.0 });
+    let (mut products, mut sums) = (vec![zero; chains.len()], vec![zero; summands.len()]);
+    let mut totals = vec![zero.widened(0); summands.len()];
+    for strip in strips {
+        let mask = Tracked::exact(Lanes::load(simd, strip.mask), 0.0);
+        let mut terms = Terms { simd, scalars: outer.scalars, keys: outer.keys, unkeyed: &[], columns: strip.columns };
+        for start in (0..outer.count).step_by(RUN) {
+            for _ in start..outer.count.min(start + RUN) {
+                terms.unkeyed = strip.columns;
+                for (product, steps) in products.iter_mut().zip(chains) {
+                    *product = terms.product(steps, *scaled);
+                }
+                for (sum, summand) in sums.iter_mut().zip(*summands) {
+                    let mut value = if *scaled { mask.rescaled() } else { mask };
+                    for &(k, conjugated) in &summand.factors {
+                        let factor = products[k];
+                        value = value.mul(if conjugated {
+                            Tracked { value: factor.value.conj(), ..factor }
+                        } else {
+                            factor
+                        });
+                        if *scaled {
+                            value = value.rescaled();
+                        }
+                    }
+                    *sum = sum.add(value, *scaled);
+                }
+            }
+            for (total, sum) in totals.iter_mut().zip(&mut sums) {
+                for k in 0..W {
+                    *total = total.join(sum.widened(k), *scaled);
+                }
+                *sum = zero;
+            }
+            if is_stopped() {
+                return Vec::new();
+            }
+        }
+    }
+    let mut results = Vec::new();
+    for total in totals {
+        results.push(total.total(*scaled));
+    }
+    results
+}

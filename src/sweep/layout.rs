@@ -1,0 +1,244 @@
+//! Split tables. A term is the product of a scalar that depends on the outer row, a column over the inner rows, and
+//! *keyed* columns, one of which is chosen by a few outer variables. Each is a product of premultiplied tables.
+
+use super::lanes::{Lanes, dispatch};
+use super::limbs::Number;
+use super::model::{Factor, Model, Term};
+use super::rows::RowList;
+use super::{place, volume};
+use crate::budget::{Budget, Stop};
+use fearless_simd::{Level, Simd};
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use std::collections::BTreeMap;
+
+/// Lists of rows are padded to a multiple of this, with rows of zeros.
+pub const PADDING: usize = 32;
+/// The most entries of a premultiplied table, and the most keys of a keyed column, unless one factor has more.
+const MAX_MERGED: usize = 1024;
+const MAX_KEYS: usize = 64;
+/// The most configurations of a chunk of variables.
+const MAX_CHUNK: usize = 32;
+
+type Scope = SmallVec<[usize; 10]>;
+
+/// Numbers in the order of [`Number::gather`], with so many limbs that products are as accurate as the sweep.
+pub type Column = Vec<f64>;
+
+struct Merged {
+    scope: Scope,
+    entries: Column,
+}
+
+/// A product of tables.
+#[derive(Default)]
+pub struct Part {
+    /// The outer variables that choose the column.
+    pub key: Scope,
+    tables: Vec<Merged>,
+}
+
+/// A term in its parts.
+pub struct Split {
+    pub outer: Part,
+    pub inner: Part,
+    pub keyed: Vec<Part>,
+    pub paired: bool,
+    /// Whether its tables are complex.
+    complex: bool,
+}
+
+impl Split {
+    /// How many terms the kernel sees. For a pair, `Re(ab) = Re(a) Re(b) - Im(a) Im(b)` gives two real ones.
+    pub fn copies(&self) -> usize {
+        1 + usize::from(self.paired)
+    }
+}
+
+/// Every term of a model, in order, at `L` limbs.
+pub struct Layout<'a, const L: usize> {
+    pub level: Level,
+    pub sizes: &'a [usize],
+    pub terms: Vec<Split>,
+}
+
+/// The place of each of some rows in tables over each scope met so far.
+pub struct Places<'a> {
+    rows: Vec<&'a [u8]>,
+    known: FxHashMap<Scope, Vec<u32>>,
+}
+
+impl<'a> Places<'a> {
+    pub fn new(rows: impl Iterator<Item = &'a [u8]>) -> Self {
+        Places { rows: rows.collect(), known: FxHashMap::default() }
+    }
+
+    pub fn padded_count(&self) -> usize {
+        self.rows.len().next_multiple_of(PADDING)
+    }
+
+    fn learn(&mut self, scope: &[usize], sizes: &[usize]) {
+        if !self.known.contains_key(scope) {
+            let mut places: Vec<u32> = self.rows.iter().map(|row| place(scope, sizes, row) as u32).collect();
+            places.resize(self.padded_count(), 0);
+            self.known.insert(scope.into(), places);
+        }
+    }
+}
+
+/// Factors that are to be premultiplied, or tables that share a key.
+struct Bin<T> {
+    scope: Scope,
+    items: Vec<T>,
+}
+
+/// Puts items whose scopes touch the same chunks in one bin, for as long as it has at most `limit` configurations.
+fn pack<T>(items: impl Iterator<Item = (Scope, T)>, chunks: &[usize], sizes: &[usize], limit: usize) -> Vec<Bin<T>> {
+    let sorted = |mut scope: Scope| {
+        scope.sort_unstable();
+        scope.dedup();
+        scope
+    };
+    let mut shelves = BTreeMap::<Scope, Vec<Bin<T>>>::new();
+    for (scope, item) in items {
+        let shelf = shelves.entry(sorted(scope.iter().map(|&v| chunks[v]).collect())).or_default();
+        let joined = shelf.last().map(|bin| sorted(bin.scope.iter().chain(&scope).copied().collect()));
+        match (shelf.last_mut(), joined.filter(|joined| volume(joined, sizes) <= limit)) {
+            (Some(bin), Some(joined)) => {
+                bin.scope = joined;
+                bin.items.push(item);
+            }
+            _ => shelf.push(Bin { scope: sorted(scope), items: vec![item] }),
+        }
+    }
+    shelves.into_values().flatten().collect()
+}
+
+/// For each variable, the first of a run of variables that has few configurations and does not cross `split`.
+fn chunks(sizes: &[usize], split: usize, limit: usize) -> Vec<usize> {
+    let (mut first, mut volume) = (0, 1);
+    let chunk = |(v, &size): (usize, &usize)| {
+        volume *= size;
+        if v == split || volume > limit {
+            (first, volume) = (v, size);
+        }
+        first
+    };
+    sizes.iter().enumerate().map(chunk).collect()
+}
+
+impl<'a, const L: usize> Layout<'a, L> {
+    /// Premultiplies tables as far as `count` rows repay it.
+    pub fn new(
+        level: Level,
+        model: &Model,
+        sizes: &'a [usize],
+        split: usize,
+        count: f64,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        let limit = MAX_MERGED.min((count / 8.0) as usize);
+        let chunks = chunks(sizes, split, limit.min(MAX_CHUNK));
+        let terms: Vec<&Term> = model.terms().collect();
+        let bins = |term: &&'_ Term| {
+            // A constant joins the table of the first variables.
+            let scope = |factor: &Factor| match factor.scope[..] {
+                [] if !sizes.is_empty() => Scope::from_slice(&[0]),
+                _ => Scope::from_slice(&factor.scope),
+            };
+            pack(term.factors.iter().map(scope).zip(0..), &chunks, sizes, limit)
+        };
+        let bins: Vec<Vec<Bin<usize>>> = terms.par_iter().map(bins).collect();
+        let entries: u128 = bins.iter().flatten().map(|bin| (volume(&bin.scope, sizes) + PADDING) as u128).sum();
+        budget.allow(entries * 16 * L as u128)?;
+        let mut layout = Layout { level, sizes, terms: Vec::new() };
+        // The places of a bin's configurations in its factors are alike from one term to the next.
+        let split_term = |known: &mut FxHashMap<_, _>, (term, bins): (&&Term, Vec<Bin<usize>>)| {
+            budget.poll()?;
+            let complex = model.complex || term.paired;
+            let (mut outer, mut inner, mut across) = (Part::default(), Part::default(), Vec::new());
+            for bin in bins {
+                let table = layout.merge(&bin, term, complex, known);
+                match bin.scope.partition_point(|&v| v < split) {
+                    0 => inner.tables.push(table),
+                    all if all == bin.scope.len() => outer.tables.push(table),
+                    some => across.push((bin.scope[..some].into(), table)),
+                }
+            }
+            let keyed = pack(across.into_iter(), &chunks, sizes, MAX_KEYS);
+            let keyed = keyed.into_iter().map(|bin| Part { key: bin.scope, tables: bin.items }).collect();
+            Ok(Split { outer, inner, keyed, paired: term.paired, complex })
+        };
+        layout.terms = terms.par_iter().zip(bins).map_init(FxHashMap::default, split_term).collect::<Result<_, _>>()?;
+        Ok(layout)
+    }
+
+    fn merge(
+        &self,
+        bin: &Bin<usize>,
+        term: &Term,
+        complex: bool,
+        known: &mut FxHashMap<Scope, Vec<Vec<u32>>>,
+    ) -> Merged {
+        let values = known.entry(bin.scope.clone()).or_insert_with(|| {
+            let rows = RowList::all(&bin.scope, self.sizes);
+            let padded = || rows.rows(0..rows.len()).map(Some).chain(std::iter::repeat(None));
+            let values = |&v: &usize| padded().map(move |row| row.map_or(0, |row| u32::from(row[v])));
+            bin.scope.iter().map(|v| values(v).take(rows.len().next_multiple_of(PADDING)).collect()).collect()
+        });
+        let count = volume(&bin.scope, self.sizes).next_multiple_of(PADDING);
+        let (mut entries, mut table, mut places) = (Column::new(), Column::new(), Vec::new());
+        for factor in bin.items.iter().map(|&k| &term.factors[k]) {
+            table.clear();
+            for k in 0..if complex { 2 * L } else { L } {
+                table.extend(factor.entries.iter().map(|entry| entry[k / L][k % L]));
+            }
+            places.clear();
+            places.resize(count, 0);
+            for &v in &factor.scope {
+                let (size, values) = (self.sizes[v] as u32, &values[bin.scope.partition_point(|&w| w < v)]);
+                places.iter_mut().zip(values).for_each(|(place, value)| *place = *place * size + value);
+            }
+            self.multiply(complex, &mut entries, &table, 0, &places);
+        }
+        Merged { scope: bin.scope.clone(), entries }
+    }
+
+    /// Sets `column` to the values of a part of `term` at some rows, each joined with the row `key`.
+    /// It is left empty if the part is 1.
+    pub fn evaluate(&self, term: &Split, part: &Part, key: Option<&[u8]>, places: &mut Places, column: &mut Column) {
+        column.clear();
+        for Merged { scope, entries } in &part.tables {
+            places.learn(scope, self.sizes);
+            let offset = key.map_or(0, |key| place(scope, self.sizes, key));
+            self.multiply(term.complex, column, entries, offset, &places.known[scope]);
+        }
+    }
+
+    fn multiply(&self, complex: bool, column: &mut Column, table: &[f64], offset: usize, places: &[u32]) {
+        if complex {
+            dispatch!(self.level, simd => multiply::<_, L, true>(simd, column, table, offset, places));
+        } else {
+            dispatch!(self.level, simd => multiply::<_, L, false>(simd, column, table, offset, places));
+        }
+    }
+}
+
+/// Multiplies a column, which is 1 if it is empty, by the entries of `table` at `offset + places`.
+#[inline(always)]
+fn multiply<S: Simd, const L: usize, const C: bool>(
+    simd: S,
+    column: &mut Column,
+    table: &[f64],
+    offset: usize,
+    places: &[u32],
+) {
+    let (count, is_one) = (places.len(), column.is_empty());
+    column.resize(count * Number::<S, 1, L, C>::DOUBLES, 0.0);
+    for start in (0..count).step_by(Lanes::<S, 1>::COUNT) {
+        let entry = Number::<S, 1, L, C>::gather(simd, table, offset, &places[start..]);
+        let product = if is_one { entry } else { Number::load(simd, &column[start..], count).product(entry) };
+        product.store(&mut column[start..], count);
+    }
+}
