@@ -1,11 +1,15 @@
 //! The scalars, keys and columns of a rectangle, in the order in which the kernel reads them.
 
+use super::kernel::Strip;
 use super::layout::{Column, Layout, Part, Places, Split};
 use super::rows::{Rectangle, RowList, Tile};
 use super::{place, volume};
 use crate::budget::{Budget, Stop};
 use rayon::prelude::*;
+use std::sync::Mutex;
 
+/// The outer and inner rows of one job. Its columns are computed once for all its outer rows.
+pub const TILE: [usize; 2] = [8192, 128];
 /// The outer rows whose scalars one job computes.
 const OUTER_PIECE: usize = 256;
 
@@ -18,13 +22,21 @@ pub struct Feed<'a, const L: usize> {
     /// Each keyed part, with its term and the index of its first column.
     pub keyed: Vec<(&'a Split, &'a Part, usize)>,
     columns: usize,
+    /// Buffers for strips, kept because fresh memory costs more than filling it.
+    spare: Mutex<Vec<Vec<f64>>>,
 }
 
 impl<'a, const L: usize> Feed<'a, L> {
     pub fn new(layout: &'a Layout<'a, L>, complex: bool) -> Self {
         let terms = layout.terms.iter().map(Split::copies).sum();
-        let mut feed =
-            Feed { layout, doubles: if complex { 2 * L } else { L }, terms, keyed: Vec::new(), columns: terms };
+        let mut feed = Feed {
+            layout,
+            doubles: if complex { 2 * L } else { L },
+            terms,
+            keyed: Vec::new(),
+            columns: terms,
+            spare: Mutex::default(),
+        };
         for term in &layout.terms {
             for part in &term.keyed {
                 feed.keyed.push((term, part, feed.columns));
@@ -83,21 +95,30 @@ impl<'a, const L: usize> Feed<'a, L> {
         Ok((scalars, keys.collect()))
     }
 
-    /// The mask of a tile's inner rows, and the columns of each strip of `lanes` of them.
-    pub fn inner(
+    /// Calls `consume` with the strips of `lanes` inner rows that make up a tile.
+    pub fn inner<T>(
         &self,
         rectangle: &Rectangle,
         tile: &Tile,
         lanes: usize,
         budget: &Budget,
-    ) -> Result<(Vec<f64>, Vec<Vec<f64>>), Stop> {
+        consume: impl FnOnce(&[Strip]) -> T,
+    ) -> Result<T, Stop> {
         let (mut places, mut column) = (Places::new(rectangle.inner.rows(tile.inner.clone())), Column::new());
         let mut mask = vec![1.0; tile.inner.len()];
         mask.resize(mask.len().next_multiple_of(lanes), 0.0);
-        let mut strips: Vec<_> = mask.chunks(lanes).map(|_| vec![0.0; self.columns * self.doubles * lanes]).collect();
+        // Every tile writes the same doubles of a strip, so the others are still 0 in a used buffer.
+        let mut buffer = self.spare.lock().ok().and_then(|mut spare| spare.pop()).unwrap_or_default();
+        // A spare cache line keeps strips from competing for the same sets of the cache.
+        let strip_length = self.columns * self.doubles * lanes + 8;
+        if buffer.is_empty() {
+            buffer = vec![0.0; TILE[1].div_ceil(lanes) * strip_length + 8];
+        }
+        let aligned = buffer.as_ptr().align_offset(64).min(8);
+        let strips = &mut buffer[aligned..][..mask.len() / lanes * strip_length];
         let mut fill = |term: &Split, part: &Part, key: Option<&[u8]>, index: usize| {
             self.values(term, part, key, &mut places, &mut column, |k, values| {
-                for (strip, values) in strips.iter_mut().zip(values.chunks(lanes)) {
+                for (strip, values) in strips.chunks_mut(strip_length).zip(values.chunks(lanes)) {
                     strip[(index * self.doubles + k) * lanes..][..lanes].copy_from_slice(values);
                 }
             });
@@ -112,6 +133,11 @@ impl<'a, const L: usize> Feed<'a, L> {
             let keys = RowList::all(&part.key, self.layout.sizes);
             keys.rows(0..keys.len()).zip(first..).for_each(|(key, index)| fill(term, part, Some(key), index));
         }
-        Ok((mask, strips))
+        let strips = mask.chunks(lanes).zip(strips.chunks(strip_length)).map(|(mask, columns)| Strip { mask, columns });
+        let result = consume(&strips.collect::<Vec<_>>());
+        if let Ok(mut spare) = self.spare.lock() {
+            spare.push(buffer);
+        }
+        budget.poll().map(|()| result)
     }
 }

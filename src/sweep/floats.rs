@@ -8,8 +8,8 @@
 //! the slack in [`Span`], are covered by taking 1.01.
 
 use super::Summand;
-use super::feed::Feed;
-use super::kernel::{self, Outer, Program, RUN, Step, Strip, Total};
+use super::feed::{Feed, TILE};
+use super::kernel::{self, Outer, Program, RUN, Step, Total};
 use super::lanes::dispatch;
 use super::layout::Layout;
 use super::limbs::operation_error;
@@ -19,8 +19,6 @@ use crate::budget::{Budget, Stop};
 use crate::number::{Ball, RealBall};
 use fearless_simd::Level;
 
-/// The outer and inner rows of one job. Its columns are computed once for all its outer rows.
-const TILE: [usize; 2] = [8192, 128];
 /// Sizes stay within this many bits of 1, so that their squares and last limbs do not underflow.
 const RANGE_BITS: i32 = 480;
 /// The precision of the sums of tiles.
@@ -107,9 +105,17 @@ impl Floats<'_> {
                 let splits = terms.by_ref().take(sum.terms.len());
                 let keyed: Vec<usize> = splits.flat_map(|term| vec![term.keyed.len(); term.copies()]).collect();
                 let error = if sum.kind == Kind::Level { error * moduli.greatest } else { error };
-                Step { kind: sum.kind, is_plain_pair: keyed == [0, 0], keyed, error, rescale }
+                let is_plain_pair = keyed == [0, 0];
+                Step { kind: sum.kind, is_plain_pair, keyed, error, rescale, repeat: 1 }
             };
-            chain.sums.iter().map(step).collect()
+            let mut steps: Vec<Step> = chain.sums.iter().map(step).collect();
+            let is_simple = |step: &Step| L == 1 && step.kind == Kind::Steady && step.is_plain_pair;
+            steps.dedup_by(|next, step| {
+                let joins = is_simple(step) && is_simple(next) && !next.rescale;
+                step.repeat += usize::from(joins);
+                joins
+            });
+            steps
         };
         Program { chains: self.model.chains.iter().map(&mut steps).collect(), summands: self.summands, scaled }
     }
@@ -130,13 +136,10 @@ impl Floats<'_> {
                 let (start, count) = (tile.outer.start, tile.outer.len());
                 let (scalars, keys) =
                     (&scalars[start * feed.terms * feed.doubles..], &keys[start * feed.keyed.len()..]);
-                let (mask, columns) = feed.inner(rectangle, tile, 8 * W, budget)?;
-                let strips = mask.chunks(8 * W).zip(&columns).map(|(mask, columns)| Strip { mask, columns });
-                let (outer, strips) = (Outer { count, scalars, keys }, strips.collect::<Vec<_>>());
-                let is_stopped = || budget.poll().is_err();
-                let totals =
-                    dispatch!(level, simd => kernel::run::<_, W, L, C>(simd, &program, outer, &strips, &is_stopped));
-                budget.poll().map(|()| totals)
+                let (outer, is_stopped) = (Outer { count, scalars, keys }, || budget.poll().is_err());
+                feed.inner(rectangle, tile, 8 * W, budget, |strips| {
+                    dispatch!(level, simd => kernel::run::<_, W, L, C>(simd, &program, outer, strips, &is_stopped))
+                })
             };
             let consume = |tile: &Tile, totals: Vec<Total>| {
                 // There are far fewer than 2^60 operations in a row.

@@ -20,6 +20,8 @@ pub struct Step {
     pub error: f64,
     /// Whether to take out a power of two first.
     pub rescale: bool,
+    /// How many blocks it stands for. Only steady plain pairs of single doubles are repeated.
+    pub repeat: usize,
 }
 
 pub struct Program<'a> {
@@ -65,7 +67,7 @@ pub struct Tracked<S: Simd, const W: usize, const L: usize, const C: bool> {
 const NO_EXPONENT: f64 = -1e13;
 
 impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn exact(value: Lanes<S, W>, exponent: f64) -> Self {
         Tracked {
             value: Number::real(value),
@@ -75,7 +77,17 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C>
         }
     }
 
-    #[inline(always)]
+    /// An assignment that leaves out the unused imaginary part.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn set(&mut self, other: Self) {
+        (self.value.re, self.size, self.error, self.exponent) =
+            (other.value.re, other.size, other.error, other.exponent);
+        if C {
+            self.value.im = other.value.im;
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn times(&mut self, factor: Number<S, W, L, C>, error: Lanes<S, W>) {
         let (modulus, growth) = (factor.modulus(), self.size * error);
         self.value = self.value.mul(factor);
@@ -84,7 +96,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C>
     }
 
     /// `|xy - x'y'| <= |x - x'| |y| + |x'| |y - y'|`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn mul(self, other: Self) -> Self {
         Tracked {
             value: self.value.mul(other.value),
@@ -94,19 +106,19 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C>
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn with_exponent(self, exponent: Lanes<S, W>) -> Self {
         let scale = (self.exponent - exponent).exp2();
         Tracked { value: self.value.scaled(scale), size: self.size * scale, error: self.error * scale, exponent }
     }
 
     /// The same with a size of 0 or in `[1, 2)`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn rescaled(self) -> Self {
         outlined!(self.size.simd(), self.rescaled_inline())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn rescaled_inline(self) -> Self {
         let mut result = self.with_exponent(self.exponent + self.size.exponent());
         let is_zero = (self.size.constant(1.0) - result.size).max(self.size.constant(0.0));
@@ -116,7 +128,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C>
     }
 
     /// If `scaled`, sizes are 0 or at least 1, so whatever alignment flushes to 0 is under `2^-900` of the sum's size.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add(mut self, mut other: Self, scaled: bool) -> Self {
         if scaled {
             let exponent = self.exponent.max(other.exponent);
@@ -131,7 +143,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C>
     }
 
     /// The `k`th vector, in three limbs.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn widened(&self, k: usize) -> Tracked<S, 1, 3, C> {
         let size = self.size.vector(k);
         let mut value = Number::real(size.constant(0.0));
@@ -152,13 +164,13 @@ pub struct Total {
 }
 
 impl<S: Simd, const C: bool> Tracked<S, 1, 3, C> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn join(self, other: Self, scaled: bool) -> Self {
         outlined!(self.size.simd(), self.add(other, scaled))
     }
 
     /// The sum of the lanes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn total(mut self, scaled: bool) -> Total {
         let mut turned = self;
         for _ in 1..Lanes::<S, 1>::COUNT {
@@ -185,7 +197,7 @@ struct Terms<'a, S: Simd, const W: usize, const L: usize, const C: bool> {
 }
 
 impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, C> {
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn next(&mut self, keyed: usize) -> Number<S, W, L, C> {
         let (doubles, lanes) = (Number::<S, W, L, C>::DOUBLES, Lanes::<S, W>::COUNT);
         let (scalar, column, keys);
@@ -204,7 +216,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
     }
 
     /// The value of a block and, if `MODULI`, the sum of the moduli of its terms.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn block<const MODULI: bool>(&mut self, step: &Step) -> (Number<S, W, L, C>, Lanes<S, W>) {
         if const { L == 1 } && step.is_plain_pair {
             let (first, second) = (self.next(0), self.next(0));
@@ -219,7 +231,22 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
         (sum, moduli)
     }
 
-    #[inline(always)]
+    /// `product` times `count` plain pairs, in a loop without branches.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn times_pairs(&mut self, mut product: Number<S, W, L, C>, count: usize) -> Number<S, W, L, C> {
+        let (pair, lanes) = (2 * Number::<S, W, L, C>::DOUBLES, Lanes::<S, W>::COUNT);
+        let (scalars, columns);
+        (scalars, self.scalars) = self.scalars.split_at(count * pair);
+        (columns, self.unkeyed) = self.unkeyed.split_at(count * pair * lanes);
+        for k in 0..count {
+            let (scalars, unkeyed) = (&scalars[k * pair..][..pair], &columns[k * pair * lanes..][..pair * lanes]);
+            let mut terms = Terms { scalars, unkeyed, ..*self };
+            product = product.mul(terms.next(0).add(terms.next(0)));
+        }
+        product
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn product(&mut self, steps: &[Step], scaled: bool) -> Tracked<S, W, L, C> {
         let mut product = Tracked::exact(Lanes::splat(self.simd, 1.0), 0.0);
         let mut steps = steps.iter().peekable();
@@ -227,7 +254,11 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
             if step.rescale {
                 product = Tracked { size: product.value.modulus(), ..product }.rescaled();
             }
-            product.value = product.value.mul(self.block::<false>(step).0);
+            if const { L == 1 } && step.is_plain_pair {
+                product.value = self.times_pairs(product.value, step.repeat);
+            } else {
+                product.value = product.value.mul(self.block::<false>(step).0);
+            }
         }
         product.size = product.value.modulus();
         for step in steps {
@@ -247,7 +278,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
 }
 
 /// Each summand's sum over the outer rows and the strips.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn run<S: Simd, const W: usize, const L: usize, const C: bool>(
     simd: S,
     program: &Program,
@@ -266,22 +297,19 @@ pub fn run<S: Simd, const W: usize, const L: usize, const C: bool>(
             for _ in start..outer.count.min(start + RUN) {
                 terms.unkeyed = strip.columns;
                 for (product, steps) in products.iter_mut().zip(chains) {
-                    *product = terms.product(steps, *scaled);
+                    product.set(terms.product(steps, *scaled));
                 }
                 for (sum, summand) in sums.iter_mut().zip(*summands) {
                     let mut value = if *scaled { mask.rescaled() } else { mask };
                     for &(k, conjugated) in &summand.factors {
-                        let factor = products[k];
-                        value = value.mul(if conjugated {
-                            Tracked { value: factor.value.conj(), ..factor }
-                        } else {
-                            factor
-                        });
+                        let Tracked { value: factor, size, error, exponent } = &products[k];
+                        let factor = if C && conjugated { factor.conj() } else { *factor };
+                        value = value.mul(Tracked { value: factor, size: *size, error: *error, exponent: *exponent });
                         if *scaled {
                             value = value.rescaled();
                         }
                     }
-                    *sum = sum.add(value, *scaled);
+                    sum.set(sum.add(value, *scaled));
                 }
             }
             for (total, sum) in totals.iter_mut().zip(&mut sums) {

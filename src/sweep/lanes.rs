@@ -1,7 +1,10 @@
 //! Vectors of doubles. Each lane is computed alike at every SIMD level, so results do not depend on the level.
+//!
+//! Code on them gets the level's instructions by being inlined. That is forced only in release builds: with debug
+//! assertions it would take minutes to compile.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f64x8, u64x8};
+use fearless_simd::{f64x2, f64x8, u64x8};
 use std::ops::{Add, Mul, Neg, Sub};
 
 /// `8 W` doubles. The `W` vectors are independent, which hides the latency of a chain of operations.
@@ -61,19 +64,19 @@ macro_rules! each {
 impl<S: Simd, const W: usize> Lanes<S, W> {
     pub const COUNT: usize = 8 * W;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn splat(simd: S, value: f64) -> Self {
         Lanes([f64x8::splat(simd, value); W])
     }
 
     /// `value` in every lane, at the level of `self`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn constant(self, value: f64) -> Self {
         Self::splat(self.simd(), value)
     }
 
     /// The first `8 W` of `values`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load(simd: S, values: &[f64]) -> Self {
         let (mut lanes, values) = (Self::splat(simd, 0.0), &values[..Self::COUNT]);
         for k in 0..W {
@@ -82,7 +85,7 @@ impl<S: Simd, const W: usize> Lanes<S, W> {
         lanes
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn store(self, values: &mut [f64]) {
         let values = &mut values[..Self::COUNT];
         for k in 0..W {
@@ -90,40 +93,26 @@ impl<S: Simd, const W: usize> Lanes<S, W> {
         }
     }
 
-    /// `values[places[lane]]` in each lane.
-    #[inline(always)]
-    pub fn gather(simd: S, values: &[f64], places: &[u32]) -> Self {
-        let (mut lanes, places) = (Self::splat(simd, 0.0), &places[..Self::COUNT]);
-        for k in 0..W {
-            let mut picked = [0.0; 8];
-            for lane in 0..8 {
-                picked[lane] = values[places[8 * k + lane] as usize];
-            }
-            lanes.0[k] = f64x8::load_array(simd, picked);
-        }
-        lanes
-    }
-
     /// The `k`th 8 lanes.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn vector(self, k: usize) -> Lanes<S, 1> {
         Lanes([self.0[k]])
     }
 
     /// Each vector rotated by one lane.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn turned(self) -> Self {
         let x = self;
         each!(x => x.rotate_elements_left::<1>())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn first(self) -> f64 {
         self.0[0][0]
     }
 
     /// `self * factor + term`, rounded once.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn fma(self, factor: Self, term: Self) -> Self {
         // Without the instruction this is a long routine, and inlining it takes the compiler many minutes.
         if const { size_of::<S::f64s>() > 16 || cfg!(target_arch = "aarch64") } {
@@ -140,31 +129,31 @@ impl<S: Simd, const W: usize> Lanes<S, W> {
         each!(x, factor, term => x.mul_add_precise(factor, term))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn simd(self) -> S {
         self.0[0].simd
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn abs(self) -> Self {
         let x = self;
         each!(x => x.abs())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn sqrt(self) -> Self {
         let x = self;
         each!(x => x.sqrt())
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn max(self, other: Self) -> Self {
         let x = self;
         each!(x, other => x.max(other))
     }
 
     /// `floor(log2(self))` for positive normal numbers, and -1023 for 0.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn exponent(self) -> Self {
         let x = self;
         each!(x => {
@@ -174,17 +163,41 @@ impl<S: Simd, const W: usize> Lanes<S, W> {
     }
 
     /// `2^self` for integers up to 1023, or 0 if that is not a normal number.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn exp2(self) -> Self {
         let x = self.max(self.constant(-1023.0));
         each!(x => f64x8::from_bits((x + (SHIFTER + 1023.0)).to_bits() << 52u32))
     }
 
     /// The rounded product and its error, which is exact unless it underflows.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn two_product(self, other: Self) -> (Self, Self) {
         let product = self * other;
         (product, self.fma(other, -product))
+    }
+}
+
+impl<S: Simd> Lanes<S, 1> {
+    /// Double `k` of the entry of each lane.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn gather(simd: S, entries: &[&[f64]; 8], k: usize) -> Self {
+        let mut picked = [0.0; 8];
+        for lane in 0..8 {
+            picked[lane] = entries[lane][k];
+        }
+        Self::load(simd, &picked)
+    }
+
+    /// Doubles `k` and `k + 1` of the entry of each lane, with half as many loads.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn gather_two(simd: S, entries: &[&[f64]; 8], k: usize) -> (Self, Self) {
+        let mut pairs = [f64x2::splat(simd, 0.0); 8];
+        for lane in 0..8 {
+            pairs[lane] = f64x2::from_slice(simd, &entries[lane][k..k + 2]);
+        }
+        let [a, b, c, d, e, f, g, h] = pairs;
+        let (first, second) = a.combine(b).combine(c.combine(d)).deinterleave(e.combine(f).combine(g.combine(h)));
+        (Lanes([first]), Lanes([second]))
     }
 }
 
@@ -193,7 +206,7 @@ macro_rules! operators {
         impl<S: Simd, const W: usize> $trait for Lanes<S, W> {
             type Output = Self;
 
-            #[inline(always)]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             fn $method(self, other: Self) -> Self {
                 let x = self;
                 each!(x, other => x.$method(other))
@@ -207,7 +220,7 @@ operators!(Add add, Sub sub, Mul mul);
 impl<S: Simd, const W: usize> Neg for Lanes<S, W> {
     type Output = Self;
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn neg(self) -> Self {
         let x = self;
         each!(x => -x)

@@ -1,7 +1,7 @@
 //! Split tables. A term is the product of a scalar that depends on the outer row, a column over the inner rows, and
 //! *keyed* columns, one of which is chosen by a few outer variables. Each is a product of premultiplied tables.
 
-use super::lanes::{Lanes, dispatch};
+use super::lanes::dispatch;
 use super::limbs::Number;
 use super::model::{Factor, Model, Term};
 use super::rows::RowList;
@@ -23,12 +23,13 @@ const MAX_CHUNK: usize = 32;
 
 type Scope = SmallVec<[usize; 10]>;
 
-/// Numbers in the order of [`Number::gather`], with so many limbs that products are as accurate as the sweep.
+/// The first double of every number, then the second of every number, and so on.
 pub type Column = Vec<f64>;
 
 struct Merged {
     scope: Scope,
-    entries: Column,
+    /// One number after another.
+    entries: Vec<f64>,
 }
 
 /// A product of tables.
@@ -78,13 +79,23 @@ impl<'a> Places<'a> {
         self.rows.len().next_multiple_of(PADDING)
     }
 
-    fn learn(&mut self, scope: &[usize], sizes: &[usize]) {
-        if !self.known.contains_key(scope) {
-            let mut places: Vec<u32> = self.rows.iter().map(|row| place(scope, sizes, row) as u32).collect();
-            places.resize(self.padded_count(), 0);
-            self.known.insert(scope.into(), places);
-        }
+    fn of(&mut self, scope: &Scope, sizes: &[usize]) -> &[u32] {
+        let count = self.padded_count();
+        self.known.entry(scope.clone()).or_insert_with(|| {
+            let places = self.rows.iter().map(|row| place(scope, sizes, row) as u32);
+            places.chain(std::iter::repeat(0)).take(count).collect()
+        })
     }
+}
+
+/// What premultiplying keeps from one table to the next.
+#[derive(Default)]
+struct Scratch {
+    /// For each scope met so far, the value of each of its variables in each of its configurations.
+    known: FxHashMap<Scope, Vec<Vec<u32>>>,
+    column: Column,
+    table: Vec<f64>,
+    places: Vec<u32>,
 }
 
 /// Factors that are to be premultiplied, or tables that share a key.
@@ -153,13 +164,12 @@ impl<'a, const L: usize> Layout<'a, L> {
         let entries: u128 = bins.iter().flatten().map(|bin| (volume(&bin.scope, sizes) + PADDING) as u128).sum();
         budget.allow(entries * 16 * L as u128)?;
         let mut layout = Layout { level, sizes, terms: Vec::new() };
-        // The places of a bin's configurations in its factors are alike from one term to the next.
-        let split_term = |known: &mut FxHashMap<_, _>, (term, bins): (&&Term, Vec<Bin<usize>>)| {
+        let split_term = |scratch: &mut Scratch, (term, bins): (&&Term, Vec<Bin<usize>>)| {
             budget.poll()?;
             let complex = model.complex || term.paired;
             let (mut outer, mut inner, mut across) = (Part::default(), Part::default(), Vec::new());
             for bin in bins {
-                let table = layout.merge(&bin, term, complex, known);
+                let table = layout.merge(&bin, term, complex, scratch);
                 match bin.scope.partition_point(|&v| v < split) {
                     0 => inner.tables.push(table),
                     all if all == bin.scope.len() => outer.tables.push(table),
@@ -170,29 +180,28 @@ impl<'a, const L: usize> Layout<'a, L> {
             let keyed = keyed.into_iter().map(|bin| Part { key: bin.scope, tables: bin.items }).collect();
             Ok(Split { outer, inner, keyed, paired: term.paired, complex })
         };
-        layout.terms = terms.par_iter().zip(bins).map_init(FxHashMap::default, split_term).collect::<Result<_, _>>()?;
+        layout.terms = terms.par_iter().zip(bins).map_init(Scratch::default, split_term).collect::<Result<_, _>>()?;
         Ok(layout)
     }
 
-    fn merge(
-        &self,
-        bin: &Bin<usize>,
-        term: &Term,
-        complex: bool,
-        known: &mut FxHashMap<Scope, Vec<Vec<u32>>>,
-    ) -> Merged {
+    fn merge(&self, bin: &Bin<usize>, term: &Term, complex: bool, scratch: &mut Scratch) -> Merged {
+        let Scratch { known, column, table, places } = scratch;
+        column.clear();
         let values = known.entry(bin.scope.clone()).or_insert_with(|| {
             let rows = RowList::all(&bin.scope, self.sizes);
             let padded = || rows.rows(0..rows.len()).map(Some).chain(std::iter::repeat(None));
             let values = |&v: &usize| padded().map(move |row| row.map_or(0, |row| u32::from(row[v])));
             bin.scope.iter().map(|v| values(v).take(rows.len().next_multiple_of(PADDING)).collect()).collect()
         });
-        let count = volume(&bin.scope, self.sizes).next_multiple_of(PADDING);
-        let (mut entries, mut table, mut places) = (Column::new(), Column::new(), Vec::new());
+        let (length, doubles) = (volume(&bin.scope, self.sizes), if complex { 2 * L } else { L });
+        let count = length.next_multiple_of(PADDING);
         for factor in bin.items.iter().map(|&k| &term.factors[k]) {
             table.clear();
-            for k in 0..if complex { 2 * L } else { L } {
-                table.extend(factor.entries.iter().map(|entry| entry[k / L][k % L]));
+            for [re, im] in &factor.entries {
+                table.extend_from_slice(&re[..L]);
+                if complex {
+                    table.extend_from_slice(&im[..L]);
+                }
             }
             places.clear();
             places.resize(count, 0);
@@ -200,7 +209,11 @@ impl<'a, const L: usize> Layout<'a, L> {
                 let (size, values) = (self.sizes[v] as u32, &values[bin.scope.partition_point(|&w| w < v)]);
                 places.iter_mut().zip(values).for_each(|(place, value)| *place = *place * size + value);
             }
-            self.multiply(complex, &mut entries, &table, 0, &places);
+            self.multiply(complex, column, table, places);
+        }
+        let mut entries = vec![0.0; length * doubles];
+        for (k, values) in column.chunks(count).enumerate() {
+            entries.chunks_exact_mut(doubles).zip(values).for_each(|(entry, &value)| entry[k] = value);
         }
         Merged { scope: bin.scope.clone(), entries }
     }
@@ -210,34 +223,27 @@ impl<'a, const L: usize> Layout<'a, L> {
     pub fn evaluate(&self, term: &Split, part: &Part, key: Option<&[u8]>, places: &mut Places, column: &mut Column) {
         column.clear();
         for Merged { scope, entries } in &part.tables {
-            places.learn(scope, self.sizes);
-            let offset = key.map_or(0, |key| place(scope, self.sizes, key));
-            self.multiply(term.complex, column, entries, offset, &places.known[scope]);
+            let start = key.map_or(0, |key| place(scope, self.sizes, key)) * if term.complex { 2 * L } else { L };
+            self.multiply(term.complex, column, &entries[start..], places.of(scope, self.sizes));
         }
     }
 
-    fn multiply(&self, complex: bool, column: &mut Column, table: &[f64], offset: usize, places: &[u32]) {
+    fn multiply(&self, complex: bool, column: &mut Column, table: &[f64], places: &[u32]) {
         if complex {
-            dispatch!(self.level, simd => multiply::<_, L, true>(simd, column, table, offset, places));
+            dispatch!(self.level, simd => multiply::<_, L, true>(simd, column, table, places));
         } else {
-            dispatch!(self.level, simd => multiply::<_, L, false>(simd, column, table, offset, places));
+            dispatch!(self.level, simd => multiply::<_, L, false>(simd, column, table, places));
         }
     }
 }
 
-/// Multiplies a column, which is 1 if it is empty, by the entries of `table` at `offset + places`.
-#[inline(always)]
-fn multiply<S: Simd, const L: usize, const C: bool>(
-    simd: S,
-    column: &mut Column,
-    table: &[f64],
-    offset: usize,
-    places: &[u32],
-) {
+/// Multiplies a column, which is 1 if it is empty, by the entries of `table` at `places`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn multiply<S: Simd, const L: usize, const C: bool>(simd: S, column: &mut Column, table: &[f64], places: &[u32]) {
     let (count, is_one) = (places.len(), column.is_empty());
     column.resize(count * Number::<S, 1, L, C>::DOUBLES, 0.0);
-    for start in (0..count).step_by(Lanes::<S, 1>::COUNT) {
-        let entry = Number::<S, 1, L, C>::gather(simd, table, offset, &places[start..]);
+    for (start, places) in (0..).step_by(8).zip(places.as_chunks().0) {
+        let entry = Number::<S, 1, L, C>::gather(simd, table, places);
         let product = if is_one { entry } else { Number::load(simd, &column[start..], count).product(entry) };
         product.store(&mut column[start..], count);
     }

@@ -33,7 +33,7 @@ pub const fn operation_error(limbs: usize, complex: bool) -> f64 {
 }
 
 /// The rounded sum and its exact error (Knuth).
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn two_sum<T: Copy + Add<Output = T> + Sub<Output = T>>(a: T, b: T) -> (T, T) {
     let sum = a + b;
     let share = sum - a;
@@ -44,7 +44,7 @@ fn two_sum<T: Copy + Add<Output = T> + Sub<Output = T>>(a: T, b: T) -> (T, T) {
 ///
 /// With three limbs, if the second step is exact then two non-zero limbs are left, which the rest normalise.
 /// Otherwise its operands did not cancel, so after the third step the middle limb is at most `3 u` of the first.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn normal_limbs<T: Copy + Add<Output = T> + Sub<Output = T>, const L: usize>(mut limbs: [T; L]) -> [T; L] {
     let steps: &[usize] = const { [&[] as &[usize], &[0], &[1, 0, 1, 0, 1]][L - 1] };
     for &k in steps {
@@ -59,7 +59,7 @@ pub struct Limbs<S: Simd, const W: usize, const L: usize>(pub [Lanes<S, W>; L]);
 
 impl<S: Simd, const W: usize, const L: usize> Limbs<S, W, L> {
     /// Adds a value of the size of limb `level`. Only the last limb is rounded.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add_at(&mut self, level: usize, mut value: Lanes<S, W>) {
         for k in level..L - 1 {
             (self.0[k], value) = two_sum(self.0[k], value);
@@ -67,7 +67,7 @@ impl<S: Simd, const W: usize, const L: usize> Limbs<S, W, L> {
         self.0[L - 1] = self.0[L - 1] + value;
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn add(mut self, other: Self) -> Self {
         if const { L == 1 } {
             return Limbs([self.0[0] + other.0[0]; L]);
@@ -79,7 +79,7 @@ impl<S: Simd, const W: usize, const L: usize> Limbs<S, W, L> {
     }
 
     /// The sum of the products of `N` pairs.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn dot<const N: usize>(x: [Self; N], y: [Self; N]) -> Self {
         let mut sum = Limbs([x[0].0[0].constant(0.0); L]);
         for j in 0..L {
@@ -108,7 +108,7 @@ impl<S: Simd, const W: usize, const L: usize> Limbs<S, W, L> {
         Limbs(normal_limbs(sum.0))
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn scaled(mut self, power_of_two: Lanes<S, W>) -> Self {
         for k in 0..L {
             self.0[k] = self.0[k] * power_of_two;
@@ -116,7 +116,7 @@ impl<S: Simd, const W: usize, const L: usize> Limbs<S, W, L> {
         self
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn neg(mut self) -> Self {
         for k in 0..L {
             self.0[k] = -self.0[k];
@@ -148,7 +148,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Number<S, W, L, C> 
     /// The doubles in one lane.
     pub const DOUBLES: usize = if C { 2 * L } else { L };
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn real(value: Lanes<S, W>) -> Self {
         let zero = Limbs([value.constant(0.0); L]);
         let mut re = zero;
@@ -157,50 +157,43 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Number<S, W, L, C> 
     }
 
     /// One number in every lane.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn splat(simd: S, doubles: &[f64]) -> Self {
         let doubles = &doubles[..Self::DOUBLES];
         from_doubles!(simd, k => Lanes::splat(simd, doubles[k]))
     }
 
     /// Reads double `k` of the lanes at `k * stride`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn load(simd: S, doubles: &[f64], stride: usize) -> Self {
         from_doubles!(simd, k => Lanes::load(simd, &doubles[k * stride..]))
     }
 
-    /// Entries of a table that holds the first double of every entry, then the second of every entry, and so on.
-    #[inline(always)]
-    pub fn gather(simd: S, table: &[f64], offset: usize, places: &[u32]) -> Self {
-        let length = table.len() / Self::DOUBLES;
-        from_doubles!(simd, k => Lanes::gather(simd, &table[k * length + offset..][..length - offset], places))
-    }
-
     /// Writes double `k` of the lanes at `k * stride`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn store(self, doubles: &mut [f64], stride: usize) {
         for k in 0..Self::DOUBLES {
             (if k < L { self.re.0[k] } else { self.im.0[k - L] }).store(&mut doubles[k * stride..]);
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn add(self, other: Self) -> Self {
         if const { L == 1 } { self.sum(other) } else { outlined!(self.re.0[0].simd(), self.sum(other)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn mul(self, other: Self) -> Self {
         if const { L == 1 } { self.product(other) } else { outlined!(self.re.0[0].simd(), self.product(other)) }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn sum(self, other: Self) -> Self {
         Number { re: self.re.add(other.re), im: if const { C } { self.im.add(other.im) } else { self.im } }
     }
 
     /// [`Number::mul`], always inlined.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn product(self, other: Self) -> Self {
         let (Number { re: a, im: b }, Number { re: c, im: d }) = (self, other);
         if const { C } {
@@ -210,20 +203,40 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Number<S, W, L, C> 
         }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn conj(self) -> Self {
         Number { re: self.re, im: if C { self.im.neg() } else { self.im } }
     }
 
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn scaled(self, power_of_two: Lanes<S, W>) -> Self {
         Number { re: self.re.scaled(power_of_two), im: if C { self.im.scaled(power_of_two) } else { self.im } }
     }
 
     /// The modulus, to a relative `4 u`, if it is between `2^-500` and `2^500`. Below that it errs by under `2^-499`.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn modulus(self) -> Lanes<S, W> {
         let (re, im) = (self.re.0[0], self.im.0[0]);
         if C { re.fma(re, im * im).sqrt() } else { re.abs() }
+    }
+}
+
+impl<S: Simd, const L: usize, const C: bool> Number<S, 1, L, C> {
+    /// The entries at 8 places of a table that holds one number after another.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn gather(simd: S, table: &[f64], places: &[u32; 8]) -> Self {
+        let mut entries = [table; 8];
+        for lane in 0..8 {
+            let start = places[lane] as usize * Self::DOUBLES;
+            entries[lane] = &table[start..start + Self::DOUBLES];
+        }
+        let mut doubles = [Lanes::splat(simd, 0.0); 6];
+        for k in 0..Self::DOUBLES / 2 {
+            (doubles[2 * k], doubles[2 * k + 1]) = Lanes::gather_two(simd, &entries, 2 * k);
+        }
+        if const { Self::DOUBLES % 2 == 1 } {
+            doubles[Self::DOUBLES - 1] = Lanes::gather(simd, &entries, Self::DOUBLES - 1);
+        }
+        from_doubles!(simd, k => doubles[k])
     }
 }

@@ -6,15 +6,16 @@ use super::limbs::{ROUNDING, normal_limbs, operation_error};
 use super::simplify::{conjugate_pair, may_vanish};
 use super::{Block, Product, Table};
 use rayon::prelude::*;
+use smallvec::{SmallVec, smallvec};
 
 /// A product of some of a term's factors is 0, or within this many bits of 1.
 const TERM_BITS: i32 = 300;
 
 /// A table of approximations.
 pub struct Factor {
-    pub scope: Vec<usize>,
+    pub scope: SmallVec<[usize; 2]>,
     /// The normal limbs of the real and of the imaginary part.
-    pub entries: Vec<[[f64; 3]; 2]>,
+    pub entries: SmallVec<[[[f64; 3]; 2]; 2]>,
     /// The true entries are within this share of these.
     error: f64,
     /// Of the entries other than 0.
@@ -100,7 +101,7 @@ impl Span {
 impl Factor {
     /// The table divided by a power of two, and its exponent; none if the entries are not finite or too far apart.
     fn new(table: &Table) -> Option<(Self, i64)> {
-        let mut nonzero = Vec::with_capacity(table.entries.len());
+        let mut nonzero = SmallVec::<[_; 4]>::new();
         for (place, entry) in table.entries.iter().enumerate() {
             let mut doubles = entry.to_doubles()?;
             // The radius is at least the width, so it covers this. It lets nearly real tables use real arithmetic.
@@ -112,7 +113,8 @@ impl Factor {
             }
         }
         let exponent = nonzero.iter().map(|(_, doubles)| doubles.exponent).max().unwrap_or(0);
-        let (mut entries, mut error, mut moduli) = (vec![[[0.0; 3]; 2]; table.entries.len()], 0.0f64, None);
+        let (mut entries, mut error, mut moduli): (SmallVec<_>, _, _) =
+            (smallvec![[[0.0; 3]; 2]; table.entries.len()], 0.0f64, None);
         for (place, doubles) in nonzero {
             let [re, im] = [doubles.re, doubles.im].map(normal_limbs);
             let modulus = (re[0] * re[0] + im[0] * im[0]).sqrt();
@@ -124,12 +126,17 @@ impl Factor {
             error = error.max(doubles.radius / modulus);
             moduli = Some(Span::at(modulus * scale)).map(|span| span.hull(moduli.unwrap_or(span)));
         }
-        Some((Factor { scope: table.scope.clone(), entries, error, moduli: moduli.unwrap_or(Span::ONE) }, exponent))
+        Some((Factor { scope: table.scope[..].into(), entries, error, moduli: moduli.unwrap_or(Span::ONE) }, exponent))
     }
 
     fn power_of_two(exponent: i64) -> Self {
         let value = two_to(exponent);
-        Factor { scope: Vec::new(), entries: vec![[[value, 0.0, 0.0], [0.0; 3]]], error: 0.0, moduli: Span::at(value) }
+        Factor {
+            scope: SmallVec::new(),
+            entries: smallvec![[[value, 0.0, 0.0], [0.0; 3]]],
+            error: 0.0,
+            moduli: Span::at(value),
+        }
     }
 
     fn is_real(&self) -> bool {
@@ -141,7 +148,7 @@ impl Term {
     const ONE: Term = Term { factors: Vec::new(), paired: false, exponent: 0, moduli: Span::ONE, partial: Span::ONE };
 
     fn new(tables: &[Table]) -> Option<Self> {
-        let mut term = Term::ONE;
+        let mut term = Term { factors: Vec::with_capacity(tables.len() + 1), ..Term::ONE };
         for table in tables {
             term.push_centred(Factor::new(table)?);
             term.partial.is_within(TERM_BITS).then_some(())?;

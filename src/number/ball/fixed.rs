@@ -64,7 +64,7 @@ impl Fixed {
     /// Less than a unit from the product.
     #[inline]
     fn mul(self, other: Self) -> Self {
-        let (a, b, mut full) = (self.abs().words(), other.abs().words(), [0u64; 8]);
+        let (a, b, mut full) = (self.words(), other.words(), [0u64; 8]);
         for j in 0..4 {
             let mut carry = 0;
             for k in 0..4 {
@@ -72,9 +72,15 @@ impl Fixed {
             }
             full[j + 4] = carry;
         }
-        let shift = PLACES - 192;
-        let size = Fixed::from_words(std::array::from_fn(|k| full[k + 3] >> shift | full[k + 4] << (64 - shift)));
-        if (self.0 < 0) != (other.0 < 0) { size.neg() } else { size }
+        // Read without its sign, a negative factor is 2^256 too large.
+        for (sign, words) in [(self.0 >> 127, b), (other.0 >> 127, a)] {
+            let mut borrow = false;
+            for k in 0..4 {
+                (full[k + 4], borrow) = full[k + 4].borrowing_sub(words[k] & sign as u64, borrow);
+            }
+        }
+        let word = |k: usize| full[k + 3] >> (PLACES - 192) | full[k + 4] << (256 - PLACES);
+        Fixed::from_words([word(0), word(1), word(2), word(3)])
     }
 
     /// `(k, rest)` with `self = k 2^-bits + rest` and `0 <= rest < 2^-bits`, for `bits` up to 100.

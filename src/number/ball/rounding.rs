@@ -149,12 +149,20 @@ impl Dyadic {
         let limb_bits = 8 * size_of_val(&limbs[0]) as i64;
         // Bit `k` of the result is bit `first + k` of the significand.
         let first = limbs.len() as i64 * limb_bits - exponent - shift;
-        let limb = |index: i64| usize::try_from(index).ok().and_then(|k| limbs.get(k)).map_or(0, |&x| u128::from(x));
-        std::array::from_fn(|word| {
-            let start = first + 64 * word as i64;
-            let window = (0..128 / limb_bits).map(|k| limb(start.div_euclid(limb_bits) + k) << (k * limb_bits));
-            (window.sum::<u128>() >> start.rem_euclid(limb_bits)) as u64
-        })
+        let mut words = [0; N];
+        for (index, &limb) in limbs.iter().enumerate().rev() {
+            let place = index as i64 * limb_bits - first;
+            if place <= -limb_bits {
+                break;
+            }
+            let shifted = u128::from(limb) << (place & 63);
+            for (word, bits) in [(place >> 6, shifted as u64), ((place >> 6) + 1, (shifted >> 64) as u64)] {
+                if let Some(word) = words.get_mut(word as usize) {
+                    *word |= bits;
+                }
+            }
+        }
+        words
     }
 
     /// `self * 2^exponent`, for a number that is far inside the exponent range.
