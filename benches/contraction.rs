@@ -2,7 +2,7 @@
 
 use certensor::budget::Budget;
 use certensor::linalg::{Matrix, cyclotomic_rank};
-use certensor::network::{Graph, Plan, contract_cyclotomic, first_nonzero};
+use certensor::network::{Graph, Plan, contract_balls, contract_cyclotomic, first_nonzero};
 use certensor::number::{Cyclotomic, Cyclotomics, Rational};
 use std::time::Instant;
 
@@ -150,6 +150,11 @@ fn main() {
             let matrix = Matrix::new(graph.sizes[rows], graph.sizes[columns], result);
             let (time, rank) = best_time(|| cyclotomic_rank(&matrix, budget).unwrap());
             println!("{name:26} rank {time:9.3} ms  {rank}");
+        } else if name.ends_with("18, 24th roots") || name.ends_with("fractions") {
+            let enclose = |table: &Vec<Cyclotomic>| table.iter().map(|number| number.enclose(128)).collect();
+            let balls: Vec<Vec<_>> = tables.iter().map(enclose).collect();
+            let (time, _) = best_time(|| contract_balls(128, &graph, &plan, &balls, budget).unwrap());
+            println!("{name:26} balls {time:8.3} ms");
         } else if name.starts_with("ring") && !name.ends_with("MPS") {
             let visible = Graph { open: (0..graph.sizes.len() / 11).collect(), ..graph };
             let (networks, is_nonzero) = ([(&visible, &tables[..])], |total: &Cyclotomic| Ok(!total.is_zero()));

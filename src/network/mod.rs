@@ -3,6 +3,7 @@
 //! A [`Graph`] says which variables each table has. [`Plan::search`] picks a tree of pairwise products, and
 //! [`contract`] runs it in any ring. `docs/contraction.md` gives the methods.
 
+mod balls;
 mod chain;
 mod cyclotomic;
 mod driver;
@@ -15,6 +16,7 @@ mod shape;
 mod tests;
 mod witness;
 
+pub use balls::contract_balls;
 pub use cyclotomic::contract_cyclotomic;
 pub use entrywise::contract;
 pub use graph::Graph;

@@ -109,6 +109,7 @@ impl Shape {
     }
 
     /// The places, in the left and the right table, of the products that add up to one entry of the result.
+    #[inline(always)]
     pub fn products(&self, entry: usize) -> impl Iterator<Item = (usize, usize)> {
         let (row, column) = (self.rows[entry / self.columns.len()], self.columns[entry % self.columns.len()]);
         self.terms.iter().map(move |term| ((row[0] + term[0]) as usize, (row[1] + column[1] + term[1]) as usize))

@@ -90,10 +90,12 @@ impl Plan {
         }
         // Each round is twice as long as the last and starts from the best tree so far.
         let (mut annealer, steps) = (Annealer::new(&start), (best.nodes.len() - start.nodes.len()) as f64);
-        let (mut spent, mut moves, mut heat) = (0.0, 8.0 * steps, 0.0);
-        while steps > 1.0 && spent + moves <= worthwhile_moves(best.score()) {
+        let (mut spent, mut moves, mut heat, mut idle) = (0.0, 8.0 * steps, 0.0, 0);
+        while steps > 1.0 && idle < 2 && spent + moves <= worthwhile_moves(best.score()) {
             let mut tree = best.clone();
             annealer.run(&mut tree, moves, heat, budget)?;
+            // Two long rounds that gain little end the search.
+            idle = if moves > 5e5 && tree.score() > 0.9 * best.score() { idle + 1 } else { 0 };
             if tree.score() < best.score() {
                 best = tree;
             }
