@@ -166,7 +166,7 @@ fn numbers(
                 *known = Some(number);
             }
         }
-        let wants_symbols = demand.exact && round == 0;
+        let wants_symbols = demand.exact && round == 0 && !evaluator.has_swept_balls;
         if found.iter().all(|known| known.as_ref().is_some_and(|number| number.exact.is_some() || !wants_symbols)) {
             break;
         }

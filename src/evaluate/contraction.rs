@@ -1,13 +1,14 @@
 //! Plans and contracts the networks that lowering gives.
 
-use super::lowering::{Grain, Product};
+use super::lowering::Product;
 use super::scalar::within_limits;
 use super::{Evaluator, Scalar};
 use crate::budget::Stop;
 use crate::network::{Graph, Plan, contract, contract_cyclotomic};
 use crate::number::{Ball, Balls, Cyclotomic, Ring};
 use crate::term::{Term, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// What one entry of a factor's table costs, in multiply-adds of a contraction.
 const ENTRY_COST: f64 = 20.0;
@@ -16,14 +17,13 @@ const ENTRY_COST: f64 = 20.0;
 pub(super) struct Network {
     pub graph: Graph,
     factors: Vec<Term>,
-    plan: Plan,
+    pub plan: Plan,
 }
 
 impl Evaluator<'_> {
-    /// The networks of the sum of `body` over `summed`, unless plain enumeration is as cheap. In each graph the first
+    /// The networks of the sum of `products` over `summed`, unless plain enumeration is as cheap. In each graph the first
     /// variables are `open` and then `summed`.
-    pub(super) fn networks(&mut self, body: Term, summed: &[Var], open: &[Var]) -> Result<Option<Vec<Network>>, Stop> {
-        let products = self.lower(body, Grain::Tables)?;
+    pub(super) fn networks(&mut self, products: &[Product], summed: &[Var], open: &[Var]) -> Result<Option<Vec<Network>>, Stop> {
         let outer = [open, summed].concat();
         let cases: f64 = outer.iter().map(|&variable| self.terms.size(variable) as f64).product();
         let factors = || products.iter().flat_map(|product| &product.factors);
@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         }
         let mut networks = Vec::new();
         let mut cost = tabulating * ENTRY_COST;
-        for product in &products {
+        for product in products {
             let graph = self.graph(product, &outer, open.len());
             let plan = Plan::search(&graph, self.numbers.budget)?;
             cost += plan.cost();
@@ -44,6 +44,30 @@ impl Evaluator<'_> {
         }
         let is_cheaper = cost < cases * factors().count() as f64 * ENTRY_COST || cases.is_infinite();
         Ok(is_cheaper.then_some(networks))
+    }
+
+    /// About the fewest multiply-adds that a plan can take. Some variable must be summed before all others of a
+    /// set, so some table is over it and its neighbours in the set; the best such set is found by peeling.
+    pub(super) fn least_work(&self, products: &[Product]) -> f64 {
+        let densest = |product: &Product| {
+            let mut neighbours = FxHashMap::<Var, FxHashSet<Var>>::default();
+            for scope in product.factors.iter().map(|&factor| self.scope(factor)).filter(|scope| scope.len() <= 64) {
+                scope.iter().for_each(|&variable| neighbours.entry(variable).or_default().extend(&scope));
+            }
+            let mut queue: BTreeSet<(usize, Var)> = neighbours.iter().map(|(&v, set)| (set.len(), v)).collect();
+            let mut work = 1f64;
+            while let Some((_, variable)) = queue.pop_first() {
+                let set = neighbours.remove(&variable).unwrap_or_default();
+                work = work.max(set.iter().map(|&other| self.terms.size(other) as f64).product());
+                for (other, rest) in set.iter().filter_map(|other| Some((*other, neighbours.remove(other)?))).collect::<Vec<_>>() {
+                    queue.remove(&(rest.len(), other));
+                    queue.insert((rest.len() - 1, other));
+                    neighbours.entry(other).or_insert(rest).remove(&variable);
+                }
+            }
+            work
+        };
+        products.iter().map(densest).fold(1.0, f64::max)
     }
 
     fn graph(&self, product: &Product, outer: &[Var], open: usize) -> Graph {

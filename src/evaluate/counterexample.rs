@@ -2,6 +2,7 @@
 
 use super::contraction::Network;
 use super::fold::BLOCK;
+use super::lowering::Grain;
 use super::{Evaluator, Scalar};
 use crate::budget::Stop;
 use crate::linalg::Field;
@@ -59,7 +60,8 @@ impl Evaluator<'_> {
             _ => self.terms.not(truth),
         };
         let (weight, variables) = (self.terms.choose(guard, failure, Term::ZERO), self.scope(claim));
-        let Some(networks) = self.networks(weight, &variables, &[])? else { return self.scan(claim) };
+        let products = self.lower(weight, Grain::Tables)?;
+        let Some(networks) = self.networks(&products, &variables, &[])? else { return self.scan(claim) };
         let total = self.contract(&networks)?;
         Ok(match self.numbers.is_zero(&total[0])? {
             Some(true) => Search::None,

@@ -1,6 +1,8 @@
 //! Sums, products and the like over variables: contracted where that is cheaper, and else enumerated in blocks.
 
-use super::table::{Scope, Table};
+use super::lowering::Grain;
+use super::sweeping::Sweep;
+use super::table::Table;
 use super::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
 use crate::budget::Stop;
 use crate::number::Ring;
@@ -13,14 +15,21 @@ const FEW_CASES: u128 = 256;
 /// The most cases that are tabulated together in an enumeration.
 pub(super) const BLOCK: u128 = 1 << 12;
 
+/// Contraction that cannot take fewer multiply-adds than this is compared with a sweep.
+const DENSE: f64 = 16.0;
+/// So many multiply-adds of cyclotomic numbers are done at the first effort, though a sweep would be quicker.
+const EXACT_WORK: f64 = 1e7;
+/// The multiply-adds that are done in symbols, for each term that the effort allows.
+const SYMBOLIC_WORK: f64 = 4.0;
+/// The time of a multiply-add of balls.
+const BALL_SECONDS: f64 = 3e-7;
+
 impl<'a> Evaluator<'a> {
-    pub(super) fn fold(&mut self, fold: Fold, variables: &[Var], body: Term, scope: Scope) -> Result<Table, Stop> {
+    pub(super) fn fold(&mut self, term: Term, fold: Fold, variables: &[Var], body: Term) -> Result<Table, Stop> {
+        let scope = self.scope(term);
         let cases = self.terms.count(variables).saturating_mul(self.terms.count(&scope));
         let values = match fold {
-            Fold::Sum if cases > FEW_CASES => match self.networks(body, variables, &scope)? {
-                Some(networks) => self.contract(&networks)?,
-                None => self.enumerate(variables, body, &scope, Numbers::add)?,
-            },
+            Fold::Sum if cases > FEW_CASES => self.long_sum(term, variables, body, &scope)?,
             Fold::All if self.terms.count(variables) > BLOCK => self.at_each(&scope, |this| {
                 Ok(Scalar::from_truth(match this.search(Term::ONE, body)? {
                     Search::None => Some(true),
@@ -34,6 +43,38 @@ impl<'a> Evaluator<'a> {
             Fold::Max => self.enumerate(variables, body, &scope, Numbers::max)?,
         };
         Ok(Table { scope, values: values.into() })
+    }
+
+    /// Contracts, sweeps or enumerates a sum, whichever is cheapest and can still be exact if the others can.
+    fn long_sum(&mut self, term: Term, variables: &[Var], body: Term, scope: &[Var]) -> Result<Vec<Scalar>, Stop> {
+        let symbolic_work = self.numbers.effort.terms as f64 * SYMBOLIC_WORK;
+        let may_sweep = scope.is_empty() && !(self.numbers.effort.terms > 0 && self.terms.has_parameters(body));
+        if may_sweep
+            && self.has_row_number(variables)
+            && self.terms.count(variables) as f64 > symbolic_work
+            && let Some(sweep) = self.as_sweep(variables, body)?.filter(|sweep| !sweep.is_cyclotomic)
+        {
+            return Ok(vec![self.run_sweep(term, sweep)?]);
+        }
+        let products = self.lower(body, Grain::Tables)?;
+        let least_work = self.least_work(&products);
+        let mut sweep = None;
+        if may_sweep && least_work > symbolic_work.max(DENSE) && !self.has_row_number(variables) {
+            let is_worth_exact = |sweep: &Sweep| sweep.is_cyclotomic && (symbolic_work > 0.0 || least_work < EXACT_WORK);
+            sweep = self.as_sweep(variables, body)?.filter(|sweep| !is_worth_exact(sweep));
+        }
+        let aim = self.aim;
+        let beats = |work: f64| move |sweep: &mut Sweep| sweep.cost(aim) < work * BALL_SECONDS;
+        if let Some(sweep) = sweep.take_if(beats(least_work * 16.0)) {
+            return Ok(vec![self.run_sweep(term, sweep)?]);
+        }
+        let networks = self.networks(&products, variables, scope)?;
+        let work = networks.as_ref().map_or(f64::INFINITY, |networks| networks.iter().map(|network| network.plan.cost()).sum());
+        match (sweep.take_if(beats(work)), networks) {
+            (Some(sweep), _) => Ok(vec![self.run_sweep(term, sweep)?]),
+            (None, Some(networks)) => self.contract(&networks),
+            (None, None) => self.enumerate(variables, body, scope, Numbers::add),
+        }
     }
 
     /// `work` at each assignment of `variables`.

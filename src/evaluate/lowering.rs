@@ -240,7 +240,7 @@ impl Evaluator<'_> {
     }
 
     /// Terms with different variables whose sum is `exponent`. Each keeps its constant factor outside.
-    fn exponent_parts(&mut self, exponent: Term, grain: Grain) -> Result<Vec<Term>, Stop> {
+    pub(super) fn exponent_parts(&mut self, exponent: Term, grain: Grain) -> Result<Vec<Term>, Stop> {
         let (constants, rest): (Vec<Term>, Vec<Term>) = match self.terms.node(exponent) {
             Node::Mul(items) => items.iter().partition(|&&item| self.width(item) == 1),
             _ => (Vec::new(), vec![exponent]),

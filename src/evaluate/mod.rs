@@ -7,11 +7,13 @@ mod accumulator;
 mod contraction;
 mod counterexample;
 mod fold;
+mod fractions;
 mod functions;
 mod lowering;
 mod matrices;
 mod scalar;
 mod separator;
+mod sweeping;
 mod table;
 
 pub use counterexample::{Assignment, Search};
@@ -48,6 +50,7 @@ struct Layer {
     tables: FxHashMap<Term, Rc<Table>>,
     /// For a matrix, the entries of its inverse at each assignment of its variables.
     inverses: FxHashMap<Term, Rc<[Vec<Scalar>]>>,
+    fractions: FxHashMap<Term, Option<Rc<fractions::Fractions>>>,
     entries: u128,
 }
 
@@ -61,6 +64,10 @@ pub struct Evaluator<'a> {
     pub explanation: Vec<String>,
     /// Whether a sum was contracted.
     pub has_contracted: bool,
+    /// Whether a sum was too long, and its terms too general, to be anything but enclosed.
+    pub has_swept_balls: bool,
+    /// The outermost term that is being evaluated, or 0.
+    root: Term,
     /// Each fixed variable's layer and value. A term's table lives in the last layer that fixes one of its variables.
     fixed: FxHashMap<Var, (usize, usize)>,
     layers: Vec<Layer>,
@@ -79,7 +86,7 @@ impl<'a> Evaluator<'a> {
             terms,
             numbers,
             explanation,
-            has_contracted: false,
+            has_contracted: false, has_swept_balls: false, root: Term::ZERO,
             fixed,
             layers,
             roots,
@@ -175,7 +182,14 @@ impl<'a> Evaluator<'a> {
             self.numbers.budget.poll()?;
             self.allow(width)?;
         }
-        let table = self.compute(term)?;
+        let outer = self.root;
+        self.root = if outer == Term::ZERO { term } else { outer };
+        let table = match (width > 16).then(|| self.fractions(term)).flatten() {
+            Some(fractions) => Ok(fractions.to_table()),
+            None => self.compute(term),
+        };
+        self.root = outer;
+        let table = table?;
         if table.values.len() > 256 && layer + 1 == self.layers.len() && self.terms.is_used_once(term) {
             return Ok(Rc::new(table));
         }
@@ -236,7 +250,7 @@ impl<'a> Evaluator<'a> {
             Node::Not(a) => self.zip([a], |_, [a]| Ok(Scalar::from_truth(a.truth().map(|holds| !holds))))?,
             Node::If(condition, a, b) => self.conditional(condition, a, b)?,
             Node::Require(_, truth) => Table::clone(&*self.table(truth)?),
-            Node::Fold(fold, variables, body) => self.fold(fold, &variables, body, self.scope(term))?,
+            Node::Fold(fold, variables, body) => self.fold(term, fold, &variables, body)?,
             Node::Rank(matrix) => self.rank(matrix)?,
             Node::Determinant(matrix) => self.determinant(matrix)?,
             Node::Inverse(matrix, position) => self.inverse_entry(matrix, position)?,
@@ -324,7 +338,7 @@ impl<'a> Evaluator<'a> {
             if table.scope.is_empty() {
                 return table.values[0].clone();
             }
-            let places: &Vec<u32> = places.entry(&table.scope).or_insert_with(|| table.places(&scope, self.terms));
+            let places = places.entry(&table.scope).or_insert_with(|| table::places(&table.scope, &scope, self.terms));
             table.values[places[entry] as usize].clone()
         };
         let values = indices.spread(&scope, self.terms).enumerate().map(entry).collect();
@@ -343,21 +357,23 @@ impl<'a> Evaluator<'a> {
         }
         rest.push(self.terms.fraction(1, 2));
         let turns = self.terms.mul(&rest);
-        let turns = self.table(turns)?;
+        let table = match self.fractions(turns) {
+            Some(fractions) => Ok(fractions),
+            None => Err(self.table(turns)?),
+        };
         let (numbers, roots) = (&self.numbers, &mut self.roots);
-        let full_turn = Scalar::PiTimes(Cyclotomic::i().scale(&2.into()));
-        let exp = |turns: &Scalar| numbers.apply(Function::Exp, &numbers.mul(&full_turn, turns)?);
-        Table::zip([&turns], self.terms, numbers.budget, |[turns]| {
-            let Scalar::Rational(turns) = turns else { return exp(turns) };
-            let turns = turns - &turns.floor();
-            if let Some(root) = roots.get(&turns) {
-                return Ok(root.clone());
-            }
-            let root = exp(&turns.clone().into())?;
-            if roots.len() < 1 << 12 {
-                roots.insert(turns, root.clone());
-            }
-            Ok(root)
-        })
+        let exp = |turns: &Scalar| {
+            let full_turn = Scalar::PiTimes(Cyclotomic::i().scale(&2.into()));
+            numbers.apply(Function::Exp, &numbers.mul(&full_turn, turns)?)
+        };
+        match table {
+            Ok(fractions) => fractions.map_fractional_parts(|turns| match roots.get(&turns) {
+                Some(root) => Ok(root.clone()),
+                None => numbers.budget.poll().and_then(|()| exp(&turns.clone().into())).inspect(|root| {
+                    roots.extend((roots.len() < 1 << 12).then(|| (turns, root.clone())));
+                }),
+            }),
+            Err(turns) => Table::zip([&turns], self.terms, numbers.budget, |[turns]| exp(turns)),
+        }
     }
 }

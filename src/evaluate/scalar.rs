@@ -175,6 +175,10 @@ impl<'a> Numbers<'a> {
         self.has_enclosed.load(Relaxed)
     }
 
+    pub(super) fn note_enclosure(&self) {
+        self.has_enclosed.store(true, Relaxed);
+    }
+
     /// The longest numerator or denominator that stays exact.
     pub(super) fn max_bits(&self) -> u64 {
         (u64::from(self.effort.precision) << 11).min(Rational::MAX_BITS)
@@ -222,7 +226,7 @@ impl<'a> Numbers<'a> {
         {
             return Ok(result.into());
         }
-        self.has_enclosed.store(true, Relaxed);
+        self.note_enclosure();
         if self.effort.precision > 4096 {
             self.budget.poll()?;
         }

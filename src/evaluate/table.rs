@@ -20,26 +20,9 @@ impl Table {
         Table { scope: Scope::new(), values: [value].into() }
     }
 
-    /// For each assignment of `over`, which has all of the table's variables, the place of its value.
-    pub fn places(&self, over: &[Var], terms: &Terms) -> Vec<u32> {
-        let mut places = Vec::with_capacity(terms.count(over) as usize);
-        places.push(0);
-        for &variable in over.iter().rev() {
-            let place = self.scope.iter().position(|&own| own == variable);
-            let stride = place.map_or(0, |place| terms.count(&self.scope[place + 1..]) as u32);
-            let block = places.len();
-            for value in 1..terms.size(variable) as u32 {
-                places.extend_from_within(..block);
-                let start = places.len() - block;
-                places[start..].iter_mut().for_each(|place| *place += value * stride);
-            }
-        }
-        places
-    }
-
     /// The values at each assignment of `over`.
     pub fn spread(&self, over: &[Var], terms: &Terms) -> impl Iterator<Item = &Scalar> + use<'_> {
-        self.places(over, terms).into_iter().map(|place| &self.values[place as usize])
+        places(&self.scope, over, terms).into_iter().map(|place| &self.values[place as usize])
     }
 
     /// `combine` of the corresponding values of some tables.
@@ -52,10 +35,8 @@ impl Table {
         if tables.iter().all(|table| table.scope.is_empty()) {
             return combine(tables.map(|table| &table.values[0])).map(Table::constant);
         }
-        let mut scope: Scope = tables.iter().flat_map(|table| table.scope.iter().copied()).collect();
-        scope.sort_unstable();
-        scope.dedup();
-        let places = tables.map(|table| (table.scope != scope).then(|| table.places(&scope, terms)));
+        let scope = union(tables.map(|table| &table.scope));
+        let places = tables.map(|table| (table.scope != scope).then(|| places(&table.scope, &scope, terms)));
         let count = terms.count(&scope) as usize;
         let mut values = SmallVec::with_capacity(count);
         for entry in 0..count {
@@ -67,4 +48,28 @@ impl Table {
         }
         Ok(Table { scope, values })
     }
+}
+
+/// The variables of several scopes together.
+pub(super) fn union<'a>(scopes: impl IntoIterator<Item = &'a Scope>) -> Scope {
+    let mut scope: Scope = scopes.into_iter().flatten().copied().collect();
+    scope.sort_unstable();
+    scope.dedup();
+    scope
+}
+
+/// For each assignment of `over`, which has all the variables of `scope`, its place in a table over those.
+pub(super) fn places(scope: &[Var], over: &[Var], terms: &Terms) -> SmallVec<[u32; 16]> {
+    let mut places = smallvec::smallvec![0; terms.count(over) as usize];
+    let mut block = 1;
+    for &variable in over.iter().rev() {
+        let place = scope.iter().position(|&own| own == variable);
+        let stride = place.map_or(0, |place| terms.count(&scope[place + 1..]) as u32);
+        let (first, rest) = places[..block * terms.size(variable)].split_at_mut(block);
+        for (copy, value) in rest.chunks_mut(block).zip(1..) {
+            copy.iter_mut().zip(&*first).for_each(|(place, start)| *place = start + value * stride);
+        }
+        block *= terms.size(variable);
+    }
+    places
 }
