@@ -3,7 +3,7 @@
 use super::points::Point;
 use crate::budget::{Budget, Stop};
 use crate::evaluate::{Assignment, Effort, Evaluator, Search};
-use crate::term::{Term, Terms};
+use crate::term::{Fold, Node, Relation, Term, Terms};
 use std::time::Instant;
 
 /// The efforts at which symbols are tried, from cheap to dear.
@@ -117,7 +117,10 @@ impl<'a> Prover<'a> {
     }
 
     fn climb(&mut self, open: &mut Open) -> Result<Option<(usize, Witness)>, Stop> {
-        for (rung, effort) in Effort::LADDER.into_iter().enumerate() {
+        for (rung, mut effort) in Effort::LADDER.into_iter().enumerate() {
+            if rung == 1 && open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal)) {
+                effort.terms = 0;
+            }
             let start = Instant::now();
             let found = match self.sweep(open, effort)? {
                 None => self.try_parameters(open, rung)?,
@@ -131,6 +134,15 @@ impl<'a> Prover<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether more bits are likelier to settle a goal than symbols are.
+    fn is_numeric_inequality(&self, goal: Goal) -> bool {
+        let is_truth = |term| {
+            matches!(self.terms.node(term), Node::Compare(..) | Node::And(_) | Node::Not(_) | Node::Fold(Fold::All, ..))
+        };
+        let is_equation = |&term: &Term| matches!(self.terms.node(term), Node::Compare(Relation::Equal, ..));
+        !self.has_parameters(goal) && !self.terms.subterms(&[goal.truth], is_truth).iter().any(is_equation)
     }
 
     /// Evaluates each open goal, with its parameters free, and drops those that hold.
@@ -162,7 +174,7 @@ impl<'a> Prover<'a> {
         });
         let method = match () {
             _ if effort.terms > 0 => Method::Symbolic,
-            _ if evaluator.numbers.has_enclosed() => Method::Enclosure,
+            _ if evaluator.numbers.enclosures() > 0 => Method::Enclosure,
             _ if evaluator.has_contracted => Method::Contraction,
             _ => Method::Exact,
         };

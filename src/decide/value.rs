@@ -5,7 +5,7 @@ use super::definedness::Definedness;
 use super::evidence::label;
 use super::prover::{Finding, Goal, IN_SYMBOLS, Prover};
 use super::{Axis, Demand, Failure, Number, Precision, Shown, Tensor};
-use crate::budget::Budget;
+use crate::budget::{Budget, Stop};
 use crate::evaluate::{Effort, Evaluator, Scalar};
 use crate::expand::{Array, Case, Cases, Expander, Value};
 use crate::linalg::Field;
@@ -14,6 +14,8 @@ use crate::syntax::{Diagnostic, Expr, Program, Span, Statement};
 use crate::term::{Term, Var};
 
 const MAX_PRECISION: u32 = 1 << 26;
+/// A value that took more operations on balls than this, for each entry, is not tried in symbols just to print a formula.
+const MAX_COURTESY: u64 = 500;
 /// The longest axis that gets labels.
 const MAX_LABELS: usize = 1 << 12;
 
@@ -155,18 +157,20 @@ fn numbers(
         evaluator.aim_at(needed + (precision - needed) / 8);
         let values = match evaluator.tabulate(entry, variables) {
             // An exact form is a courtesy.
-            Err(_) if !found.is_empty() && found.iter().all(Option::is_some) => break,
+            Err(Stop::Limit(_)) if !found.is_empty() && found.iter().all(Option::is_some) => break,
             values => values?,
         };
         found.resize(values.len(), None);
         for (known, value) in
             found.iter_mut().zip(values).filter(|(known, _)| known.as_ref().is_none_or(|n| n.exact.is_none()))
         {
-            if let Some(number) = finished(&evaluator, value, demand)? {
-                *known = Some(number);
+            let number = finished(&evaluator, value, demand)?;
+            if known.is_none() || number.as_ref().is_some_and(|number| number.exact.is_some()) {
+                *known = number;
             }
         }
-        let wants_symbols = demand.exact && round == 0 && !evaluator.has_swept_balls;
+        let wants_symbols =
+            demand.exact && round == 0 && evaluator.numbers.enclosures() <= MAX_COURTESY * found.len().min(64) as u64;
         if found.iter().all(|known| known.as_ref().is_some_and(|number| number.exact.is_some() || !wants_symbols)) {
             break;
         }

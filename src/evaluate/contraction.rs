@@ -4,14 +4,16 @@ use super::lowering::Product;
 use super::scalar::within_limits;
 use super::{Evaluator, Scalar};
 use crate::budget::Stop;
-use crate::network::{Graph, Plan, contract, contract_cyclotomic};
-use crate::number::{Ball, Balls, Cyclotomic, Ring};
+use crate::network::{Graph, Plan, contract, contract_balls, contract_cyclotomic};
+use crate::number::{Ball, Cyclotomic, Ring};
 use crate::term::{Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// What one entry of a factor's table costs, in multiply-adds of a contraction.
 const ENTRY_COST: f64 = 20.0;
+/// The multiply-adds that a contraction in symbols may take, for each term that the effort allows.
+const SYMBOLIC_COST: f64 = 256.0;
 
 /// A network with its variables numbered.
 pub(super) struct Network {
@@ -23,7 +25,12 @@ pub(super) struct Network {
 impl Evaluator<'_> {
     /// The networks of the sum of `products` over `summed`, unless plain enumeration is as cheap. In each graph the first
     /// variables are `open` and then `summed`.
-    pub(super) fn networks(&mut self, products: &[Product], summed: &[Var], open: &[Var]) -> Result<Option<Vec<Network>>, Stop> {
+    pub(super) fn networks(
+        &mut self,
+        products: &[Product],
+        summed: &[Var],
+        open: &[Var],
+    ) -> Result<Option<Vec<Network>>, Stop> {
         let outer = [open, summed].concat();
         let cases: f64 = outer.iter().map(|&variable| self.terms.size(variable) as f64).product();
         let factors = || products.iter().flat_map(|product| &product.factors);
@@ -59,7 +66,9 @@ impl Evaluator<'_> {
             while let Some((_, variable)) = queue.pop_first() {
                 let set = neighbours.remove(&variable).unwrap_or_default();
                 work = work.max(set.iter().map(|&other| self.terms.size(other) as f64).product());
-                for (other, rest) in set.iter().filter_map(|other| Some((*other, neighbours.remove(other)?))).collect::<Vec<_>>() {
+                for (other, rest) in
+                    set.iter().filter_map(|other| Some((*other, neighbours.remove(other)?))).collect::<Vec<_>>()
+                {
                     queue.remove(&(rest.len(), other));
                     queue.insert((rest.len() - 1, other));
                     neighbours.entry(other).or_insert(rest).remove(&variable);
@@ -110,17 +119,19 @@ impl Evaluator<'_> {
             // Balls are slower still, so a plan that is too long for these is too long.
             return Ok(contract_cyclotomic(graph, plan, tables, budget)?.into_iter().map(Scalar::from).collect());
         }
-        if self.numbers.effort.terms > 0 && !tables.iter().flatten().any(|value| matches!(value, Scalar::Ball(_))) {
+        let is_affordable = plan.cost() <= self.numbers.effort.terms as f64 * SYMBOLIC_COST;
+        if is_affordable && !tables.iter().flatten().any(|value| matches!(value, Scalar::Ball(_))) {
             self.explain(network, "symbols".to_owned());
             if let Some(values) = within_limits(contract(&self.numbers, graph, plan, &tables, budget))? {
                 return Ok(values);
             }
         }
         let precision = self.numbers.effort.precision;
+        self.numbers.note_enclosures(plan.cost() as u32);
         self.explain(network, format!("balls of {precision} bits"));
         let tables: Vec<Vec<Ball>> =
             convert(&tables, |value| Some(self.numbers.ball(value).into_owned())).expect("all are");
-        Ok(contract(&Balls(precision), graph, plan, tables, budget)?.into_iter().map(Scalar::from).collect())
+        Ok(contract_balls(precision, graph, plan, tables, budget)?.into_iter().map(Scalar::from).collect())
     }
 
     /// Whether one field of moderate degree holds all the entries.

@@ -21,8 +21,8 @@ const DENSE: f64 = 16.0;
 const EXACT_WORK: f64 = 1e7;
 /// The multiply-adds that are done in symbols, for each term that the effort allows.
 const SYMBOLIC_WORK: f64 = 4.0;
-/// The time of a multiply-add of balls.
-const BALL_SECONDS: f64 = 3e-7;
+/// The time of a multiply-add in a contraction of balls, with planning.
+const BALL_SECONDS: f64 = 1e-7;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn fold(&mut self, term: Term, fold: Fold, variables: &[Var], body: Term) -> Result<Table, Stop> {
@@ -60,7 +60,8 @@ impl<'a> Evaluator<'a> {
         let least_work = self.least_work(&products);
         let mut sweep = None;
         if may_sweep && least_work > symbolic_work.max(DENSE) && !self.has_row_number(variables) {
-            let is_worth_exact = |sweep: &Sweep| sweep.is_cyclotomic && (symbolic_work > 0.0 || least_work < EXACT_WORK);
+            let is_worth_exact =
+                |sweep: &Sweep| sweep.is_cyclotomic && (symbolic_work > 0.0 || least_work < EXACT_WORK);
             sweep = self.as_sweep(variables, body)?.filter(|sweep| !is_worth_exact(sweep));
         }
         let aim = self.aim;
@@ -69,7 +70,9 @@ impl<'a> Evaluator<'a> {
             return Ok(vec![self.run_sweep(term, sweep)?]);
         }
         let networks = self.networks(&products, variables, scope)?;
-        let work = networks.as_ref().map_or(f64::INFINITY, |networks| networks.iter().map(|network| network.plan.cost()).sum());
+        let work = networks
+            .as_ref()
+            .map_or(f64::INFINITY, |networks| networks.iter().map(|network| network.plan.cost()).sum());
         match (sweep.take_if(beats(work)), networks) {
             (Some(sweep), _) => Ok(vec![self.run_sweep(term, sweep)?]),
             (None, Some(networks)) => self.contract(&networks),

@@ -25,13 +25,18 @@ impl Fractions {
     }
 
     /// The table of `convert` of each value less its floor, which is called once for each distinct one.
-    pub fn map_fractional_parts(&self, mut convert: impl FnMut(Rational) -> Result<Scalar, Stop>) -> Result<Table, Stop> {
+    pub fn map_fractional_parts(
+        &self,
+        mut convert: impl FnMut(Rational) -> Result<Scalar, Stop>,
+    ) -> Result<Table, Stop> {
         let mut known = rustc_hash::FxHashMap::default();
         let value = |&numerator: &i128| {
             let remainder = numerator - floor(numerator, self.denominator) * self.denominator;
             Ok(match known.entry(remainder) {
                 std::collections::hash_map::Entry::Occupied(entry) => Scalar::clone(entry.get()),
-                std::collections::hash_map::Entry::Vacant(entry) => entry.insert(convert(self.value(remainder))?).clone(),
+                std::collections::hash_map::Entry::Vacant(entry) => {
+                    entry.insert(convert(self.value(remainder))?).clone()
+                }
             })
         };
         Ok(Table { scope: self.scope.clone(), values: self.numerators.iter().map(value).collect::<Result<_, _>>()? })
@@ -68,13 +73,20 @@ impl Evaluator<'_> {
     }
 
     fn compute_fractions(&mut self, term: Term) -> Option<Fractions> {
-        let single = |numerator, denominator| Fractions { scope: Scope::new(), numerators: vec![numerator], denominator };
-        let fraction = |value: &Rational| Some(single(i128::try_from(&*value.numer()).ok()?, i128::try_from(&*value.denom()).ok()?));
+        let single =
+            |numerator, denominator| Fractions { scope: Scope::new(), numerators: vec![numerator], denominator };
+        let fraction = |value: &Rational| {
+            Some(single(i128::try_from(&*value.numer()).ok()?, i128::try_from(&*value.denom()).ok()?))
+        };
         match self.terms.node(term).clone() {
             Node::Number(value) => fraction(&value),
             Node::Variable(variable) => Some(match self.fixed.get(&variable) {
                 Some(&(_, value)) => single(value as i128, 1),
-                None => Fractions { scope: [variable][..].into(), numerators: (0..self.terms.size(variable) as i128).collect(), denominator: 1 },
+                None => Fractions {
+                    scope: [variable][..].into(),
+                    numerators: (0..self.terms.size(variable) as i128).collect(),
+                    denominator: 1,
+                },
             }),
             Node::Add(items) => self.join_fractions(&items, single(0, 1), |a, b| {
                 let denominator = (a / a.gcd(&b)).checked_mul(b)?;
@@ -88,16 +100,27 @@ impl Evaluator<'_> {
             }
             Node::Apply(Function::Floor, inner) => {
                 let inner = self.fractions(inner)?;
-                let numerators = inner.numerators.iter().map(|&numerator| floor(numerator, inner.denominator)).collect();
+                let numerators =
+                    inner.numerators.iter().map(|&numerator| floor(numerator, inner.denominator)).collect();
                 Some(Fractions { scope: inner.scope.clone(), numerators, denominator: 1 })
             }
             Node::Select(index, items) => {
-                let items = items.iter().map(|&item| fraction(self.terms.as_number(item)?)).collect::<Option<Vec<_>>>()?;
-                let denominator = items.iter().try_fold(1, |all: i128, item| (all / all.gcd(&item.denominator)).checked_mul(item.denominator))?;
-                let items = items.iter().map(|item| times(item.numerators[0], denominator / item.denominator)).collect::<Option<Vec<_>>>()?;
+                let items =
+                    items.iter().map(|&item| fraction(self.terms.as_number(item)?)).collect::<Option<Vec<_>>>()?;
+                let denominator = items
+                    .iter()
+                    .try_fold(1, |all: i128, item| (all / all.gcd(&item.denominator)).checked_mul(item.denominator))?;
+                let items = items
+                    .iter()
+                    .map(|item| times(item.numerators[0], denominator / item.denominator))
+                    .collect::<Option<Vec<_>>>()?;
                 let index = self.fractions(index).filter(|index| index.denominator == 1)?;
                 let item = |&position: &i128| items.get(usize::try_from(position).ok()?).copied();
-                Some(Fractions { scope: index.scope.clone(), numerators: index.numerators.iter().map(item).collect::<Option<_>>()?, denominator })
+                Some(Fractions {
+                    scope: index.scope.clone(),
+                    numerators: index.numerators.iter().map(item).collect::<Option<_>>()?,
+                    denominator,
+                })
             }
             _ => None,
         }
@@ -116,13 +139,15 @@ impl Evaluator<'_> {
             self.numbers.budget.poll().ok()?;
             let (denominator, combine) = rule(total.denominator, table.denominator)?;
             let scope = super::table::union([&total.scope, &table.scope]);
-            let spread = |own: &Fractions| (own.scope != scope).then(|| super::table::places(&own.scope, &scope, self.terms));
+            let spread =
+                |own: &Fractions| (own.scope != scope).then(|| super::table::places(&own.scope, &scope, self.terms));
             if let Some(places) = spread(&total) {
                 total.numerators = places.into_iter().map(|place| total.numerators[place as usize]).collect();
             }
             let places = spread(&table);
             for (entry, value) in total.numerators.iter_mut().enumerate() {
-                *value = combine(*value, table.numerators[places.as_ref().map_or(entry, |places| places[entry] as usize)])?;
+                *value =
+                    combine(*value, table.numerators[places.as_ref().map_or(entry, |places| places[entry] as usize)])?;
             }
             (total.scope, total.denominator) = (scope, denominator);
         }
@@ -131,7 +156,12 @@ impl Evaluator<'_> {
 
     /// The distinct values of a term of one variable, and the place of each of its values among them, if they are at
     /// most `most` fractions.
-    pub(super) fn few_values(&mut self, term: Term, variable: Var, most: usize) -> Result<Option<(Vec<Rational>, Vec<u8>)>, Stop> {
+    pub(super) fn few_values(
+        &mut self,
+        term: Term,
+        variable: Var,
+        most: usize,
+    ) -> Result<Option<(Vec<Rational>, Vec<u8>)>, Stop> {
         fn distinct<T: PartialEq>(values: impl Iterator<Item = Option<T>>, most: usize) -> Option<(Vec<T>, Vec<u8>)> {
             let mut seen = Vec::new();
             let mut place = |value: T| {
@@ -145,7 +175,9 @@ impl Evaluator<'_> {
         self.allow(self.width(term))?;
         if let Some(table) = self.fractions(term) {
             let found = distinct(table.numerators.iter().copied().map(Some), most);
-            return Ok(found.map(|(values, places)| (values.into_iter().map(|value| table.value(value)).collect(), places)));
+            return Ok(
+                found.map(|(values, places)| (values.into_iter().map(|value| table.value(value)).collect(), places))
+            );
         }
         Ok(distinct(self.tabulate(term, &[variable])?.iter().map(|value| value.as_rational().cloned()), most))
     }

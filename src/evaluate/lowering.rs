@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 
 /// A factor with more entries than this is taken apart even at a price: more networks, or more variables.
 pub(super) const NARROW: u128 = 1 << 10;
-/// A product or an exponential with more entries than this is taken apart.
+/// A product or an exponential of two variables with more entries than this is taken apart.
 const TINY: u128 = 36;
 const MAX_NETWORKS: usize = 512;
 const MAX_UNROLLED: u128 = 1 << 14;
@@ -84,7 +84,9 @@ impl Evaluator<'_> {
                         }
                         draft.pending.push(addends[0]);
                     }
-                    _ if self.width(factor) <= NARROW => draft.done.factors.push(factor),
+                    _ if self.width(factor) <= NARROW || self.open_variables(factor).nth(2).is_none() => {
+                        draft.done.factors.push(factor)
+                    }
                     _ => match self.accumulate(factor, &mut draft.accumulated, &mut draft.done)? {
                         Some(narrower) => draft.pending.push(narrower),
                         None => draft.done.factors.push(factor),
@@ -97,11 +99,15 @@ impl Evaluator<'_> {
     }
 
     fn split(&mut self, term: Term, grain: Grain) -> Result<Split, Stop> {
-        let width = self.width(term);
-        if width <= if grain == Grain::Tables { TINY } else { 1 } {
+        let (width, variables) = (self.width(term), self.open_variables(term).take(3).count());
+        if width == 1
+            || variables == 1 && grain == Grain::Tables
+            || variables == 2 && width <= TINY && grain == Grain::Tables
+        {
             return Ok(Split::Keep);
         }
-        let is_wide = width > NARROW;
+        // A function of two variables is a matrix, however large, and gets no narrower.
+        let is_wide = width > NARROW && variables > 2;
         Ok(match self.terms.node(term).clone() {
             Node::Mul(items) | Node::And(items) => factors(items.to_vec()),
             Node::If(guard, value, Term::ZERO) => factors(vec![guard, value]),
@@ -112,7 +118,7 @@ impl Evaluator<'_> {
                 factors(self.terms.instances(body, &bound))
             }
             Node::Apply(Function::Exp, exponent) => {
-                let parts = self.exponent_parts(exponent, grain)?;
+                let parts = self.exponent_parts(exponent)?;
                 self.each_power(parts, |this, part| this.terms.apply(Function::Exp, part))
             }
             Node::Apply(Function::Conj, inner) => match self.split(inner, grain)? {
@@ -142,7 +148,7 @@ impl Evaluator<'_> {
                 Split::Sum(vec![self.terms.mul(&[weight, inner]), self.terms.mul(&[other, conjugate])])
             }
             Node::Apply(function @ (Function::Cosh | Function::Sinh | Function::Cos | Function::Sin), argument) => {
-                self.as_hidden_spin(function, argument, grain)?
+                self.as_hidden_spin(function, argument)?
             }
             _ => Split::Keep,
         })
@@ -159,7 +165,7 @@ impl Evaluator<'_> {
     fn split_power(&mut self, base: Term, exponent: Term, is_wide: bool, grain: Grain) -> Result<Split, Stop> {
         // b^(x + y) = b^x b^y where b is not 0.
         if self.width(exponent) > 1 && self.is_never_zero(base)? {
-            let parts = self.exponent_parts(exponent, grain)?;
+            let parts = self.exponent_parts(exponent)?;
             if parts.len() > 1 {
                 return Ok(self.each_power(parts, |this, part| this.terms.pow(base, part)));
             }
@@ -189,8 +195,8 @@ impl Evaluator<'_> {
     }
 
     /// `cosh(x)` is half the sum of `exp(h x)` over h = 1, -1, and the others differ by factors of h and i.
-    fn as_hidden_spin(&mut self, function: Function, argument: Term, grain: Grain) -> Result<Split, Stop> {
-        if self.exponent_parts(argument, grain)?.len() < 2 {
+    fn as_hidden_spin(&mut self, function: Function, argument: Term) -> Result<Split, Stop> {
+        if self.exponent_parts(argument)?.len() < 2 {
             return Ok(Split::Keep);
         }
         let terms = &mut *self.terms;
@@ -240,7 +246,7 @@ impl Evaluator<'_> {
     }
 
     /// Terms with different variables whose sum is `exponent`. Each keeps its constant factor outside.
-    pub(super) fn exponent_parts(&mut self, exponent: Term, grain: Grain) -> Result<Vec<Term>, Stop> {
+    pub(super) fn exponent_parts(&mut self, exponent: Term) -> Result<Vec<Term>, Stop> {
         let (constants, rest): (Vec<Term>, Vec<Term>) = match self.terms.node(exponent) {
             Node::Mul(items) => items.iter().partition(|&&item| self.width(item) == 1),
             _ => (Vec::new(), vec![exponent]),
@@ -248,7 +254,7 @@ impl Evaluator<'_> {
         let mut pending = vec![self.terms.mul(&rest)];
         let mut addends = Vec::new();
         while let Some(term) = pending.pop() {
-            match self.addends(term, grain) {
+            match self.multiplied_out(term) {
                 Some(more) => pending.extend(more),
                 None => addends.push(term),
             }
@@ -266,17 +272,8 @@ impl Evaluator<'_> {
     }
 
     /// One step of multiplying out.
-    fn addends(&mut self, term: Term, grain: Grain) -> Option<Vec<Term>> {
-        if self.width(term) <= if grain == Grain::Tables { TINY } else { 1 } {
-            return None;
-        }
-        self.multiplied_out(term)
-    }
-
     fn multiplied_out(&mut self, term: Term) -> Option<Vec<Term>> {
-        if self.scope(term).len() < 2 {
-            return None;
-        }
+        self.open_variables(term).nth(1)?;
         match self.terms.node(term).clone() {
             Node::Add(items) => Some(items.to_vec()),
             Node::Mul(items) => {

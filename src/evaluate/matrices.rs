@@ -58,7 +58,7 @@ impl Evaluator<'_> {
         let (rows, columns, _) = self.matrix_parts(matrix);
         let entries = self.terms.count(&rows).saturating_mul(self.terms.count(&columns));
         let values = self.at_each(&self.scope(matrix), |this| {
-            if this.allow(entries).is_err() {
+            if this.allow(entries).is_err() || this.is_unknowable(matrix) {
                 return Ok(this
                     .separator_bound(matrix)?
                     .map_or_else(Scalar::unknown, |upper| Scalar::between(0, upper)));

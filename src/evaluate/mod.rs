@@ -64,10 +64,9 @@ pub struct Evaluator<'a> {
     pub explanation: Vec<String>,
     /// Whether a sum was contracted.
     pub has_contracted: bool,
-    /// Whether a sum was too long, and its terms too general, to be anything but enclosed.
-    pub has_swept_balls: bool,
     /// The outermost term that is being evaluated, or 0.
     root: Term,
+    has_point: bool,
     /// Each fixed variable's layer and value. A term's table lives in the last layer that fixes one of its variables.
     fixed: FxHashMap<Var, (usize, usize)>,
     layers: Vec<Layer>,
@@ -86,7 +85,9 @@ impl<'a> Evaluator<'a> {
             terms,
             numbers,
             explanation,
-            has_contracted: false, has_swept_balls: false, root: Term::ZERO,
+            has_contracted: false,
+            root: Term::ZERO,
+            has_point: false,
             fixed,
             layers,
             roots,
@@ -102,6 +103,7 @@ impl<'a> Evaluator<'a> {
 
     /// Gives a parameter a value, before anything is evaluated.
     pub fn assign(&mut self, parameter: Term, value: Scalar) {
+        self.has_point |= self.terms.has_parameters(parameter);
         self.layers[0].tables.insert(parameter, Rc::new(Table::constant(value)));
     }
 
@@ -144,14 +146,28 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The free variables of a term that are not fixed.
+    fn open_variables(&self, term: Term) -> impl Iterator<Item = Var> {
+        self.terms
+            .free(term)
+            .iter()
+            .copied()
+            .filter(|variable| self.fixed.is_empty() || !self.fixed.contains_key(variable))
+    }
+
     fn scope(&self, term: Term) -> Scope {
-        self.terms.free(term).iter().copied().filter(|variable| !self.fixed.contains_key(variable)).collect()
+        self.open_variables(term).collect()
+    }
+
+    /// Whether the term has parameters whose balls would be their whole regions.
+    fn is_unknowable(&self, term: Term) -> bool {
+        self.numbers.effort.terms == 0 && !self.has_point && self.terms.has_parameters(term)
     }
 
     /// The number of entries in a term's table.
     fn width(&self, term: Term) -> u128 {
-        let open = self.terms.free(term).iter().filter(|variable| !self.fixed.contains_key(variable));
-        open.take(128).fold(1, |count, &variable| count.saturating_mul(self.terms.size(variable) as u128))
+        self.open_variables(term)
+            .take(128)
+            .fold(1, |count, variable| count.saturating_mul(self.terms.size(variable) as u128))
     }
 
     fn layer_of(&self, term: Term) -> usize {

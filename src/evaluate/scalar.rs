@@ -9,7 +9,7 @@ use crate::number::{Algebra, Ball, Cyclotomic, Exact, Parameter, Rational, RealB
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// How hard an evaluation tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -161,22 +161,22 @@ pub struct Numbers<'a> {
     pub effort: Effort,
     /// The arithmetic of symbolic numbers.
     pub algebra: Algebra,
-    has_enclosed: AtomicBool,
+    enclosures: AtomicU64,
 }
 
 impl<'a> Numbers<'a> {
     /// Arithmetic at this effort.
     pub fn new(effort: Effort, budget: &'a Budget) -> Self {
-        Numbers { budget, effort, algebra: Algebra::new(budget, effort.terms.max(1)), has_enclosed: false.into() }
+        Numbers { budget, effort, algebra: Algebra::new(budget, effort.terms.max(1)), enclosures: 0.into() }
     }
 
-    /// Whether any result so far was only enclosed.
-    pub fn has_enclosed(&self) -> bool {
-        self.has_enclosed.load(Relaxed)
+    /// How many operations so far were done in balls.
+    pub fn enclosures(&self) -> u64 {
+        self.enclosures.load(Relaxed)
     }
 
-    pub(super) fn note_enclosure(&self) {
-        self.has_enclosed.store(true, Relaxed);
+    pub(super) fn note_enclosures(&self, count: u32) {
+        self.enclosures.fetch_add(count.into(), Relaxed);
     }
 
     /// The longest numerator or denominator that stays exact.
@@ -226,7 +226,7 @@ impl<'a> Numbers<'a> {
         {
             return Ok(result.into());
         }
-        self.note_enclosure();
+        self.note_enclosures(1);
         if self.effort.precision > 4096 {
             self.budget.poll()?;
         }

@@ -53,7 +53,8 @@ fn same_balls(a: &Product, b: &Product) -> bool {
     fn all<T>(a: &[T], b: &[T], same: impl Fn(&T, &T) -> bool) -> bool {
         a.len() == b.len() && a.iter().zip(b).all(|(a, b)| same(a, b))
     }
-    let same_table = |a: &Table, b: &Table| a.scope == b.scope && all(&a.entries, &b.entries, |a, b| a.encloses(b) && b.encloses(a));
+    let same_table =
+        |a: &Table, b: &Table| a.scope == b.scope && all(&a.entries, &b.entries, |a, b| a.encloses(b) && b.encloses(a));
     all(&a.blocks, &b.blocks, |a, b| all(&a.terms, &b.terms, |a, b| all(a, b, same_table)))
 }
 
@@ -62,39 +63,57 @@ impl Evaluator<'_> {
     pub(super) fn run_sweep(&mut self, own: Term, first: Sweep) -> Result<Scalar, Stop> {
         let Sweep { sizes, rows, mut products, summand, is_cyclotomic } = first;
         let (mut summands, mut others) = (vec![summand], Vec::new());
-        let is_pending = |term| self.terms.has_binders(term) && self.terms.free(term).is_empty() && !self.layers[0].tables.contains_key(&term);
+        let is_pending = |term| {
+            self.terms.has_binders(term)
+                && self.terms.free(term).is_empty()
+                && !self.layers[0].tables.contains_key(&term)
+        };
         let mut siblings = self.terms.subterms(&[self.root], is_pending);
         siblings.retain(|&term| term != own && matches!(self.terms.node(term), Node::Fold(Fold::Sum, ..)));
         for sibling in siblings.into_iter().take(MAX_FUSED) {
             let Node::Fold(_, variables, body) = self.terms.node(sibling).clone() else { continue };
-            if is_cyclotomic || !variables.iter().map(|&variable| self.terms.size(variable)).take(sizes.len()).eq(sizes.iter().copied()) {
+            if is_cyclotomic
+                || !variables
+                    .iter()
+                    .map(|&variable| self.terms.size(variable))
+                    .take(sizes.len())
+                    .eq(sizes.iter().copied())
+            {
                 continue;
             }
-            let is_alike = |other: &Sweep| !other.is_cyclotomic && other.sizes == sizes && same_rows(&other.rows, &rows);
+            let is_alike =
+                |other: &Sweep| !other.is_cyclotomic && other.sizes == sizes && same_rows(&other.rows, &rows);
             let Some(other) = self.as_sweep(&variables, body)?.filter(is_alike) else { continue };
             // A sweep holds for any numbers in its balls, so two sums can share a product whose balls agree. Two
             // products of one sum cannot: the sweep would take them for the same number.
             let mut places: Vec<usize> = Vec::new();
             for product in other.products {
-                let known = (0..products.len()).find(|place| !places.contains(place) && same_balls(&products[*place], &product));
+                let known = (0..products.len())
+                    .find(|place| !places.contains(place) && same_balls(&products[*place], &product));
                 places.push(known.unwrap_or_else(|| {
                     products.push(product);
                     products.len() - 1
                 }));
             }
-            summands.push(Summand { factors: other.summand.factors.iter().map(|&(k, conj)| (places[k], conj)).collect() });
+            summands
+                .push(Summand { factors: other.summand.factors.iter().map(|&(k, conj)| (places[k], conj)).collect() });
             others.push(sibling);
         }
         let (seconds, budget) = (sweep::cost(&sizes, &products, &rows, self.aim), self.numbers.budget);
         if seconds > 4.0 * rayon::current_num_threads() as f64 * budget.remaining().as_secs_f64() {
-            return Err(Stop::Limit(format!("no plan is cheaper than a sweep of about {seconds:.1e} seconds (see --timeout)")));
+            return Err(Stop::Limit(format!(
+                "no plan is cheaper than a sweep of about {seconds:.1e} seconds (see --timeout)"
+            )));
         }
         self.explanation.push(format!("swept {} sums over {} spins to {} bits", summands.len(), sizes.len(), self.aim));
-        self.numbers.note_enclosure();
-        self.has_swept_balls |= !is_cyclotomic;
-        let mut sums = sweep::sweep(&sizes, &products, &summands, &rows, self.aim, budget)?.into_iter().map(Scalar::from);
+        self.numbers.note_enclosures(if is_cyclotomic { 1 } else { u32::MAX });
+        let mut sums =
+            sweep::sweep(&sizes, &products, &summands, &rows, self.aim, budget)?.into_iter().map(Scalar::from);
         let sum = sums.next().expect("there is a summand");
-        others.into_iter().zip(sums).for_each(|(term, value)| self.assign(term, value));
+        others
+            .into_iter()
+            .zip(sums)
+            .for_each(|(term, value)| drop(self.layers[0].tables.insert(term, super::Table::constant(value).into())));
         Ok(sum)
     }
 
@@ -116,7 +135,11 @@ impl Evaluator<'_> {
         }
         let mut bases: Vec<Term> = Vec::new();
         let mut factors = Vec::new();
-        if optional.is_empty() { self.bases(body, false, &mut factors) } else { factors.push((body, false)) }
+        if optional.is_empty() {
+            self.bases(body, false, &mut factors)
+        } else {
+            factors.push((body, false))
+        }
         let place = |(base, is_conjugated): (Term, bool)| {
             bases.extend((!bases.contains(&base)).then_some(base));
             (bases.iter().position(|&known| known == base).expect("it is there"), is_conjugated)
@@ -136,13 +159,16 @@ impl Evaluator<'_> {
             let Some(blocks) = self.blocks(&hidden, &network.factors) else { return Ok(None) };
             layouts.push(blocks);
         }
-        if !matches!(rows, Rows::Listed(_)) && self.terms.count(&visible) > MAX_ROWS || visible.iter().any(|&v| self.terms.size(v) > 256) {
+        if !matches!(rows, Rows::Listed(_)) && self.terms.count(&visible) > MAX_ROWS
+            || visible.iter().any(|&v| self.terms.size(v) > 256)
+        {
             return Ok(None);
         }
         let numbers: FxHashMap<Var, usize> = visible.iter().copied().zip(0..).collect();
         let (mut products, mut is_cyclotomic) = (Vec::new(), true);
         for layout in layouts {
-            let block = |(hidden, factors): (Vec<Var>, Vec<Term>)| self.block(&hidden, &factors, &numbers, &mut is_cyclotomic);
+            let block =
+                |(hidden, factors): (Vec<Var>, Vec<Term>)| self.block(&hidden, &factors, &numbers, &mut is_cyclotomic);
             products.push(Product { blocks: layout.into_iter().map(block).collect::<Result<_, _>>()? });
         }
         let sizes = visible.iter().map(|&variable| self.terms.size(variable)).collect();
@@ -158,7 +184,8 @@ impl Evaluator<'_> {
             }
             Node::Mul(items) => {
                 let all = self.scope(term).len();
-                let (whole, rest): (Vec<Term>, Vec<Term>) = items.iter().partition(|&&item| self.scope(item).len() == all && all > 2);
+                let (whole, rest): (Vec<Term>, Vec<Term>) =
+                    items.iter().partition(|&&item| self.scope(item).len() == all && all > 2);
                 if whole.is_empty() || whole.len() > 4 {
                     return found.push((term, is_conjugated));
                 }
@@ -189,7 +216,8 @@ impl Evaluator<'_> {
         let mut blocks: Vec<(Vec<Var>, Vec<Term>)> = vec![Default::default()];
         blocks.extend(hidden.iter().map(|&variable| (vec![variable], Vec::new())));
         for &factor in factors {
-            let joined: BTreeSet<usize> = self.scope(factor).iter().filter_map(|variable| places.get(variable).copied()).collect();
+            let joined: BTreeSet<usize> =
+                self.scope(factor).iter().filter_map(|variable| places.get(variable).copied()).collect();
             let first = joined.first().copied().unwrap_or(0);
             for &other in joined.iter().skip(1) {
                 let (variables, factors) = std::mem::take(&mut blocks[other]);
@@ -204,7 +232,13 @@ impl Evaluator<'_> {
         Some(blocks)
     }
 
-    fn block(&mut self, hidden: &[Var], factors: &[Term], numbers: &FxHashMap<Var, usize>, is_cyclotomic: &mut bool) -> Result<Block, Stop> {
+    fn block(
+        &mut self,
+        hidden: &[Var],
+        factors: &[Term],
+        numbers: &FxHashMap<Var, usize>,
+        is_cyclotomic: &mut bool,
+    ) -> Result<Block, Stop> {
         let mut terms = vec![Vec::with_capacity(factors.len()); self.terms.count(hidden) as usize];
         for &factor in factors {
             let mut own = self.scope(factor);
@@ -223,12 +257,15 @@ impl Evaluator<'_> {
     fn constraint(&mut self, guard: Term, variables: &[Var]) -> Result<Option<Rows>, Stop> {
         let Node::Compare(Relation::Equal, a, b) = *self.terms.node(guard) else { return Ok(None) };
         let difference = self.terms.sub(a, b);
-        let mut weights: Vec<Vec<Rational>> = variables.iter().map(|&v| vec![Rational::ZERO; self.terms.size(v)]).collect();
-        for part in self.exponent_parts(difference, Grain::Structure)? {
+        let mut weights: Vec<Vec<Rational>> =
+            variables.iter().map(|&v| vec![Rational::ZERO; self.terms.size(v)]).collect();
+        for part in self.exponent_parts(difference)? {
             let scope = self.scope(part);
             let place = match scope[..] {
                 [] => 0,
-                [only] => variables.iter().position(|&variable| variable == only).expect("the sum has no other variable"),
+                [only] => {
+                    variables.iter().position(|&variable| variable == only).expect("the sum has no other variable")
+                }
                 _ => return Ok(None),
             };
             for (weight, value) in weights[place].iter_mut().zip(self.tabulate(part, &[variables[place]])?) {
@@ -236,8 +273,12 @@ impl Evaluator<'_> {
                 *weight = &*weight + &value;
             }
         }
-        let denominator = weights.iter().flatten().fold(1.into(), |all: num_bigint::BigInt, w| num_integer::lcm(all, w.denom().into_owned()));
-        let whole = |weight: &Rational| (weight * &Rational::from(denominator.clone())).to_i64().filter(|n| n.abs() < 1 << 32);
+        let denominator = weights
+            .iter()
+            .flatten()
+            .fold(1.into(), |all: num_bigint::BigInt, w| num_integer::lcm(all, w.denom().into_owned()));
+        let whole =
+            |weight: &Rational| (weight * &Rational::from(denominator.clone())).to_i64().filter(|n| n.abs() < 1 << 32);
         let weights: Option<Vec<Vec<i64>>> = weights.iter().map(|row| row.iter().map(whole).collect()).collect();
         Ok(weights.map(|weights| Rows::Constrained { weights, total: 0 }))
     }
