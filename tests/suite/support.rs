@@ -52,7 +52,7 @@ pub struct Run {
 
 pub fn certensor(folder: impl AsRef<Path>, arguments: &[&str]) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_certensor"));
-    let output = command.args(arguments).current_dir(folder).env("NO_COLOR", "1").output().unwrap();
+    let output = command.args(arguments).current_dir(&folder).env("NO_COLOR", "1").output().unwrap();
     let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     let (code, line) = (output.status.code(), shlex::try_join(arguments.iter().copied()).unwrap());
     let messages = if stderr.is_empty() { String::new() } else { format!("[stderr]\n{stderr}") };
