@@ -89,7 +89,7 @@ fn print(
     let (exact, digits) = (digits.is_none(), digits.unwrap_or(DEFAULT_DIGITS));
     let value = decide::value(program, expr, Demand { exact, precision: Precision::Enclosed(digits) }, budget)?;
     Ok(match format {
-        Format::Text => text::value(&value, exact, digits),
+        Format::Text => text::value(&value, digits),
         Format::Json => json::value(&value, digits),
     })
 }

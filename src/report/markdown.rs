@@ -2,10 +2,11 @@
 //!
 //! Every value stands in a table whose row and column say which entry it is, so that [`diff`](super::diff) can name it.
 
-use super::{Checked, Status, bindings, factor};
+use super::{Checked, Status, bindings, factor, formula};
 use crate::array::position;
 use crate::budget::{Budget, Stop};
 use crate::decide::{Number, Shown, Tensor};
+use crate::number::Exact;
 use crate::syntax::{Program, Statement, printable};
 
 pub(super) const FACTOR: &str = "Common factor: ";
@@ -78,9 +79,14 @@ fn escaped(line: &str) -> String {
     line.char_indices().flat_map(|(at, c)| special(at, c).then_some('\\').into_iter().chain([c])).collect()
 }
 
+/// A formula that is not cyclotomic comes with its digits, since its size is hard to see.
 fn number(number: &Number, digits: u32) -> Result<String, Stop> {
     let rounded = || number.ball.rounded(digits).map(|text| format!("{ROUNDED}{text}"));
-    let text = number.exact.as_ref().map(ToString::to_string).or_else(rounded);
+    let text = match formula(number) {
+        Some(form) if number.exact.as_ref().and_then(Exact::as_cyclotomic).is_some() => Some(form),
+        Some(form) => rounded().map(|rounded| format!("{form} {rounded}")),
+        None => rounded(),
+    };
     text.ok_or_else(|| Stop::Limit(format!("a value could not be rounded to {digits} digits")))
 }
 

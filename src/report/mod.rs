@@ -8,9 +8,12 @@ pub mod junit;
 pub mod markdown;
 pub mod text;
 
-use crate::decide::{Outcome, Verdict};
+use crate::decide::{Number, Outcome, Verdict};
 use crate::syntax::{Program, Role, Statement};
 use std::time::Duration;
+
+/// The most characters, digits aside, of a formula that tells a reader more than its digits would.
+const LONGEST_FORMULA: usize = 80;
 
 /// How a claim or a whole run came out. Of two, the greater is the one to report.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,6 +123,14 @@ impl Checked<'_> {
         };
         self.evidence().iter().fold(source, |text, (label, value)| format!("{text}\n{label}: {value}"))
     }
+}
+
+/// The exact form, if it is cyclotomic or short.
+fn formula(number: &Number) -> Option<String> {
+    let exact = number.exact.as_ref()?;
+    let text = exact.to_string();
+    let is_short = text.chars().filter(|c| !c.is_ascii_digit()).count() <= LONGEST_FORMULA;
+    (is_short || exact.as_cyclotomic().is_some()).then_some(text)
 }
 
 /// `a = 1, b = [2, 3]`.

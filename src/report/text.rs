@@ -1,6 +1,6 @@
 //! What a person reads in a terminal.
 
-use super::{Checked, Status, bindings, nested};
+use super::{Checked, Status, bindings, formula, nested};
 use crate::decide::{Number, Shown};
 use crate::syntax::printable;
 use anstyle::{AnsiColor, Style};
@@ -99,16 +99,13 @@ pub fn summary(claims: &[Checked], unread_files: usize) -> String {
     line + "\n"
 }
 
-/// A value, exact where it can be if `exact` is set, and otherwise enclosed to `digits`.
-pub fn value(value: &Shown, exact: bool, digits: u32) -> String {
+/// A value, exact where it has a legible form, and otherwise enclosed to `digits`.
+pub fn value(value: &Shown, digits: u32) -> String {
     let tensor = match value {
         Shown::Truth(truth) => return format!("{truth}\n"),
         Shown::Numbers(tensor) => tensor,
     };
-    let entry = |number: &Number| match &number.exact {
-        Some(form) if exact => form.to_string(),
-        _ => number.ball.decimal(digits).to_string(),
-    };
+    let entry = |number: &Number| formula(number).unwrap_or_else(|| number.ball.decimal(digits).to_string());
     let entries: Vec<_> = tensor.entries.iter().map(entry).collect();
     let separator =
         |axes| if axes == 0 { ", ".into() } else { format!(",\n{}", " ".repeat(tensor.shape.len() - axes)) };

@@ -68,7 +68,7 @@ fn the_number_of_threads_changes_nothing() {
 
 #[test]
 fn explain_names_the_steps() {
-    let run = certensor(root(), &["check", "--only", "eq11", "--explain", "--format", "json"]);
+    let run = certensor(root(), &["check", "--only", "energy", "--explain", "--format", "json"]);
     let output: Value = serde_json::from_str(&run.stdout).unwrap();
     assert!(output["claims"][0]["explanation"][0].is_string(), "{}", run.transcript);
 }
@@ -83,7 +83,8 @@ fn eval_prints_values() {
         "eval '1 < pi'",
         "eval '[i/3, 2]' --format json",
         "eval 'aklt([0 for k in range(n)]) where n = 4' --with proofs/aklt.claims",
-        "eval c^2 --with proofs/aklt.claims --set c=1+i",
+        "eval c --with proofs/aklt.claims --set c=1/2",
+        "eval 'fidelity(4, 0.1)' --with proofs/fidelity.claims",
     ];
     insta::assert_snapshot!(transcripts(root(), &lines));
 }

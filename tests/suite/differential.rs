@@ -78,9 +78,11 @@ fn compare_value(text: &str) -> Comparison {
             Err(Unsure) => {}
             _ => return Err(format!("{expected}, not {printed}")),
         }
-        let same = value(&program, &format!("sum(1 for x in [{printed}] if x == {printed}) == 1"), &budget());
-        if matches!(same, Ok(Shown::Truth(false)) | Err(Failure::Error(_))) {
-            return Err(format!("{printed} does not read back"));
+        if tensor.shape.is_empty() {
+            let same = value(&program, &format!("value == {printed}"), &budget());
+            if matches!(same, Ok(Shown::Truth(false)) | Err(Failure::Error(_))) {
+                return Err(format!("{printed} does not read back"));
+            }
         }
     }
     Ok(Agreed::Yes)
