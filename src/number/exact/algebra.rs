@@ -5,6 +5,7 @@ use super::{Exact, Generator, Kind, Monomial, Term};
 use crate::budget::{Budget, Stop};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 /// The deepest nesting of generators, which bounds every recursion over them.
 const MAX_DEPTH: u32 = 48;
@@ -20,6 +21,8 @@ const TERM_BYTES: u128 = 256;
 pub struct Algebra {
     pub(super) budget: Budget,
     pub(super) max_terms: usize,
+    /// Sums that are taken out of any operand that they divide.
+    pub(super) factors: Arc<[Exact]>,
 }
 
 /// `None` in place of a size limit, for an attempt that may be given up.
@@ -33,10 +36,10 @@ pub(super) fn attempt<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
 impl Algebra {
     /// An algebra in which a result of more than `max_terms` terms is a [`Stop::Limit`].
     pub fn new(budget: &Budget, max_terms: usize) -> Self {
-        Algebra { budget: budget.clone(), max_terms }
+        Algebra { budget: budget.clone(), max_terms, factors: Arc::default() }
     }
 
-    /// The same budget with another limit.
+    /// The same budget with another limit, and no known factors.
     pub(super) fn limited(&self, max_terms: usize) -> Self {
         Algebra::new(&self.budget, max_terms)
     }

@@ -100,6 +100,10 @@ impl Algebra {
             return self.times(a, &super::split::quarter_turns(-quarters));
         }
         let (content, primitive) = self.factor_content(a)?;
+        let (known, primitive) = self.divide_out(&primitive)?;
+        let (shift, primitive) = self.factor_content(&primitive)?;
+        let content = content.mul(&shift);
+        let known = known.iter().map(|(factor, count)| self.pow_integer(&self.abs_whole(factor)?, &(*count).into()));
         let (_, others) = content.partition(|generator, _| generator.as_exp().is_some());
         let growth = self.exp(&self.apply(Function::Re, &self.exponent_of(&content)?)?);
         let powers = others.powers().iter().map(|(generator, exponent)| {
@@ -110,7 +114,7 @@ impl Algebra {
             };
             self.pow_rational(&modulus, exponent)
         });
-        self.product_of(powers.chain([growth, self.abs_whole(&primitive)]))
+        self.product_of(powers.chain(known).chain([growth, self.abs_whole(&primitive)]))
     }
 
     fn abs_whole(&self, a: &Exact) -> Result<Exact, Stop> {
@@ -119,6 +123,12 @@ impl Algebra {
         }
         if !a.has_parameters() {
             return self.sqrt(&self.mul(a, &self.conj(a)?)?);
+        }
+        // A number and its conjugate share one generator.
+        let conjugate = self.conj(a)?;
+        let is_simpler = |b: &Exact| (b.size(), b.all_generators().len()) < (a.size(), a.all_generators().len());
+        if is_simpler(&conjugate) {
+            return self.abs(&conjugate);
         }
         let leading = &a.terms().last().expect("a parameter occurs").1;
         let monic = self.times(a, &self.inv_coefficient(leading)?)?;

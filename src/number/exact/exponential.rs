@@ -111,9 +111,14 @@ impl Algebra {
         // Where the power is defined, a base of 0 needs the exponent 0 or one with a positive real part.
         let allows_zero = exponent_signs.meets(Signs::such_that(|re, im| re > 0 || (re, im) == (0, 0)));
         if !allows_zero || self.signs(base)?.is_nonzero() {
-            return self.exp(&self.mul(exponent, &self.log(base)?)?);
+            return self.pow_nonzero(base, exponent);
         }
         self.generator_power(Kind::Power(base.clone(), exponent.clone()), &Rational::ONE)
+    }
+
+    /// The principal power, wherever the base is not 0.
+    pub(super) fn pow_nonzero(&self, base: &Exact, exponent: &Exact) -> Result<Exact, Stop> {
+        self.exp(&self.mul(exponent, &self.log(base)?)?)
     }
 
     pub(super) fn pow_rational(&self, base: &Exact, exponent: &Rational) -> Result<Exact, Stop> {

@@ -8,6 +8,8 @@ use crate::number::{Cyclotomic, Function, Ring};
 
 /// The precisions at which a constant is enclosed to learn its signs.
 const SIGN_BITS: [u32; 3] = [64, 256, 1024];
+/// How deep the methods for the sign of a sum call each other.
+const EFFORT: u32 = 4;
 
 /// Each field that is true is proved, at every point of the parameters' regions where the number is defined.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -57,6 +59,9 @@ impl Algebra {
                 }
             }
         }
+        if !signs.is_sharp() && a.has_parameters() {
+            signs = attempt(self.signs_on_axis(a, signs, EFFORT))?.unwrap_or(signs);
+        }
         if !signs.is_nonzero() && self.rationalise(a)?.is_some() {
             signs = signs & Signs::NONZERO;
         }
@@ -64,7 +69,7 @@ impl Algebra {
     }
 
     /// The axis on which `a` lies, if its conjugate is `a` or `-a`.
-    fn axis(&self, a: &Exact, known: Signs) -> Result<Signs, Stop> {
+    pub(super) fn axis(&self, a: &Exact, known: Signs) -> Result<Signs, Stop> {
         if known.is_real() || known.within(Signs::IMAGINARY) {
             return Ok(known);
         }
@@ -164,7 +169,18 @@ fn argument_signs(signs: Signs) -> Signs {
 }
 
 pub(super) fn monomial_signs(monomial: &Monomial) -> Signs {
-    monomial.powers().iter().fold(Signs::POSITIVE, |product, (generator, exponent)| {
+    let (mut product, mut rest) = (Signs::POSITIVE, monomial.clone());
+    // A whole power of a number times that of its conjugate is a power of its modulus.
+    for (generator, exponent) in monomial.powers().iter().filter(|power| power.1.is_integer()) {
+        if let Some((base, share)) = generator.as_applied(Function::Conj).and_then(Exact::as_power)
+            && rest.exponent(base) == share * exponent
+        {
+            rest = rest.partition(|other, _| other == generator || other == base).1;
+            let is_nonzero = generator.signs.is_nonzero() || exponent.sign().is_lt();
+            product = product.mul(if is_nonzero { Signs::POSITIVE } else { Signs::NONNEGATIVE });
+        }
+    }
+    rest.powers().iter().fold(product, |product, (generator, exponent)| {
         product.mul(if generator.as_exp().is_some() { generator.signs } else { generator.signs.pow(exponent) })
     })
 }

@@ -56,6 +56,9 @@ impl Algebra {
             return self.times(&self.monomial(monomial.recip())?, &self.inv_coefficient(coefficient)?);
         }
         let (factor, primitive) = self.factor_content(a)?;
+        let (known, primitive) = self.divide_out(&primitive)?;
+        let plain = self.limited(self.max_terms);
+        let known = self.product_of(known.iter().map(|(factor, count)| plain.pow_integer(factor, &(-count).into())))?;
         let inverse = match primitive.terms() {
             [] => return Ok(Exact::zero()),
             [_] => self.inv(&primitive)?,
@@ -68,7 +71,7 @@ impl Algebra {
                 }
             },
         };
-        self.shift(&inverse, &factor.recip())
+        self.shift(&self.mul(&inverse, &known)?, &factor.recip())
     }
 
     pub(super) fn div(&self, a: &Exact, b: &Exact) -> Result<Exact, Stop> {

@@ -10,19 +10,33 @@
 //! An undefined operation gives an arbitrary form.
 
 mod algebra;
+mod algebraic;
+mod analytic;
+mod cases;
 mod conjugate;
 mod display;
 mod enclose;
 mod exponential;
+mod factors;
 mod facts;
 mod fraction;
 mod functions;
 mod generator;
+mod lattice;
+mod logarithms;
 mod monomial;
 mod parameter;
+mod polynomial;
+mod positivity;
+mod rebuild;
+mod roots;
 mod signs;
+mod simplify;
 mod split;
 mod zero;
+
+#[cfg(test)]
+mod tests;
 
 pub use algebra::Algebra;
 pub use facts::ExactFacts;

@@ -38,6 +38,8 @@ pub struct Bound {
 }
 
 impl Region {
+    pub(super) const LINE: Region = Region::Real { lower: None, upper: None };
+
     pub(super) fn signs(&self) -> Signs {
         let Region::Real { lower, upper } = self else { return Signs::ANY };
         let above = |value: &Rational, strict: bool| match value.sign() {
@@ -71,7 +73,7 @@ impl Parameter {
             let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xbf58_476d_1ce4_e5b9);
             Rational::new((mixed >> 44) as i64 | 1, 1 << 20)
         };
-        let reach = Rational::from(1 + i64::from(trial));
+        let reach = Rational::from(1 + i64::from(trial * trial) / 3);
         let centred = |salt| &(&share(salt) - &Rational::new(1, 2)) * &(&reach + &reach);
         let real = |value: Rational| RealBall::from_rational(&value, prec);
         match &self.region {

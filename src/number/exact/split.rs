@@ -4,9 +4,9 @@
 //! `(r w)^q = r^q w^q`, which for q > 0 holds at r = 0 and at w = 0 too. No other factor may be taken out.
 
 use super::signs::Signs;
-use super::{Algebra, Exact, Kind, Monomial};
+use super::{Algebra, Exact, Generator, Kind, Monomial};
 use crate::budget::Stop;
-use crate::number::{Cyclotomic, Function, Rational, primes};
+use crate::number::{Cyclotomic, Function, Rational, Ring, primes};
 use num_bigint::BigInt;
 use num_integer::Integer;
 
@@ -49,16 +49,20 @@ impl Algebra {
         if primitive.is_plainly_zero() {
             return Ok(split);
         }
+        let (known, primitive) = self.divide_out(&primitive)?;
+        let primitive = self.mul(&primitive, &self.push_known(known, &mut split)?)?;
+        let (shift, primitive) = self.factor_content(&primitive)?;
+        let content = content.mul(&shift);
         let (exponentials, others) = content.partition(|generator, _| generator.as_exp().is_some());
         let (mut quarters, mut kept) = (0, Monomial::ONE);
         for (generator, power) in others.powers() {
             let is_even = (power * &Rational::new(1, 2)).is_integer();
             let ray = generator.signs.ray();
             match (ray, power.to_i64()) {
-                (Some(0), _) => split.factors.push((generator.clone().into(), power.clone())),
+                (Some(0), _) => self.push_nonnegative(generator, 0, power, &mut split)?,
                 (Some(turn), Some(count)) => {
                     quarters += turn * (count % 4);
-                    split.factors.push((self.times(&generator.clone().into(), &quarter_turns(-turn))?, power.clone()));
+                    self.push_nonnegative(generator, turn, power, &mut split)?;
                 }
                 _ if is_even && generator.signs.is_real() => {
                     let modulus = self.generator(Kind::Apply(Function::Abs, generator.clone().into()))?;
@@ -75,7 +79,7 @@ impl Algebra {
                 real
             }
         };
-        split.exponent = self.exponent_of(&real)?;
+        split.exponent = self.add(&split.exponent, &self.exponent_of(&real)?)?;
         let primitive = self.times(&primitive, &quarter_turns(quarters))?;
         let unit = self.split_primitive(&primitive, &mut split)?;
         split.rest = self.shift(&unit, &kept)?;
@@ -86,6 +90,45 @@ impl Algebra {
             split.rest = quarter_turns(turn).into();
         }
         Ok(split)
+    }
+
+    /// Takes in `(generator/i^quarters)^power`, whose base is not negative. A denominator is monic, so it is split again.
+    fn push_nonnegative(&self, generator: &Generator, quarters: i64, power: &Rational, split: &mut Split) -> Result<(), Stop> {
+        let base = self.times(&generator.clone().into(), &quarter_turns(-quarters))?;
+        if base.size() > 1 {
+            let inner = self.split(&base)?;
+            if inner.rest == Exact::one() {
+                split.exponent = self.add(&split.exponent, &inner.exponent.scale(power))?;
+                split.factors.extend(inner.factors.into_iter().map(|(base, own)| (base, &own * power)));
+                return Ok(());
+            }
+        }
+        split.factors.push((base, power.clone()));
+        Ok(())
+    }
+
+    /// Takes in the factors that lie on a half axis, and the even powers of those on an axis. Returns the rest.
+    fn push_known(&self, known: Vec<(Exact, i64)>, split: &mut Split) -> Result<Exact, Stop> {
+        self.product_of(known.into_iter().map(|(factor, count)| {
+            let signs = self.signs(&factor)?;
+            let measure = common_measure(factor.terms().iter().flat_map(|term| term.1.coefficients()));
+            let whole = factor.scale(&(&Rational::ONE / &measure));
+            let axis = (0..2).find(|&quarters| signs.within(Signs::REAL.turned(quarters)));
+            let quarters = match (signs.ray(), axis) {
+                (Some(quarters), _) => {
+                    split.push_rational(&measure, &count.into());
+                    split.factors.push((self.times(&whole, &quarter_turns(-quarters))?, count.into()));
+                    quarters
+                }
+                (None, Some(quarters)) if count % 2 == 0 => {
+                    let modulus = self.limited(self.max_terms).abs(&factor)?;
+                    split.factors.push((modulus, count.into()));
+                    quarters
+                }
+                _ => return self.pow_integer(&factor, &count.into()),
+            };
+            Ok(quarter_turns(quarters * count).into())
+        }))
     }
 
     /// The w for which the exponentials of the monomial multiply to `exp(w)`.
