@@ -4,7 +4,6 @@ use super::generator::Relation;
 use super::{Exact, Generator, Kind, Monomial, Term};
 use crate::budget::{Budget, Stop};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
-use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
 /// The deepest nesting of generators, which bounds every recursion over them.
@@ -12,7 +11,7 @@ const MAX_DEPTH: u32 = 48;
 /// The size limit while a new generator is studied. It is fixed, so that what is learnt does not depend on who asked.
 const STUDY_TERMS: usize = 1 << 12;
 /// The square root of a prime up to this is a cyclotomic number. Larger ones would make coefficients long.
-const MAX_CYCLOTOMIC_SURD: i64 = 13;
+pub(super) const MAX_CYCLOTOMIC_SURD: i64 = 13;
 /// About what a term occupies.
 const TERM_BYTES: u128 = 256;
 
@@ -180,21 +179,6 @@ impl Algebra {
         };
         Ok(Some(Relation { period, value }))
     }
-
-    /// The products of all pairs of terms, gathered but not reduced.
-    fn convolve(&self, a: &[Term], b: &[Term]) -> Result<Vec<Term>, Stop> {
-        let mut sums = FxHashMap::<Monomial, Cyclotomic>::default();
-        for left in a {
-            self.budget.poll()?;
-            for right in b {
-                let sum = sums.entry(left.0.mul(&right.0)).or_insert(Cyclotomic::zero());
-                *sum = sum.add(&left.1.mul(&right.1, &self.budget)?);
-            }
-            // Terms may yet cancel, so the limit is looser here than on the result.
-            self.allow(sums.len() / 4)?;
-        }
-        Ok(sums.into_iter().filter(|term| !term.1.is_zero()).collect())
-    }
 }
 
 impl Ring for Algebra {
@@ -230,7 +214,7 @@ impl Ring for Algebra {
                 let product = |term: &Term| Ok((term.0.mul(monomial), term.1.mul(coefficient, &self.budget)?));
                 long.terms().iter().map(product).collect::<Result<_, Stop>>()?
             }
-            terms => self.convolve(terms, long.terms())?,
+            _ => self.convolve(short, long)?,
         };
         let product = self.reduce(terms)?;
         self.allow(product.size())?;

@@ -35,9 +35,9 @@ fn height(a: &Exact, heights: &FxHashMap<Generator, Rational>) -> Rational {
     let coefficients = || a.terms().iter().flat_map(|term| term.1.coefficients());
     let denominator = Rational::from(common_measure(coefficients()).denom().into_owned());
     let length = &coefficients().fold(Rational::ZERO, |sum, value| &sum + &value.abs()) * &denominator;
-    let spans = a.greatest_powers().combine(&a.least_powers(), |high, low| {
-        high.max(&Rational::ZERO) - low.min(&Rational::ZERO)
-    });
+    let spans = a
+        .greatest_powers()
+        .combine(&a.least_powers(), |high, low| high.max(&Rational::ZERO) - low.min(&Rational::ZERO));
     let own = Rational::from(length.max(denominator).bits() as i64);
     spans.powers().iter().fold(own, |sum, (generator, span)| &sum + &(span * &heights[generator]))
 }

@@ -72,9 +72,8 @@ impl Exact {
 
     /// Whether every value in the form is a single-valued function of the parameters and their conjugates.
     fn is_single_valued(&self, analytic: &Analytic) -> bool {
-        let is_whole = |a: &Exact| {
-            a.powers().all(|(g, q)| q.is_integer() || g.as_exp().is_some() || analytic.holds_power(g, q))
-        };
+        let is_whole =
+            |a: &Exact| a.powers().all(|(g, q)| q.is_integer() || g.as_exp().is_some() || analytic.holds_power(g, q));
         let is_plain = |generator: &Generator| {
             let is_smooth = matches!(generator.kind, Kind::Exp(_) | Kind::Base(_) | Kind::Apply(Function::Conj, _));
             analytic.0.contains(generator) || is_smooth && generator.kind.operands().all(is_whole)
@@ -137,7 +136,9 @@ impl Continuation<'_> {
                 Ball::new(modulus.apply(Function::Log, prec).re().clone(), RealBall::unknown())
             }
             // Otherwise the operand and its conjugate could be continued to unrelated branches.
-            Kind::Apply(function @ (Function::Abs | Function::Conj), operand) if operand.is_single_valued(self.analytic) => {
+            Kind::Apply(function @ (Function::Abs | Function::Conj), operand)
+                if operand.is_single_valued(self.analytic) =>
+            {
                 self.number(operand).filter(Ball::excludes_zero)?.apply(*function, prec)
             }
             _ => return None,
@@ -229,7 +230,8 @@ impl Algebra {
                     sheets.insert(generator, (choice % count) as i64);
                     choice /= count;
                 }
-                let value = Continuation { analytic: &analytic, sheets, values: FxHashMap::default(), trial, prec }.number(a);
+                let value =
+                    Continuation { analytic: &analytic, sheets, values: FxHashMap::default(), trial, prec }.number(a);
                 if !value.is_some_and(|value| value.re().excludes_zero() || value.im().excludes_zero()) {
                     continue 'points;
                 }

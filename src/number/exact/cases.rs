@@ -1,5 +1,6 @@
 //! Proofs by cases, for identities that hold for different reasons on different parts of a region.
 
+use super::rebuild::Image;
 use super::zero::Prover;
 use super::{Bound, Exact, Generator, Kind, Parameter, Region};
 use crate::budget::Stop;
@@ -16,18 +17,62 @@ impl Prover<'_> {
         if a.is_analytic() {
             return Ok(false);
         }
+        let mut plans = Vec::new();
         for parameter in a.parameters() {
-            let Some(pieces) = self.pieces(a, &parameter)? else { continue };
-            for piece in pieces {
-                if let Some(restricted) = self.algebra.substitute(a, &parameter, &piece)?
-                    && !self.proves(&restricted)?
-                {
-                    return Ok(false);
-                }
-            }
-            return Ok(true);
+            plans.extend(self.pieces(a, &parameter)?.map(|pieces| (parameter, pieces)));
         }
-        self.by_signs_of_modulus(a)
+        // A parameter that is alone in some operand is the likeliest to matter.
+        let operands = a.all_generators().into_iter().filter(|generator| generator.as_exp().is_none());
+        let alone: Vec<_> = operands.filter_map(|g| g.kind.operands().next().map(Exact::parameters)).collect();
+        let company = |parameter| alone.iter().filter(|group| group.contains(parameter)).map(Vec::len).min();
+        let Some((parameter, pieces)) = plans.iter().min_by_key(|plan| company(&plan.0).unwrap_or(usize::MAX)) else {
+            return Ok(false);
+        };
+        for piece in pieces {
+            if let Some(restricted) = self.algebra.substitute(a, parameter, piece)?
+                && !self.proves(&restricted)?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// At each point the modulus of a real w is w or -w.
+    pub fn by_either_sign(&self, a: &Exact) -> Result<bool, Stop> {
+        let generators = a.all_generators();
+        let real = generators.iter().rev().filter(|generator| generator.operand_signs.is_real());
+        let Some((modulus, w)) = real.into_iter().find_map(|g| Some((g, g.as_applied(Function::Abs)?))) else {
+            return Ok(false);
+        };
+        Ok(self.proves(&self.algebra.replace(a, modulus, w)?)?
+            && self.proves(&self.algebra.replace(a, modulus, &w.neg())?)?)
+    }
+
+    /// The powers of one base are exponentials where it is not 0, and powers of 0 where it is.
+    pub fn by_base_zero_or_not(&self, a: &Exact) -> Result<bool, Stop> {
+        let algebra = self.algebra;
+        let generators = a.all_generators();
+        let Some(base) = generators.iter().rev().find_map(|generator| match &generator.kind {
+            Kind::Power(base, _) if !base.is_plainly_zero() => Some(base),
+            _ => None,
+        }) else {
+            return Ok(false);
+        };
+        let exponent = |generator: &Generator| match &generator.kind {
+            Kind::Power(own, exponent) if own == base => Some(exponent.clone()),
+            _ => None,
+        };
+        if !self.proves(&algebra.rebuild(a, &|generator| Ok(exponent(generator).map(|_| Image::Expanded)))?)? {
+            return Ok(false);
+        }
+        let at_zero = match base.as_power().map(|power| &power.0.kind) {
+            Some(Kind::Parameter(parameter)) => algebra.substitute(a, parameter, &Exact::zero())?,
+            _ => Some(algebra.rebuild(a, &|generator| {
+                exponent(generator).map(|y| algebra.pow(&Exact::zero(), &y).map(Image::Value)).transpose()
+            })?),
+        };
+        at_zero.map_or(Ok(true), |at_zero| self.proves(&at_zero))
     }
 
     /// Points, and parameters over open intervals, that together cover the region, unless there would be just one.
@@ -57,9 +102,9 @@ impl Prover<'_> {
         Ok(Some(pieces))
     }
 
-    /// At each point the modulus of a real w is w or -w. So if `w` is a real parameter plus something free of it, the
-    /// parameter may be traded for `w`, whose sign [`Self::by_cases`] can then fix.
-    fn by_signs_of_modulus(&self, a: &Exact) -> Result<bool, Stop> {
+    /// If a real operand is a parameter over the line plus something free of it, the parameter is traded for the
+    /// operand, whose sign [`Self::by_cases`] can then fix.
+    pub fn by_shifting(&self, a: &Exact) -> Result<bool, Stop> {
         let algebra = self.algebra;
         let generators = a.all_generators();
         let unsigned = generators.iter().filter(|g| g.as_exp().is_none() && g.operand_signs.is_real());
@@ -69,7 +114,10 @@ impl Prover<'_> {
                 let groups = operand.coefficients_of(|generator| *generator == Generator::parameter(&parameter));
                 let Some(slope) = groups.get(&own.terms()[0].0).and_then(Exact::as_rational) else { continue };
                 let offset = algebra.sub(&operand.scale(&(&Rational::ONE / &slope)), &own)?;
-                if parameter.region == Region::LINE && offset.has_parameters() && !offset.parameters().contains(&parameter) {
+                if parameter.region == Region::LINE
+                    && offset.has_parameters()
+                    && !offset.parameters().contains(&parameter)
+                {
                     // As the parameter runs over the line so does its difference from the real offset.
                     let shifted = algebra.substitute(a, &parameter, &algebra.sub(&own, &offset)?)?;
                     return shifted.map_or(Ok(false), |shifted| self.proves(&shifted));

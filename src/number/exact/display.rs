@@ -1,12 +1,17 @@
 //! Printing as source text, in the form a person would choose.
 
+use super::algebra::MAX_CYCLOTOMIC_SURD;
 use super::{Exact, Generator, Kind, Monomial};
 use crate::budget::Budget;
 use crate::number::{Cyclotomic, Function, Rational};
+use std::cell::Cell;
 use std::fmt;
 
-/// The most characters of one operand. Shared generators could otherwise make the text exponentially long.
-const MAX_TEXT: usize = 1 << 16;
+/// The characters after which operands print as `...`. Shared generators can make the full text exponentially long.
+const MAX_TEXT: usize = 1 << 20;
+
+/// The characters that may still be spent on operands.
+type Room<'a> = &'a Cell<usize>;
 
 /// A term as it is printed: a coefficient, factors above the bar, and factors below it.
 struct Product {
@@ -29,24 +34,29 @@ fn atom(text: String) -> String {
     if has_outer(&text, "+-*/^") { format!("({text})") } else { text }
 }
 
-fn operand(value: &Exact) -> String {
-    let text = value.to_string();
-    if text.len() > MAX_TEXT { "...".into() } else { text }
+fn operand(value: &Exact, room: Room) -> String {
+    if room.get() == 0 {
+        return "...".into();
+    }
+    let before = room.replace(room.get() - 1);
+    let text = value.text(room);
+    room.set(room.get().min(before.saturating_sub(text.len())));
+    text
 }
 
-fn call(function: Function, value: &Exact) -> String {
-    format!("{}({})", function.name(), operand(value))
+fn call(function: Function, value: &Exact, room: Room) -> String {
+    format!("{}({})", function.name(), operand(value, room))
 }
 
 /// `generator^exponent` for a positive exponent.
-fn power(generator: &Generator, exponent: &Rational) -> String {
+fn power(generator: &Generator, exponent: &Rational, room: Room) -> String {
     let base = match &generator.kind {
         Kind::Parameter(parameter) => parameter.name.clone(),
         Kind::Pi => "pi".into(),
-        Kind::Exp(value) => return call(Function::Exp, &value.scale(exponent)),
-        Kind::Base(value) => operand(value),
-        Kind::Apply(function, value) => call(*function, value),
-        Kind::Power(base, exponent) => format!("{}^{}", atom(operand(base)), atom(operand(exponent))),
+        Kind::Exp(value) => return call(Function::Exp, &value.scale(exponent), room),
+        Kind::Base(value) => operand(value, room),
+        Kind::Apply(function, value) => call(*function, value, room),
+        Kind::Power(base, exponent) => format!("{}^{}", atom(operand(base, room)), atom(operand(exponent, room))),
     };
     match exponent.small() {
         Some((1, 1)) if matches!(generator.kind, Kind::Power(..)) => base,
@@ -69,7 +79,7 @@ fn over_i(value: &Cyclotomic) -> Option<Cyclotomic> {
 
 impl Product {
     /// The monomial's exponentials are left out.
-    fn new(monomial: &Monomial, coefficient: Cyclotomic) -> Self {
+    fn new(monomial: &Monomial, coefficient: Cyclotomic, room: Room) -> Self {
         let mut product = Product { coefficient, above: Vec::new(), below: Vec::new() };
         let mut powers: Vec<_> = monomial.powers().iter().filter(|power| power.0.as_exp().is_none()).collect();
         powers.sort_by_key(|power| (power.0.has_parameters, power.0.depth, power.0.kind == Kind::Pi));
@@ -81,32 +91,40 @@ impl Product {
         product.push_surds(&surds);
         for (generator, exponent) in others {
             let side = if exponent.sign().is_gt() { &mut product.above } else { &mut product.below };
-            side.push(power(generator, &exponent.abs()));
+            side.push(power(generator, &exponent.abs(), room));
         }
         product
     }
 
     /// Roots of rationals with one exponent share a sign, and a small prime takes its square root back.
     fn push_surds(&mut self, surds: &[&(Generator, Rational)]) {
+        let half = Rational::new(1, 2);
         let mut radicands = std::collections::BTreeMap::<Rational, Rational>::new();
         for (generator, exponent) in surds {
             let mut exponent = exponent.clone();
             let base = Exact::from(generator.clone()).as_rational().expect("a root of a rational");
-            if let Some(relation) = generator.relation.as_ref().filter(|relation| !relation.period.is_one())
-                && let Some(root) = relation.value.as_cyclotomic()
-                && let Ok(product) = self.coefficient.mul(&root, &Budget::generous())
-                && product.conductor() < self.coefficient.conductor()
-            {
-                self.coefficient = product.scale(&(&Rational::ONE / &base));
-                exponent = &exponent + &relation.period;
+            if generator.relation.as_ref().is_some_and(|relation| !relation.period.is_one()) && self.take_root(&base) {
+                exponent = &exponent + &half;
             }
             let radicand = radicands.entry(exponent).or_insert(Rational::ONE);
             *radicand = &*radicand * &base;
+        }
+        if let Some(radicand) = radicands.get_mut(&half) {
+            let taken = (2..=MAX_CYCLOTOMIC_SURD).map(Rational::from).filter(|small| self.take_root(small));
+            *radicand = taken.fold(radicand.clone(), |product, small| &product * &small);
         }
         self.above.extend(radicands.iter().map(|(exponent, radicand)| match exponent.small() {
             Some((1, 2)) => format!("sqrt({radicand})"),
             _ => format!("{radicand}^({exponent})"),
         }));
+    }
+
+    /// Divides the coefficient by a square root, if that shortens it.
+    fn take_root(&mut self, radicand: &Rational) -> bool {
+        let root = Cyclotomic::sqrt(&(&Rational::ONE / radicand));
+        let quotient = root.and_then(|root| self.coefficient.mul(&root, &Budget::generous())).ok();
+        let shorter = quotient.filter(|quotient| quotient.term_count() < self.coefficient.term_count());
+        shorter.map(|quotient| self.coefficient = quotient).is_some()
     }
 
     fn with(mut self, factor: String) -> Self {
@@ -147,9 +165,22 @@ impl Product {
 }
 
 impl Exact {
+    fn text(&self, room: Room) -> String {
+        let mut texts: Vec<_> = self.products(room).into_iter().map(Product::text).collect();
+        // `1 - x` reads better than `-x + 1`.
+        if let Some(place) = texts.iter().position(|text| !text.starts_with('-')) {
+            texts[..=place].rotate_right(1);
+        }
+        let joined = texts.into_iter().reduce(|sum, text| match text.strip_prefix('-') {
+            Some(modulus) => sum + " - " + modulus,
+            None => sum + " + " + &text,
+        });
+        joined.unwrap_or_else(|| "0".into())
+    }
+
     /// The terms, highest first, with each pair `a exp(w) + b exp(-w)` as a circular or hyperbolic function if that is
     /// no longer.
-    fn products(&self) -> Vec<Product> {
+    fn products(&self, room: Room) -> Vec<Product> {
         let mut products = Vec::new();
         let mut is_printed = vec![false; self.size()];
         for (place, (monomial, coefficient)) in self.terms().iter().enumerate().rev() {
@@ -158,18 +189,23 @@ impl Exact {
             }
             let exponent = exponent_of(monomial);
             if exponent.is_plainly_zero() {
-                products.push(Product::new(monomial, coefficient.clone()));
+                products.push(Product::new(monomial, coefficient.clone(), room));
                 continue;
             }
             let mirror =
                 monomial.map_exponents(|generator, q| if generator.as_exp().is_some() { -q } else { q.clone() });
             let partner = self.terms()[..place].binary_search_by(|term| term.0.cmp(&mirror)).ok();
-            match partner.and_then(|other| wave(&exponent, coefficient, &self.terms()[other].1)) {
+            match partner.and_then(|other| wave(&exponent, coefficient, &self.terms()[other].1, room)) {
                 Some(waves) => {
                     is_printed[partner.expect("a wave has two terms")] = true;
-                    products.extend(waves.into_iter().map(|(size, text)| Product::new(monomial, size).with(text)));
+                    products
+                        .extend(waves.into_iter().map(|(size, text)| Product::new(monomial, size, room).with(text)));
                 }
-                None => products.push(Product::new(monomial, coefficient.clone()).with(call(Function::Exp, &exponent))),
+                None => products.push(Product::new(monomial, coefficient.clone(), room).with(call(
+                    Function::Exp,
+                    &exponent,
+                    room,
+                ))),
             }
         }
         products
@@ -177,16 +213,16 @@ impl Exact {
 }
 
 /// `a exp(w) + b exp(-w)` as multiples of `cos` and `sin`, or as a multiple of one of `cosh` and `sinh`.
-fn wave(exponent: &Exact, a: &Cyclotomic, b: &Cyclotomic) -> Option<Vec<(Cyclotomic, String)>> {
+fn wave(exponent: &Exact, a: &Cyclotomic, b: &Cyclotomic, room: Room) -> Option<Vec<(Cyclotomic, String)>> {
     let (even, odd) = (a.add(b), a.sub(b));
     let angle: Option<Vec<_>> = exponent.terms().iter().map(|term| Some((term.0.clone(), over_i(&term.1)?))).collect();
     let waves = match angle.map(Exact::from_terms) {
         Some(angle) => {
             let odd = odd.mul(&Cyclotomic::i(), &Budget::generous()).ok()?;
-            [(even, call(Function::Cos, &angle)), (odd, call(Function::Sin, &angle))]
+            [(even, call(Function::Cos, &angle, room)), (odd, call(Function::Sin, &angle, room))]
         }
         None if even.is_zero() || odd.is_zero() => {
-            [(even, call(Function::Cosh, exponent)), (odd, call(Function::Sinh, exponent))]
+            [(even, call(Function::Cosh, exponent, room)), (odd, call(Function::Sinh, exponent, room))]
         }
         None => return None,
     };
@@ -195,17 +231,7 @@ fn wave(exponent: &Exact, a: &Cyclotomic, b: &Cyclotomic) -> Option<Vec<(Cycloto
 
 impl fmt::Display for Exact {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut texts: Vec<_> = self.products().into_iter().map(Product::text).collect();
-        // `1 - x` reads better than `-x + 1`.
-        if let Some(place) = texts.iter().position(|text| !text.starts_with('-')) {
-            texts[..=place].rotate_right(1);
-        }
-        let Some((first, rest)) = texts.split_first() else { return f.write_str("0") };
-        f.write_str(first)?;
-        rest.iter().try_for_each(|text| match text.strip_prefix('-') {
-            Some(modulus) => write!(f, " - {modulus}"),
-            None => write!(f, " + {text}"),
-        })
+        f.write_str(&self.text(&Cell::new(MAX_TEXT)))
     }
 }
 

@@ -14,7 +14,7 @@ impl Exact {
 
     /// A ball around all its values.
     pub(super) fn range(&self, prec: u32) -> Ball {
-        self.enclose(prec, &|parameter| parameter.region.hull(prec))
+        Encloser { is_range: true, ..Encloser::new(prec, &|parameter| parameter.region.hull(prec)) }.number(self)
     }
 
     /// A ball around the value at the point numbered `trial` of a fixed sequence.
@@ -26,6 +26,8 @@ impl Exact {
 /// Evaluates each shared power once.
 struct Encloser<'a> {
     prec: u32,
+    /// Whether an unknown ball stands for an unbounded set, of which a function may still be bounded.
+    is_range: bool,
     at: &'a dyn Fn(&Parameter) -> Ball,
     operands: FxHashMap<Generator, Ball>,
     powers: FxHashMap<(Generator, Rational), Ball>,
@@ -33,7 +35,13 @@ struct Encloser<'a> {
 
 impl<'a> Encloser<'a> {
     fn new(prec: u32, at: &'a dyn Fn(&Parameter) -> Ball) -> Self {
-        Encloser { prec: prec.saturating_add(16), at, operands: FxHashMap::default(), powers: FxHashMap::default() }
+        Encloser {
+            prec: prec.saturating_add(16),
+            is_range: false,
+            at,
+            operands: FxHashMap::default(),
+            powers: FxHashMap::default(),
+        }
     }
 
     fn number(&mut self, number: &Exact) -> Ball {
@@ -52,6 +60,9 @@ impl<'a> Encloser<'a> {
             } else {
                 product = product.mul(&self.power(power), self.prec);
             }
+        }
+        if self.is_range && !exponent.im().is_finite() {
+            exponent = Ball::new(exponent.re().clone(), RealBall::from_bounds(&(-4).into(), &4.into(), self.prec));
         }
         if exponent.is_exact_zero() {
             product

@@ -57,7 +57,8 @@ impl Algebra {
     pub(super) fn refine(&self, a: &Exact) -> Result<Exact, Stop> {
         let mut numbers = Vec::new();
         for generator in a.all_generators() {
-            let is_multiplicative = matches!(generator.kind, Kind::Base(_) | Kind::Apply(Function::Log | Function::Abs, _));
+            let is_multiplicative =
+                matches!(generator.kind, Kind::Base(_) | Kind::Apply(Function::Log | Function::Abs, _));
             for operand in generator.kind.operands() {
                 let (numerator, denominator) = self.clear_denominators(operand)?;
                 if is_multiplicative || !denominator.is_one() {

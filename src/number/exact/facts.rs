@@ -29,7 +29,7 @@ pub struct ExactFacts {
 impl Algebra {
     /// What can be proved of `a`.
     pub fn facts(&self, a: &Exact) -> Result<ExactFacts, Stop> {
-        let signs = self.signs(a)?;
+        let signs = self.sharp_signs(a)?;
         Ok(ExactFacts {
             real: signs.is_real(),
             imaginary: signs.within(Signs::IMAGINARY),
@@ -86,12 +86,24 @@ impl Algebra {
     pub(super) fn termwise_signs(&self, a: &Exact) -> Result<Signs, Stop> {
         let mut sum = Signs::ZERO;
         for (monomial, coefficient) in a.terms() {
-            sum = sum.add(monomial_signs(monomial).mul(self.cyclotomic_signs(coefficient)?));
+            sum = sum.add(self.product_signs(monomial)?.mul(self.cyclotomic_signs(coefficient)?));
             if sum == Signs::ANY {
                 break;
             }
         }
         Ok(sum)
+    }
+
+    /// Exponentials that are not real may have a real exponent together, as the two of `exp(sqrt(2) x)` do.
+    fn product_signs(&self, monomial: &Monomial) -> Result<Signs, Stop> {
+        let (turning, rest) = monomial.partition(|g, _| g.as_exp().is_some() && !g.operand_signs.is_real());
+        if turning.powers().iter().filter(|power| !power.0.operand_signs.within(Signs::IMAGINARY)).count() > 1 {
+            let exponent = self.exponent_of(&turning)?;
+            if attempt(self.conj(&exponent))? == Some(exponent) {
+                return Ok(monomial_signs(&rest));
+            }
+        }
+        Ok(monomial_signs(monomial))
     }
 
     pub(super) fn cyclotomic_signs(&self, value: &Cyclotomic) -> Result<Signs, Stop> {

@@ -1,11 +1,11 @@
-//! Linear relations between logarithms, such as Machin's formula.
+//! Linear relations between logarithms, such as Machin's formula, and between exponents.
 
 use super::exponential::angle;
 use super::split::common_measure;
 use super::zero::Prover;
 use super::{Exact, Generator, lattice};
 use crate::budget::Stop;
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Function, Rational};
 
 /// The most numbers among which relations are sought.
 const MAX_RELATED: usize = 24;
@@ -41,35 +41,55 @@ impl Prover<'_> {
             return Ok(false);
         }
         // Subtracted logarithms go to the other side, which spares an inverse.
-        let sides = a.group_by(|term| (term.1.as_rational().is_some_and(|share| share.sign().is_lt()), term.clone()));
-        let side = |is_subtracted| sides.get(&is_subtracted).cloned().unwrap_or_else(Exact::zero);
-        self.proves_equal(&algebra.exp(&side(false))?, &algebra.exp(&side(true).neg())?)
+        let (added, subtracted) = a.as_difference();
+        self.proves_equal(&algebra.exp(&added)?, &algebra.exp(&subtracted)?)
     }
 
-    /// Replaces one logarithm by a combination of others, of exponents and of `pi i`. The relation is guessed from
-    /// the digits at one point, and then proved.
+    /// Replaces one logarithm by a combination of others, of exponents and of `pi i`.
     pub fn relate_logarithms(&self, a: &Exact) -> Result<Exact, Stop> {
-        let algebra = self.algebra;
-        let generators = a.all_generators();
-        let logarithms: Vec<_> = generators.iter().filter(|generator| is_logarithm(generator)).collect();
-        let mut numbers: Vec<Exact> = logarithms.iter().map(|&generator| generator.clone().into()).collect();
+        let logarithms: Vec<_> = a.all_generators().into_iter().filter(is_logarithm).collect();
         let inner = logarithms.iter().flat_map(|logarithm| logarithm.kind.operands()).flat_map(Exact::all_generators);
-        for exponent in inner.filter_map(|generator| generator.as_exp().cloned()).chain([angle(&Rational::new(1, 2))]) {
-            if !numbers.contains(&exponent) {
-                numbers.push(exponent);
+        let exponents: Vec<_> = inner.filter_map(|generator| generator.as_exp().cloned()).collect();
+        self.relate(a, &logarithms, exponents, |sum| self.proves_by_exp(sum))
+    }
+
+    /// Replaces one exponent by a combination of others, of 1 and of `pi i`, as `x/(x + 1)` by `1 - 1/(x + 1)`.
+    pub fn relate_exponents(&self, a: &Exact) -> Result<Exact, Stop> {
+        let exponentials: Vec<_> = a.all_generators().into_iter().filter(|g| g.as_exp().is_some()).collect();
+        if !exponentials.iter().filter_map(Generator::as_exp).any(Exact::may_hide_a_value) {
+            return Ok(a.clone());
+        }
+        self.relate(a, &exponentials, vec![Exact::one()], |sum| self.proves(sum))
+    }
+
+    /// Eliminates the first that it can of some generators, which are outermost first and stand for their exponents if
+    /// they are exponentials. A relation is guessed from the digits at one point, and then proved.
+    fn relate(
+        &self,
+        a: &Exact,
+        generators: &[Generator],
+        others: Vec<Exact>,
+        proves: impl Fn(&Exact) -> Result<bool, Stop>,
+    ) -> Result<Exact, Stop> {
+        let algebra = self.algebra;
+        let mut numbers: Vec<_> =
+            generators.iter().map(|g| g.as_exp().cloned().unwrap_or_else(|| g.clone().into())).collect();
+        for other in others.into_iter().chain([angle(&Rational::new(1, 2))]) {
+            if !numbers.contains(&other) {
+                numbers.push(other);
             }
         }
-        if logarithms.is_empty() || numbers.len() > MAX_RELATED {
+        if generators.is_empty() || numbers.len() > MAX_RELATED {
             return Ok(a.clone());
         }
         let prec = lattice::precision(numbers.len());
         let values: Vec<_> = numbers.iter().map(|number| number.sample(0, prec)).collect();
         for relation in lattice::relations(&values, &algebra.budget)? {
-            let Some(place) = relation[..logarithms.len()].iter().position(|share| !share.is_zero()) else { continue };
+            let Some(place) = relation[..generators.len()].iter().position(|share| !share.is_zero()) else { continue };
             let sum = algebra.sum_of(numbers.iter().zip(&relation).map(|(number, share)| Ok(number.scale(share))))?;
-            if self.proves_by_exp(&sum)? {
-                let correction = algebra.times(&sum, &Cyclotomic::from(&Rational::from(-1) / &relation[place]))?;
-                return algebra.replace(a, logarithms[place], &algebra.add(&numbers[place], &correction)?);
+            if proves(&sum)? {
+                let value = algebra.sub(&numbers[place], &sum.scale(&(&Rational::ONE / &relation[place])))?;
+                return algebra.replace(a, &generators[place], &value);
             }
         }
         Ok(a.clone())

@@ -25,9 +25,11 @@ mod generator;
 mod lattice;
 mod logarithms;
 mod monomial;
+mod monotony;
 mod parameter;
 mod polynomial;
 mod positivity;
+mod product;
 mod rebuild;
 mod roots;
 mod signs;
@@ -151,6 +153,13 @@ impl Exact {
             return Self::zero();
         }
         Exact(self.0.iter().map(|(monomial, coefficient)| (monomial.clone(), coefficient.scale(factor))).collect())
+    }
+
+    /// `(u, v)` with `self = u - v`, where v has the terms whose coefficients are negative rationals.
+    fn as_difference(&self) -> (Self, Self) {
+        let is_added = |term: &Term| term.1.as_rational().is_none_or(|value| value.sign().is_gt());
+        let (added, subtracted): (Vec<_>, Vec<_>) = self.0.iter().cloned().partition(is_added);
+        (Exact(added.into()), Exact(subtracted.into()).neg())
     }
 
     /// Every factor of every term.

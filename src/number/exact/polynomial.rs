@@ -93,13 +93,21 @@ impl<'a> Polynomials<'a> {
     pub fn export(&self, polynomial: &Polynomial) -> Result<Exact, Stop> {
         let monomial = |degrees: &Degrees| {
             let powers = self.variables.iter().zip(degrees);
-            Monomial::from_sorted(powers.map(|((generator, step), &n)| (generator.clone(), step * &i64::from(n).into())))
+            Monomial::from_sorted(
+                powers.map(|((generator, step), &n)| (generator.clone(), step * &i64::from(n).into())),
+            )
         };
         self.algebra.reduce(polynomial.0.iter().map(|(degrees, value)| (monomial(degrees), value.clone())).collect())
     }
 
     /// Adds `factor * x^shift * addend` to `sum`.
-    fn add_multiple(&self, sum: &mut Polynomial, addend: &Polynomial, shift: &[u32], factor: &Cyclotomic) -> Result<(), Stop> {
+    fn add_multiple(
+        &self,
+        sum: &mut Polynomial,
+        addend: &Polynomial,
+        shift: &[u32],
+        factor: &Cyclotomic,
+    ) -> Result<(), Stop> {
         self.algebra.budget.poll()?;
         let words = |value: &Cyclotomic| value.term_count() as u64 * (1 + value.bits() / 64);
         for (degrees, coefficient) in &addend.0 {
@@ -163,7 +171,8 @@ impl<'a> Polynomials<'a> {
         if a.is_constant() || b.is_constant() {
             return self.monic(if a.is_constant() { a } else { b });
         }
-        let degrees = |variable| (a.degree(variable).min(b.degree(variable)), a.degree(variable).max(b.degree(variable)));
+        let degrees =
+            |variable| (a.degree(variable).min(b.degree(variable)), a.degree(variable).max(b.degree(variable)));
         let occurring = (0..self.variables.len()).filter(|&variable| degrees(variable).1 > 0);
         let variable = occurring.min_by_key(|&variable| degrees(variable)).expect("neither is constant");
         let ((content_a, mut a), (content_b, mut b)) = (self.primitive(a, variable)?, self.primitive(b, variable)?);

@@ -14,6 +14,16 @@ use crate::number::{Cyclotomic, Function, Rational, Ring};
 const MAX_STUDIED: usize = 96;
 /// The highest degree of a variable that is moved to a half line.
 const MAX_DEGREE: usize = 32;
+/// The most variables that are moved. Each can triple the number of cases.
+const MAX_MOVED: usize = 3;
+
+impl Exact {
+    /// Whether the real part has both signs among a few points, so that no proof of one need be sought.
+    pub(super) fn is_seen_to_change_sign(&self) -> bool {
+        let mut seen = (0..8).filter_map(|trial| self.sample(trial, 64).re().sign()).filter(|sign| sign.is_ne());
+        seen.next().is_some_and(|first| seen.any(|sign| sign != first))
+    }
+}
 
 impl Algebra {
     /// The signs of a real number. `effort` bounds how deep the methods call each other.
@@ -22,13 +32,11 @@ impl Algebra {
         if !a.has_parameters() {
             return Ok(signs & Signs::of_ball(&a.range(256)));
         }
-        if signs.is_sharp() || effort == 0 || a.size() > MAX_STUDIED {
+        if signs.ray().is_some() || effort == 0 || a.size() > MAX_STUDIED {
             return Ok(signs);
         }
         self.budget.poll()?;
-        let seen = (0..8).map(|trial| Signs::of_ball(&a.sample(trial, 64)).re());
-        let seen = seen.filter(|signs| signs.is_sharp()).fold(Signs::NONE, |all, signs| all | signs);
-        if seen.meets(Signs::POSITIVE) && seen.meets(Signs::NEGATIVE) {
+        if a.is_seen_to_change_sign() {
             return Ok(signs);
         }
         for method in [Self::by_factors, Self::by_half_lines, Self::by_discriminant, Self::by_squaring] {
@@ -47,7 +55,9 @@ impl Algebra {
 
     /// Sharpens the known signs, if they lie on an axis.
     pub(super) fn signs_on_axis(&self, a: &Exact, known: Signs, effort: u32) -> Result<Signs, Stop> {
-        let Some(quarters) = (0..2).find(|&quarters| known.within(Signs::REAL.turned(quarters))) else { return Ok(known) };
+        let Some(quarters) = (0..2).find(|&quarters| known.within(Signs::REAL.turned(quarters))) else {
+            return Ok(known);
+        };
         let real = self.times(a, &super::split::quarter_turns(-quarters))?;
         Ok(known & self.real_signs(&real, effort)?.turned(quarters))
     }
@@ -58,11 +68,17 @@ impl Algebra {
         let (factors, rest) = self.knowing_factors_of(std::slice::from_ref(&primitive))?.divide_out(&primitive)?;
         if factors.len() < 2 && factors.iter().all(|factor| factor.1 == 1) {
             let is_new = !content.is_one();
-            return Ok(if is_new { monomial_signs(&content).mul(self.part_signs(&primitive, effort)?) } else { Signs::ANY });
+            return Ok(if is_new {
+                monomial_signs(&content).mul(self.part_signs(&primitive, effort)?)
+            } else {
+                Signs::ANY
+            });
         }
-        factors.iter().try_fold(monomial_signs(&content).mul(self.part_signs(&rest, effort)?), |signs, (factor, count)| {
-            Ok(signs.mul(self.part_signs(factor, effort)?.pow(&(*count).into())))
-        })
+        factors
+            .iter()
+            .try_fold(monomial_signs(&content).mul(self.part_signs(&rest, effort)?), |signs, (factor, count)| {
+                Ok(signs.mul(self.part_signs(factor, effort)?.pow(&(*count).into())))
+            })
     }
 
     /// Moves each variable's range to the positive half line, where the terms may all have one sign, and where Sturm's
@@ -73,15 +89,22 @@ impl Algebra {
             return Ok(Signs::ANY);
         }
         let a = &self.shift(a, &a.least_powers().recip())?;
-        for (generator, step) in &ring.variables {
+        let movable = ring.variables.iter().filter_map(|(generator, step)| {
             // A parameter's bounds are its own, not its square's.
-            let step = if matches!(generator.kind, Kind::Parameter(_)) && step.is_integer() { &Rational::ONE } else { step };
-            if let Some(pieces) = range_pieces(generator, step) {
-                return pieces.iter().try_fold(Signs::NONE, |signs, (start, end)| {
-                    let moved = self.move_variable(a, generator, step, start, end)?;
-                    Ok(signs | self.real_signs(&moved, effort + 1)?)
-                });
+            let is_whole = matches!(generator.kind, Kind::Parameter(_)) && step.is_integer();
+            let step = if is_whole { Rational::ONE } else { step.clone() };
+            Some((generator, range_pieces(generator, &step)?, step))
+        });
+        let movable: Vec<_> = movable.collect();
+        if let Some((generator, pieces, step)) = movable.first().filter(|_| movable.len() <= MAX_MOVED) {
+            let mut signs = Signs::NONE;
+            for (start, end) in pieces {
+                signs = signs | self.real_signs(&self.move_variable(a, generator, step, start, end)?, effort + 1)?;
+                if signs.ray().is_none() {
+                    return Ok(Signs::ANY);
+                }
             }
+            return Ok(signs);
         }
         match ring.variables.as_slice() {
             [(generator, _)] if generator.signs == Signs::POSITIVE => self.sturm_signs(&ring, a),
@@ -91,7 +114,14 @@ impl Algebra {
 
     /// `a` with `(p + q t)/(r + s t)` for a variable, times the power of that positive denominator which clears it.
     /// Here `start = (p, r)`, `end = (q, s)`, and t is a new positive parameter.
-    fn move_variable(&self, a: &Exact, generator: &Generator, step: &Rational, start: &End, end: &End) -> Result<Exact, Stop> {
+    fn move_variable(
+        &self,
+        a: &Exact,
+        generator: &Generator,
+        step: &Rational,
+        start: &End,
+        end: &End,
+    ) -> Result<Exact, Stop> {
         let id = a.parameters().iter().map(|parameter| parameter.id).max().unwrap_or(0).wrapping_add(1);
         let lower = Some(Bound { value: Rational::ZERO, strict: true });
         let t = Exact::parameter(&Parameter { id, name: String::new(), region: Region::Real { lower, upper: None } });
@@ -106,7 +136,8 @@ impl Algebra {
         }
         self.sum_of(a.coefficients_of(|other| other == generator).iter().map(|(power, coefficient)| {
             let count = &power.exponent(generator) / step;
-            let weight = self.mul(&self.pow_integer(&above, &count)?, &self.pow_integer(&below, &(&degree - &count))?)?;
+            let weight =
+                self.mul(&self.pow_integer(&above, &count)?, &self.pow_integer(&below, &(&degree - &count))?)?;
             self.mul(coefficient, &weight)
         }))
     }
@@ -125,7 +156,11 @@ impl Algebra {
             signs.dedup();
             Ok::<_, Stop>(signs.len())
         };
-        if changes(<[_]>::first)? == changes(<[_]>::last)? { self.cyclotomic_signs(&sequence[0][0]) } else { Ok(Signs::ANY) }
+        if changes(<[_]>::first)? == changes(<[_]>::last)? {
+            self.cyclotomic_signs(&sequence[0][0])
+        } else {
+            Ok(Signs::ANY)
+        }
     }
 
     /// Three quadratic shapes, with real A and C, each have the sign of C if A does and the discriminant is not negative:
@@ -137,7 +172,8 @@ impl Algebra {
             let step = a.greatest_powers().exponent(generator);
             let power = |exponent: &Rational| Monomial::power(generator.clone(), exponent.clone());
             let mirror = generator.as_applied(Function::Conj).and_then(Exact::as_power).filter(|base| base.1.is_one());
-            let mut groups = a.coefficients_of(|other| other == generator || mirror.is_some_and(|base| base.0 == other));
+            let mut groups =
+                a.coefficients_of(|other| other == generator || mirror.is_some_and(|base| base.0 == other));
             let mut take = |key: Monomial| groups.remove(&key).unwrap_or_else(Exact::zero);
             let constant = take(Monomial::ONE);
             let (leading, middle, mirrored, constant) = if let Some((base, _)) = mirror {
@@ -168,13 +204,19 @@ impl Algebra {
     /// For real u and v, `u + v` has the sign of u where `u^2 > v^2`, and that or 0 where `u^2 = v^2`. Here v holds a
     /// square root, which its square does not.
     fn by_squaring(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
-        let Some(other) = a.generators().iter().find_map(|generator| a.flip_root(generator)) else { return Ok(Signs::ANY) };
+        let Some(other) = a.generators().iter().find_map(|generator| a.flip_root(generator)) else {
+            return Ok(Signs::ANY);
+        };
         let (u, v) = (self.part_signs(&self.add(a, &other)?, effort)?, self.part_signs(&self.sub(a, &other)?, effort)?);
         if !u.is_real() || !v.is_real() {
             return Ok(Signs::ANY);
         }
         let gap = self.real_signs(&self.mul(a, &other)?, effort)?;
-        let cases = [(Signs::POSITIVE, u & Signs::NONZERO), (Signs::NEGATIVE, v & Signs::NONZERO), (Signs::ZERO, u & v | Signs::ZERO)];
+        let cases = [
+            (Signs::POSITIVE, u & Signs::NONZERO),
+            (Signs::NEGATIVE, v & Signs::NONZERO),
+            (Signs::ZERO, u & v | Signs::ZERO),
+        ];
         Ok(cases.into_iter().filter(|case| gap.meets(case.0)).fold(Signs::NONE, |all, case| all | case.1) & u.add(v))
     }
 }
@@ -187,7 +229,9 @@ fn range_pieces(generator: &Generator, step: &Rational) -> Option<Vec<(End, End)
     let bound = |value: i64, strict| Some(Bound { value: value.into(), strict });
     let operand = generator.operand_signs;
     let (lower, upper) = match &generator.kind {
-        Kind::Parameter(Parameter { region: Region::Real { lower, upper }, .. }) if step.is_one() => (lower.clone(), upper.clone()),
+        Kind::Parameter(Parameter { region: Region::Real { lower, upper }, .. }) if step.is_one() => {
+            (lower.clone(), upper.clone())
+        }
         Kind::Exp(_) if operand.within(Signs::NONNEGATIVE) => (bound(1, operand.is_nonzero()), None),
         Kind::Exp(_) if operand.within(Signs::NONPOSITIVE) => (bound(0, true), bound(1, operand.is_nonzero())),
         _ => return None,
@@ -196,8 +240,10 @@ fn range_pieces(generator: &Generator, step: &Rational) -> Option<Vec<(End, End)
         return None;
     }
     let finite = |value: &Rational| (value.clone(), Rational::ONE);
-    let end = |bound: &Option<Bound>, sign: i64| bound.as_ref().map_or((sign.into(), Rational::ZERO), |b| finite(&b.value));
-    let mut points: Vec<_> = lower.iter().chain(&upper).filter(|end| !end.strict).map(|end| finite(&end.value)).collect();
+    let end =
+        |bound: &Option<Bound>, sign: i64| bound.as_ref().map_or((sign.into(), Rational::ZERO), |b| finite(&b.value));
+    let mut points: Vec<_> =
+        lower.iter().chain(&upper).filter(|end| !end.strict).map(|end| finite(&end.value)).collect();
     let mut pieces = vec![(end(&lower, -1), end(&upper, 1))];
     if lower.is_none() && upper.is_none() {
         points.push(finite(&Rational::ZERO));

@@ -38,7 +38,11 @@ impl Rebuilder<'_> {
         if !has_changed {
             return Ok(a.clone());
         }
-        self.algebra.map_terms(a, |value| Ok(value.clone().into()), |generator, exponent| self.power(generator, exponent))
+        self.algebra.map_terms(
+            a,
+            |value| Ok(value.clone().into()),
+            |generator, exponent| self.power(generator, exponent),
+        )
     }
 
     fn power(&self, generator: &Generator, exponent: &Rational) -> Result<Exact, Stop> {
@@ -64,7 +68,8 @@ impl Rebuilder<'_> {
         if let Some(Image::Value(value)) = image {
             return Ok(Some(value));
         }
-        let mut operands = generator.kind.operands().map(|operand| self.number(operand)).collect::<Result<Vec<_>, _>>()?;
+        let mut operands =
+            generator.kind.operands().map(|operand| self.number(operand)).collect::<Result<Vec<_>, _>>()?;
         match image {
             None if operands.iter().eq(generator.kind.operands()) => return Ok(None),
             Some(Image::Renewed) => operands = operands.iter().map(|a| algebra.cancel(a)).collect::<Result<_, _>>()?,

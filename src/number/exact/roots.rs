@@ -68,7 +68,8 @@ impl Solver<'_> {
         };
         let mut coefficients = Vec::new();
         for (power, coefficient) in a.coefficients_of(|other| other == generator) {
-            let Some(degree) = (&power.exponent(generator) / step).to_usize().filter(|&degree| degree <= MAX_DEGREE) else {
+            let Some(degree) = (&power.exponent(generator) / step).to_usize().filter(|&degree| degree <= MAX_DEGREE)
+            else {
                 return Ok(());
             };
             coefficients.resize(degree, Exact::zero());
@@ -122,7 +123,9 @@ impl Solver<'_> {
                 Kind::Apply(Function::Abs, _) => vec![value.clone(), value.neg()],
                 Kind::Apply(Function::Arg, _) => vec![algebra.exp(&algebra.times(&value, &Cyclotomic::i())?)?],
                 Kind::Apply(function, _) => vec![algebra.apply(inverse_of(*function), &value)?],
-                Kind::Power(_, exponent) if !value.is_plainly_zero() => vec![algebra.pow(&value, &algebra.inv(exponent)?)?],
+                Kind::Power(_, exponent) if !value.is_plainly_zero() => {
+                    vec![algebra.pow(&value, &algebra.inv(exponent)?)?]
+                }
                 _ => vec![value],
             };
             for target in targets {
@@ -162,9 +165,12 @@ fn rational_guesses(coefficients: &[Exact]) -> Vec<Exact> {
     }
     let fraction = |x: f64| {
         let scaled = (1..=10_000).map(|denom| (x * denom as f64, denom));
-        scaled.into_iter().find(|(numer, _)| (numer - numer.round()).abs() < 1e-6 && numer.abs() < 1e15)
+        scaled
+            .into_iter()
+            .find(|(numer, _)| (numer - numer.round()).abs() < 1e-6 && numer.abs() < 1e15)
             .map(|(numer, denom)| Rational::new(numer.round() as i64, denom))
     };
-    let exact = |root: &Complex64| Some(Cyclotomic::i().scale(&fraction(root.im)?).add(&fraction(root.re)?.into()).into());
+    let exact =
+        |root: &Complex64| Some(Cyclotomic::i().scale(&fraction(root.im)?).add(&fraction(root.re)?.into()).into());
     roots.iter().filter_map(exact).collect()
 }

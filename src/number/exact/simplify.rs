@@ -20,7 +20,7 @@ impl Exact {
     }
 
     /// Whether the generators could be dependent. Pi, parameters, their exponentials and roots of primes are not.
-    fn may_hide_a_value(&self) -> bool {
+    pub(super) fn may_hide_a_value(&self) -> bool {
         self.all_generators().iter().any(|generator| match &generator.kind {
             Kind::Parameter(_) | Kind::Pi | Kind::Exp(_) => false,
             Kind::Base(base) | Kind::Apply(Function::Log, base) => base.as_rational().is_none(),
@@ -80,7 +80,9 @@ impl Algebra {
         if a.has_parameters() && !value.overlaps(&a.sample(1, 96)) {
             return Ok(None);
         }
-        let (Some(re), Some(im)) = (self.guess_real(value.re())?, self.guess_real(value.im())?) else { return Ok(None) };
+        let (Some(re), Some(im)) = (self.guess_real(value.re())?, self.guess_real(value.im())?) else {
+            return Ok(None);
+        };
         let guess = self.add(&re, &self.times(&im, &Cyclotomic::i())?)?;
         Ok(Prover::new(self).proves_equal(a, &guess)?.then_some(guess))
     }
@@ -94,7 +96,8 @@ impl Algebra {
         let prec = lattice::precision(basis.len() + 1);
         let values: Vec<_> = basis.iter().map(|number| number.range(prec)).chain([Ball::real(value.clone())]).collect();
         let relations = lattice::relations(&values, &self.budget)?;
-        let Some((relation, scale)) = relations.iter().find_map(|relation| Some((relation, relation.last()?.recip()?))) else {
+        let Some((relation, scale)) = relations.iter().find_map(|relation| Some((relation, relation.last()?.recip()?)))
+        else {
             return Ok(None);
         };
         self.sum_of(basis.iter().zip(relation).map(|(number, share)| Ok(number.scale(&-&(share * &scale))))).map(Some)

@@ -93,7 +93,13 @@ impl Algebra {
     }
 
     /// Takes in `(generator/i^quarters)^power`, whose base is not negative. A denominator is monic, so it is split again.
-    fn push_nonnegative(&self, generator: &Generator, quarters: i64, power: &Rational, split: &mut Split) -> Result<(), Stop> {
+    fn push_nonnegative(
+        &self,
+        generator: &Generator,
+        quarters: i64,
+        power: &Rational,
+        split: &mut Split,
+    ) -> Result<(), Stop> {
         let base = self.times(&generator.clone().into(), &quarter_turns(-quarters))?;
         if base.size() > 1 {
             let inner = self.split(&base)?;

@@ -62,7 +62,7 @@ impl Algebra {
             return Ok(Some(true));
         }
         if a.has_parameters() {
-            return Ok(self.signs(a)?.is_nonzero().then_some(false));
+            return Ok(self.sharp_signs(a)?.is_nonzero().then_some(false));
         }
         let is_feasible = a.separation_bits().is_some_and(|bits| bits < i64::from(ALGEBRAIC_BITS).into());
         self.separate(a, if is_feasible { ALGEBRAIC_BITS } else { LATE_BITS })
@@ -105,12 +105,10 @@ impl<'a> Prover<'a> {
             return Ok(is_zero);
         }
         // A rewriting loses nothing, so the first that changes the form settles the question.
-        let rewritings: [&dyn Fn(&Exact) -> Result<Exact, Stop>; 4] = [
-            &|a| self.merge_generators(a),
-            &|a| algebra.expand_inverses(a),
-            &|a| algebra.refine(a),
-            &|a| self.relate_logarithms(a),
-        ];
+        let rewritings: [&dyn Fn(&Exact) -> Result<Exact, Stop>; 5] =
+            [&|a| self.merge_generators(a), &|a| algebra.expand_inverses(a), &|a| algebra.refine(a), &|a| {
+                self.relate_logarithms(a)
+            }];
         for rewrite in rewritings {
             if let Some(rewritten) = attempt(rewrite(&a).and_then(|b| Ok(algebra.clear_denominators(&b)?.0)))?
                 && !is_multiple(&rewritten, &a)
@@ -119,10 +117,13 @@ impl<'a> Prover<'a> {
             }
         }
         let methods = [
+            Self::by_base_zero_or_not,
             Self::by_coefficients,
             Self::by_exponentiating,
             Self::by_raising,
             Self::by_flipping,
+            Self::by_either_sign,
+            Self::by_shifting,
             Self::by_cases,
             Self::by_cartesian_parts,
         ];
@@ -218,7 +219,7 @@ impl<'a> Prover<'a> {
     /// only if both are.
     fn shares_zeros(&self, a: &Exact, other: &Exact) -> Result<bool, Stop> {
         let algebra = self.algebra;
-        Ok(self.are_opposed(&algebra.add(a, other)?, &algebra.sub(a, other)?)?)
+        self.are_opposed(&algebra.add(a, other)?, &algebra.sub(a, other)?)
     }
 
     /// Whether the two lie on opposite half axes.
@@ -236,7 +237,8 @@ impl<'a> Prover<'a> {
             let roots = term.0.map_exponents(|generator, exponent| match &generator.relation {
                 _ if generator.as_exp().is_some() => crate::number::Rational::ZERO,
                 relation => {
-                    let share = relation.as_ref().map_or_else(|| exponent.clone(), |relation| exponent / &relation.period);
+                    let share =
+                        relation.as_ref().map_or_else(|| exponent.clone(), |relation| exponent / &relation.period);
                     &share - &share.floor()
                 }
             });

@@ -12,7 +12,8 @@ fn check(table: &str) {
     each_line(table, |line| {
         let (truth, neighbour) = line.split_once('|').unwrap();
         let is_constant = !exact(&neighbour.replace("==", "+ pi*")).has_parameters();
-        decide(truth) == Some(true) && if is_constant { decide(neighbour) == Some(false) } else { decide(neighbour) != Some(true) }
+        decide(truth) == Some(true)
+            && if is_constant { decide(neighbour) == Some(false) } else { decide(neighbour) != Some(true) }
     });
 }
 

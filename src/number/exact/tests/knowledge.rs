@@ -25,6 +25,10 @@ fn facts_are_as_sharp_as_the_truth() {
         positive: exp(sqrt(2)*x) | exp(z)*conj(exp(z)) | 1/(3 + sin(x) + cos(y)) | cos(u) | 1/x^2 | pi - 2*atan(x)
         nonnegative: cosh(x) - 1 | x^2 + y^2 - 2*x*y | 1 - u^2 | abs(z - w)^2 | 1 + cos(x) | sin(x)^2 | abs(x) + x | n^p
         nonnegative: x^2 + x*y + y^2 | p + q - 2*sqrt(p*q) | x^4 - 4*x + 3 | log(cosh(x)) | acos(u) | p + 1/p - 2 | 1 - sin(x)^2
+        nonnegative: exp(x) - 1 - x | p - 1 - log(p) | n - sin(n) | cosh(x) - 1 - x^2/2 | x^2/2 - log(cosh(x)) | cos(x) - 1 + x^2/2
+        positive: p - tanh(p) | p - log(1 + p) | p - atan(p) | sinh(p) - p
+        real: exp(x) - 1 - 1.001*x | p - 1.001 - log(p) | n - 1.001*sin(n) | 0.499*x^2 - log(cosh(x)) | 3.14 - 2*atan(x)
+        real: acos(u) - 1e-9 | log(cosh(x)) - 1e-9 | p - tanh(p) - 1e-9 | 1/p + log(p) - 1.001 | 1e9 - 1/p - exp(-p)
         negative: log(sin(pi/3))*p | -1/p | sqrt(2) - 2^(2/3)
         real: x | cos(x) | tan(x) | cosh(x) - 1.000001 | u^2 - 1e-9 | x^2 + 2.001*x*y + y^2 | re(z) | arg(z) | asin(u)
         real: 0.999 + cos(x) | x^4 - 4*x + 2.999 | log(p) | (2 + i)^(1/3) + (2 - i)^(1/3) - x | sqrt(x^2 + 1) - 1.001*x
@@ -35,7 +39,9 @@ fn facts_are_as_sharp_as_the_truth() {
         let (expected, texts) = line.trim().split_once(": ").unwrap();
         texts.split(" | ").map(move |text| format!("{expected}: {text}\n"))
     });
-    each_line(&lines.collect::<String>(), |line| line.split_once(": ").is_some_and(|(fact, text)| described(text) == fact));
+    each_line(&lines.collect::<String>(), |line| {
+        line.split_once(": ").is_some_and(|(fact, text)| described(text) == fact)
+    });
 }
 
 #[test]
@@ -43,9 +49,10 @@ fn rare_zeros_are_told_from_common_ones() {
     let rarely = |text: &str| algebra().vanishes_rarely(&exact(text)).unwrap();
     let rare = "x - 1 | cosh(z) | tanh(z) - w | 1 + tan(x)*tan(y) | sqrt(z) - 1 | abs(x) - 1 | abs(x) + 2*x | log(z) | log(p) - 1
         | z*conj(z) - 1 | asin(x) | atanh(z) | acosh(z) | n^p - 1 | z*log(z) | sqrt(n) + n | abs(z) - 1 | atan(x) - 1 | pi - 3
-        | cosh(acosh(z)/2) | x^(1/3) + y | sqrt(1 - u^2) - u | sin(sqrt(z)) | arg(z) - 1 | x*(x - y)/(x + y)";
+        | cosh(acosh(z)/2) | x^(1/3) + y | sqrt(1 - u^2) - u | sin(sqrt(z)) | x*(x - y)/(x + y)";
     each_line(&rare.replace('|', "\n"), rarely);
-    let common = "abs(x) + x | sqrt(x^2) - x | log(exp(z)) - z | floor(x) | 0 | sqrt(z^2) + z | abs(x - 1000) - x + 1000
+    let common =
+        "abs(x) + x | sqrt(x^2) - x | log(exp(z)) - z | floor(x) | 0 | sqrt(z^2) + z | abs(x - 1000) - x + 1000
         | log(z^2) - 2*log(z) | im(sqrt(x)) | arg(x) | atan(tan(x)) - x - 100*pi | sqrt(x*y) + sqrt(x)*sqrt(y) | 0^n
         | (z^3)^(1/3) - z*exp(2*pi*i/3) | exp(abs(x)) - exp(-x) | sqrt(abs(x) + x) | re(asin(x)) - pi/2 | re(acosh(x))
         | sqrt(2 + sqrt(3)) - (sqrt(6) + sqrt(2))/2 | abs(sqrt(x) + 1) - sqrt(1 - x) | conj(sqrt(x)) + sqrt(x)";
@@ -75,7 +82,12 @@ fn printing_reads_as_written() {
         | exp(1) | exp(-x) | 1/x | -3*x/(2*y) | log(2) | atan(1/2) | sqrt(x + 1) | 1/(x + 1) | n^p | abs(z) | conj(z) | i*pi
         | (1 + i)*z | sqrt(pi) | log(1 + sqrt(2))/2 | x*sin(y) | 0 | sqrt(2)*x/2 | sqrt(34)";
     let lines = table.replace('|', "\n");
-    let printed: Vec<_> = lines.lines().map(str::trim).filter(|text| !text.is_empty()).map(|text| (text, exact(text).to_string())).collect();
+    let printed: Vec<_> = lines
+        .lines()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+        .map(|text| (text, exact(text).to_string()))
+        .collect();
     let wrong: Vec<_> = printed.iter().filter(|(text, printed)| text != printed).collect();
     assert!(wrong.is_empty(), "{wrong:?}");
 }

@@ -48,9 +48,9 @@ trait System {
             ExprKind::Local(slot) => Ok(self.leaf(Exact::parameter(&parameter(NAMES[*slot])))),
             ExprKind::Negate(a) => self.operate(Operator::Subtract, &self.leaf(Exact::zero()), &self.evaluate(a)?),
             ExprKind::Call(Builtin::Scalar(function), a) => self.apply(*function, &self.evaluate(&a[0])?),
-            ExprKind::Arithmetic(first, rest) => {
-                rest.iter().try_fold(self.evaluate(first)?, |a, (operator, b)| self.operate(*operator, &a, &self.evaluate(b)?))
-            }
+            ExprKind::Arithmetic(first, rest) => rest
+                .iter()
+                .try_fold(self.evaluate(first)?, |a, (operator, b)| self.operate(*operator, &a, &self.evaluate(b)?)),
             other => panic!("{other:?}"),
         }
     }

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::number::RealBall;
-use proptest::prelude::RngCore;
+use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 const PREC: u32 = 160;
@@ -37,7 +37,8 @@ impl Random {
     }
 
     fn leaves(&mut self) -> &'static str {
-        let sets = ["x x x 1 2", "z z z 1 i", "p p 1 2 i", "x y p n u z w 1 -1 2 i pi 1/2", "1 2 3 -1 i pi 1/2", "u n x 1"];
+        let sets =
+            ["x x x 1 2", "z z z 1 i", "p p 1 2 i", "x y p n u z w 1 -1 2 i pi 1/2", "1 2 3 -1 i pi 1/2", "u n x 1"];
         sets[self.0.next_u32() as usize % sets.len()]
     }
 
@@ -98,7 +99,7 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 fn cross_check(text: &str, random: &mut Random) -> (u32, bool) {
     let (algebra, expr) = (Algebra::new(&Budget::generous(), 300), parse(text));
     let Ok(value) = algebra.evaluate(&expr) else { return (0, false) };
-    let (signs, is_zero) = (algebra.signs(&value).unwrap(), algebra.is_zero(&value).unwrap());
+    let (signs, is_zero) = (algebra.sharp_signs(&value).unwrap(), algebra.is_zero(&value).unwrap());
     let reread = algebra.evaluate(&parse(&value.to_string()));
     let forms = [algebra.simplify(&value), algebra.expand_inverses(&value), algebra.refine(&value), reread, Ok(value)];
     let mut compared = 0;
@@ -136,7 +137,8 @@ fn rules_that_fail_on_some_branch_are_proved_only_where_true() {
     let proved = seeds(300).filter(|&seed| {
         let mut random = Random::new(seed);
         let leaves = random.leaves();
-        let [a, b] = [seed as u32 % 3, seed as u32 / 3 % 2].map(|depth| format!("({})", random.expression(depth, leaves)));
+        let [a, b] =
+            [seed as u32 % 3, seed as u32 / 3 % 2].map(|depth| format!("({})", random.expression(depth, leaves)));
         cross_check(&random.pick(rules).replace('A', &a).replace('B', &b), &mut random).1
     });
     assert!(proved.count() > 100);
@@ -148,7 +150,8 @@ fn ring_laws_hold_between_forms() {
     for seed in seeds(100) {
         let mut random = Random::new(seed);
         let [a, b, c] = [(); 3].map(|()| exact(&random.expression(2, "x z p 1 i 1/2")));
-        let (add, mul) = (|a: &Exact, b: &Exact| algebra.add(a, b).unwrap(), |a: &Exact, b: &Exact| algebra.mul(a, b).unwrap());
+        let (add, mul) =
+            (|a: &Exact, b: &Exact| algebra.add(a, b).unwrap(), |a: &Exact, b: &Exact| algebra.mul(a, b).unwrap());
         assert_eq!(add(&add(&a, &b), &c), add(&a, &add(&c, &b)));
         assert_eq!(mul(&a, &b), mul(&b, &a));
         assert_eq!(mul(&a, &add(&b, &c)), add(&mul(&a, &b), &mul(&a, &c)));

@@ -1,0 +1,189 @@
+//! Signs that follow from a function's rising or falling, such as that of `exp(x) - 1 - x`.
+//!
+//! These methods make new generators as deep as those of their input, so they serve questions from outside only.
+
+use super::algebra::attempt;
+use super::signs::Signs;
+use super::split::common_measure;
+use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
+use crate::budget::Stop;
+use crate::number::{Function, Rational, Ring};
+
+/// How deep the methods call each other, and so the highest derivative taken.
+const EFFORT: u32 = 4;
+/// The longest sum that is studied, and its most parameters.
+const MAX_STUDIED: usize = 24;
+const MAX_PARAMETERS: usize = 2;
+
+impl Algebra {
+    /// [`Self::signs`], with more effort.
+    pub(super) fn sharp_signs(&self, a: &Exact) -> Result<Signs, Stop> {
+        self.limited(self.max_terms.min(1 << 10)).sharpen(a, self.signs(a)?, EFFORT)
+    }
+
+    fn monotone_signs(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+        self.sharpen(a, self.signs(a)?, effort)
+    }
+
+    fn sharpen(&self, a: &Exact, mut signs: Signs, effort: u32) -> Result<Signs, Stop> {
+        let is_open = |signs: Signs| signs.is_real() && signs.ray().is_none();
+        if !is_open(signs) || effort == 0 || a.size() > MAX_STUDIED || !a.has_parameters() || a.is_seen_to_change_sign()
+        {
+            return Ok(signs);
+        }
+        for method in [Self::by_exponential, Self::by_inverse, Self::by_slopes] {
+            if is_open(signs) {
+                signs = signs & attempt(method(self, a, effort - 1))?.unwrap_or(Signs::ANY);
+            }
+        }
+        Ok(signs)
+    }
+
+    /// A real `u - v` has the sign of `exp(n u) - exp(n v)`, for real v and n > 0, in which logarithms unwind.
+    fn by_exponential(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+        let is_logarithm = |generator: &Generator| {
+            matches!(
+                generator.kind,
+                Kind::Apply(Function::Log | Function::Asinh | Function::Acosh | Function::Atanh, _)
+            )
+        };
+        let mut groups = a.coefficients_of(is_logarithm);
+        groups.remove(&Monomial::ONE);
+        let is_linear = groups.keys().all(|key| key.as_power().is_some_and(|power| power.1.is_one()));
+        let shares = groups.values().map(Exact::as_rational).collect::<Option<Vec<_>>>();
+        let Some(shares) = shares.filter(|shares| is_linear && !shares.is_empty()) else { return Ok(Signs::ANY) };
+        let (u, v) = a.scale(&(&Rational::ONE / &common_measure(&shares))).as_difference();
+        if !self.signs(&v)?.is_real() {
+            return Ok(Signs::ANY);
+        }
+        self.monotone_signs(&self.sub(&self.exp(&u)?, &self.exp(&v)?)?, effort)
+    }
+
+    /// The real `asin` and `atan` rise from `-pi/2` to `pi/2`, so each compares with a constant as its operand does with
+    /// the sine or tangent.
+    fn by_inverse(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+        let mut groups = a.coefficients_of(|generator| generator.has_parameters);
+        let constant = groups.remove(&Monomial::ONE).unwrap_or_else(Exact::zero);
+        let Some((key, slope)) = groups.pop_first().filter(|_| groups.is_empty()) else { return Ok(Signs::ANY) };
+        let Some((generator, _)) = key.as_power().filter(|power| power.1.is_one() && power.0.signs.is_real()) else {
+            return Ok(Signs::ANY);
+        };
+        let (direct, operand, at_ends) = match &generator.kind {
+            Kind::Apply(Function::Asin, operand) => (Function::Sin, operand, Signs::ZERO),
+            Kind::Apply(Function::Atan, operand) => (Function::Tan, operand, Signs::NONE),
+            _ => return Ok(Signs::ANY),
+        };
+        let scale = self.signs(&slope)?;
+        if !scale.is_nonzero() {
+            return Ok(Signs::ANY);
+        }
+        let (level, right_angle) = (self.div(&constant.neg(), &slope)?, Exact::pi().scale(&Rational::new(1, 2)));
+        let (above, below) =
+            (self.signs(&self.sub(&level, &right_angle)?)?, self.signs(&self.add(&level, &right_angle)?)?);
+        let signs = if above.within(Signs::NONNEGATIVE) {
+            Signs::NEGATIVE | above & at_ends
+        } else if below.within(Signs::NONPOSITIVE) {
+            Signs::POSITIVE | below & at_ends
+        } else if above == Signs::NEGATIVE && below == Signs::POSITIVE {
+            self.monotone_signs(&self.sub(operand, &self.apply(direct, &level)?)?, effort)?
+        } else {
+            Signs::ANY
+        };
+        Ok(signs.mul(scale))
+    }
+
+    /// By the mean value theorem, a smooth `a` at x is its value at c plus `x - c` times a value of its derivative in
+    /// between. The anchor c is 0, 1 or an end of the interval.
+    fn by_slopes(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+        let parameters = a.parameters();
+        if parameters.len() > MAX_PARAMETERS {
+            return Ok(Signs::ANY);
+        }
+        for parameter in &parameters {
+            let Region::Real { lower, upper } = &parameter.region else { continue };
+            let ends = lower.iter().chain(upper).map(|end| end.value.clone());
+            let mut anchors: Vec<_> = ends.chain([Rational::ZERO, Rational::ONE]).collect();
+            anchors.sort();
+            anchors.dedup();
+            for anchor in anchors {
+                if let Some(signs) =
+                    self.signs_from_anchor(a, parameter, &anchor, effort)?.filter(|s| s.ray().is_some())
+                {
+                    return Ok(signs);
+                }
+            }
+        }
+        Ok(Signs::ANY)
+    }
+
+    fn signs_from_anchor(
+        &self,
+        a: &Exact,
+        parameter: &Parameter,
+        anchor: &Rational,
+        effort: u32,
+    ) -> Result<Option<Signs>, Stop> {
+        let Region::Real { lower, upper } = &parameter.region else { return Ok(None) };
+        if lower.as_ref().is_some_and(|end| end.value > *anchor)
+            || upper.as_ref().is_some_and(|end| end.value < *anchor)
+        {
+            return Ok(None);
+        }
+        let at_anchor = |strict| Some(Bound { value: anchor.clone(), strict });
+        let is_anchor = |end: &Option<Bound>| end.as_ref().is_some_and(|end| end.value == *anchor);
+        let over = |lower, upper| Parameter { region: Region::Real { lower, upper }, ..parameter.clone() };
+        let sides = |strict| {
+            let left = (!is_anchor(lower)).then(|| (over(lower.clone(), at_anchor(strict)), 2));
+            left.into_iter().chain((!is_anchor(upper)).then(|| (over(at_anchor(strict), upper.clone()), 0)))
+        };
+        // The anchor may lie just outside the region. Any form that agrees with `a` inside and is smooth up to it serves,
+        // so both its value there and its slope are taken from the form on the closed side.
+        let is_outside = [lower, upper].iter().any(|end| **end == at_anchor(true));
+        let mut signs = Signs::NONE;
+        for ((closed, quarters), (open, _)) in sides(false).zip(sides(true)) {
+            let part = self.substitute(a, parameter, &Exact::parameter(&closed))?;
+            let Some(part) = part.filter(Exact::is_analytic) else { return Ok(None) };
+            let on = |value: Exact| self.substitute(&part, &closed, &value);
+            let (Some(start), Some(inner)) = (on(anchor.clone().into())?, on(Exact::parameter(&open))?) else {
+                return Ok(None);
+            };
+            let start = self.monotone_signs(&start, effort)?;
+            let slope = if start.ray().is_some() { self.derivative(&inner, &open)? } else { None };
+            let Some(slope) = slope else { return Ok(None) };
+            signs = signs | start.add(self.monotone_signs(&slope, effort)?.turned(quarters));
+            if !is_outside {
+                signs = signs | start;
+            }
+        }
+        Ok(Some(signs).filter(|&signs| signs != Signs::NONE))
+    }
+
+    /// The derivative of an analytic form in a real parameter, unless a conjugate, a modulus or the like depends on it.
+    fn derivative(&self, a: &Exact, parameter: &Parameter) -> Result<Option<Exact>, Stop> {
+        let mut slopes = rustc_hash::FxHashMap::<Generator, Exact>::default();
+        let of = |number: &Exact, slopes: &rustc_hash::FxHashMap<Generator, Exact>| {
+            let factors = number.terms().iter().flat_map(|term| term.0.powers().iter().map(move |power| (term, power)));
+            self.sum_of(factors.map(|((monomial, coefficient), (generator, exponent))| {
+                let lowering = if generator.as_exp().is_some() { Rational::ZERO } else { Rational::ONE };
+                let outer = self.times(&slopes[generator], &coefficient.scale(exponent))?;
+                self.shift(&outer, &monomial.div(&Monomial::power(generator.clone(), lowering)))
+            }))
+        };
+        for generator in a.all_generators().into_iter().rev() {
+            let inner = generator.kind.operands().next().map(|operand| of(operand, &slopes)).transpose()?;
+            let slope = match (&generator.kind, inner) {
+                (Kind::Parameter(own), _) => Exact::integer(i64::from(own == parameter)),
+                _ if !generator.has_parameters => Exact::zero(),
+                (Kind::Exp(_) | Kind::Base(_), Some(inner)) => inner,
+                (Kind::Apply(Function::Log, z), Some(inner)) => self.div(&inner, z)?,
+                (Kind::Apply(function @ (Function::Atan | Function::Asinh), z), Some(inner)) => {
+                    let norm = self.add(&self.mul(z, z)?, &Exact::one())?;
+                    self.div(&inner, &if *function == Function::Atan { norm } else { self.sqrt(&norm)? })?
+                }
+                _ => return Ok(None),
+            };
+            slopes.insert(generator, slope);
+        }
+        of(a, &slopes).map(Some)
+    }
+}
