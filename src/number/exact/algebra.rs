@@ -22,6 +22,8 @@ pub struct Algebra {
     pub(super) max_terms: usize,
     /// Sums that are taken out of any operand that they divide.
     pub(super) factors: Arc<[Exact]>,
+    /// How many new generators are being studied, one for the sake of another.
+    pub(super) studies: u32,
 }
 
 /// `None` in place of a size limit, for an attempt that may be given up.
@@ -35,12 +37,12 @@ pub(super) fn attempt<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
 impl Algebra {
     /// An algebra in which a result of more than `max_terms` terms is a [`Stop::Limit`].
     pub fn new(budget: &Budget, max_terms: usize) -> Self {
-        Algebra { budget: budget.clone(), max_terms, factors: Arc::default() }
+        Algebra { budget: budget.clone(), max_terms, factors: Arc::default(), studies: 0 }
     }
 
     /// The same budget with another limit, and no known factors.
     pub(super) fn limited(&self, max_terms: usize) -> Self {
-        Algebra::new(&self.budget, max_terms)
+        Algebra { studies: self.studies, ..Algebra::new(&self.budget, max_terms) }
     }
 
     pub(super) fn allow(&self, terms: usize) -> Result<(), Stop> {
@@ -151,10 +153,10 @@ impl Algebra {
             return Ok(known);
         }
         self.budget.poll()?;
-        if kind.depth() > MAX_DEPTH {
+        if kind.depth().max(self.studies) > MAX_DEPTH {
             return Err(Stop::Limit(format!("an exact expression nests over {MAX_DEPTH} functions")));
         }
-        let study = self.limited(STUDY_TERMS);
+        let study = Algebra { studies: self.studies + 1, ..self.limited(STUDY_TERMS) };
         let (signs, operand_signs) = study.generator_signs(&kind)?;
         let relation = attempt(study.relation(&kind))?.flatten();
         Ok(Generator::new(kind, relation, signs, operand_signs))

@@ -108,8 +108,13 @@ impl Prover<'_> {
         let algebra = self.algebra;
         let generators = a.all_generators();
         let unsigned = generators.iter().filter(|g| g.as_exp().is_none() && g.operand_signs.is_real());
-        for operand in unsigned.filter(|g| g.operand_signs.ray().is_none()).flat_map(|g| g.kind.operands()) {
-            for parameter in operand.parameters() {
+        let operands: Vec<_> =
+            unsigned.filter(|g| g.operand_signs.ray().is_none()).flat_map(|g| g.kind.operands()).collect();
+        // Trading a parameter that is alone in some operand would undo as much as it does.
+        let is_alone =
+            |parameter: &Parameter| operands.iter().any(|operand| operand.parameters() == [parameter.clone()]);
+        for operand in &operands {
+            for parameter in operand.parameters().into_iter().filter(|parameter| !is_alone(parameter)) {
                 let own = Exact::parameter(&parameter);
                 let groups = operand.coefficients_of(|generator| *generator == Generator::parameter(&parameter));
                 let Some(slope) = groups.get(&own.terms()[0].0).and_then(Exact::as_rational) else { continue };

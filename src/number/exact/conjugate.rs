@@ -130,9 +130,8 @@ impl Algebra {
         if is_simpler(&conjugate) {
             return self.abs(&conjugate);
         }
-        let leading = &a.terms().last().expect("a parameter occurs").1;
-        let monic = self.times(a, &self.inv_coefficient(leading)?)?;
-        let modulus = self.generator_power(Kind::Apply(Function::Abs, monic), &Rational::ONE)?;
-        self.mul(&modulus, &self.abs_whole(&leading.clone().into())?)
+        let (scale, normal) = self.normalise(a)?;
+        let modulus = self.generator_power(Kind::Apply(Function::Abs, normal), &Rational::ONE)?;
+        self.mul(&modulus, &self.abs_whole(&self.inv_coefficient(&scale)?.into())?)
     }
 }

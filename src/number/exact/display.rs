@@ -166,7 +166,26 @@ impl Product {
 
 impl Exact {
     fn text(&self, room: Room) -> String {
-        let mut texts: Vec<_> = self.products(room).into_iter().map(Product::text).collect();
+        let by_denominator = self.group_by(|(monomial, coefficient)| {
+            let (below, rest) =
+                monomial.partition(|g, exponent| matches!(g.kind, Kind::Base(_)) && exponent.sign().is_lt());
+            (below.recip(), (rest, coefficient.clone()))
+        });
+        let mut texts = Vec::new();
+        for (denominator, numerator) in by_denominator {
+            let mut products = numerator.products(room);
+            if products.len() > 1 && !denominator.is_one() {
+                let measure = numerator.measure();
+                let sum = atom(operand(&numerator.scale(&(&Rational::ONE / &measure)), room));
+                products = vec![Product::new(&Monomial::ONE, measure.into(), room).with(sum)];
+            }
+            for mut product in products {
+                product
+                    .below
+                    .extend(denominator.powers().iter().map(|(generator, exponent)| power(generator, exponent, room)));
+                texts.push(product.text());
+            }
+        }
         // `1 - x` reads better than `-x + 1`.
         if let Some(place) = texts.iter().position(|text| !text.starts_with('-')) {
             texts[..=place].rotate_right(1);

@@ -47,10 +47,13 @@ impl Algebra {
         }
         self.budget.poll()?;
         signs = signs & Signs::of_ball(&a.range(SIGN_BITS[0]));
-        if signs.is_sharp() || a.as_power().is_some() && a.has_parameters() {
+        if signs.is_sharp() {
             return Ok(signs);
         }
-        signs = signs & attempt(self.axis(a, signs))?.unwrap_or(Signs::ANY);
+        // The conjugate of a lone power may be a new generator, whose study would ask this same question.
+        if a.as_power().is_none() {
+            signs = signs & attempt(self.axis(a, signs))?.unwrap_or(Signs::ANY);
+        }
         if !a.has_parameters() {
             for prec in &SIGN_BITS[1..] {
                 if !signs.is_sharp() {

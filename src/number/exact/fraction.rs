@@ -1,6 +1,7 @@
 //! Denominators: making them, and clearing them.
 
 use super::algebra::attempt;
+use super::split::common_measure;
 use super::{Algebra, Exact, Generator, Kind, Monomial};
 use crate::budget::Stop;
 use crate::number::{Cyclotomic, Rational, Ring};
@@ -9,6 +10,11 @@ use crate::number::{Cyclotomic, Rational, Ring};
 const MAX_RATIONALISED: usize = 16;
 
 impl Exact {
+    /// The largest rational of which all coefficients, on the basis roots, are whole multiples.
+    pub(super) fn measure(&self) -> Rational {
+        common_measure(self.terms().iter().flat_map(|term| term.1.coefficients()))
+    }
+
     /// The monomial with each generator's least exponent among the terms.
     pub(super) fn least_powers(&self) -> Monomial {
         self.extreme_powers(|a, b| a.min(b).clone())
@@ -62,12 +68,11 @@ impl Algebra {
         let inverse = match primitive.terms() {
             [] => return Ok(Exact::zero()),
             [_] => self.inv(&primitive)?,
-            [.., (_, leading)] => match self.rationalise(&primitive)? {
+            _ => match self.rationalise(&primitive)? {
                 Some((cofactor, norm)) => self.mul(&cofactor, &self.inv(&norm)?)?,
                 None => {
-                    let scale = self.inv_coefficient(leading)?;
-                    let monic = self.times(&primitive, &scale)?;
-                    self.times(&self.generator_power(Kind::Base(monic), &(-1).into())?, &scale)?
+                    let (scale, normal) = self.normalise(&primitive)?;
+                    self.times(&self.generator_power(Kind::Base(normal), &(-1).into())?, &scale)?
                 }
             },
         };
@@ -76,6 +81,16 @@ impl Algebra {
 
     pub(super) fn div(&self, a: &Exact, b: &Exact) -> Result<Exact, Stop> {
         self.mul(a, &self.inv(b)?)
+    }
+
+    /// `(s, s a)`, where `s a` is the same for all cyclotomic multiples of `a`: its coefficients are whole and share no
+    /// factor, and the leading one is a positive integer.
+    pub(super) fn normalise(&self, a: &Exact) -> Result<(Cyclotomic, Exact), Stop> {
+        let Some((_, leading)) = a.terms().last() else { return Ok((Cyclotomic::one(), Exact::zero())) };
+        let scale = self.inv_coefficient(leading)?;
+        let monic = self.times(a, &scale)?;
+        let share = &Rational::ONE / &monic.measure();
+        Ok((scale.scale(&share), monic.scale(&share)))
     }
 
     pub(super) fn inv_coefficient(&self, coefficient: &Cyclotomic) -> Result<Cyclotomic, Stop> {

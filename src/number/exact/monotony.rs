@@ -8,39 +8,56 @@ use super::split::common_measure;
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
 use crate::budget::Stop;
 use crate::number::{Function, Rational, Ring};
+use rustc_hash::FxHashMap;
+use std::cell::Cell;
 
 /// How deep the methods call each other, and so the highest derivative taken.
-const EFFORT: u32 = 4;
+const MAX_DEPTH: u32 = 4;
+/// The most numbers studied for one question.
+const MAX_STEPS: u32 = 12;
 /// The longest sum that is studied, and its most parameters.
 const MAX_STUDIED: usize = 24;
 const MAX_PARAMETERS: usize = 2;
 
+/// What is left of both limits.
+#[derive(Clone, Copy)]
+struct Effort<'a> {
+    depth: u32,
+    steps: &'a Cell<u32>,
+}
+
 impl Algebra {
     /// [`Self::signs`], with more effort.
     pub(super) fn sharp_signs(&self, a: &Exact) -> Result<Signs, Stop> {
-        self.limited(self.max_terms.min(1 << 10)).sharpen(a, self.signs(a)?, EFFORT)
+        let effort = Effort { depth: MAX_DEPTH, steps: &Cell::new(MAX_STEPS) };
+        self.limited(self.max_terms.min(4 * MAX_STUDIED)).sharpen(a, self.signs(a)?, effort)
     }
 
-    fn monotone_signs(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+    fn monotone_signs(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        if a.size() > MAX_STUDIED || effort.steps.get() == 0 {
+            return self.termwise_signs(a);
+        }
         self.sharpen(a, self.signs(a)?, effort)
     }
 
-    fn sharpen(&self, a: &Exact, mut signs: Signs, effort: u32) -> Result<Signs, Stop> {
+    fn sharpen(&self, a: &Exact, mut signs: Signs, effort: Effort) -> Result<Signs, Stop> {
         let is_open = |signs: Signs| signs.is_real() && signs.ray().is_none();
-        if !is_open(signs) || effort == 0 || a.size() > MAX_STUDIED || !a.has_parameters() || a.is_seen_to_change_sign()
-        {
+        let is_spent = effort.depth == 0 || effort.steps.get() == 0;
+        if !is_open(signs) || is_spent || a.size() > MAX_STUDIED || !a.has_parameters() || a.is_seen_to_change_sign() {
             return Ok(signs);
         }
+        effort.steps.set(effort.steps.get() - 1);
+        let effort = Effort { depth: effort.depth - 1, ..effort };
         for method in [Self::by_exponential, Self::by_inverse, Self::by_slopes] {
             if is_open(signs) {
-                signs = signs & attempt(method(self, a, effort - 1))?.unwrap_or(Signs::ANY);
+                signs = signs & attempt(method(self, a, effort))?.unwrap_or(Signs::ANY);
             }
         }
         Ok(signs)
     }
 
     /// A real `u - v` has the sign of `exp(n u) - exp(n v)`, for real v and n > 0, in which logarithms unwind.
-    fn by_exponential(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+    fn by_exponential(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
         let is_logarithm = |generator: &Generator| {
             matches!(
                 generator.kind,
@@ -61,7 +78,7 @@ impl Algebra {
 
     /// The real `asin` and `atan` rise from `-pi/2` to `pi/2`, so each compares with a constant as its operand does with
     /// the sine or tangent.
-    fn by_inverse(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+    fn by_inverse(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
         let mut groups = a.coefficients_of(|generator| generator.has_parameters);
         let constant = groups.remove(&Monomial::ONE).unwrap_or_else(Exact::zero);
         let Some((key, slope)) = groups.pop_first().filter(|_| groups.is_empty()) else { return Ok(Signs::ANY) };
@@ -94,7 +111,7 @@ impl Algebra {
 
     /// By the mean value theorem, a smooth `a` at x is its value at c plus `x - c` times a value of its derivative in
     /// between. The anchor c is 0, 1 or an end of the interval.
-    fn by_slopes(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
+    fn by_slopes(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
         let parameters = a.parameters();
         if parameters.len() > MAX_PARAMETERS {
             return Ok(Signs::ANY);
@@ -121,7 +138,7 @@ impl Algebra {
         a: &Exact,
         parameter: &Parameter,
         anchor: &Rational,
-        effort: u32,
+        effort: Effort,
     ) -> Result<Option<Signs>, Stop> {
         let Region::Real { lower, upper } = &parameter.region else { return Ok(None) };
         if lower.as_ref().is_some_and(|end| end.value > *anchor)
@@ -160,8 +177,8 @@ impl Algebra {
 
     /// The derivative of an analytic form in a real parameter, unless a conjugate, a modulus or the like depends on it.
     fn derivative(&self, a: &Exact, parameter: &Parameter) -> Result<Option<Exact>, Stop> {
-        let mut slopes = rustc_hash::FxHashMap::<Generator, Exact>::default();
-        let of = |number: &Exact, slopes: &rustc_hash::FxHashMap<Generator, Exact>| {
+        let mut slopes = FxHashMap::<Generator, Exact>::default();
+        let of = |number: &Exact, slopes: &FxHashMap<Generator, Exact>| {
             let factors = number.terms().iter().flat_map(|term| term.0.powers().iter().map(move |power| (term, power)));
             self.sum_of(factors.map(|((monomial, coefficient), (generator, exponent))| {
                 let lowering = if generator.as_exp().is_some() { Rational::ZERO } else { Rational::ONE };

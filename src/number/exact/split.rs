@@ -92,7 +92,7 @@ impl Algebra {
         Ok(split)
     }
 
-    /// Takes in `(generator/i^quarters)^power`, whose base is not negative. A denominator is monic, so it is split again.
+    /// Takes in `(generator/i^quarters)^power`, whose base is not negative. A sum may have factors of its own.
     fn push_nonnegative(
         &self,
         generator: &Generator,
@@ -117,7 +117,7 @@ impl Algebra {
     fn push_known(&self, known: Vec<(Exact, i64)>, split: &mut Split) -> Result<Exact, Stop> {
         self.product_of(known.into_iter().map(|(factor, count)| {
             let signs = self.signs(&factor)?;
-            let measure = common_measure(factor.terms().iter().flat_map(|term| term.1.coefficients()));
+            let measure = factor.measure();
             let whole = factor.scale(&(&Rational::ONE / &measure));
             let axis = (0..2).find(|&quarters| signs.within(Signs::REAL.turned(quarters)));
             let quarters = match (signs.ray(), axis) {
@@ -145,7 +145,7 @@ impl Algebra {
 
     /// Takes what it can from a number without common factors, and returns the rest.
     fn split_primitive(&self, primitive: &Exact, split: &mut Split) -> Result<Exact, Stop> {
-        let measure = common_measure(primitive.terms().iter().flat_map(|term| term.1.coefficients()));
+        let measure = primitive.measure();
         split.push_rational(&measure, &Rational::ONE);
         let primitive = primitive.scale(&(&Rational::ONE / &measure));
         if let Some(value) = primitive.as_cyclotomic() {

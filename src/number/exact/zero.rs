@@ -105,10 +105,13 @@ impl<'a> Prover<'a> {
             return Ok(is_zero);
         }
         // A rewriting loses nothing, so the first that changes the form settles the question.
-        let rewritings: [&dyn Fn(&Exact) -> Result<Exact, Stop>; 5] =
-            [&|a| self.merge_generators(a), &|a| algebra.expand_inverses(a), &|a| algebra.refine(a), &|a| {
-                self.relate_logarithms(a)
-            }];
+        let rewritings: [&dyn Fn(&Exact) -> Result<Exact, Stop>; 5] = [
+            &|a| self.merge_generators(a),
+            &|a| algebra.expand_inverses(a),
+            &|a| algebra.refine(a),
+            &|a| self.relate_logarithms(a),
+            &|a| self.relate_exponents(a),
+        ];
         for rewrite in rewritings {
             if let Some(rewritten) = attempt(rewrite(&a).and_then(|b| Ok(algebra.clear_denominators(&b)?.0)))?
                 && !is_multiple(&rewritten, &a)

@@ -80,7 +80,7 @@ fn roots_are_guessed() {
 fn printing_reads_as_written() {
     let table = "pi/3 | 2^(1/3) | sqrt(1000003) | x - 1 | 1 - x | 2^(2/3) | 6^(1/3) | x^2 + 2*x*y + y^2 | cos(x) | 2*sinh(x/2)
         | exp(1) | exp(-x) | 1/x | -3*x/(2*y) | log(2) | atan(1/2) | sqrt(x + 1) | 1/(x + 1) | n^p | abs(z) | conj(z) | i*pi
-        | (1 + i)*z | sqrt(pi) | log(1 + sqrt(2))/2 | x*sin(y) | 0 | sqrt(2)*x/2 | sqrt(34)";
+        | (1 + i)*z | sqrt(pi) | log(1 + sqrt(2))/2 | x*sin(y) | 0 | sqrt(2)*x/2 | sqrt(34) | (x + 1)/(4*x - 1)";
     let lines = table.replace('|', "\n");
     let printed: Vec<_> = lines
         .lines()
