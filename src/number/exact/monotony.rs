@@ -13,7 +13,7 @@ use std::cell::Cell;
 
 /// How deep the methods call each other, and so the highest derivative taken.
 const MAX_DEPTH: u32 = 4;
-/// The most numbers studied for one question.
+/// The most numbers that one method may lead to.
 const MAX_STEPS: u32 = 12;
 /// The longest sum that is studied, and its most parameters.
 const MAX_STUDIED: usize = 24;
@@ -47,9 +47,13 @@ impl Algebra {
             return Ok(signs);
         }
         effort.steps.set(effort.steps.get() - 1);
-        let effort = Effort { depth: effort.depth - 1, ..effort };
+
         for method in [Self::by_exponential, Self::by_inverse, Self::by_slopes] {
+            if effort.depth == MAX_DEPTH {
+                effort.steps.set(MAX_STEPS);
+            }
             if is_open(signs) {
+                let effort = Effort { depth: effort.depth - 1, ..effort };
                 signs = signs & attempt(method(self, a, effort))?.unwrap_or(Signs::ANY);
             }
         }

@@ -129,8 +129,8 @@ impl Signs {
             if radius.is_zero() && (&start * &half).is_integer() {
                 return Signs(1 << first);
             }
-            let axes_crossed =
-                &(&-&(&-&(&(&middle + &radius) * &half)).floor() - &(&start * &half).floor()) - &1.into();
+            let (lower, upper) = (&start * &half, &(&middle + &radius) * &half);
+            let axes_crossed = &(&upper.floor() - &lower.floor()) - &i64::from(upper.is_integer()).into();
             let count = axes_crossed.to_i64().map_or(8, |axes| 2 * axes.clamp(0, 4) + 1).min(8);
             Signs(u16::from((((1u16 << count) - 1) as u8).rotate_left(first as u32 | 1)))
         };

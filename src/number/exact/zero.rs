@@ -23,6 +23,8 @@ const EARLY_BITS: u32 = 1 << 13;
 const LATE_BITS: u32 = 1 << 16;
 const ALGEBRAIC_BITS: u32 = 1 << 22;
 
+type Rewriting<'a> = &'a dyn Fn(&Exact) -> Result<Exact, Stop>;
+
 /// A search for a proof that a number is 0 wherever it is defined.
 pub(super) struct Prover<'a> {
     pub algebra: &'a Algebra,
@@ -105,7 +107,7 @@ impl<'a> Prover<'a> {
             return Ok(is_zero);
         }
         // A rewriting loses nothing, so the first that changes the form settles the question.
-        let rewritings: [&dyn Fn(&Exact) -> Result<Exact, Stop>; 5] = [
+        let rewritings: [Rewriting; 5] = [
             &|a| self.merge_generators(a),
             &|a| algebra.expand_inverses(a),
             &|a| algebra.refine(a),
