@@ -59,19 +59,34 @@ impl Model {
     }
 
     /// The relative error of the worst summand, if nothing cancels. A sweep may be run only if it is below `2^-10`.
-    pub fn least_error(&self, summands: &[Summand], limbs: usize) -> f64 {
+    fn least_error(&self, summands: &[Summand], limbs: usize) -> f64 {
         summands.iter().map(|summand| self.error(summand, limbs, |_| true)).fold(0.0, f64::max)
     }
 
+    /// The relative error to aim at: about `bits`, or what the widths of the entries allow.
+    pub fn goal(&self, summands: &[Summand], bits: u32) -> f64 {
+        let from_entries = Some(4.0 * self.least_error(summands, 3)).filter(|&error| error > two_to(-120));
+        two_to(2 - i64::from(bits)).max(from_entries.unwrap_or(0.0)).min(two_to(-10))
+    }
+
+    /// The numbers of limbs that might reach the goal.
+    pub fn ladder(&self, summands: &[Summand], goal: f64) -> impl Iterator<Item = usize> {
+        (1..=3).filter(move |&limbs| self.least_error(summands, limbs) <= goal)
+    }
+
+    /// How many of a summand's blocks are not steady.
+    fn cancelling(&self, summand: &Summand) -> usize {
+        self.factors(summand).flat_map(|chain| &chain.sums).filter(|sum| sum.kind != Kind::Steady).count()
+    }
+
     /// Whether lanes need exponents. If not, every partial product is below `2^400`, so an underflow, which errs by
-    /// under `2^-1060`, moves a row's value by under `2^-660`. Without cancellation there is none.
+    /// under `2^-1060`, moves a row's value by under `2^-660`. Steady blocks alone stay above `2^-400`.
     fn needs_scaling(&self, summands: &[Summand]) -> bool {
         let span =
             |chain: &Chain| chain.sums.iter().fold(Span::ONE, |all, sum| all.times(sum.moduli().hull(Span::ONE)));
-        let cancelling = |chain: &Chain| chain.sums.iter().filter(|sum| sum.kind != Kind::Steady).count();
         summands.iter().any(|summand| {
             !self.factors(summand).map(span).fold(Span::ONE, Span::times).is_within(400)
-                || self.factors(summand).map(cancelling).sum::<usize>() > 128
+                || self.cancelling(summand) > 128
         })
     }
 }
@@ -142,9 +157,10 @@ impl Floats<'_> {
                 })
             };
             let consume = |tile: &Tile, totals: Vec<Total>| {
-                // There are far fewer than 2^60 operations in a row.
-                let underflow = if program.scaled { 0.0 } else { tile.count() * two_to(-600) };
                 for (k, Total { parts, size, error, exponent }) in totals.into_iter().enumerate() {
+                    // There are far fewer than 2^60 operations in a row.
+                    let may_underflow = !program.scaled && model.cancelling(&summands[k]) > 0;
+                    let underflow = if may_underflow { tile.count() * two_to(-600) } else { 0.0 };
                     let radius = 1.01 * (error + relative[k] * size + underflow);
                     let exponent =
                         exponent as i64 + model.factors(&summands[k]).map(|chain| chain.exponent).sum::<i64>();

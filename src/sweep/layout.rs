@@ -1,6 +1,7 @@
 //! Split tables. A term is the product of a scalar that depends on the outer row, a column over the inner rows, and
 //! *keyed* columns, one of which is chosen by a few outer variables. Each is a product of premultiplied tables.
 
+use super::bins::{Bin, Scope, chunks, merged_limit, pack};
 use super::lanes::dispatch;
 use super::limbs::Number;
 use super::model::{Factor, Model, Term};
@@ -10,18 +11,11 @@ use crate::budget::{Budget, Stop};
 use fearless_simd::{Level, Simd};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use std::collections::BTreeMap;
 
 /// Lists of rows are padded to a multiple of this, with rows of zeros.
 pub const PADDING: usize = 32;
-/// The most entries of a premultiplied table, and the most keys of a keyed column, unless one factor has more.
-const MAX_MERGED: usize = 1024;
+/// The most keys of a keyed column, unless one table has more.
 const MAX_KEYS: usize = 64;
-/// The most configurations of a chunk of variables.
-const MAX_CHUNK: usize = 32;
-
-type Scope = SmallVec<[usize; 10]>;
 
 /// The first double of every number, then the second of every number, and so on.
 pub type Column = Vec<f64>;
@@ -98,47 +92,6 @@ struct Scratch {
     places: Vec<u32>,
 }
 
-/// Factors that are to be premultiplied, or tables that share a key.
-struct Bin<T> {
-    scope: Scope,
-    items: Vec<T>,
-}
-
-/// Puts items whose scopes touch the same chunks in one bin, for as long as it has at most `limit` configurations.
-fn pack<T>(items: impl Iterator<Item = (Scope, T)>, chunks: &[usize], sizes: &[usize], limit: usize) -> Vec<Bin<T>> {
-    let sorted = |mut scope: Scope| {
-        scope.sort_unstable();
-        scope.dedup();
-        scope
-    };
-    let mut shelves = BTreeMap::<Scope, Vec<Bin<T>>>::new();
-    for (scope, item) in items {
-        let shelf = shelves.entry(sorted(scope.iter().map(|&v| chunks[v]).collect())).or_default();
-        let joined = shelf.last().map(|bin| sorted(bin.scope.iter().chain(&scope).copied().collect()));
-        match (shelf.last_mut(), joined.filter(|joined| volume(joined, sizes) <= limit)) {
-            (Some(bin), Some(joined)) => {
-                bin.scope = joined;
-                bin.items.push(item);
-            }
-            _ => shelf.push(Bin { scope: sorted(scope), items: vec![item] }),
-        }
-    }
-    shelves.into_values().flatten().collect()
-}
-
-/// For each variable, the first of a run of variables that has few configurations and does not cross `split`.
-fn chunks(sizes: &[usize], split: usize, limit: usize) -> Vec<usize> {
-    let (mut first, mut volume) = (0, 1);
-    let chunk = |(v, &size): (usize, &usize)| {
-        volume *= size;
-        if v == split || volume > limit {
-            (first, volume) = (v, size);
-        }
-        first
-    };
-    sizes.iter().enumerate().map(chunk).collect()
-}
-
 impl<'a, const L: usize> Layout<'a, L> {
     /// Premultiplies tables as far as `count` rows repay it.
     pub fn new(
@@ -149,8 +102,8 @@ impl<'a, const L: usize> Layout<'a, L> {
         count: f64,
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        let limit = MAX_MERGED.min((count / 8.0) as usize);
-        let chunks = chunks(sizes, split, limit.min(MAX_CHUNK));
+        let limit = merged_limit(count);
+        let chunks = chunks(sizes, split, limit);
         let terms: Vec<&Term> = model.terms().collect();
         let bins = |term: &&'_ Term| {
             // A constant joins the table of the first variables.
@@ -222,6 +175,12 @@ impl<'a, const L: usize> Layout<'a, L> {
     /// It is left empty if the part is 1.
     pub fn evaluate(&self, term: &Split, part: &Part, key: Option<&[u8]>, places: &mut Places, column: &mut Column) {
         column.clear();
+        if key.is_none() {
+            // Reading small tables in order brings them into the cache much sooner than gathering from them does.
+            let small = part.tables.iter().filter(|table| table.entries.len() <= 8 * places.padded_count());
+            let lines = small.flat_map(|table| table.entries.iter().step_by(8));
+            std::hint::black_box(lines.fold(0, |bits, value| bits | value.to_bits()));
+        }
         for Merged { scope, entries } in &part.tables {
             let start = key.map_or(0, |key| place(scope, self.sizes, key)) * if term.complex { 2 * L } else { L };
             self.multiply(term.complex, column, &entries[start..], places.of(scope, self.sizes));

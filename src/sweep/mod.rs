@@ -2,6 +2,8 @@
 //!
 //! This is for sums that no contraction order makes cheap: every row is visited. `docs/sweeps.md` gives the method.
 
+mod bins;
+mod cost;
 mod feed;
 mod floats;
 mod kernel;
@@ -19,8 +21,10 @@ use crate::budget::{Budget, Stop};
 use crate::number::{Ball, RealBall};
 use fearless_simd::Level;
 use floats::{Enclosure, Floats};
-use model::{Model, two_to};
+use model::Model;
 use rows::Grid;
+
+pub use cost::cost;
 
 /// A function of a few variables.
 #[derive(Clone, Debug)]
@@ -91,9 +95,6 @@ pub fn sweep(
     Ok(halves.iter().map(|half| half.add(half, bits.saturating_add(64))).collect())
 }
 
-/// The bits that sweeps of one, two and three doubles usually deliver.
-const USUAL_BITS: [u32; 3] = [40, 90, 132];
-
 /// Tries ever wider numbers until the sums are narrow enough. If the next would take too long, wide sums are returned.
 fn climb(
     level: Level,
@@ -104,10 +105,9 @@ fn climb(
     bits: u32,
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
-    // "About" is within 2 bits.
-    let wanted = two_to(2 - i64::from(bits)).min(two_to(-10));
     let mut best = None;
-    if let Some(model) = (bits <= 150 && grid.count() > 0.0).then(|| Model::new(products)).flatten() {
+    if let Some(model) = Model::for_bits(products, bits).filter(|_| grid.count() > 0.0) {
+        let goal = model.goal(summands, bits);
         let floats = Floats { level, sizes, model: &model, summands, grid, budget };
         let moved = simplify::vanishing_errors(products, summands);
         let is_real: Vec<bool> = products.iter().map(Product::is_real).collect();
@@ -117,11 +117,11 @@ fn climb(
             let is_real = summand.factors.iter().all(|&(k, _)| is_real[k]);
             Ball::new(widened(enclosure.sum.re()), if is_real { RealBall::zero() } else { widened(enclosure.sum.im()) })
         };
-        for limbs in (1..=3).filter(|&limbs| model.least_error(summands, limbs) <= wanted) {
+        for limbs in model.ladder(summands, goal) {
             let enclosures = floats.sweep(limbs)?;
             let sums: Vec<Ball> = enclosures.iter().zip(&moved).zip(summands).map(finish).collect();
             let is_narrow = |(sum, enclosure): (&Ball, &Enclosure)| {
-                let allowed = enclosure.size.mul(&RealBall::from_f64(2.0 * wanted), 32);
+                let allowed = enclosure.size.mul(&RealBall::from_f64(2.0 * goal), 32);
                 allowed.sub(&sum.re().sub(sum.re(), 32), 32).is_nonnegative()
             };
             if sums.iter().zip(&enclosures).all(is_narrow) {
@@ -130,32 +130,13 @@ fn climb(
             best = Some(sums);
         }
     }
+    // The estimate is rough, so without a result in hand only a hopeless sweep is refused.
+    let overrun = plain::cost(products, grid.count(), bits) / budget.remaining().as_secs_f64();
     match best {
-        Some(sums) if plain::cost(products, grid.count(), bits) > budget.remaining().as_secs_f64() => Ok(sums),
+        Some(sums) if overrun > 1.0 => Ok(sums),
+        None if overrun > 8.0 => Err(Stop::Time),
         _ => plain::sweep(sizes, products, summands, grid, bits, budget),
     }
-}
-
-/// About how many seconds [`sweep`] takes on one thread, unless its terms cancel badly; infinite if it would refuse.
-pub fn cost(sizes: &[usize], products: &[Product], rows: &Rows, bits: u32) -> f64 {
-    if check_shapes(sizes, products, &[], rows).is_err() {
-        return f64::INFINITY;
-    }
-    let count = rows.count(sizes);
-    let Some(rung) = USUAL_BITS.iter().position(|&usual| bits <= usual) else {
-        return plain::cost(products, count, bits);
-    };
-    let tables = products.iter().flat_map(Product::tables);
-    let (unary, wider) =
-        tables.fold((0.0, 0.0), |(a, b), t| if t.scope.len() < 2 { (a + 1.0, b) } else { (a, b + 1.0) });
-    let terms: usize = products.iter().flat_map(|product| &product.blocks).map(|block| block.terms.len()).sum();
-    // Premultiplied tables are looked up for each row of a half, and each term is multiplied out for each row.
-    let halves = if matches!(rows, Rows::Listed(_)) { count } else { count.min(8.0 * count.sqrt()) };
-    let look_ups = halves * (unary / 4.0 + wider / 8.0) + 50.0 * (unary + wider);
-    let multiplications = count * (terms as f64 + wider / 64.0 + 8.0);
-    let is_real = products.iter().all(Product::is_real);
-    let seconds = [1e-10, 6e-10, 2.5e-9][rung] * if is_real { 1.0 } else { 2.0 };
-    look_ups * (5e-10 + seconds) + multiplications * seconds
 }
 
 impl Product {

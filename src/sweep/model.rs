@@ -268,8 +268,9 @@ impl Chain {
 }
 
 impl Model {
-    /// None if floats cannot hold the tables.
-    pub fn new(products: &[Product]) -> Option<Self> {
+    /// None if floats cannot hold the tables, or never reach so many bits.
+    pub fn for_bits(products: &[Product], bits: u32) -> Option<Self> {
+        (bits <= 150).then_some(())?;
         let mut model = Model { chains: products.iter().map(Chain::new).collect::<Option<_>>()?, complex: false };
         let complex = model.terms().any(|term| !term.paired && !term.is_real());
         model.complex = complex;

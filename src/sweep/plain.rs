@@ -1,9 +1,12 @@
 //! The sweep in ball arithmetic, row by row: for any precision and any range of magnitudes.
 
-use super::rows::{Grid, Rectangle, Tile};
-use super::{Product, Summand, Table, place};
+use super::bins::{Bin, chunks, merged_limit, pack};
+use super::rows::{Grid, Rectangle, RowList, Tile};
+use super::{Block, Product, Summand, Table, place, volume};
 use crate::budget::{Budget, Stop};
 use crate::number::Ball;
+use rayon::prelude::*;
+use std::borrow::{Borrow, Cow};
 
 /// More than the entries usually have, and more than three doubles do, so that this is the last resort.
 const SPARE_BITS: u32 = 160;
@@ -17,6 +20,7 @@ pub fn sweep(
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
     let prec = bits.saturating_add(SPARE_BITS);
+    let products = &premultiplied(sizes, products, grid.count(), prec, budget)?;
     let add_to = |sums: &mut [Ball], values: Vec<Ball>| {
         sums.iter_mut().zip(values).for_each(|(sum, value)| *sum = sum.add(&value, prec));
     };
@@ -27,9 +31,11 @@ pub fn sweep(
                 let row: Vec<u8> = outer.iter().zip(inner).map(|(a, b)| a + b).collect();
                 let values = products.iter().map(|product| value(product, sizes, &row, prec, budget));
                 let values = values.collect::<Result<Vec<_>, _>>()?;
-                let factor =
-                    |&(k, conjugated): &(usize, bool)| if conjugated { values[k].conj() } else { values[k].clone() };
-                add_to(&mut sums, summands.iter().map(|s| tree_product(&s.factors, &factor, prec)).collect());
+                let factor = |&(k, conj): &(usize, bool)| {
+                    if conj { Cow::Owned(values[k].conj()) } else { Cow::Borrowed(&values[k]) }
+                };
+                let summand = |s: &Summand| tree_product(&s.factors.iter().map(factor).collect::<Vec<_>>(), prec);
+                add_to(&mut sums, summands.iter().map(summand).collect());
             }
         }
         budget.poll().map(|()| sums)
@@ -46,23 +52,58 @@ pub fn sweep(
     Ok(sums)
 }
 
+/// The same products with fewer, larger tables, as far as rows repay it and memory allows.
+fn premultiplied(
+    sizes: &[usize],
+    products: &[Product],
+    count: f64,
+    prec: u32,
+    budget: &Budget,
+) -> Result<Vec<Product>, Stop> {
+    let tables = products.iter().flat_map(Product::tables).count() as u64;
+    let room = budget.memory() / 2 / (256 + u64::from(prec) / 2) / tables.max(1);
+    let limit = merged_limit(count).min(room.try_into().unwrap_or(usize::MAX));
+    let chunks = chunks(sizes, 0, limit);
+    let merge = |Bin { scope, items }: Bin<&Table>| {
+        let rows = RowList::all(&scope, sizes);
+        let entry = |row| budget.poll().map(|()| term_value(&items, sizes, row, prec));
+        let entries = rows.rows(0..volume(&scope, sizes)).map(entry).collect::<Result<_, Stop>>()?;
+        Ok(Table { scope: scope.to_vec(), entries })
+    };
+    let term = |term: &Vec<Table>| {
+        pack(term.iter().map(|table| (table.scope[..].into(), table)), &chunks, sizes, limit)
+            .into_iter()
+            .map(merge)
+            .collect()
+    };
+    let block = |block: &Block| Ok(Block { terms: block.terms.iter().map(term).collect::<Result<_, Stop>>()? });
+    let product =
+        |product: &Product| Ok(Product { blocks: product.blocks.par_iter().map(block).collect::<Result<_, Stop>>()? });
+    products.iter().map(product).collect()
+}
+
+fn term_value(term: &[impl Borrow<Table>], sizes: &[usize], row: &[u8], prec: u32) -> Ball {
+    let entries = term.iter().map(Borrow::borrow).map(|table: &Table| &table.entries[place(&table.scope, sizes, row)]);
+    tree_product(&entries.collect::<Vec<_>>(), prec)
+}
+
 fn value(product: &Product, sizes: &[usize], row: &[u8], prec: u32, budget: &Budget) -> Result<Ball, Stop> {
-    let entry = |table: &Table| table.entries[place(&table.scope, sizes, row)].clone();
     let blocks = product.blocks.iter().map(|block| {
         budget.poll()?;
-        Ok(block.terms.iter().fold(Ball::zero(), |sum, term| sum.add(&tree_product(term, &entry, prec), prec)))
+        Ok(block.terms.iter().fold(Ball::zero(), |sum, term| sum.add(&term_value(term, sizes, row, prec), prec)))
     });
-    Ok(tree_product(&blocks.collect::<Result<Vec<_>, Stop>>()?, &Ball::clone, prec))
+    Ok(tree_product(&blocks.collect::<Result<Vec<_>, Stop>>()?, prec))
 }
 
 /// A balanced product, since a running one widens a rectangle by up to half a bit for each factor.
-fn tree_product<T>(items: &[T], factor: &impl Fn(&T) -> Ball, prec: u32) -> Ball {
-    match items {
+fn tree_product(factors: &[impl Borrow<Ball>], prec: u32) -> Ball {
+    match factors {
         [] => Ball::one(),
-        [item] => factor(item),
+        [only] => only.borrow().clone(),
+        [first, second] => first.borrow().mul(second.borrow(), prec),
         _ => {
-            let (left, right) = items.split_at(items.len() / 2);
-            tree_product(left, factor, prec).mul(&tree_product(right, factor, prec), prec)
+            let (left, right) = factors.split_at(factors.len() / 2);
+            tree_product(left, prec).mul(&tree_product(right, prec), prec)
         }
     }
 }
@@ -71,5 +112,5 @@ fn tree_product<T>(items: &[T], factor: &impl Fn(&T) -> Ball, prec: u32) -> Ball
 pub fn cost(products: &[Product], count: f64, bits: u32) -> f64 {
     let weight = |table: &Table| if table.entries.iter().all(Ball::is_real) { 1.0 } else { 3.0 };
     let multiplications = 4.0 + products.iter().flat_map(Product::tables).map(weight).sum::<f64>();
-    count * multiplications * 1e-7 * (1.0 + (f64::from(bits) / 600.0).powf(1.6))
+    (count / 5.0 + count.min(32.0)) * multiplications * 1.5e-7 * (1.0 + (f64::from(bits) / 600.0).powf(1.6))
 }

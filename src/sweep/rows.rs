@@ -140,7 +140,7 @@ impl Rows {
         (0..sizes.len()).collect::<Vec<_>>().partition_point(|&v| 2 * bits(&sizes[..=v]) <= all)
     }
 
-    /// How many there are, or an overestimate if the weights have very many sums.
+    /// How many there are, or a guess if the weights have very many sums.
     pub(super) fn count(&self, sizes: &[usize]) -> f64 {
         let all = sizes.iter().map(|&size| size as f64).fold(1.0, |all, size| f64::min(all * size, f64::MAX));
         match self {

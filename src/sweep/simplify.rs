@@ -19,7 +19,9 @@ fn united(term: &[Table], other: &[Table], image: impl Fn(&[Ball], usize) -> Bal
 
 /// A term that holds both `term` and the conjugate of `other`.
 pub fn conjugate_pair(term: &[Table], other: &[Table]) -> Option<Vec<Table>> {
+    // A union that may vanish would be taken as 0, which `vanishing_errors` does not allow for.
     united(term, other, |entries, k| entries[k].conj())
+        .filter(|term| !term.iter().flat_map(|table| &table.entries).any(may_vanish))
 }
 
 /// A two-valued variable and products whose value at each row also holds the value at the flipped row, in which every

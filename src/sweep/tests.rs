@@ -1,5 +1,7 @@
 //! Random sweeps against enumeration in balls, at every SIMD level and with every number of limbs.
 
+use super::limbs::{Number, normal_limbs, operation_error};
+use super::model::two_to;
 use super::*;
 use crate::number::{Function, Rational};
 use proptest::prelude::*;
@@ -174,7 +176,7 @@ impl Case {
 
     /// The sums in floats alone.
     fn floats(&self, level: Level, limbs: usize) -> Vec<Ball> {
-        let (budget, model) = (&Budget::generous(), &Model::new(&self.products).expect("in range"));
+        let (budget, model) = (&Budget::generous(), &Model::for_bits(&self.products, 0).expect("in range"));
         let grid = &Grid::new(&self.sizes, &self.rows, None, budget).unwrap();
         let floats = Floats { level, sizes: &self.sizes, model, summands: &self.summands, grid, budget };
         floats.sweep(limbs).unwrap().into_iter().map(|enclosure| enclosure.sum).collect()
@@ -202,6 +204,51 @@ fn check(sums: &[Ball], expected: &[(Ball, RealBall)], bits: i64) {
         let (width, size) = (sum.sub(sum, PREC).log2_upper(), Ball::real(moduli.clone()).log2_upper());
         assert!(width <= size - bits || !moduli.excludes_zero(), "{} bits, not {bits}", size - width);
     }
+}
+
+/// Checks the bounds of single operations, which the slack in whole sweeps would hide.
+fn check_operations<const L: usize, const C: bool>() {
+    let mut draw = Draw::new(4);
+    let ball = |doubles: &[f64]| {
+        let part = |limbs: &[f64]| RealBall::from_doubles(limbs, 0.0, 0, 500);
+        Ball::new(part(&doubles[..L]), part(&doubles[L..]))
+    };
+    for round in 0..4000 {
+        // Just above a power of two, with the largest possible low limbs, roundings are at their worst.
+        let mut limb = |k: usize| {
+            let size = 1.0 + draw.0.random::<f64>() / if round % 2 == 0 { 1.0 } else { 64.0 };
+            (if k == 0 { size } else { 2.0 - size }) * two_to(-53 * k as i64) * [1.0, -1.0][draw.below(2)]
+        };
+        let [x, y] = [(); 2].map(|()| {
+            (0..=usize::from(C))
+                .flat_map(|_| normal_limbs::<f64, L>(std::array::from_fn(&mut limb)))
+                .collect::<Vec<_>>()
+        });
+        let mut results = [[0.0; 48]; 2];
+        lanes::dispatch!(Level::new(), simd => {
+            let (x, y) = (Number::<_, 1, L, C>::splat(simd, &x), Number::splat(simd, &y));
+            x.mul(y).store(&mut results[0], 8);
+            x.add(y).store(&mut results[1], 8);
+        });
+        let results = results.map(|lanes| lanes.into_iter().step_by(8).take(x.len()).collect::<Vec<_>>());
+        let (x, y) = (ball(&x), ball(&y));
+        let (a, b) = (x.abs(64).mid_f64(), y.abs(64).mid_f64());
+        for (result, (exact, size)) in results.iter().zip([(x.mul(&y, 500), a * b), (x.add(&y, 500), a + b)]) {
+            assert!(ball(result).sub(&exact, 500).abs(64).bounds_f64().1 <= operation_error(L, C) * size);
+            let is_normal = |part: &[f64]| part.windows(2).all(|w| w[1].abs() <= 1.01 * limbs::ROUNDING * w[0].abs());
+            assert!(result.chunks(L).all(is_normal), "{result:?}");
+        }
+    }
+}
+
+#[test]
+fn operations_keep_their_error_bounds() {
+    check_operations::<1, false>();
+    check_operations::<1, true>();
+    check_operations::<2, false>();
+    check_operations::<2, true>();
+    check_operations::<3, false>();
+    check_operations::<3, true>();
 }
 
 #[test]
@@ -265,7 +312,11 @@ fn a_symmetry_that_only_nearly_holds_hides_nothing() {
         |a: &RealBall, b: &RealBall| vec![Table { scope: vec![0], entries: vec![Ball::new(a.clone(), b.clone()); 2] }];
     let pair = Block { terms: vec![table(&low, &low), table(&high, &high.neg())] };
     let flip = Block { terms: vec![vec![Table { scope: vec![0], entries: vec![Ball::real(low), Ball::real(high)] }]] };
-    for block in [pair, flip] {
+    let tiny = RealBall::from_f64(1e-30);
+    let constant = |re: RealBall| vec![Table { scope: vec![], entries: vec![Ball::real(re)] }];
+    let vanishing =
+        Block { terms: vec![constant(tiny.union(&tiny.neg())), constant(1.into()), constant(tiny.union(&1.into()))] };
+    for block in [pair, flip, vanishing] {
         let case = Case::single(&[2], vec![block]);
         assert!(case.sweep(12, &Budget::generous()).unwrap()[0].encloses(&case.enumerate()[0].0));
     }
