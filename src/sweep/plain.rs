@@ -112,5 +112,5 @@ fn tree_product(factors: &[impl Borrow<Ball>], prec: u32) -> Ball {
 pub fn cost(products: &[Product], count: f64, bits: u32) -> f64 {
     let weight = |table: &Table| if table.entries.iter().all(Ball::is_real) { 1.0 } else { 3.0 };
     let multiplications = 4.0 + products.iter().flat_map(Product::tables).map(weight).sum::<f64>();
-    (count / 5.0 + count.min(32.0)) * multiplications * 1.5e-7 * (1.0 + (f64::from(bits) / 600.0).powf(1.6))
+    (count / 5.0 + count.min(32.0)) * multiplications * 2.5e-7 * (1.0 + (f64::from(bits) / 600.0).powf(1.6))
 }
