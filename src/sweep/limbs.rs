@@ -79,6 +79,7 @@ impl<S: Simd, const W: usize, const L: usize> Limbs<S, W, L> {
     }
 
     /// The sum of the products of `N` pairs.
+    #[allow(clippy::needless_range_loop, reason = "the index is the limb of one factor and fixes that of the other")]
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn dot<const N: usize>(x: [Self; N], y: [Self; N]) -> Self {
         let mut sum = Limbs([x[0].0[0].constant(0.0); L]);

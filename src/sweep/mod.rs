@@ -77,7 +77,7 @@ pub enum Rows {
 /// Each summand's sum over the rows, where variable `v` takes `sizes[v]` values, at most 256.
 ///
 /// The results always hold the true sums. They have about `bits` good bits relative to the sum of the moduli if the
-/// entries have some 64 more, and are exactly real if the entries are.
+/// entries have some 64 more, and are exactly real if each product is real or meets its conjugate.
 pub fn sweep(
     sizes: &[usize],
     products: &[Product],
@@ -87,17 +87,21 @@ pub fn sweep(
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
     check_shapes(sizes, products, summands, rows)?;
-    let Some((pinned, folded)) = simplify::fold_flip(sizes, products, rows) else {
-        return climb(Level::new(), sizes, products, summands, &Grid::new(sizes, rows, None, budget)?, bits, budget);
+    let (pinned, folded) = simplify::fold_flip(sizes, products, rows).unzip();
+    let grid = Grid::new(sizes, rows, pinned, budget)?;
+    let sums = climb(sizes, folded.as_deref().unwrap_or(products), summands, &grid, bits, budget)?;
+    let is_real: Vec<bool> = products.iter().map(Product::is_real).collect();
+    let finish = |(sum, Summand { factors }): (Ball, &Summand)| {
+        let count = |factor: (usize, bool)| factors.iter().filter(|&&other| other == factor).count();
+        let is_real = factors.iter().all(|&(k, _)| is_real[k] || count((k, true)) == count((k, false)));
+        let sum = if is_real { Ball::real(sum.re().clone()) } else { sum };
+        if pinned.is_some() { sum.add(&sum, bits.saturating_add(64)) } else { sum }
     };
-    let grid = Grid::new(sizes, rows, Some(pinned), budget)?;
-    let halves = climb(Level::new(), sizes, &folded, summands, &grid, bits, budget)?;
-    Ok(halves.iter().map(|half| half.add(half, bits.saturating_add(64))).collect())
+    Ok(sums.into_iter().zip(summands).map(finish).collect())
 }
 
 /// Tries ever wider numbers until the sums are narrow enough. If the next would take too long, wide sums are returned.
 fn climb(
-    level: Level,
     sizes: &[usize],
     products: &[Product],
     summands: &[Summand],
@@ -108,18 +112,16 @@ fn climb(
     let mut best = None;
     if let Some(model) = Model::for_bits(products, bits).filter(|_| grid.count() > 0.0) {
         let goal = model.goal(summands, bits);
-        let floats = Floats { level, sizes, model: &model, summands, grid, budget };
+        let floats = Floats { level: Level::new(), sizes, model: &model, summands, grid, budget };
         let moved = simplify::vanishing_errors(products, summands);
-        let is_real: Vec<bool> = products.iter().map(Product::is_real).collect();
-        let finish = |((enclosure, moved), summand): ((&Enclosure, &RealBall), &Summand)| {
+        let finish = |(enclosure, moved): (&Enclosure, &RealBall)| {
             let moved = moved.mul(&RealBall::from_f64(1.01 * grid.count()), 32);
             let widened = |part: &RealBall| part.add(&moved.union(&moved.neg()), bits + 64);
-            let is_real = summand.factors.iter().all(|&(k, _)| is_real[k]);
-            Ball::new(widened(enclosure.sum.re()), if is_real { RealBall::zero() } else { widened(enclosure.sum.im()) })
+            Ball::new(widened(enclosure.sum.re()), widened(enclosure.sum.im()))
         };
         for limbs in model.ladder(summands, goal) {
             let enclosures = floats.sweep(limbs)?;
-            let sums: Vec<Ball> = enclosures.iter().zip(&moved).zip(summands).map(finish).collect();
+            let sums: Vec<Ball> = enclosures.iter().zip(&moved).map(finish).collect();
             let is_narrow = |(sum, enclosure): (&Ball, &Enclosure)| {
                 let allowed = enclosure.size.mul(&RealBall::from_f64(2.0 * goal), 32);
                 allowed.sub(&sum.re().sub(sum.re(), 32), 32).is_nonnegative()

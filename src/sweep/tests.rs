@@ -300,6 +300,7 @@ fn many_tiles_agree_with_the_closed_form_on_any_number_of_threads() {
         pool.install(|| case.sweep(36, &Budget::generous()).unwrap())
     });
     assert!(one[0].encloses(&expected) && one[0].accuracy_bits() > 30);
+    assert!(!one[0].is_real() && one[1].is_real());
     assert_eq!(format!("{one:?}"), format!("{three:?}"));
 }
 

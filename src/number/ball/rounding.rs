@@ -117,7 +117,7 @@ impl Dyadic {
                 value.0 >>= denom.ilog2();
                 value
             }
-            Some((numer, denom)) => rounded(&*MiniFloat::from(numer).borrow_excl() / denom, prec, round),
+            Some((numer, denom)) => rounded(MiniFloat::from(numer).borrow_excl() / denom, prec, round),
             None => rounded(&value.to_rug(), prec, round),
         }
     }
