@@ -11,10 +11,9 @@ use std::panic::catch_unwind;
 use std::time::Duration;
 
 /// How one case came out, unless the two disagree.
-#[derive(PartialEq)]
 enum Agreed {
     Yes,
-    EngineUndecided,
+    EngineUndecided(String),
     OracleUnsure,
 }
 
@@ -29,7 +28,10 @@ fn run(count: u64, percent: u64, generate: fn(&mut Generator) -> String, compare
             let text = generate(&mut Generator::new(seed));
             match catch_unwind(|| compare(&text)).unwrap_or_else(|_| Err("a panic".into())) {
                 Ok(Agreed::Yes) => agreed += 1,
-                Ok(Agreed::EngineUndecided) => undecided += 1,
+                Ok(Agreed::EngineUndecided(reason)) => {
+                    undecided += 1;
+                    println!("# seed {seed} is undecided: {reason}\n{text}\n");
+                }
                 Ok(Agreed::OracleUnsure) => {}
                 Err(difference) => failures.push(format!("# seed {seed}: {difference}\n{text}\n")),
             }
@@ -42,7 +44,7 @@ fn run(count: u64, percent: u64, generate: fn(&mut Generator) -> String, compare
 }
 
 fn budget() -> Budget {
-    Budget::new(Duration::from_secs(5), 1 << 30)
+    Budget::new(Duration::from_secs(2), 1 << 30)
 }
 
 fn oracle_value(program: &Program, text: &str) -> Answer<Value> {
@@ -60,7 +62,7 @@ fn compare_value(text: &str) -> Comparison {
     let expected = oracle_value(&program, "value");
     let (tensor, expected) = match (value(&program, "value", &budget()), expected) {
         (_, Err(Unsure)) => return Ok(Agreed::OracleUnsure),
-        (Err(Failure::Undecided(_)), _) => return Ok(Agreed::EngineUndecided),
+        (Err(Failure::Undecided(reason)), _) => return Ok(Agreed::EngineUndecided(reason)),
         (Err(Failure::Error(_)), Err(Undefined)) => return Ok(Agreed::Yes),
         (Err(Failure::Error(error)), expected) => return Err(format!("{expected:?}, not: {}", error.message())),
         (Ok(Shown::Truth(found)), Ok(Value::Truth(expected))) if found == expected => return Ok(Agreed::Yes),
@@ -116,7 +118,7 @@ fn compare_claim(text: &str, seen: Cases) -> Comparison {
     let undefined = seen != Cases::Samples && (cases.is_empty() || cases.contains(&Err(Undefined)));
     let complete = seen == Cases::All && !cases.contains(&Err(Unsure));
     match &outcome.verdict {
-        Verdict::Undecided(_) => Ok(Agreed::EngineUndecided),
+        Verdict::Undecided(reason) => Ok(Agreed::EngineUndecided(reason.clone())),
         Verdict::Error(_) if undefined => Ok(Agreed::Yes),
         Verdict::Error(error)
             if complete || cases.iter().all(Result::is_ok) && !cases.is_empty() && seen == Cases::Shortest =>
