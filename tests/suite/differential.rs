@@ -140,6 +140,11 @@ fn values_agree_and_their_exact_forms_read_back() {
 }
 
 #[test]
+fn long_sums_agree() {
+    run(150, 50, Generator::long_sum, compare_value);
+}
+
+#[test]
 fn finite_claims_agree() {
     run(800, 80, Generator::finite_claim, |text| compare_claim(text, Cases::All));
 }

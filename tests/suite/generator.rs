@@ -83,6 +83,30 @@ const CHAINS: &str = "sum(prod(w(h[j], h[(j + 1) % N]) for j in range(N)) for h 
     trace(prod(T + x*eye(2) for x in s)) == trace(T^N); abs(trace(T^N))^2 == trace(kron(T, conj(T))^N); \
     sum(w(j % 2, s[j]) for j in range(N)) == sum(w(0, x) for x in s); trace(T^N) == w(0, 0)^N + w(1, 1)^N";
 
+/// Domains of n spins, large enough that a sum over them is contracted or swept.
+const SPINS: &str = "let n = 10 let D = {0, 1}; let n = 10 let D = {1, -1}; let n = 7 let D = {-1, 0, 1}";
+
+/// Factors of a sum over the spins h, near 1 in size so that doubles can add them up.
+const FACTORS: &str = "prod(1 + w(h[j], h[(j + 1) % n])/8 for j in range(n)); \
+    prod(1 - w(h[j], h[k])/8 for j in range(n) for k in range(j) if (j*k) % 5 == 1); \
+    prod(w(h[j], j % 2)/4 if h[j] == h[j + 1] else 1 for j in range(n - 1)); \
+    exp(pi*i/6 * sum(j*h[j]*h[(j + 3) % n] for j in range(n))); exp(i*sum(w(h[j], h[j + 1]) for j in range(n - 1))/9); \
+    exp(sum(h[j]*h[k]/(j + k + 9) for j in range(n) for k in range(j))); cosh(sum(h)*w(1, 0)/9 + 1/3); \
+    prod(cosh(sum(h[j]*w(j % 2, k)/(j + 9) for j in range(n))) for k in range(3)); sum(h)^2/4; (-1)^sum(h); \
+    sum(exp(i*g[0]*h[0] + g @ h[1:4]/3) for g in {-1, 1}^3)/8; sum(w(h[j], h[j + 2]) for j in range(n - 2))/4; \
+    trace(prod([[1, x/2], [w(x, 1)/4, i/2]] for x in h)); 1/(sum(h) + 1/2); 1/(h[2] - h[5]); w(h[0], h[n - 1]); \
+    (1 if sum(h) % 3 == 1 else i); 2^(h[1] - h[4]); sqrt(h[3] - h[6] + 1/2); max(h[0:3]); (h[0] + h[1] - h[2]*h[3])";
+
+const GUARDS: &str = "true; true; true; sum(h) == 0; sum(h) == 4; sum(h) % 2 == 0; sum(h) < 3; h[2] != h[5]; \
+    all(h[j]*h[j + 1] != 1 for j in range(n - 1)); any(h[j] == 1 for j in range(3)); sum(h[0:3]) == sum(h[3:6])";
+
+/// What is asked of the factors `a(h)` and `b(h)` where `p(h)` holds.
+const SUMS: &str = "sum(a(h)*b(h) for h in D^n if p(h)); sum(conj(a(h))*b(h) for h in D^n if p(h)); \
+    sum(abs(a(h))^2 for h in D^n if p(h)); sum(a(h) - b(h) for h in D^n if p(h)); \
+    sum(a(h)/b(h) for h in D^n if p(h)); [sum(a(h)*b(h) for h in D^n if p(h) and h[1] == x) for x in D]; \
+    sum(a(h) for h in D^n) * conj(sum(a(h) for h in D^n if p(h))) / 1000; all(a(h) == b(h) for h in D^n if p(h)); \
+    all(a(h) == a([h[(j + 1) % n] for j in range(n)]) for h in D^n if p(h)); any(a(h) == 0 for h in D^n if p(h))";
+
 pub struct Generator {
     random: TestRng,
     /// The kind of each name in scope; the name at index 3 is `x3`.
@@ -100,6 +124,13 @@ impl Generator {
     /// A file that defines `value`.
     pub fn value(&mut self) -> String {
         self.file("let value = $n; let value = $n; let value = $k; let value = $v; let value = $m; let value = $t", 3)
+    }
+
+    /// A file that defines `value` by a sum of thousands of terms.
+    pub fn long_sum(&mut self) -> String {
+        let weight = self.file("let w(#k, #k) = $n", 1);
+        let [spins, a, b, guard, sum] = [SPINS, FACTORS, FACTORS, GUARDS, SUMS].map(|templates| self.pick(templates));
+        format!("{weight}\n{spins}\nlet a(h) = {a}\nlet b(h) = {b}\nlet p(h) = {guard}\nlet value = {sum}")
     }
 
     /// A file with one claim over finite domains.
