@@ -162,6 +162,7 @@ impl<C: Coefficient> Entries<C> {
 
 #[derive(Clone)]
 pub(super) enum Numerators {
+    /// The sum of the moduli of one entry's coefficients fits in a word too.
     Words(Entries<i64>),
     Long(Entries<Integer>),
 }
@@ -223,7 +224,8 @@ impl Table {
             return Ok(None);
         }
         let scaled = |value: &Rational| if denominator.is_one() { value.clone() } else { value * &denominator };
-        let numerators = match Entries::from_numbers(numbers, field, |value| scaled(value).to_i64()) {
+        let words = Entries::from_numbers(numbers, field, |value| scaled(value).to_i64());
+        let numerators = match words.filter(|words| words.bits < i64::BITS) {
             Some(words) => Some(Numerators::Words(words)),
             None => Entries::from_numbers(numbers, field, |value| Some(to_rug(&scaled(value).numer())))
                 .map(Numerators::Long),

@@ -97,6 +97,13 @@ fn results_that_attain_the_height() {
 }
 
 #[test]
+fn coefficients_that_fit_in_words_but_whose_conjugates_do_not() {
+    let (graph, budget) = (cycle(2, 2), Budget::generous());
+    let tables = vec![vec![read("1 - E(3)").scale(&i64::MAX.into()); 4]; 2];
+    check(&graph, &tables, &enumerate(&Cyclotomics(&budget), &graph, &tables), &budget);
+}
+
+#[test]
 fn lanes_are_exact_on_extreme_residues() {
     let mut random = Random::new(0);
     let largest = PrimeField::splitting(1, PRIME_BITS).next().unwrap().prime() as i64;
