@@ -13,6 +13,10 @@ use crate::number::{Rational, primes};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::time::Instant;
+
+/// The longest separation bound that is tried before symbolic methods.
+const CHEAP_BITS: u32 = 1 << 13;
 
 impl Generator {
     /// Whether it is built from roots of unity by arithmetic and roots.
@@ -73,12 +77,22 @@ impl Exact {
 }
 
 impl Algebra {
+    /// Whether `a` is 0, if it is an algebraic constant with a mild separation bound.
+    pub(super) fn separate_cheaply(&self, a: &Exact) -> Result<Option<bool>, Stop> {
+        let is_mild = a.separation_bits().is_some_and(|bits| bits < i64::from(CHEAP_BITS).into());
+        if is_mild { self.separate(a, 2 * CHEAP_BITS) } else { Ok(None) }
+    }
+
     /// Whether a constant is 0, by enclosures of up to `max_bits`. Only an algebraic one can be found to be 0.
     pub(super) fn separate(&self, a: &Exact, max_bits: u32) -> Result<Option<bool>, Stop> {
         let bound = a.separation_bits().and_then(|bits| bits.to_i64());
-        let mut prec = 128;
+        let (mut prec, mut started) = (128, Instant::now());
         while prec <= max_bits {
-            self.budget.poll()?;
+            // One enclosure cannot be interrupted, and takes at least twice as long as the last.
+            if self.budget.remaining() <= 2 * started.elapsed() {
+                return Err(Stop::Time);
+            }
+            started = Instant::now();
             let ball = a.range(prec);
             if ball.excludes_zero() {
                 return Ok(Some(false));

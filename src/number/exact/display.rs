@@ -175,7 +175,9 @@ impl Exact {
         for (denominator, numerator) in by_denominator {
             let mut products = numerator.products(room);
             if products.len() > 1 && !denominator.is_one() {
-                let measure = numerator.measure();
+                let is_negative = |term: &super::Term| term.1.as_rational().is_some_and(|value| value.sign().is_lt());
+                let measure =
+                    if numerator.terms().iter().all(is_negative) { -&numerator.measure() } else { numerator.measure() };
                 let sum = atom(operand(&numerator.scale(&(&Rational::ONE / &measure)), room));
                 products = vec![Product::new(&Monomial::ONE, measure.into(), room).with(sum)];
             }

@@ -78,8 +78,11 @@ impl Algebra {
         }
         let sample = Signs::of_ball(&a.sample(0, SIGN_BITS[0]));
         for (axis, mirrored) in [(Signs::REAL, a.neg()), (Signs::IMAGINARY, a.clone())] {
-            if sample.meets(axis) && self.clear_denominators(&self.add(&self.conj(a)?, &mirrored)?)?.0.is_plainly_zero()
-            {
+            if !sample.meets(axis) {
+                continue;
+            }
+            let gap = self.clear_denominators(&self.add(&self.conj(a)?, &mirrored)?)?.0;
+            if gap.is_plainly_zero() || self.separate_cheaply(&gap)? == Some(true) {
                 return Ok(axis);
             }
         }

@@ -1,11 +1,13 @@
 //! Linear relations between logarithms, such as Machin's formula, and between exponents.
 
 use super::exponential::angle;
+use super::rebuild::Image;
 use super::split::common_measure;
 use super::zero::Prover;
-use super::{Exact, Generator, lattice};
+use super::{Exact, Generator, Kind, lattice};
 use crate::budget::Stop;
 use crate::number::{Function, Rational};
+use std::collections::BTreeSet;
 
 /// The most numbers among which relations are sought.
 const MAX_RELATED: usize = 24;
@@ -62,8 +64,21 @@ impl Prover<'_> {
         self.relate(a, &exponentials, vec![Exact::one()], |sum| self.proves(sum))
     }
 
-    /// Eliminates the first that it can of some generators, which are outermost first and stand for their exponents if
-    /// they are exponentials. A relation is guessed from the digits at one point, and then proved.
+    /// Replaces the roots of one base by those of others, if their logarithms are related.
+    pub fn relate_roots(&self, a: &Exact) -> Result<Exact, Stop> {
+        let roots =
+            a.powers().filter(|power| !power.1.is_integer() && power.0.signs.is_nonzero()).map(|power| &power.0);
+        let bases: BTreeSet<_> = roots.filter(|generator| matches!(generator.kind, Kind::Base(_))).cloned().collect();
+        if bases.iter().filter(|base| Exact::from((*base).clone()).as_rational().is_none()).count() < 2 {
+            return Ok(a.clone());
+        }
+        // The square roots of small primes are hidden in the coefficients.
+        let primes = [2, 3, 5].into_iter().map(|prime| self.algebra.log(&Exact::integer(prime)));
+        self.relate(a, &Vec::from_iter(bases), primes.collect::<Result<_, _>>()?, |sum| self.proves_by_exp(sum))
+    }
+
+    /// Eliminates the first that it can of some generators, which are outermost first. An exponential or a base stands
+    /// for its logarithm. A relation is guessed from the digits at one point, and then proved.
     fn relate(
         &self,
         a: &Exact,
@@ -72,8 +87,12 @@ impl Prover<'_> {
         proves: impl Fn(&Exact) -> Result<bool, Stop>,
     ) -> Result<Exact, Stop> {
         let algebra = self.algebra;
-        let mut numbers: Vec<_> =
-            generators.iter().map(|g| g.as_exp().cloned().unwrap_or_else(|| g.clone().into())).collect();
+        let number = |generator: &Generator| match &generator.kind {
+            Kind::Exp(exponent) => Ok(exponent.clone()),
+            Kind::Base(base) => algebra.log(base),
+            _ => Ok(generator.clone().into()),
+        };
+        let mut numbers = generators.iter().map(number).collect::<Result<Vec<_>, Stop>>()?;
         for other in others.into_iter().chain([angle(&Rational::new(1, 2))]) {
             if !numbers.contains(&other) {
                 numbers.push(other);
@@ -89,7 +108,9 @@ impl Prover<'_> {
             let sum = algebra.sum_of(numbers.iter().zip(&relation).map(|(number, share)| Ok(number.scale(share))))?;
             if proves(&sum)? {
                 let value = algebra.sub(&numbers[place], &sum.scale(&(&Rational::ONE / &relation[place])))?;
-                return algebra.replace(a, &generators[place], &value);
+                let image =
+                    if is_logarithm(&generators[place]) { Image::Value(value) } else { Image::Logarithm(value) };
+                return algebra.rebuild(a, &|generator| Ok((*generator == generators[place]).then(|| image.clone())));
             }
         }
         Ok(a.clone())

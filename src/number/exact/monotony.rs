@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
 /// How deep the methods call each other, and so the highest derivative taken.
-const MAX_DEPTH: u32 = 4;
+const MAX_DEPTH: u32 = 5;
 /// The most numbers that one method may lead to.
 const MAX_STEPS: u32 = 12;
 /// The longest sum that is studied, and its most parameters.
@@ -48,7 +48,7 @@ impl Algebra {
         }
         effort.steps.set(effort.steps.get() - 1);
 
-        for method in [Self::by_exponential, Self::by_inverse, Self::by_slopes] {
+        for method in [Self::by_halves, Self::by_exponential, Self::by_inverse, Self::by_slopes, Self::by_diagonal] {
             if effort.depth == MAX_DEPTH {
                 effort.steps.set(MAX_STEPS);
             }
@@ -58,6 +58,41 @@ impl Algebra {
             }
         }
         Ok(signs)
+    }
+
+    /// A parameter under `abs` is taken on each side of 0.
+    fn by_halves(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        let operands =
+            a.all_generators().into_iter().filter_map(|generator| generator.as_applied(Function::Abs).cloned());
+        let Some(parameter) =
+            operands.filter_map(|operand| operand.parameters().pop()).find(|p| p.region.signs() == Signs::REAL)
+        else {
+            return Ok(Signs::ANY);
+        };
+        let Region::Real { lower, upper } = parameter.region.clone() else { return Ok(Signs::ANY) };
+        let origin = || Some(Bound { value: Rational::ZERO, strict: false });
+        [(lower, origin()), (origin(), upper)].into_iter().try_fold(Signs::NONE, |signs, (lower, upper)| {
+            let half = Exact::parameter(&Parameter { region: Region::Real { lower, upper }, ..parameter.clone() });
+            Ok(signs | self.signs_after(a, &parameter, &half, effort)?)
+        })
+    }
+
+    /// If `a` is 0 where two parameters agree, one is traded for their ratio or difference, which has the same region.
+    fn by_diagonal(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        let [first, second] = &a.parameters()[..] else { return Ok(Signs::ANY) };
+        let (x, y) = (Exact::parameter(first), Exact::parameter(second));
+        let value = match &first.region {
+            region if *region != second.region => return Ok(Signs::ANY),
+            region if *region == Region::LINE => self.add(&x, &y)?,
+            region if *region == Region::POSITIVE => self.mul(&x, &y)?,
+            _ => return Ok(Signs::ANY),
+        };
+        let vanishes = self.substitute(a, first, &y)?.is_some_and(|diagonal| !diagonal.sample(0, 64).excludes_zero());
+        if vanishes { self.signs_after(a, first, &value, effort) } else { Ok(Signs::ANY) }
+    }
+
+    fn signs_after(&self, a: &Exact, parameter: &Parameter, value: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        self.substitute(a, parameter, value)?.map_or(Ok(Signs::ANY), |changed| self.monotone_signs(&changed, effort))
     }
 
     /// A real `u - v` has the sign of `exp(n u) - exp(n v)`, for real v and n > 0, in which logarithms unwind.

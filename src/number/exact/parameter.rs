@@ -39,6 +39,8 @@ pub struct Bound {
 
 impl Region {
     pub(super) const LINE: Region = Region::Real { lower: None, upper: None };
+    pub(super) const POSITIVE: Region =
+        Region::Real { lower: Some(Bound { value: Rational::ZERO, strict: true }), upper: None };
 
     pub(super) fn signs(&self) -> Signs {
         let Region::Real { lower, upper } = self else { return Signs::ANY };

@@ -123,8 +123,7 @@ impl Algebra {
         end: &End,
     ) -> Result<Exact, Stop> {
         let id = a.parameters().iter().map(|parameter| parameter.id).max().unwrap_or(0).wrapping_add(1);
-        let lower = Some(Bound { value: Rational::ZERO, strict: true });
-        let t = Exact::parameter(&Parameter { id, name: String::new(), region: Region::Real { lower, upper: None } });
+        let t = Exact::parameter(&Parameter { id, name: String::new(), region: Region::POSITIVE });
         let line = |at_zero: &Rational, slope: &Rational| self.add(&at_zero.clone().into(), &t.scale(slope));
         let (above, below) = match start == end {
             true => (start.0.clone().into(), Exact::one()),

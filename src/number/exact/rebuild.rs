@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 pub(super) enum Image {
     /// This number takes its place. For an exponential it takes the place of the exponent.
     Value(Exact),
+    /// The exponential of this, its principal logarithm, takes its place.
+    Logarithm(Exact),
     /// It is computed again, even if its operands are unchanged.
     Renewed,
     /// An inverse function gives way to its logarithms, and a power to `exp(exponent log(base))`.
@@ -25,15 +27,15 @@ const UNDEFINED: &str = "an exact value is undefined";
 struct Rebuilder<'a> {
     algebra: &'a Algebra,
     rule: Rule<'a>,
-    /// The value of each generator that changed, or its exponent if it is an exponential.
-    values: FxHashMap<Generator, Option<Exact>>,
+    /// The value or logarithm of each generator that changed.
+    values: FxHashMap<Generator, Option<Image>>,
 }
 
 impl Rebuilder<'_> {
     fn number(&mut self, a: &Exact) -> Result<Exact, Stop> {
         let mut has_changed = false;
         for generator in a.generators() {
-            has_changed |= self.value(&generator)?.is_some();
+            has_changed |= self.changes(&generator)?;
         }
         if !has_changed {
             return Ok(a.clone());
@@ -47,27 +49,33 @@ impl Rebuilder<'_> {
 
     fn power(&self, generator: &Generator, exponent: &Rational) -> Result<Exact, Stop> {
         match &self.values[generator] {
-            None => self.algebra.monomial(super::Monomial::power(generator.clone(), exponent.clone())),
-            Some(value) if generator.as_exp().is_some() => self.algebra.exp(&value.scale(exponent)),
-            Some(value) if value.is_plainly_zero() && exponent.sign().is_lt() => Err(Stop::Limit(UNDEFINED.into())),
-            Some(value) => self.algebra.pow_rational(value, exponent),
+            Some(Image::Logarithm(logarithm)) => self.algebra.exp(&logarithm.scale(exponent)),
+            Some(Image::Value(value)) if value.is_plainly_zero() && exponent.sign().is_lt() => {
+                Err(Stop::Limit(UNDEFINED.into()))
+            }
+            Some(Image::Value(value)) => self.algebra.pow_rational(value, exponent),
+            _ => self.algebra.monomial(super::Monomial::power(generator.clone(), exponent.clone())),
         }
     }
 
-    fn value(&mut self, generator: &Generator) -> Result<Option<Exact>, Stop> {
+    fn changes(&mut self, generator: &Generator) -> Result<bool, Stop> {
         if !self.values.contains_key(generator) {
-            let value = self.compute(generator)?;
-            self.values.insert(generator.clone(), value);
+            let image = match (self.rule)(generator)? {
+                given @ Some(Image::Value(_) | Image::Logarithm(_)) => given,
+                image => self.compute(generator, image)?.map(Image::Value),
+            };
+            let image = image.map(|image| match image {
+                Image::Value(exponent) if generator.as_exp().is_some() => Image::Logarithm(exponent),
+                other => other,
+            });
+            self.values.insert(generator.clone(), image);
         }
-        Ok(self.values[generator].clone())
+        Ok(self.values[generator].is_some())
     }
 
-    fn compute(&mut self, generator: &Generator) -> Result<Option<Exact>, Stop> {
+    fn compute(&mut self, generator: &Generator, image: Option<Image>) -> Result<Option<Exact>, Stop> {
         let algebra = self.algebra;
-        let image = (self.rule)(generator)?;
-        if let Some(Image::Value(value)) = image {
-            return Ok(Some(value));
-        }
+
         let mut operands =
             generator.kind.operands().map(|operand| self.number(operand)).collect::<Result<Vec<_>, _>>()?;
         match image {

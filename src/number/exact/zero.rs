@@ -18,8 +18,7 @@ const MAX_STEPS: u32 = 400;
 const MAX_CHAIN: u32 = 24;
 /// The points at which a number must look like 0 before a proof is sought.
 const SCREENING_POINTS: u32 = 10;
-/// The precision tried for a constant before symbolic methods, and after them for any constant and an algebraic one.
-const EARLY_BITS: u32 = 1 << 13;
+/// The precision tried after symbolic methods, for any constant and for an algebraic one.
 const LATE_BITS: u32 = 1 << 16;
 const ALGEBRAIC_BITS: u32 = 1 << 22;
 
@@ -101,18 +100,17 @@ impl<'a> Prover<'a> {
         if a.is_plainly_zero() || self.looks_nonzero(&a, 1..SCREENING_POINTS)? {
             return Ok(a.is_plainly_zero());
         }
-        if a.separation_bits().is_some_and(|bits| bits < i64::from(EARLY_BITS).into())
-            && let Some(is_zero) = algebra.separate(&a, EARLY_BITS)?
-        {
+        if let Some(is_zero) = algebra.separate_cheaply(&a)? {
             return Ok(is_zero);
         }
         // A rewriting loses nothing, so the first that changes the form settles the question.
-        let rewritings: [Rewriting; 5] = [
+        let rewritings: [Rewriting; 6] = [
             &|a| self.merge_generators(a),
             &|a| algebra.expand_inverses(a),
             &|a| algebra.refine(a),
             &|a| self.relate_logarithms(a),
             &|a| self.relate_exponents(a),
+            &|a| self.relate_roots(a),
         ];
         for rewrite in rewritings {
             if let Some(rewritten) = attempt(rewrite(&a).and_then(|b| Ok(algebra.clear_denominators(&b)?.0)))?

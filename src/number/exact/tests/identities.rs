@@ -73,6 +73,7 @@ fn powers_and_roots() {
          sqrt(1 - u^2) == sqrt(1 - u)*sqrt(1 + u) | sqrt(x^2 - 1) == sqrt(x - 1)*sqrt(x + 1)
          sqrt(p + q + 2*sqrt(p*q)) == sqrt(p) + sqrt(q) | sqrt(p + q - 2*sqrt(p*q)) == sqrt(p) - sqrt(q)
          sqrt(2*p + 1 + 2*sqrt(p^2 + p)) == sqrt(p) + sqrt(p + 1) | sqrt(2*p + 1 - 2*sqrt(p^2 + p)) == sqrt(p) - sqrt(p + 1)
+         ((x + sqrt(x^2 + 1))^(1/3) - (sqrt(x^2 + 1) - x)^(1/3))/2 == sinh(asinh(x)/3) | (x - sqrt(x^2 + 1))^(1/3) == -exp(-asinh(x)/3)
          p^z*p^w == p^(z + w) | (p^z)^w == p^(z*w)
          n^p*n^q == n^(p + q) | n^n*n == n^(n + 1) + 0^n
          z^(p + 1) == z*z^p | z^p*w^p == (z*w)^p
@@ -85,6 +86,7 @@ fn powers_and_roots() {
          sqrt(5^(1/3) - 4^(1/3)) == (2^(1/3) + 20^(1/3) - 25^(1/3))/3 | sqrt(5^(1/3) - 4^(1/3)) == (25^(1/3) - 2^(1/3) - 20^(1/3))/3
          x*sqrt(3 + 2*sqrt(2)) + pi*sqrt(3 - 2*sqrt(2)) == (x + pi)*sqrt(2) + x - pi | sqrt(3 - 2*sqrt(2)) == 1 - sqrt(2)
          16*cos(2*pi/17) == sqrt(17) - 1 + sqrt(34 - 2*sqrt(17)) + 2*sqrt(17 + 3*sqrt(17) - sqrt(34 - 2*sqrt(17)) - 2*sqrt(34 + 2*sqrt(17))) | cos(pi/7) + 1e-500 == cos(pi/7)
+         sqrt(i - (2 + 11*i)^(1/3)) == sqrt(2)*i | sqrt(i - (2 + 11*i)^(1/3)) == -sqrt(2)*i
          floor(sqrt(3 + 2*sqrt(2)) - sqrt(2)) == 1 | floor(sqrt(3 + 2*sqrt(2)) - sqrt(2) - 1e-100) == 1",
     );
 }

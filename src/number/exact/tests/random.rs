@@ -113,6 +113,19 @@ fn cross_check(text: &str, random: &mut Random) -> (u32, bool) {
         assert!(is_zero != Some(false) || !direct.is_exact_zero(), "{text} is 0 at {:?}", point.0);
         compared += u32::from(forms.iter().flatten().all(|form| point.enclose(form).is_finite()));
     }
+    // A value that is 0 to all its digits at a point without special features is 0 around it.
+    if let Ok(value) = &forms[4]
+        && algebra.vanishes_rarely(value).unwrap()
+    {
+        for point in (0..4).map(|trial| Point(NAMES.map(|name| parameter(name).sample(trial, PREC)))) {
+            let vanishes = |direct: Ball| !direct.excludes_zero() && direct.log2_upper() < -100;
+            assert!(
+                !value.has_parameters() || !point.evaluate(&expr).is_ok_and(vanishes),
+                "{text} is 0 around {:?}",
+                point.0
+            );
+        }
+    }
     (compared, is_zero == Some(true))
 }
 
