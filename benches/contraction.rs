@@ -103,8 +103,8 @@ fn ring(length: usize, rbms: usize) -> Network {
 }
 
 fn product(side: usize) -> Network {
-    let mut network = Network::default();
-    network.graph = Graph { sizes: vec![side, side / 2, side], scopes: Vec::new(), open: vec![0, 2] };
+    let graph = Graph { sizes: vec![side, side / 2, side], scopes: Vec::new(), open: vec![0, 2] };
+    let mut network = Network { graph, tables: Vec::new() };
     network.factor([0, 1], |[j, r]| root(j * j * r + 3 * j * r * r + j, 60).scale(&(1 + j * r % 7).into()));
     network.factor([1, 2], |[r, k]| {
         root(7 * k * r * r * r + k * k * r + 2 * k, 60).scale(&(1 + (k + r * r * k * k) % 11).into())

@@ -151,11 +151,13 @@ impl<'a> Schedule<'a> {
 
 type Operand<'t, A> = (Layout, Cow<'t, <A as Arithmetic>::Table>);
 
+/// The other operand of a step, and the scope of its result.
+type PendingStep<'t, 'p, A> = (Option<Operand<'t, A>>, &'p [u32]);
+
 /// A table, and steps that are put off in case more will join them in a chain.
 struct Pending<'t, 'p, A: Arithmetic<Table: 't>> {
     source: Operand<'t, A>,
-    /// The other operand and the scope of each.
-    steps: SmallVec<[(Option<Operand<'t, A>>, &'p [u32]); 1]>,
+    steps: SmallVec<[PendingStep<'t, 'p, A>; 1]>,
     span: Option<Span>,
 }
 

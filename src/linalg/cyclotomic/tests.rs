@@ -150,7 +150,8 @@ fn ranks_that_drop_modulo_the_first_primes() {
 fn ranks_that_drop_under_one_embedding_of_each_prime() {
     let factor = |field: PrimeField| {
         let (p, w) = (field.prime(), field.root_of_unity(4));
-        let b = (1..).find(|&b| (field.product(p - w, b).pow(2) + b * b) % p == 0 && field.product(p - w, b) < 1 << 13);
+        let b = (1..)
+            .find(|&b| (field.product(p - w, b).pow(2) + b * b).is_multiple_of(p) && field.product(p - w, b) < 1 << 13);
         b.map(|b| integer(field.product(p - w, b) as i64).add(&Cyclotomic::i().scale(&(b as i64).into()))).unwrap()
     };
     let factors: Vec<_> = PrimeField::splitting(4, PRIME_BITS).take(12).map(factor).collect();

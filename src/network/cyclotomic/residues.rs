@@ -181,7 +181,7 @@ impl<'a> Passes<'a> {
             |residue: i64| residue - modulus * (i64::from(2 * residue > modulus) - i64::from(2 * residue < -modulus));
         dispatch!(level, simd => {
             let moduli = Moduli::new(simd, &Lanes([modulus as f64; LANES]));
-            for entry in 0..images[0].len() {
+            for (entry, _) in images[0].iter().enumerate() {
                 if entry % 64 == 0 {
                     budget.poll()?;
                 }
