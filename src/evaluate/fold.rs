@@ -18,7 +18,7 @@ pub(super) const BLOCK: u128 = 1 << 12;
 /// Contraction that cannot take fewer multiply-adds than this is compared with a sweep.
 const DENSE: f64 = 16.0;
 /// So many multiply-adds of cyclotomic numbers are done at the first effort, though a sweep would be quicker.
-const EXACT_WORK: f64 = 1e7;
+const EXACT_WORK: f64 = 1e5;
 /// The multiply-adds that are done in symbols, for each term that the effort allows.
 const SYMBOLIC_WORK: f64 = 4.0;
 /// The time of a multiply-add in a contraction of balls, with planning.

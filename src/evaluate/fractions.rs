@@ -6,6 +6,7 @@ use crate::budget::Stop;
 use crate::number::{Function, Rational};
 use crate::term::{Node, Term, Var};
 use num_integer::Integer;
+use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
 /// Row-major numerators over sorted variables, and a positive denominator.
@@ -24,19 +25,19 @@ impl Fractions {
         }
     }
 
-    /// The table of `convert` of each value less its floor, which is called once for each distinct one.
-    pub fn map_fractional_parts(
+    /// The table of `convert` of each value, less its floor if `is_periodic`. It is called once for each distinct one.
+    pub fn map(
         &self,
+        is_periodic: bool,
         mut convert: impl FnMut(Rational) -> Result<Scalar, Stop>,
     ) -> Result<Table, Stop> {
         let mut known = rustc_hash::FxHashMap::default();
         let value = |&numerator: &i128| {
-            let remainder = numerator - floor(numerator, self.denominator) * self.denominator;
-            Ok(match known.entry(remainder) {
-                std::collections::hash_map::Entry::Occupied(entry) => Scalar::clone(entry.get()),
-                std::collections::hash_map::Entry::Vacant(entry) => {
-                    entry.insert(convert(self.value(remainder))?).clone()
-                }
+            let whole = if is_periodic { floor(numerator, self.denominator) } else { 0 };
+            let numerator = numerator.wrapping_sub(whole.wrapping_mul(self.denominator));
+            Ok(match known.entry(numerator) {
+                Entry::Occupied(entry) => Scalar::clone(entry.get()),
+                Entry::Vacant(entry) => entry.insert(convert(self.value(numerator))?).clone(),
             })
         };
         Ok(Table { scope: self.scope.clone(), values: self.numerators.iter().map(value).collect::<Result<_, _>>()? })
@@ -93,10 +94,10 @@ impl Evaluator<'_> {
                 let scales = (denominator / a, denominator / b);
                 Some((denominator, move |x: i128, y: i128| times(x, scales.0)?.checked_add(times(y, scales.1)?)))
             }),
-            Node::Mul(items) => self.join_fractions(&items, single(1, 1), |a, b| Some((a.checked_mul(b)?, times))),
+            Node::Mul(items) => self.product_of_fractions(&items),
             Node::Pow(base, exponent) => {
                 let copies = self.terms.as_number(exponent)?.to_usize().filter(|&copies| copies <= 8)?;
-                self.join_fractions(&vec![base; copies], single(1, 1), |a, b| Some((a.checked_mul(b)?, times)))
+                self.product_of_fractions(&vec![base; copies])
             }
             Node::Apply(Function::Floor, inner) => {
                 let inner = self.fractions(inner)?;
@@ -124,6 +125,11 @@ impl Evaluator<'_> {
             }
             _ => None,
         }
+    }
+
+    pub(super) fn product_of_fractions(&mut self, factors: &[Term]) -> Option<Fractions> {
+        let one = Fractions { scope: Scope::new(), numerators: vec![1], denominator: 1 };
+        self.join_fractions(factors, one, |a, b| Some((a.checked_mul(b)?, times)))
     }
 
     /// Folds tables. From two denominators, `rule` gives the new one and what to do with the numerators.

@@ -97,6 +97,12 @@ impl Numbers<'_> {
         if let Some(value) = self.cyclotomic_function(function, x)? {
             return Ok(value);
         }
+        if let (Function::Exp, 0, Some(exponent)) = (function, self.effort.terms, x.as_cyclotomic())
+            && let Some(value) = self.known_balls.exp(&exponent)
+        {
+            self.note_enclosures(1);
+            return Ok(value.into());
+        }
         let value =
             self.generic([x], |algebra, [x]| algebra.apply(function, &x), |[x], bits| x.apply(function, bits))?;
         Ok(match (function, &value) {

@@ -6,9 +6,11 @@
 mod accumulator;
 mod contraction;
 mod counterexample;
+mod exponential;
 mod fold;
 mod fractions;
 mod functions;
+mod known;
 mod lowering;
 mod matrices;
 mod scalar;
@@ -70,7 +72,8 @@ pub struct Evaluator<'a> {
     /// Each fixed variable's layer and value. A term's table lives in the last layer that fixes one of its variables.
     fixed: FxHashMap<Var, (usize, usize)>,
     layers: Vec<Layer>,
-    roots: FxHashMap<Rational, Scalar>,
+    /// The exponential of a constant times a fraction.
+    exponentials: FxHashMap<(Term, Rational), Scalar>,
     polls: u32,
     /// The good bits that are wanted of a long sum.
     aim: u32,
@@ -79,7 +82,7 @@ pub struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     /// An evaluator that knows nothing yet.
     pub fn new(terms: &'a mut Terms, effort: Effort, budget: &'a Budget) -> Self {
-        let (explanation, fixed, roots) = Default::default();
+        let (explanation, fixed, exponentials) = Default::default();
         let (numbers, layers) = (Numbers::new(effort, budget), vec![Layer::default()]);
         Evaluator {
             terms,
@@ -90,7 +93,7 @@ impl<'a> Evaluator<'a> {
             has_point: false,
             fixed,
             layers,
-            roots,
+            exponentials,
             polls: 0,
             aim: effort.precision - 28,
         }
@@ -206,7 +209,10 @@ impl<'a> Evaluator<'a> {
         };
         self.root = outer;
         let table = table?;
-        if table.values.len() > 256 && layer + 1 == self.layers.len() && self.terms.is_used_once(term) {
+        if layer + 1 == self.layers.len()
+            && self.terms.is_used_once(term)
+            && (table.values.len() > 256 || !self.terms.has_binders(term))
+        {
             return Ok(Rc::new(table));
         }
         self.layers[layer].entries += table.values.len() as u128;
@@ -359,37 +365,5 @@ impl<'a> Evaluator<'a> {
         };
         let values = indices.spread(&scope, self.terms).enumerate().map(entry).collect();
         Ok(Table { scope, values })
-    }
-
-    /// Most exponents are `pi i` times a fraction, and the same few roots of unity come again and again.
-    fn exponential(&mut self, argument: Term) -> Result<Table, Stop> {
-        let factors = match self.terms.node(argument) {
-            Node::Mul(factors) if factors.contains(&Term::I) && factors.contains(&Term::PI) => factors.clone(),
-            _ => return self.zip([argument], |numbers, [x]| numbers.apply(Function::Exp, x)),
-        };
-        let mut rest = factors.to_vec();
-        for unit in [Term::I, Term::PI] {
-            rest.remove(rest.iter().position(|&factor| factor == unit).expect("it is there"));
-        }
-        rest.push(self.terms.fraction(1, 2));
-        let turns = self.terms.mul(&rest);
-        let table = match self.fractions(turns) {
-            Some(fractions) => Ok(fractions),
-            None => Err(self.table(turns)?),
-        };
-        let (numbers, roots) = (&self.numbers, &mut self.roots);
-        let exp = |turns: &Scalar| {
-            let full_turn = Scalar::PiTimes(Cyclotomic::i().scale(&2.into()));
-            numbers.apply(Function::Exp, &numbers.mul(&full_turn, turns)?)
-        };
-        match table {
-            Ok(fractions) => fractions.map_fractional_parts(|turns| match roots.get(&turns) {
-                Some(root) => Ok(root.clone()),
-                None => numbers.budget.poll().and_then(|()| exp(&turns.clone().into())).inspect(|root| {
-                    roots.extend((roots.len() < 1 << 12).then(|| (turns, root.clone())));
-                }),
-            }),
-            Err(turns) => Table::zip([&turns], self.terms, numbers.budget, |[turns]| exp(turns)),
-        }
     }
 }

@@ -162,12 +162,19 @@ pub struct Numbers<'a> {
     /// The arithmetic of symbolic numbers.
     pub algebra: Algebra,
     enclosures: AtomicU64,
+    pub(super) known_balls: super::known::KnownBalls,
 }
 
 impl<'a> Numbers<'a> {
     /// Arithmetic at this effort.
     pub fn new(effort: Effort, budget: &'a Budget) -> Self {
-        Numbers { budget, effort, algebra: Algebra::new(budget, effort.terms.max(1)), enclosures: 0.into() }
+        Numbers {
+            budget,
+            effort,
+            algebra: Algebra::new(budget, effort.terms.max(1)),
+            enclosures: 0.into(),
+            known_balls: super::known::KnownBalls::new(effort.precision),
+        }
     }
 
     /// How many operations so far were done in balls.
@@ -194,7 +201,7 @@ impl<'a> Numbers<'a> {
         let precision = self.effort.precision;
         Cow::Owned(match value {
             Scalar::Rational(value) => Ball::from_rational(value, precision),
-            Scalar::Cyclotomic(value) => value.enclose(precision),
+            Scalar::Cyclotomic(value) => self.known_balls.enclosure(value),
             Scalar::PiTimes(factor) => factor.enclose(precision).mul(&Ball::pi(precision), precision),
             Scalar::Exact(value) => value.enclose(precision, &|parameter| whole_region(parameter, precision)),
             Scalar::Ball(ball) => return Cow::Borrowed(ball),

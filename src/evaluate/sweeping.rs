@@ -62,6 +62,7 @@ impl Evaluator<'_> {
     /// Runs a sweep, and with it those of the same rows that the term being evaluated will ask for.
     pub(super) fn run_sweep(&mut self, own: Term, first: Sweep) -> Result<Scalar, Stop> {
         let Sweep { sizes, rows, mut products, summand, is_cyclotomic } = first;
+        let may_enclose = self.numbers.effort.terms == 0;
         let (mut summands, mut others) = (vec![summand], Vec::new());
         let is_pending = |term| {
             self.terms.has_binders(term)
@@ -72,17 +73,13 @@ impl Evaluator<'_> {
         siblings.retain(|&term| term != own && matches!(self.terms.node(term), Node::Fold(Fold::Sum, ..)));
         for sibling in siblings.into_iter().take(MAX_FUSED) {
             let Node::Fold(_, variables, body) = self.terms.node(sibling).clone() else { continue };
-            if is_cyclotomic
-                || !variables
-                    .iter()
-                    .map(|&variable| self.terms.size(variable))
-                    .take(sizes.len())
-                    .eq(sizes.iter().copied())
+            if !variables.iter().map(|&variable| self.terms.size(variable)).take(sizes.len()).eq(sizes.iter().copied())
             {
                 continue;
             }
-            let is_alike =
-                |other: &Sweep| !other.is_cyclotomic && other.sizes == sizes && same_rows(&other.rows, &rows);
+            let is_alike = |other: &Sweep| {
+                (!other.is_cyclotomic || may_enclose) && other.sizes == sizes && same_rows(&other.rows, &rows)
+            };
             let Some(other) = self.as_sweep(&variables, body)?.filter(is_alike) else { continue };
             // A sweep holds for any numbers in its balls, so two sums can share a product whose balls agree. Two
             // products of one sum cannot: the sweep would take them for the same number.

@@ -138,7 +138,11 @@ impl<'p> Expander<'p> {
             let fresh = |(&radix, &unrolled): (&usize, &bool)| (!unrolled).then(|| self.terms.fresh(radix));
             let variables: Vec<Option<Var>> = each.radices.iter().zip(&unrolled).map(fresh).collect();
             self.counters.extend(variables.iter().flatten().filter(|_| is_counter || is_plain));
-            match self.apart(|this| this.run_with(each, &variables, body)) {
+            match self.apart(|this| {
+                // The loops inside are as long as they were, so they keep their variables too.
+                this.repeats = this.repeats.saturating_mul(if is_counter && !unrolled[0] { count } else { 1 });
+                this.run_with(each, &variables, body)
+            }) {
                 Err(Halt::NeedsValue(needed)) if variables.contains(&Some(needed)) => {
                     let place = variables.iter().position(|&variable| variable == Some(needed)).expect("it is there");
                     let first = if each.run.purpose == Purpose::Unordered { place } else { 0 };

@@ -7,3 +7,4 @@ mod generator;
 mod oracle;
 mod proofs;
 mod support;
+mod verdicts;

@@ -1,0 +1,70 @@
+//! The verdicts on `tests/claims`, and on claims that must be neither proved nor refuted.
+
+use crate::support::{certensor, on_large_stack, program, root};
+use certensor::budget::Budget;
+use certensor::decide::{self, Verdict};
+use std::time::Duration;
+
+#[test]
+fn every_claim_comes_out_as_stated() {
+    let run = certensor(root(), &["check", "tests/claims", "--timeout", "600"]);
+    assert_eq!(run.code, Some(0), "{}", run.transcript);
+}
+
+fn verdict(claim: &str, time: Duration) -> Verdict {
+    let program = program(&format!("let bit = {{0, 1}}\nclaim it {claim}"));
+    on_large_stack(|| decide::check(&program, &program.statements()[0], &Budget::new(time, 1 << 30)).verdict)
+}
+
+/// Each is false, but only beyond the lengths or the points that are tried.
+#[test]
+fn a_failure_out_of_reach_is_not_proved() {
+    for claim in [
+        "for N in at_least(1): (1 if N == 10^9 else 0) == 0",
+        "for N in at_least(1): N < 10^6",
+        "for N in at_least(1): floor(sqrt(N)/1000) == 0",
+        "for N in at_least(1): floor(N^2/10^12) == 0",
+        "for N in at_least(1): 2^N != 2^100000",
+        "for N in at_least(1): (1 if N % 100003 == 0 else 0) == 0",
+        "for N in at_least(1): sum(binomial(k, 10^5) for k in range(N)) == 0",
+        "for N in at_least(1): sum(1 for k in range(N) if 2*k == N + 10^6) == 0",
+        "for N in at_least(1): sum(1 for k in range(N) for j in range(k) if k - j == 10^5) == 0",
+        "for N in at_least(1): 0/(N - 10^6) == 0",
+        "for N in at_least(1): 0/(2^N - 2^5000) == 0",
+        "for N in at_least(1) for s in bit^N: 0/(sum(s) - 5000) == 0",
+        "for N in at_least(1) for s in bit^N if sum(s) == 5000: 1 == 0",
+        "for N in at_least(1) for s in bit^N: (put(s, 0, 1)[0] if N > 10^5 else 0) == 0",
+        "for N in at_least(1) for M in at_least(1): (1 if N == M + 10^6 else 0) == 0",
+        "for x in Real: exp(-(x - 10^9*exp(1))^2) < 1/2",
+        "for x in Real: x^5 - x - 1 != 0",
+        "for x in Real: diff(x^2 if x != 0 else 0, x) == 2*x + (1 if x == 0 else 0)",
+        "for x in Real: diff(abs(x), x)^2 == 1",
+        "for z in Complex: diff(conj(z), z) == 0",
+        "for x in interval(0, 1): (1 if cos(x) == x else 0) == 0",
+    ] {
+        let verdict = verdict(claim, Duration::from_secs(2));
+        assert!(!matches!(verdict, Verdict::Proved), "{claim}");
+    }
+}
+
+#[test]
+fn an_undefined_case_is_an_error() {
+    for claim in [
+        "for N in at_least(1): 0/(N - 30) == 0",
+        "for N in at_least(1): 1/(N - 30) == 0",
+        "for N in at_least(1) for s in bit^N: sum(s[k + 1] for k in range(N)) >= 0",
+        "for N in at_least(1) if N < 0: 1 == 1",
+        "for s in bit^50: 0/(sum(s) - 50) == 0",
+        "for s in bit^50 if sum(s) == 51: 1 == 1",
+        "for x in Real: x/(abs(x) + x) == 1/2",
+        "for x in Real: 1/(x - x) == 1/(x - x)",
+        "for x in Real: sqrt(x) >= 0",
+        "for x in Real if x^2 < 0: 1 == 1",
+        "for x in interval(1, 0): x == x",
+        "for x in Complex for s in bit: x/s == x/s",
+        ": 0*log(sqrt(2)^2 - 2) == 0",
+    ] {
+        let verdict = verdict(claim, Duration::MAX);
+        assert!(matches!(verdict, Verdict::Error(_)), "{claim}: {verdict:?}");
+    }
+}
