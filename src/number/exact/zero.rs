@@ -19,7 +19,7 @@ const MAX_CHAIN: u32 = 24;
 /// The points at which a number must look like 0 before a proof is sought.
 const SCREENING_POINTS: u32 = 10;
 /// The precision tried after symbolic methods, for any constant and for an algebraic one.
-const LATE_BITS: u32 = 1 << 16;
+const LATE_BITS: u32 = 1 << 14;
 const ALGEBRAIC_BITS: u32 = 1 << 22;
 
 type Rewriting<'a> = &'a dyn Fn(&Exact) -> Result<Exact, Stop>;

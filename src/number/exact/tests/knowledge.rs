@@ -134,3 +134,14 @@ fn long_products_have_the_multinomial_coefficients() {
     assert_eq!((square.size(), sum.as_rational()), (4845, Some(5i64.pow(16).into())));
     assert!(square.terms().is_sorted());
 }
+
+#[test]
+fn long_products_agree_with_term_by_term_ones() {
+    let algebra = algebra();
+    for coefficient in ["-1/3", "2^12", "2^40", "i", "sqrt(17)"] {
+        let a = exact(&format!("(1 + ({coefficient})*x + 1/y + sqrt(1 + p))^4"));
+        let b = exact("(2 - x + exp(z/3) - sqrt(1 + p))^4");
+        let rows = a.terms().iter().map(|term| algebra.mul(&Exact::term(term.0.clone(), term.1.clone()), &b));
+        assert_eq!(algebra.mul(&a, &b), algebra.sum_of(rows), "{coefficient}");
+    }
+}
