@@ -20,6 +20,8 @@ pub mod expand;
 
 pub mod decide;
 
+pub mod model;
+
 pub mod report;
 
 pub mod cli;

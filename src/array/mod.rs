@@ -1,7 +1,19 @@
 //! Shaped data, and reading and writing it as NumPy does.
 
-mod read;
-pub use read::{LoadError, load};
+mod file;
+pub use file::{LoadError, load, read_floats};
+pub(crate) use file::{PICKLE, Reason, contents, members, parse_floats, refuse_pickle, text};
+
+mod floats;
+pub use floats::{Float, Floats};
+
+mod npy;
+
+mod raw;
+pub(crate) use raw::{Element, Raw};
+
+mod table;
+pub(crate) use table::{cells, lines, number};
 
 mod write;
 pub use write::save;

@@ -1,0 +1,67 @@
+//! Arrays as doubles, with the type that they were stored in.
+
+use num_complex::Complex64;
+use std::fmt;
+
+/// A binary floating-point type, or the parts of a complex one. The narrower is the lesser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Float {
+    /// 8 significant bits.
+    BFloat16,
+    /// 11 significant bits.
+    Half,
+    /// 24 significant bits.
+    Single,
+    /// 53 significant bits.
+    Double,
+}
+
+impl Float {
+    /// The greatest relative error of one rounding.
+    pub fn unit_roundoff(self) -> f64 {
+        1.0 / (1u64 << [8, 11, 24, 53][self as usize]) as f64
+    }
+
+    /// The greatest finite value.
+    pub fn max_value(self) -> f64 {
+        [f32::from_bits(0x7F7F << 16).into(), 65504.0, f32::MAX.into(), f64::MAX][self as usize]
+    }
+
+    /// The least positive value that has every significant bit.
+    pub fn min_normal(self) -> f64 {
+        [f32::MIN_POSITIVE.into(), 1.0 / 16384.0, f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE][self as usize]
+    }
+}
+
+impl fmt::Display for Float {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(["bfloat16", "float16", "float32", "float64"][*self as usize])
+    }
+}
+
+/// An array whose entries are doubles, in row-major order. NaN and infinity are kept.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Floats {
+    /// The length of each axis. Text has one axis if each line has one number, and else two.
+    pub shape: Vec<usize>,
+    /// The real parts.
+    pub re: Vec<f64>,
+    /// The imaginary parts, if the type is complex.
+    pub im: Option<Vec<f64>>,
+    /// The stored type; none for integers and truths. Text has `Double`, unless it is all integers.
+    pub float: Option<Float>,
+    /// For text that is not all integers, the most significant digits that a number has.
+    pub digits: Option<u32>,
+}
+
+impl Floats {
+    /// The entry at a row-major offset.
+    pub fn get(&self, offset: usize) -> Complex64 {
+        Complex64::new(self.re[offset], self.im.as_ref().map_or(0.0, |im| im[offset]))
+    }
+
+    /// Every entry.
+    pub fn entries(&self) -> impl ExactSizeIterator<Item = Complex64> {
+        (0..self.re.len()).map(|offset| self.get(offset))
+    }
+}

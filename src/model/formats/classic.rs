@@ -1,0 +1,76 @@
+//! The text files of Carleo and Troyer's program, and NetKet 2's JSON. Both programs read each decimal as a double.
+
+use super::Loaded;
+use super::machine::{Spins, Stored};
+use crate::array::{self, Float, Floats, Reason};
+use crate::budget::Budget;
+use crate::model::{Layout, Options};
+use num_complex::Complex64;
+use serde_json::Value;
+
+fn doubles(shape: Vec<usize>, entries: &[Complex64]) -> Floats {
+    let (re, im) = entries.iter().map(|entry| (entry.re, entry.im)).unzip();
+    Floats { shape, re, im: Some(im), float: Some(Float::Double), digits: None }
+}
+
+/// N, M, then the visible biases, the hidden biases and the weights.
+pub(super) fn carleo_troyer(text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
+    let mut cells = array::lines(text)
+        .flat_map(|(line, content)| array::cells(content).into_iter().zip([line].into_iter().cycle()));
+    let mut size = || cells.next().and_then(|(cell, _)| cell.parse::<u32>().ok()).map(|size| size as usize);
+    let (visible, hidden) = size().zip(size()).ok_or(
+        "it is text, but neither JSON nor a `.wf` file, which begins with the numbers of visible and hidden spins",
+    )?;
+    budget.allow(64 * text.len() as u128)?;
+    let numbers =
+        cells.map(|(cell, line)| array::number(cell, line).map(|z| Complex64::new(z.re, z.im.unwrap_or(0.0))));
+    let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
+    let (found, needed) = (numbers.len(), visible + hidden + visible * hidden);
+    if found != needed {
+        return Err(
+            format!("{visible} visible and {hidden} hidden spins need {needed} values, and it has {found}").into()
+        );
+    }
+    let shape = if options.layout == Some(Layout::HiddenVisible) { [hidden, visible] } else { [visible, hidden] };
+    let stored = Stored {
+        weights: &doubles(shape.into(), &numbers[visible + hidden..]),
+        layout: Layout::VisibleHidden,
+        visible: Some(&doubles(vec![visible], &numbers[..visible])),
+        hidden: Some(&doubles(vec![hidden], &numbers[visible..][..hidden])),
+    };
+    stored.load("Carleo-Troyer RBM".into(), Spins::Signs, options, budget)
+}
+
+pub(super) fn netket2(root: &Value, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
+    if root["Name"] != "RbmSpin" {
+        return Err(format!("it is a NetKet 2 machine named {}, and only \"RbmSpin\" is read", root["Name"]).into());
+    }
+    let vector = |value: &Value, key| {
+        let number = |value: &Value| match value.as_array().map(Vec::as_slice) {
+            Some([re, im]) => Some(Complex64::new(re.as_f64()?, im.as_f64()?)),
+            _ => value.as_f64().map(Complex64::from),
+        };
+        let numbers = value.as_array().and_then(|values| values.iter().map(number).collect::<Option<Vec<_>>>());
+        numbers.ok_or_else(|| format!("its {key:?} is not a list of numbers `[re, im]`"))
+    };
+    let rows = root["W"].as_array().ok_or("it has no weights \"W\"")?;
+    let rows = rows.iter().map(|row| vector(row, "W")).collect::<Result<Vec<_>, _>>()?;
+    let shape = vec![rows.len(), rows.first().map_or(0, Vec::len)];
+    let differs = |key, size: usize| root[key].as_u64().is_some_and(|stated| stated != size as u64);
+    if rows.iter().any(|row| row.len() != shape[1]) || differs("Nvisible", shape[0]) || differs("Nhidden", shape[1]) {
+        return Err("its \"W\" is not a matrix of \"Nvisible\" rows and \"Nhidden\" columns".into());
+    }
+    let bias = |key| {
+        let stored = root.get(key).map(|value| vector(value, key)).transpose();
+        stored.map(|bias| bias.map(|bias| doubles(vec![bias.len()], &bias)))
+    };
+    let (weights, visible, hidden) = (doubles(shape, &rows.concat()), bias("a")?, bias("b")?);
+    for (flag, bias) in [("UseVisibleBias", &visible), ("UseHiddenBias", &hidden)] {
+        if root[flag] == false && bias.iter().flat_map(Floats::entries).any(|entry| entry != Complex64::ZERO) {
+            return Err(format!("its {flag:?} is false, yet that bias is not 0; remove the flag or the bias").into());
+        }
+    }
+    let stored =
+        Stored { weights: &weights, layout: Layout::VisibleHidden, visible: visible.as_ref(), hidden: hidden.as_ref() };
+    stored.load("NetKet 2 RBM".into(), Spins::Signs, options, budget)
+}

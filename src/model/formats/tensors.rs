@@ -1,0 +1,105 @@
+//! Matrix product states from plain arrays.
+
+use super::Loaded;
+use super::machine::{entries, gather};
+use super::named::{Arrays, inventory};
+use crate::array::{Floats, Reason};
+use crate::budget::Budget;
+use crate::model::{Conventions, Entry, Model, Mps, Options, Quantity, Tensor, Values};
+
+/// The arrangements that libraries use: ours, TeNPy's and quimb's.
+const USUAL_AXES: [&str; 3] = ["plr", "lpr", "lrp"];
+
+/// A file of one array.
+pub(super) fn bare(array: Floats, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
+    if array.shape.len() != 3 || array.re.is_empty() {
+        return Err(format!(
+            "it is one array of shape {:?}, which does not say what model it belongs to; for an RBM, save its parts \
+             with `numpy.savez(\"weights.npz\", a=a, b=b, W=W)`",
+            array.shape
+        )
+        .into());
+    }
+    chain([("A".into(), array)].into(), &Arrays::new(), ".npy", options, budget)
+}
+
+/// Tensors whose names end in their sites, or one tensor for a ring. `notes` may hold a scale.
+pub(super) fn chain(
+    arrays: Arrays,
+    notes: &Arrays,
+    container: &str,
+    options: &Options,
+    budget: &Budget,
+) -> Result<Loaded, Reason> {
+    let stored = in_order(&arrays)?;
+    let sites = match stored.len() {
+        1 => options.sites.ok_or("it holds one tensor; give the length of the ring with --sites")?,
+        count => count,
+    };
+    budget.allow(sites as u128 * stored[0].shape.iter().max().map_or(0, |&size| 64 * size as u128))?;
+    let axes = match (&options.axes, stored.len()) {
+        (Some(axes), _) if axes.len() == 3 && "plr".chars().all(|axis| axes.contains(axis)) => axes,
+        (Some(axes), _) => return Err(format!("--axes {axes} is not an arrangement of the letters p, l and r").into()),
+        (None, 1) => USUAL_AXES[0],
+        (None, _) => match USUAL_AXES.into_iter().filter(|axes| bonds_match(&stored, axes)).collect::<Vec<_>>()[..] {
+            [axes] => axes,
+            [] => return Err(format!("the bonds of its tensors ({}) do not match", inventory(&arrays)).into()),
+            ref several => return Err(format!("the shapes of its tensors fit {several:?}; choose with --axes").into()),
+        },
+    };
+    let tensor = |site| {
+        let (shape, steps) = arranged(&stored, site, axes);
+        let array = gather(stored[site], shape.into(), |at| at.iter().zip(steps).map(|(at, step)| at * step).sum());
+        Ok::<_, Reason>(Tensor { shape, entries: entries(&array, &format!("tensor {site}"), budget)? })
+    };
+    let tensors = (0..stored.len()).map(tensor).collect::<Result<Vec<_>, _>>()?;
+    let indices = |site: usize| (0..tensors[site % tensors.len()].shape[0] as i64).map(Into::into).collect::<Values>();
+    let values = (0..sites).map(|site| options.spins.clone().unwrap_or_else(|| indices(site))).collect();
+    let note =
+        |name| notes.get(name).map(|note| entries(note, name, budget).map(|mut one| one.swap_remove(0))).transpose();
+    // TeNPy keeps a norm outside the tensors, and quimb a power of ten.
+    let factor = match (note("norm")?.unwrap_or(Entry::ONE), note("exponent")?.unwrap_or(Entry::ZERO)) {
+        (norm, exponent) if exponent == Entry::ZERO => norm,
+        (norm, exponent) => Entry::Expression(format!("({norm}) * 10^({exponent})").into()),
+    };
+    let conventions = Conventions {
+        axes: Some(axes.to_owned()),
+        float: stored.iter().filter_map(|array| array.float).min(),
+        ..Conventions::plain(format!("{container} MPS"), Quantity::Amplitude)
+    };
+    Ok(Loaded { model: Model::Mps(Mps { values, tensors, ends: None, factor }), conventions })
+}
+
+fn in_order(arrays: &Arrays) -> Result<Vec<&Floats>, Reason> {
+    let numbered = arrays.iter().map(|(name, array)| {
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+        (name[stem.len()..].parse::<u32>().unwrap_or(0) as usize, stem, array)
+    });
+    let mut numbered: Vec<_> = numbered.collect();
+    numbered.sort_by_key(|&(number, ..)| number);
+    let (start, stem, _) = numbered[0];
+    let is_site = |(site, &(number, name, array)): (usize, &(usize, &str, &Floats))| {
+        let is_end = numbered.len() > 1 && (site == 0 || site + 1 == numbered.len());
+        number == start + site && name == stem && (array.shape.len() == 3 || is_end && array.shape.len() == 2)
+    };
+    if start > 1 && numbered.len() > 1 || !numbered.iter().enumerate().all(is_site) {
+        return Err(format!("its arrays ({}) are not the tensors of consecutive sites", inventory(arrays)).into());
+    }
+    Ok(numbered.into_iter().map(|(.., array)| array).collect())
+}
+
+/// The sizes and strides of a site's physical, left and right axes. A matrix at an end lacks its outer bond.
+fn arranged(stored: &[&Floats], site: usize, axes: &str) -> ([usize; 3], [usize; 3]) {
+    let shape = &stored[site].shape;
+    let axes = if shape.len() == 3 { axes.to_owned() } else { axes.replace(if site == 0 { 'l' } else { 'r' }, "") };
+    let places = ['p', 'l', 'r'].map(|axis| axes.find(axis));
+    (
+        places.map(|at| at.map_or(1, |at| shape[at])),
+        places.map(|at| at.map_or(0, |at| shape[at + 1..].iter().product())),
+    )
+}
+
+fn bonds_match(stored: &[&Floats], axes: &str) -> bool {
+    let shape = |site| arranged(stored, site % stored.len(), axes).0;
+    (0..stored.len()).all(|site| shape(site)[2] == shape(site + 1)[1])
+}

@@ -1,0 +1,1 @@
+//! Models evaluated in floating point.
