@@ -54,7 +54,13 @@ pub(super) fn requirements(cases: &Cases) -> Vec<Goal> {
     [Goal::new(Term::ONE, cases.defined)].into_iter().chain(of_bodies).collect()
 }
 
+pub(super) fn truth(case: &Case) -> Term {
+    let Value::Truth(truth) = case.body else { unreachable!("the body of a claim is a truth") };
+    truth
+}
+
 fn decide(expander: &mut Expander, cases: &Cases, budget: &Budget, checked: &mut Checked) -> Result<(), Failure> {
+    expander.terms.wanted.extend(cases.cases.iter().map(truth));
     let mut prover = Prover::new(&mut expander.terms, budget);
     let doubt = match prover.definedness(&requirements(cases), &expander.requirements)? {
         Definedness::Shown(exceptions) => {
@@ -72,10 +78,9 @@ fn decide(expander: &mut Expander, cases: &Cases, budget: &Budget, checked: &mut
     let is_total = doubt.is_none() && checked.exceptions.is_empty();
     let mut prover = Prover::new(&mut expander.terms, budget);
     let mut goal = |case: &Case| {
-        let Value::Truth(truth) = case.body else { unreachable!("the body of a claim is a truth") };
         let defined = prover.terms.and(&[cases.defined, case.defined]);
         let defined = if is_total { Term::ONE } else { prover.terms.with_fresh_binders(defined) };
-        Goal { guard: case.guard, truth, defined }
+        Goal { guard: case.guard, truth: truth(case), defined }
     };
     let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
     let finding = prover.settle(&goals);

@@ -44,10 +44,7 @@ impl<'e, 'p> Evidence<'e, 'p> {
         let values = case.variables.iter().map(value).collect();
         let mut terms = Vec::new();
         for (_, value) in &case.bindings {
-            expander.transformed(value, |_, term| {
-                terms.push(term);
-                term
-            })?;
+            terms.extend(expander.terms_in(value)?);
         }
         let prover = Prover::new(&mut expander.terms, &budget);
         for parameter in prover.terms.parameters_in(&terms) {

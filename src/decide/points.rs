@@ -54,6 +54,9 @@ impl Prover<'_> {
         let mut values: Vec<Scalar> = fractions.iter().cloned().map(Scalar::from).collect();
         let angles = [(1, 1), (1, 2), (-1, 1), (2, 1), (1, 4)].map(|(numer, denom)| Rational::new(numer, denom));
         values.extend(angles.iter().map(|angle| Scalar::PiTimes(angle.clone().into())));
+        let far =
+            [4, 6, 9, 15].into_iter().flat_map(|digits| [1, -1].map(|sign| Rational::from(sign * 10i64.pow(digits))));
+        values.extend(far.clone().map(Scalar::from));
         let region = self.parameter_of(parameter).region;
         match &region {
             Region::Complex => {
@@ -61,6 +64,7 @@ impl Prover<'_> {
                 for (place, value) in GAUSSIAN.into_iter().map(gaussian).enumerate() {
                     values.insert(3 + 2 * place, value.into());
                 }
+                values.extend(far.map(|height| Scalar::from(Cyclotomic::i().scale(&height))));
                 values.extend(angles.iter().map(|angle| Scalar::PiTimes(Cyclotomic::i().scale(angle))));
             }
             Region::Real { lower: Some(a), upper: Some(b) } => {

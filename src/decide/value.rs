@@ -48,6 +48,10 @@ fn rows(
     demand: Demand,
     budget: &Budget,
 ) -> Result<Vec<Row>, Failure> {
+    for case in &cases.cases {
+        let wanted = expander.terms_in(&case.body)?;
+        expander.terms.wanted.extend(wanted);
+    }
     match Prover::new(&mut expander.terms, budget).definedness(&requirements(cases), &expander.requirements)? {
         Definedness::Shown(_) => {}
         Definedness::Undefined(_, diagnostic, _) => return Err(Failure::Error(diagnostic)),
@@ -122,7 +126,9 @@ impl Precision {
 
     fn is_met(self, ball: &Ball) -> bool {
         match self {
-            Precision::Enclosed(_) => ball.accuracy_bits() >= i64::from(self.bits()),
+            Precision::Enclosed(digits) => {
+                ball.accuracy_bits() >= i64::from(self.bits()) || ball.decimal_if_narrow(digits).is_ok()
+            }
             Precision::Rounded(digits) => ball.rounded(digits).is_some(),
             Precision::Doubles => ball.re().to_f64().is_some() && ball.im().to_f64().is_some(),
         }
@@ -154,7 +160,7 @@ fn numbers(
             _ => 0,
         };
         let mut evaluator = Evaluator::new(&mut expander.terms, Effort { precision, terms }, budget);
-        evaluator.aim_at(needed + (precision - needed) / 8);
+        evaluator.aim_at(needed + 1 + (guard_bits - 30) / 3);
         let values = match evaluator.tabulate(entry, variables) {
             // An exact form is a courtesy.
             Err(Stop::Limit(_)) if !found.is_empty() && found.iter().all(Option::is_some) => break,

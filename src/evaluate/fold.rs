@@ -5,8 +5,8 @@ use super::sweeping::Sweep;
 use super::table::Table;
 use super::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
 use crate::budget::Stop;
-use crate::number::Ring;
-use crate::term::{Fold, Term, Var};
+use crate::number::{Ball, Ring};
+use crate::term::{Fold, KnownSum, Term, Var};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -29,7 +29,12 @@ impl<'a> Evaluator<'a> {
         let scope = self.scope(term);
         let cases = self.terms.count(variables).saturating_mul(self.terms.count(&scope));
         let values = match fold {
-            Fold::Sum if cases > FEW_CASES => self.long_sum(term, variables, body, &scope)?,
+            Fold::Sum if cases > FEW_CASES => match self.recall_sum(term) {
+                Some(value) => vec![value],
+                None => {
+                    self.long_sum(term, variables, body, &scope).inspect(|values| self.keep_sum(term, &values[0]))?
+                }
+            },
             Fold::All if self.terms.count(variables) > BLOCK => self.at_each(&scope, |this| {
                 Ok(Scalar::from_truth(match this.search(Term::ONE, body)? {
                     Search::None => Some(true),
@@ -43,6 +48,27 @@ impl<'a> Evaluator<'a> {
             Fold::Max => self.enumerate(variables, body, &scope, Numbers::max)?,
         };
         Ok(Table { scope, values: values.into() })
+    }
+
+    /// The value of a constant sum, if an earlier evaluation found one that is as good as this one would.
+    pub(super) fn recall_sum(&self, term: Term) -> Option<Scalar> {
+        match self.terms.sums.get(&term)? {
+            KnownSum::Exact(value) => Some(value.clone().into()),
+            KnownSum::Enclosed(ball, aim) => (self.numbers.effort.terms == 0 && *aim >= self.aim).then(|| {
+                self.numbers.note_enclosures(FEW_CASES as u32 * 4);
+                ball.clone().into()
+            }),
+        }
+    }
+
+    pub(super) fn keep_sum(&mut self, term: Term, value: &Scalar) {
+        let known = match value {
+            Scalar::Ball(ball) => Some(KnownSum::Enclosed(Ball::clone(ball), self.aim)),
+            _ => value.as_cyclotomic().map(|value| KnownSum::Exact(value.into_owned())),
+        };
+        if let Some(known) = known.filter(|_| self.terms.is_constant(term)) {
+            self.terms.sums.insert(term, known);
+        }
     }
 
     /// Contracts, sweeps or enumerates a sum, whichever is cheapest and can still be exact if the others can.
@@ -122,7 +148,7 @@ impl<'a> Evaluator<'a> {
             let needed = spent.as_secs_f64() * (total / (done - 1) as f64 - 1.0);
             if spent > patience.max(Duration::from_millis(200)) && needed > 8.0 * budget.remaining().as_secs_f64() {
                 return Err(Stop::Limit(format!(
-                    "no plan is cheaper than enumeration, which needs about {needed:.1e} seconds (see --timeout)"
+                    "no plan is cheaper than enumeration, which needs about {needed:.0} seconds (see --timeout)"
                 )));
             }
             if is_outermost {

@@ -66,8 +66,6 @@ pub struct Evaluator<'a> {
     pub explanation: Vec<String>,
     /// Whether a sum was contracted.
     pub has_contracted: bool,
-    /// The outermost term that is being evaluated, or 0.
-    root: Term,
     has_point: bool,
     /// Each fixed variable's layer and value. A term's table lives in the last layer that fixes one of its variables.
     fixed: FxHashMap<Var, (usize, usize)>,
@@ -89,7 +87,6 @@ impl<'a> Evaluator<'a> {
             numbers,
             explanation,
             has_contracted: false,
-            root: Term::ZERO,
             has_point: false,
             fixed,
             layers,
@@ -201,14 +198,10 @@ impl<'a> Evaluator<'a> {
             self.numbers.budget.poll()?;
             self.allow(width)?;
         }
-        let outer = self.root;
-        self.root = if outer == Term::ZERO { term } else { outer };
         let table = match (width > 16).then(|| self.fractions(term)).flatten() {
-            Some(fractions) => Ok(fractions.to_table()),
-            None => self.compute(term),
+            Some(fractions) => fractions.to_table(),
+            None => self.compute(term)?,
         };
-        self.root = outer;
-        let table = table?;
         if layer + 1 == self.layers.len()
             && self.terms.is_used_once(term)
             && (table.values.len() > 256 || !self.terms.has_binders(term))

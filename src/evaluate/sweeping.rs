@@ -59,27 +59,23 @@ fn same_balls(a: &Product, b: &Product) -> bool {
 }
 
 impl Evaluator<'_> {
-    /// Runs a sweep, and with it those of the same rows that the term being evaluated will ask for.
+    /// Runs a sweep, and with it those of the same rows that will be asked for.
     pub(super) fn run_sweep(&mut self, own: Term, first: Sweep) -> Result<Scalar, Stop> {
         let Sweep { sizes, rows, mut products, summand, is_cyclotomic } = first;
         let may_enclose = self.numbers.effort.terms == 0;
         let (mut summands, mut others) = (vec![summand], Vec::new());
-        let is_pending = |term| {
-            self.terms.has_binders(term)
-                && self.terms.free(term).is_empty()
-                && !self.layers[0].tables.contains_key(&term)
-        };
-        let mut siblings = self.terms.subterms(&[self.root], is_pending);
-        siblings.retain(|&term| term != own && matches!(self.terms.node(term), Node::Fold(Fold::Sum, ..)));
+        let mut siblings = self
+            .terms
+            .subterms(&self.terms.wanted, |term| self.terms.has_binders(term) && self.terms.free(term).is_empty());
+        siblings.retain(|&term| {
+            let Node::Fold(Fold::Sum, variables, _) = self.terms.node(term) else { return false };
+            let is_alike =
+                variables.iter().map(|&variable| self.terms.size(variable)).take(sizes.len()).eq(sizes.iter().copied());
+            is_alike && may_enclose && term != own && self.terms.is_constant(term) && self.recall_sum(term).is_none()
+        });
         for sibling in siblings.into_iter().take(MAX_FUSED) {
             let Node::Fold(_, variables, body) = self.terms.node(sibling).clone() else { continue };
-            if !variables.iter().map(|&variable| self.terms.size(variable)).take(sizes.len()).eq(sizes.iter().copied())
-            {
-                continue;
-            }
-            let is_alike = |other: &Sweep| {
-                (!other.is_cyclotomic || may_enclose) && other.sizes == sizes && same_rows(&other.rows, &rows)
-            };
+            let is_alike = |other: &Sweep| other.sizes == sizes && same_rows(&other.rows, &rows);
             let Some(other) = self.as_sweep(&variables, body)?.filter(is_alike) else { continue };
             // A sweep holds for any numbers in its balls, so two sums can share a product whose balls agree. Two
             // products of one sum cannot: the sweep would take them for the same number.
@@ -99,7 +95,7 @@ impl Evaluator<'_> {
         let (seconds, budget) = (sweep::cost(&sizes, &products, &rows, self.aim), self.numbers.budget);
         if seconds > 4.0 * rayon::current_num_threads() as f64 * budget.remaining().as_secs_f64() {
             return Err(Stop::Limit(format!(
-                "no plan is cheaper than a sweep of about {seconds:.1e} seconds (see --timeout)"
+                "no plan is cheaper than a sweep of about {seconds:.0} seconds (see --timeout)"
             )));
         }
         self.explanation.push(format!("swept {} sums over {} spins to {} bits", summands.len(), sizes.len(), self.aim));
@@ -107,10 +103,7 @@ impl Evaluator<'_> {
         let mut sums =
             sweep::sweep(&sizes, &products, &summands, &rows, self.aim, budget)?.into_iter().map(Scalar::from);
         let sum = sums.next().expect("there is a summand");
-        others
-            .into_iter()
-            .zip(sums)
-            .for_each(|(term, value)| drop(self.layers[0].tables.insert(term, super::Table::constant(value).into())));
+        others.into_iter().zip(sums).for_each(|(term, value)| self.keep_sum(term, &value));
         Ok(sum)
     }
 

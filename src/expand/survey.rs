@@ -105,8 +105,9 @@ impl<'p> Expander<'p> {
         }
         self.mark(chain, Marker::Chain { states, length })?;
         let (site, position) = self.fresh_marker();
-        let digit = |place| self.terms.build(Node::Chain(Link::Digit(place), [chain, position].into()));
-        let digits: Vec<Term> = (0..radices.len()).map(digit).collect();
+        let digit =
+            |(place, &radix)| self.terms.build(Node::Chain(Link::Digit { place, radix }, [chain, position].into()));
+        let digits: Vec<Term> = radices.iter().enumerate().map(digit).collect();
         let element = self.element(base, &mut digits.iter(), "", span)?;
         self.sequence(site, element, length)
     }
@@ -130,6 +131,17 @@ impl<'p> Expander<'p> {
             self.require(Need::Meaningful, is_index, span, "this index is outside the chain")?;
         }
         self.substituted(&sequence.element, &[(sequence.site, index)])
+    }
+
+    /// `a @ b`.
+    pub(super) fn open_dot(&mut self, a: &Sequence, b: &Sequence, span: Span) -> Expanded<Value> {
+        if a.length != b.length {
+            return unsupported();
+        }
+        let (site, position) = self.fresh_marker();
+        let factors = [self.open_element(a, position)?.number(span)?, self.open_element(b, position)?.number(span)?];
+        let product = self.terms.mul(&factors);
+        Ok(Value::Number(self.terms.fold(Fold::Sum, &[site], product)))
     }
 
     /// The site and the cases at it, if the pieces are one loop over sites.

@@ -131,6 +131,16 @@ impl Expander<'_> {
         }
     }
 
+    /// The terms of which a value is made.
+    pub fn terms_in(&mut self, value: &Value) -> Expanded<Vec<Term>> {
+        let mut terms = Vec::new();
+        self.transformed(value, |_, term| {
+            terms.push(term);
+            term
+        })?;
+        Ok(terms)
+    }
+
     /// `value` with variables replaced.
     pub fn substituted(&mut self, value: &Value, values: &[(Var, Term)]) -> Expanded<Value> {
         self.transformed(value, |terms, term| terms.substitute(term, values))

@@ -145,7 +145,17 @@ impl Terms {
         {
             return self.number(a - &(b * &(a / b).floor()));
         }
-        if self.has_markers(b) {
+        if self.has_markers(b) || self.has_markers(a) && self.has_binders(a) {
+            // (x % b + y) % b is (x + y) % b.
+            let unwrapped = |&part: &Term| match self.node(part) {
+                Node::Chain(Link::Wrap, parts) if parts[1] == b => parts[0],
+                _ => part,
+            };
+            let parts: Vec<Term> = match self.node(a) {
+                Node::Add(parts) => parts.iter().map(unwrapped).collect(),
+                _ => vec![unwrapped(&a)],
+            };
+            let a = self.add(&parts);
             return self.intern(Node::Chain(Link::Wrap, [a, b].into()));
         }
         let quotient = self.floor_div(a, b);
@@ -332,6 +342,7 @@ impl Terms {
             Node::Apply(function, a) => self.apply(function, a),
             Node::Max(items) => self.max(&items),
             Node::Compare(relation, a, b) => self.compare(relation, a, b),
+            Node::Chain(Link::Wrap, parts) => self.modulo(parts[0], parts[1]),
             Node::Not(a) => self.not(a),
             Node::And(items) => self.and(&items),
             Node::If(condition, a, b) => self.choose(condition, a, b),

@@ -71,7 +71,7 @@ impl Terms {
             Node::Pow(base, exponent) => self.power_facts(*base, *exponent),
             Node::Apply(function, argument) => function_facts(*function, self.facts(*argument)),
             Node::Chain(Link::Wrap, parts) => Facts { integer: self.shared_facts(parts).integer, ..Facts::REAL },
-            Node::Chain(Link::Digit(_), _) => Facts::NATURAL,
+            Node::Chain(Link::Digit { .. }, _) => Facts::NATURAL,
             Node::Chain(..) => Facts::NONE,
             Node::Factorial(_) => Facts { nonzero: true, ..Facts::NATURAL },
             Node::Variable(_)

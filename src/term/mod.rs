@@ -14,7 +14,7 @@ mod rewrite;
 pub use derivative::Smoothness;
 pub use facts::Facts;
 
-use crate::number::{Function, Parameter, Rational, Region};
+use crate::number::{Ball, Cyclotomic, Function, Parameter, Rational, Region};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -118,8 +118,13 @@ pub enum Node {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Link {
     /// One digit of the element of a chain at an index.
-    Digit(usize),
-    /// The remainder of a division by a length.
+    Digit {
+        /// Which of the element's digits.
+        place: usize,
+        /// How many values it takes.
+        radix: usize,
+    },
+    /// A remainder, where the divisor is a length or the dividend a sum along a chain.
     Wrap,
     /// The entries of a matrix.
     Tuple,
@@ -167,6 +172,15 @@ impl Node {
     }
 }
 
+/// The value of a long sum.
+#[derive(Clone, Debug)]
+pub enum KnownSum {
+    /// Exactly.
+    Exact(Cyclotomic),
+    /// An enclosure, and the good bits that it was meant to have.
+    Enclosed(Ball, u32),
+}
+
 struct Entry {
     node: Node,
     /// Sorted.
@@ -181,6 +195,10 @@ struct Entry {
 
 /// The terms, variables and parameters of one claim.
 pub struct Terms {
+    /// The terms that will be evaluated, so that the sums in them can share work.
+    pub wanted: Vec<Term>,
+    /// The values of long constant sums, which outlive each evaluation.
+    pub sums: FxHashMap<Term, KnownSum>,
     entries: Vec<Entry>,
     ids: FxHashMap<Node, Term>,
     sizes: Vec<usize>,
@@ -190,8 +208,8 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let (entries, ids, sizes, parameters) = Default::default();
-        let mut terms = Terms { entries, ids, sizes, parameters, no_variables: Rc::new([]) };
+        let (wanted, sums, entries, ids, sizes, parameters) = Default::default();
+        let mut terms = Terms { wanted, sums, entries, ids, sizes, parameters, no_variables: Rc::new([]) };
         for value in [0, 1, -1] {
             terms.intern(Node::Number(value.into()));
         }

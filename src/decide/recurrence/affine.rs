@@ -1,7 +1,6 @@
 //! Terms that grow evenly with the length and with one site.
 
 use super::Reader;
-use crate::evaluate::{Effort, Evaluator};
 use crate::expand::Marker;
 use crate::number::{Function, Rational};
 use crate::term::{Node, Term, Var};
@@ -63,13 +62,8 @@ impl Reader<'_> {
 
     fn read_affine(&mut self, term: Term) -> Option<Affine> {
         if !self.terms.has_markers(term) {
-            let variables = self.terms.free(term).clone();
-            if self.terms.has_parameters(term) || self.terms.count(&variables) > 1 << 12 {
-                return None;
-            }
-            let values = Evaluator::new(self.terms, Effort::LEAST, self.budget).tabulate(term, &variables).ok()?;
-            let values = values.iter().map(|value| value.as_rational()).collect::<Option<Vec<_>>>()?;
-            return Some(Affine::between((*values.iter().min()?).clone(), (*values.iter().max()?).clone()));
+            let values = self.fractions(term)?;
+            return Some(Affine::between(values.iter().min()?.clone(), values.iter().max()?.clone()));
         }
         let zero = Affine::between(Rational::ZERO, Rational::ZERO);
         match self.terms.node(term).clone() {

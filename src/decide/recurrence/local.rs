@@ -82,7 +82,7 @@ impl Reader<'_> {
     /// Succeeds for the local terms whose operands are not local.
     fn is_regular(&mut self, term: Term) -> Option<()> {
         match self.terms.node(term).clone() {
-            Node::Chain(Link::Digit(_), _) => self.read(term).map(drop),
+            Node::Chain(Link::Digit { .. }, _) => self.read(term).map(drop),
             Node::Compare(_, a, b) => {
                 let difference = self.terms.sub(a, b);
                 let difference = self.affine(difference)?;
@@ -147,7 +147,7 @@ impl Reader<'_> {
     pub(super) fn footprint(&mut self, term: Term) -> Option<Footprint> {
         self.is_local(term).then_some(())?;
         let mut digits = self.terms.subterms(&[term], |term| self.terms.has_markers(term));
-        digits.retain(|&term| matches!(self.terms.node(term), Node::Chain(Link::Digit(_), _)));
+        digits.retain(|&term| matches!(self.terms.node(term), Node::Chain(Link::Digit { .. }, _)));
         digits.into_iter().try_fold(Footprint::default(), |all, digit| Some(all.join(&self.read(digit)?)))
     }
 

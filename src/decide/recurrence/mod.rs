@@ -12,12 +12,13 @@
 //! A term that fits none of the forms here gives no bound.
 
 mod affine;
+mod automaton;
 mod local;
 mod series;
 
-use super::claim::requirements;
+use super::claim::{requirements, truth};
 use crate::budget::Budget;
-use crate::expand::{Expander, Marker, Value};
+use crate::expand::{Expander, Marker};
 use crate::number::Rational;
 use crate::syntax::{Program, Statement};
 use crate::term::{Fold, Node, Relation, Term, Terms, Var};
@@ -48,9 +49,8 @@ pub(super) fn horizon(program: &Program, statement: &Statement, budget: &Budget)
     }
     let mut order = for_definedness;
     for case in &cases.cases {
-        let Value::Truth(truth) = case.body else { unreachable!("the body of a claim is a truth") };
         // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
-        for truth in [truth, Term::ZERO] {
+        for truth in [truth(case), Term::ZERO] {
             order = order.max(reader.failure_order(&[case.guard], truth).ok_or(irregular)?);
         }
     }
@@ -150,14 +150,13 @@ impl<'a> Reader<'a> {
         let variables = self.terms.free_in_any(&pending);
         let chains: Vec<(Var, usize)> =
             variables.iter().filter_map(|&chain| Some((chain, self.states(chain)?))).collect();
-        let mut weight = match *self.terms.node(truth) {
+        let mut weight = match self.terms.node(truth).clone() {
             _ if !self.sites(truth).is_empty() => Series::unit(),
-            Node::Compare(Relation::Equal, a, b) => {
+            Node::Compare(Relation::Equal, a, b) if self.automaton(truth).is_none() => {
                 pending.pop();
                 let difference = self.terms.sub(a, b);
                 // Denominators are required not to be 0. With one configuration nothing can cancel.
-                let numerator =
-                    if self.is_local(truth) { Series::unit() } else { self.series(difference)?.numerator() };
+                let numerator = self.series(difference)?.numerator();
                 if chains.is_empty() { numerator } else { numerator.times(&numerator.conjugate())? }
             }
             _ => {

@@ -112,7 +112,10 @@ impl Reader<'_> {
             return known.clone();
         }
         self.budget.poll().ok()?;
-        let series = if self.sites(term).is_empty() { self.read_series(term) } else { None };
+        let series = self.sites(term).is_empty().then_some(()).and_then(|()| {
+            self.read_series(term)
+                .or_else(|| self.automaton(term).map(|(states, reads)| self.atom(term, states, reads)))
+        });
         self.series.insert(term, series.clone());
         series
     }

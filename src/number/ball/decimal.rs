@@ -31,6 +31,11 @@ impl Ball {
     /// An enclosure of this ball, whose radius is at most `10^-digits` of the modulus if the ball is a few times
     /// narrower than that. That takes up to two more digits; a wider ball prints only the digits it knows.
     pub fn decimal(&self, digits: u32) -> Decimal {
+        self.decimal_if_narrow(digits).unwrap_or_else(|wide| wide)
+    }
+
+    /// The same, as an error if its radius is more than that.
+    pub fn decimal_if_narrow(&self, digits: u32) -> Result<Decimal, Decimal> {
         let digits = digits.max(1);
         let size = |part: &RealBall| part.abs().ends().and_then(|(_, far)| decade(far));
         let first = size(&self.re).max(size(&self.im)).unwrap_or(0);
@@ -39,8 +44,11 @@ impl Ball {
             let last = first + 1 - i64::from(count);
             let ((re, re_radius), (im, im_radius)) = (self.re.printed(last, count), self.im.printed(last, count));
             let allowed = self.abs(64).shifted(-i64::from(digits), 64);
-            if count - digits == 2 || allowed.sub(&re_radius.hypot(&im_radius, 64), 64).is_nonnegative() {
-                return Decimal { re, im };
+            if allowed.sub(&re_radius.hypot(&im_radius, 64), 64).is_nonnegative() {
+                return Ok(Decimal { re, im });
+            }
+            if count - digits == 2 {
+                return Err(Decimal { re, im });
             }
             count += 1;
         }
