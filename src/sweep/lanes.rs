@@ -43,7 +43,7 @@ macro_rules! outlined {
     };
 }
 
-pub(super) use {dispatch, outlined};
+pub(crate) use {dispatch, outlined};
 
 const EXPONENT_MASK: u64 = 0x7ff << 52;
 /// `2^52`. An integer below it, added to it, is the low bits of the sum.
@@ -150,6 +150,13 @@ impl<S: Simd, const W: usize> Lanes<S, W> {
     pub fn max(self, other: Self) -> Self {
         let x = self;
         each!(x, other => x.max(other))
+    }
+
+    /// The modulus of `self` with the sign of `other`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn copysign(self, other: Self) -> Self {
+        let x = self;
+        each!(x, other => x.copysign(other))
     }
 
     /// `floor(log2(self))` for positive normal numbers, and -1023 for 0.

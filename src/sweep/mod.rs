@@ -7,7 +7,7 @@ mod cost;
 mod feed;
 mod floats;
 mod kernel;
-mod lanes;
+pub(crate) mod lanes;
 mod layout;
 mod limbs;
 mod model;

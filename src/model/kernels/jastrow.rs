@@ -1,0 +1,40 @@
+//! Log-amplitudes of a Jastrow state, as the sum of each spin times its field.
+
+use super::block::{Fields, ROWS, Rows, Sum, TILE, unpack};
+use super::floats;
+use super::scalar::Scaled;
+use crate::budget::Budget;
+use crate::model::Jastrow;
+use crate::sweep::lanes::dispatch;
+use fearless_simd::{Level, Simd};
+use num_complex::Complex64;
+
+pub(super) struct Pairs {
+    fields: Fields,
+    /// The logarithm of the factor.
+    constant: Complex64,
+}
+
+impl Pairs {
+    pub fn new(jastrow: &Jastrow, budget: &Budget) -> Result<Self, String> {
+        let fields = Fields::new(floats(&jastrow.spins.bias, budget)?, floats(&jastrow.couplings, budget)?);
+        Ok(Pairs { fields, constant: Scaled::of(&jastrow.factor, budget)?.ln() })
+    }
+
+    pub fn logarithms(&self, level: Level, block: &[[f64; ROWS]], out: &mut [Complex64]) {
+        let part = |part| dispatch!(level, simd => self.part(simd, part, block));
+        let (re, im) = (part(0), if self.fields.is_real { [0.0; ROWS] } else { part(1) });
+        out.iter_mut().enumerate().for_each(|(k, value)| *value = self.constant + Complex64::new(re[k], im[k]));
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn part<S: Simd>(&self, simd: S, part: usize, block: &[[f64; ROWS]]) -> [f64; ROWS] {
+        let mut sum = Sum::new(Rows::splat(simd, 0.0));
+        for (tile, spins) in block.chunks(TILE).enumerate() {
+            for (field, spins) in self.fields.tile(simd, part, tile, block).into_iter().zip(spins) {
+                sum.add(field * Rows::load(simd, spins));
+            }
+        }
+        unpack(sum.total)
+    }
+}

@@ -1,0 +1,98 @@
+//! Amplitudes of a matrix product state. Each matrix and each partial product keeps its power of two apart, which
+//! rounds nothing, so a chain of any length stays in range. Only entries `2^1022` below the largest are lost.
+
+use super::block::ROWS;
+use super::floats;
+use super::scalar::{Scaled, normalise};
+use crate::budget::Budget;
+use crate::model::{Mps, Tensor};
+use crate::number::Rational;
+use crate::sweep::lanes::dispatch;
+use fearless_simd::Level;
+use num_complex::Complex64;
+
+/// `entries * 2^twos`, in row-major order.
+#[derive(Clone, Default)]
+struct Matrix {
+    columns: usize,
+    entries: Vec<Complex64>,
+    twos: i64,
+}
+
+pub(super) struct Chain {
+    values: Vec<Vec<f64>>,
+    /// For each tensor, a matrix for each value.
+    tensors: Vec<Vec<Matrix>>,
+    /// A row and a column.
+    ends: Option<[Matrix; 2]>,
+    factor: Scaled,
+}
+
+impl Matrix {
+    fn new(columns: usize, mut entries: Vec<Complex64>) -> Self {
+        Matrix { columns, twos: normalise(&mut entries), entries }
+    }
+
+    /// Makes this `left` times `right`. The inner loop is left for the compiler to vectorise.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn set_product(&mut self, left: &Matrix, right: &Matrix) {
+        self.entries.clear();
+        self.entries.resize(left.entries.len() / left.columns * right.columns, Complex64::ZERO);
+        for (sums, factors) in self.entries.chunks_exact_mut(right.columns).zip(left.entries.chunks_exact(left.columns))
+        {
+            for (factor, row) in factors.iter().zip(right.entries.chunks_exact(right.columns)) {
+                sums.iter_mut().zip(row).for_each(|(sum, entry)| *sum += factor * entry);
+            }
+        }
+        (self.columns, self.twos) = (right.columns, left.twos + right.twos + normalise(&mut self.entries));
+    }
+}
+
+impl Chain {
+    pub fn new(mps: &Mps, budget: &Budget) -> Result<Self, String> {
+        let tensor = |Tensor { shape: [_, left, right], entries }: &Tensor| {
+            entries.chunks(left * right).map(|matrix| Ok(Matrix::new(*right, floats(matrix, budget)?))).collect()
+        };
+        let ends = match &mps.ends {
+            Some([left, right]) => {
+                Some([Matrix::new(left.len(), floats(left, budget)?), Matrix::new(1, floats(right, budget)?)])
+            }
+            None => None,
+        };
+        Ok(Chain {
+            values: mps.values.iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect(),
+            tensors: mps.tensors.iter().map(tensor).collect::<Result<_, String>>()?,
+            ends,
+            factor: Scaled::of(&mps.factor, budget)?,
+        })
+    }
+
+    pub fn evaluate(
+        &self,
+        level: Level,
+        block: &[[f64; ROWS]],
+        out: &mut [Complex64],
+        finish: fn(Scaled) -> Complex64,
+    ) {
+        for (lane, value) in out.iter_mut().enumerate() {
+            *value = self.amplitude(level, block, lane).map_or(Complex64::new(f64::NAN, f64::NAN), finish);
+        }
+    }
+
+    fn amplitude(&self, level: Level, block: &[[f64; ROWS]], lane: usize) -> Option<Scaled> {
+        let matrices =
+            self.values.iter().zip(block).zip(self.tensors.iter().cycle()).map(|((values, spins), tensor)| {
+                values.iter().position(|&value| value == spins[lane]).map(|index| &tensor[index])
+            });
+        let end = |side: usize| self.ends.as_ref().map(|ends| Some(&ends[side]));
+        let mut matrices = end(0).into_iter().chain(matrices).chain(end(1));
+        let (mut product, mut next) = (matrices.next()??.clone(), Matrix::default());
+        for matrix in matrices {
+            let matrix = matrix?;
+            dispatch!(level, _simd => next.set_product(&product, matrix));
+            std::mem::swap(&mut product, &mut next);
+        }
+        let trace: Complex64 = product.entries.iter().step_by(product.columns + 1).sum();
+        Some(Scaled { mantissa: trace * self.factor.mantissa, twos: product.twos + self.factor.twos })
+    }
+}
