@@ -37,12 +37,30 @@ impl Checked {
     }
 }
 
-pub(super) fn check_at(program: &Program, statement: &Statement, offsets: &[usize], budget: &Budget) -> Checked {
+/// How much of a claim to check.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Extent {
+    Whole,
+    Definedness,
+    /// Nothing if it turns out to have an `at_least`, and else all.
+    UnlessUnbounded,
+}
+
+pub(super) fn check_at(
+    program: &Program,
+    statement: &Statement,
+    offsets: &[usize],
+    extent: Extent,
+    budget: &Budget,
+) -> Checked {
     let mut expander = Expander::new(program, budget);
     let mut checked =
         Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded_names: 0 };
     let cases = expander.cases(statement, offsets).map_err(Failure::from);
-    if let Err(failure) = cases.and_then(|cases| decide(&mut expander, &cases, budget, &mut checked)) {
+    let is_skipped = extent == Extent::UnlessUnbounded && expander.unbounded_names() > 0;
+    if !is_skipped
+        && let Err(failure) = cases.and_then(|cases| decide(&mut expander, &cases, extent, budget, &mut checked))
+    {
         checked.outcome.verdict = failure.into();
     }
     Checked { unbounded_names: expander.unbounded_names(), ..checked }
@@ -59,7 +77,13 @@ pub(super) fn truth(case: &Case) -> Term {
     truth
 }
 
-fn decide(expander: &mut Expander, cases: &Cases, budget: &Budget, checked: &mut Checked) -> Result<(), Failure> {
+fn decide(
+    expander: &mut Expander,
+    cases: &Cases,
+    extent: Extent,
+    budget: &Budget,
+    checked: &mut Checked,
+) -> Result<(), Failure> {
     expander.terms.wanted.extend(cases.cases.iter().map(truth));
     let mut prover = Prover::new(&mut expander.terms, budget);
     let doubt = match prover.definedness(&requirements(cases), &expander.requirements)? {
@@ -75,6 +99,9 @@ fn decide(expander: &mut Expander, cases: &Cases, budget: &Budget, checked: &mut
             return Err(Failure::Error(diagnostic));
         }
     };
+    if extent == Extent::Definedness {
+        return Ok(());
+    }
     let is_total = doubt.is_none() && checked.exceptions.is_empty();
     let mut prover = Prover::new(&mut expander.terms, budget);
     let mut goal = |case: &Case| {

@@ -56,15 +56,10 @@ impl Prover<'_> {
             }
             leaves = open;
         }
-        let (mut exceptions, mut doubt) = (Vec::new(), None);
+        let (mut exceptions, mut doubt, mut trusts_derivatives) = (Vec::new(), None, true);
         // A requirement need only hold where those of its operands do, and they come before it.
         let mut excused: Vec<(usize, Term)> = Vec::new();
         for Leaf { place, requirement: Requirement { need, diagnostic }, mut goal } in leaves {
-            let own_guard = goal.guard;
-            if self.terms.has_parameters(goal.truth) && *need != Need::Regular {
-                let earlier = excused.iter().filter(|(at, _)| *at == place || *at == 0).map(|pair| pair.1);
-                goal.guard = self.terms.and(&earlier.chain([goal.guard]).collect::<Vec<_>>());
-            }
             let mut is_thick = true;
             if let Some(denominator) = self.denominator(goal.truth).filter(|_| *need == Need::Regular) {
                 if self.holds_in_each_case(goal, IN_SYMBOLS[0])? {
@@ -73,7 +68,7 @@ impl Prover<'_> {
                 match self.zeros(Goal { defined: denominator, ..goal }, 0)? {
                     Zeros::Rare => {
                         exceptions.extend(self.describe_zeros(denominator)?);
-                        let met = self.terms.implies(own_guard, goal.truth);
+                        let met = self.terms.implies(goal.guard, goal.truth);
                         let variables = self.terms.free(met).clone();
                         let met = self.terms.fold(Fold::All, &variables, met);
                         excused.push((place, self.terms.with_fresh_binders(met)));
@@ -85,9 +80,15 @@ impl Prover<'_> {
                     Zeros::Unknown => is_thick = false,
                 }
             }
-            match self.settle(&[goal]) {
+            if self.has_parameters(goal) {
+                let earlier = excused.iter().filter(|(at, _)| *at == place || *at == 0).map(|pair| pair.1);
+                goal.guard = self.terms.and(&earlier.chain([goal.guard]).collect::<Vec<_>>());
+            }
+            let finding = self.settle(&[goal]);
+            trusts_derivatives &= *need != Need::Smooth || matches!(finding, Finding::Holds);
+            match finding {
                 Finding::Holds => {}
-                Finding::Fails(_, witness) if is_thick && *need != Need::Smooth => {
+                Finding::Fails(_, witness) if is_thick && trusts_derivatives => {
                     let mut diagnostic = diagnostic.clone();
                     if !witness.point.is_empty() {
                         diagnostic = diagnostic.with_help("leave out those values with an `if` clause");
@@ -149,6 +150,8 @@ impl Prover<'_> {
             return Ok(Zeros::Unknown);
         }
         let mut is_identically_zero = false;
+        // Where the guard holds only on a line, that line is the domain.
+        let is_thin = self.demands_equation(goal.guard, true)?;
         for effort in &IN_SYMBOLS[..2] {
             let mut evaluator = self.evaluator(*effort, &Vec::new());
             let values =
@@ -160,7 +163,7 @@ impl Prover<'_> {
                 all_rare &= is_zero == Some(false)
                     || matches!(value, Scalar::Exact(value) if within_limits(evaluator.numbers.algebra.vanishes_rarely(value))? == Some(true));
             }
-            if all_rare {
+            if all_rare && !is_thin {
                 return Ok(Zeros::Rare);
             }
         }
@@ -171,7 +174,9 @@ impl Prover<'_> {
             _ if !self.terms.free_in_any(&goal.terms()).is_empty() => self.conjuncts(goal),
             _ if is_identically_zero && !self.terms.has_parameters(goal.guard) => None,
             _ if depth >= MAX_SPLITS => None,
-            _ => self.pieces(goal)?.map(|pieces| pieces.into_iter().filter(|p| p.is_thick).map(|p| p.goal).collect()),
+            _ => self
+                .pieces(goal)?
+                .map(|pieces| pieces.into_iter().filter(|p| p.is_thick || is_thin).map(|p| p.goal).collect()),
         };
         let Some(parts) = parts else {
             let is_whole = is_identically_zero && variables.is_empty();
@@ -191,6 +196,22 @@ impl Prover<'_> {
             }
         }
         Ok(result)
+    }
+
+    /// Whether `truth` may have the value `wanted` thanks to an equation that holds at only some points.
+    fn demands_equation(&mut self, truth: Term, wanted: bool) -> Result<bool, Stop> {
+        match self.terms.node(truth).clone() {
+            _ if !self.terms.has_parameters(truth) => Ok(false),
+            Node::Not(inner) => self.demands_equation(inner, !wanted),
+            Node::Fold(_, _, inner) => self.demands_equation(inner, wanted),
+            Node::And(items) => {
+                items.iter().try_fold(false, |any, &item| Ok(any || self.demands_equation(item, wanted)?))
+            }
+            Node::Compare(Relation::Equal, ..) if wanted => {
+                Ok(!self.holds_at_once(Goal::new(Term::ONE, truth), IN_SYMBOLS[0])?)
+            }
+            _ => Ok(false),
+        }
     }
 
     fn describe_zeros(&mut self, denominator: Term) -> Result<Vec<String>, Stop> {

@@ -1,7 +1,7 @@
 //! Claims over `at_least`: the lengths are checked one by one, up to a bound beyond which nothing new can happen.
 
-use super::claim::{Checked, check_at};
-use super::recurrence::{Horizon, horizon};
+use super::claim::{Checked, Extent, check_at};
+use super::recurrence::{Horizon, horizons};
 use super::{Outcome, Verdict};
 use crate::budget::Budget;
 use crate::syntax::{Program, Statement};
@@ -11,37 +11,35 @@ use std::time::{Duration, Instant};
 const UNBOUNDED_TRIALS: usize = 300;
 /// How long one of them may take.
 const TRIAL_TIME: Duration = Duration::from_secs(5);
+/// How many lengths are searched for an undefined case, after a counterexample, if there is no bound.
+const ERROR_TRIALS: usize = 40;
 
-/// The verdict, given the outcome at the least lengths.
-pub(super) fn check(program: &Program, statement: &Statement, first: Checked, budget: &Budget) -> Outcome {
-    if matches!(first.outcome.verdict, Verdict::Error(_)) {
-        return first.outcome;
-    }
-    let names = first.unbounded_names;
-    let bound =
-        if names == 1 { horizon(program, statement, budget) } else { Err("it has several unbounded names".to_owned()) };
+/// The verdict on a statement that draws at least so many numbers from `at_least` domains.
+pub(super) fn check(program: &Program, statement: &Statement, names: usize, budget: &Budget) -> Outcome {
+    let [defined, bound] = horizons(program, statement, budget);
     let count = bound.as_ref().map_or(UNBOUNDED_TRIALS, |horizon| horizon.lengths);
     let (mut total, mut doubt, mut refuted) = (None::<Checked>, None, None);
-    let (mut first, start) = (Some(first), Instant::now());
-    let mut tried = 0;
-    for offsets in offsets(names).take(count) {
+    let (mut tried, start) = (0, Instant::now());
+    for offsets in offsets(names) {
         // After a counterexample only an error can change the verdict.
-        let to_check = bound.as_ref().map_or(0, |horizon| horizon.lengths_for_definedness);
-        let is_hopeless = bound.is_err() || doubt.is_some();
-        if refuted.is_some() && tried >= to_check.max(4)
-            || is_hopeless && start.elapsed() > 2 * TRIAL_TIME
-            || budget.poll().is_err()
-        {
+        let (extent, last) = match refuted {
+            Some(_) => (Extent::Definedness, defined.as_ref().map_or(ERROR_TRIALS, |horizon| horizon.lengths)),
+            None => (Extent::Whole, count),
+        };
+        let is_hopeless = bound.is_err() || doubt.is_some() || refuted.is_some();
+        if tried >= last || is_hopeless && start.elapsed() > 2 * TRIAL_TIME || budget.poll().is_err() {
             break;
         }
         let trial = Budget::new(budget.remaining().min(TRIAL_TIME), budget.memory());
-        let budget_here = if is_hopeless || refuted.is_some() { &trial } else { budget };
-        let next = first.take().unwrap_or_else(|| check_at(program, statement, &offsets, budget_here));
+        let next = check_at(program, statement, &offsets, extent, if is_hopeless { &trial } else { budget });
+        if next.unbounded_names > names {
+            return check(program, statement, next.unbounded_names, budget);
+        }
         tried += 1;
-        budget.report_progress(tried as f32 / count as f32);
+        budget.report_progress(tried as f32 / last as f32);
         match &next.outcome.verdict {
             Verdict::Error(_) => return next.outcome,
-            Verdict::Refuted => refuted = refuted.or(Some(next.outcome)),
+            Verdict::Refuted => refuted = Some(next.outcome),
             Verdict::Undecided(_) => doubt = doubt.or(Some(next.outcome)),
             Verdict::Proved => total = Some(merged(total, next)),
         }

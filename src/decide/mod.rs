@@ -22,6 +22,8 @@ use crate::syntax::{Program, Statement};
 
 /// The verdict on a `claim` or `refute`. It recurses over the claim, so call it on a thread with a large stack.
 pub fn check(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
-    let first = claim::check_at(program, statement, &[], budget);
-    if first.unbounded_names == 0 { first.finish(statement) } else { lengths::check(program, statement, first, budget) }
+    match claim::check_at(program, statement, &[], claim::Extent::UnlessUnbounded, budget) {
+        checked if checked.unbounded_names == 0 => checked.finish(statement),
+        checked => lengths::check(program, statement, checked.unbounded_names, budget),
+    }
 }

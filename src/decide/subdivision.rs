@@ -142,7 +142,7 @@ impl Prover<'_> {
                 polynomial.push(terms.mul(&[coefficient, previous]));
                 let (mut parts, lower) = (polynomial.clone(), *derivative);
                 for (&parameter, &weight) in parameters.iter().zip(&weights) {
-                    let next = terms.derivative(lower, parameter);
+                    let next = terms.derivative(lower, parameter, self.budget);
                     let variables = terms.free(next.holds).clone();
                     conditions.push(terms.fold(crate::term::Fold::All, &variables, next.holds));
                     parts.push(terms.mul(&[next.slope, weight]));

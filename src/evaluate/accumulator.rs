@@ -2,6 +2,7 @@
 //!
 //! A new variable runs over the values that each partial result can have, and a factor ties it to the one before.
 //! For each assignment exactly one chain of values has all those factors 1, and it ends in the true result.
+//! That must hold even where the sum is not defined, since it may be in a branch that is not taken.
 
 use super::Evaluator;
 use super::lowering::{NARROW, Product};
@@ -72,7 +73,7 @@ impl Evaluator<'_> {
             let values = values.iter().map(|value| self.terms.number(value.clone())).collect();
             let (reached, state) = (join(self.terms, &[previous, step]), self.terms.select(position, values));
             network.bound.push(variable);
-            network.factors.push(self.terms.equal(reached, state));
+            network.factors.push(self.terms.equal_as_computed(reached, state));
             previous = state;
         }
         Ok(Some(previous))

@@ -95,18 +95,21 @@ impl<'p> Expander<'p> {
 
     /// The derivatives of each entry, with the axes of the parameters last.
     fn gradient(&mut self, value: &Array, parameters: &[Term], shape: &[usize], span: Span) -> Expanded<Array> {
+        let budget = self.budget;
         if shape.is_empty() {
-            let conditions = self.map(value, |terms, entry| terms.derivative(entry, parameters[0]).holds)?;
+            let conditions = self.map(value, |terms, entry| terms.derivative(entry, parameters[0], budget).holds)?;
+            self.spend(256)?;
             let holds = self.fold_entries(Fold::All, &conditions);
             self.require(Need::Smooth, holds, span, NO_RULE)?;
-            return self.map(value, |terms, entry| terms.derivative(entry, parameters[0]).slope);
+            let slopes = self.map(value, |terms, entry| terms.derivative(entry, parameters[0], budget).slope)?;
+            return self.spend(256).map(|()| slopes);
         }
         self.allow_entries(value.size().saturating_mul(parameters.len()))?;
         let mut slopes = Vec::new();
         for &entry in self.entries(value)?.iter() {
             for &parameter in parameters {
+                let derivative = self.terms.derivative(entry, parameter, budget);
                 self.spend(256)?;
-                let derivative = self.terms.derivative(entry, parameter);
                 self.require(Need::Smooth, derivative.holds, span, NO_RULE)?;
                 slopes.push(derivative.slope);
             }

@@ -90,6 +90,7 @@ impl Expander<'_> {
 
     pub(super) fn domain_power(&mut self, base: &Rc<Domain>, exponent: Term, span: Span) -> Expanded<Value> {
         if self.terms.has_markers(exponent) {
+            self.open_extent(exponent)?;
             return Ok(Value::Domain(Domain::Words(base.clone(), exponent).into()));
         }
         let power = Domain::Power(base.clone(), self.count(exponent, span, "the power of a domain")?);
@@ -198,8 +199,10 @@ impl Expander<'_> {
             Domain::Interval(lower, upper) => Value::Number(self.point_of_interval(*lower, *upper, name)),
             Domain::Words(base, length) => self.open_word(base, *length, digit(), span)?,
             Domain::Sequence(sequence) => self.open_element(sequence, digit())?,
-            Domain::AtLeast(start) if self.survey.is_some() => self.open_length(start)?,
-            Domain::AtLeast(start) => Value::Number(self.terms.number(start + &self.unbounded.offset(span, name))),
+            Domain::AtLeast(start) => match (self.unbounded.offset(span, name), &self.survey) {
+                (offset, None) => Value::Number(self.terms.number(start + &offset)),
+                (_, Some(_)) => self.open_length(start)?,
+            },
         })
     }
 

@@ -130,6 +130,7 @@ pub struct Expander<'p> {
     /// How often the enclosing loops repeat this expression.
     repeats: u64,
     polls: u32,
+    has_derivatives: bool,
     /// The operands of the comparison last made.
     last_sides: Option<[Value; 2]>,
     /// The comparisons of which the claim is the conjunction, and what each has turned out to be in this case.
@@ -156,6 +157,7 @@ impl<'p> Expander<'p> {
             steps: 0,
             repeats: 1,
             polls: 0,
+            has_derivatives: false,
             last_sides: None,
             watched: Vec::new(),
             unbounded: statement::Unbounded::default(),
@@ -179,7 +181,9 @@ impl<'p> Expander<'p> {
         if truth == Term::ONE {
             return Ok(());
         }
-        if truth == Term::ZERO && need != Need::Smooth {
+        // What follows a derivative is undefined only if that is right.
+        self.has_derivatives |= need == Need::Smooth;
+        if truth == Term::ZERO && !self.has_derivatives {
             return error(span, message);
         }
         if let (Need::Smooth, Some(survey)) = (need, &mut self.survey) {

@@ -3,9 +3,9 @@
 use super::array::{Cut, Place};
 use super::comprehension::{Piece, Purpose};
 use super::domain::Domain;
-use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
+use super::{Array, Expanded, Expander, Halt, Need, Value, error, error_with_help};
 use crate::syntax::{Clause, Comprehension, Reduction, Span};
-use crate::term::{Fold, Term, Terms};
+use crate::term::{Fold, Term, Terms, Var};
 
 fn combine(terms: &mut Terms, fold: Fold, items: &[Term]) -> Term {
     match fold {
@@ -37,7 +37,24 @@ impl<'p> Expander<'p> {
             let value = this.expand(&what.body)?;
             this.check_operand(reduction, &value, what.body.span).map(|()| value)
         })?;
-        self.reduce(reduction, &pieces, what.body.span)
+        let reduced = self.reduce(reduction, &pieces, what.body.span);
+        // Shapes that clash may belong to terms that never occur together.
+        match (&reduced, self.guard_variable(&pieces, &[])) {
+            (Err(Halt::Error(_)), Some(variable)) => Err(Halt::NeedsValue(variable)),
+            _ => reduced,
+        }
+    }
+
+    /// A variable of an enclosing clause on which a guard depends.
+    fn guard_variable(&self, pieces: &[Piece<Value>], own: &[Var]) -> Option<Var> {
+        pieces.iter().find_map(|piece| match piece {
+            Piece::One(_) => None,
+            Piece::Over(variables, inside) => self.guard_variable(inside, &[own, variables].concat()),
+            Piece::Guarded(guard, inside) => {
+                let outer = self.terms.free(*guard).iter().copied().find(|variable| !own.contains(variable));
+                outer.or_else(|| self.guard_variable(inside, own))
+            }
+        })
     }
 
     /// A reduction of several arguments, or of the elements of one.

@@ -5,7 +5,7 @@
 
 use super::comprehension::Piece;
 use super::domain::Domain;
-use super::{Array, Cases, Expanded, Expander, Need, Value};
+use super::{Array, Cases, Expanded, Expander, Halt, Need, Value};
 use crate::budget::Stop;
 use crate::number::{Function, Rational};
 use crate::syntax::{Span, Statement};
@@ -44,16 +44,21 @@ pub struct Sequence {
     pub(super) length: Term,
 }
 
+const UNSUPPORTED: &str = "it is not built of sums and products along chains";
+
 fn unsupported<T>() -> Expanded<T> {
-    Err(Stop::Limit("it is not built of sums and products along chains".into()).into())
+    Err(Stop::Limit(UNSUPPORTED.into()).into())
 }
 
 impl<'p> Expander<'p> {
-    /// The cases of a statement with one `at_least`, and the meaning of their markers.
-    pub fn survey(&mut self, statement: &'p Statement) -> Option<(Cases, FxHashMap<Var, Marker>)> {
+    /// The cases of a statement with one `at_least`, and the meaning of their markers; or why there are none.
+    pub fn survey(&mut self, statement: &'p Statement) -> Result<(Cases, FxHashMap<Var, Marker>), &'static str> {
         self.survey = Some(Survey::default());
-        let cases = self.cases(statement, &[]).ok()?;
-        self.survey.take().filter(|survey| !survey.has_gaps).map(|survey| (cases, survey.markers))
+        match (self.cases(statement, &[]), self.survey.take()) {
+            _ if self.unbounded_names() > 1 => Err("it has several unbounded names"),
+            (Ok(cases), Some(Survey { markers, has_gaps: false })) => Ok((cases, markers)),
+            _ => Err(UNSUPPORTED),
+        }
     }
 
     fn mark(&mut self, digit: Term, marker: Marker) -> Expanded<()> {
@@ -62,6 +67,16 @@ impl<'p> Expander<'p> {
         };
         survey.markers.insert(variable, marker);
         Ok(())
+    }
+
+    /// Records the length of a range, a chain or a product, so that it is checked to grow even if nothing runs along it.
+    pub(super) fn open_extent(&mut self, length: Term) -> Expanded<()> {
+        // A marker's length is out of the reach of substitution, so no variable may be left in it.
+        if let Some(&variable) = self.terms.free(length).iter().find(|&&v| self.terms.size(v) != Terms::MARKER) {
+            return Err(Halt::NeedsValue(variable));
+        }
+        let position = self.fresh_marker().1;
+        self.mark(position, Marker::Site(length))
     }
 
     fn fresh_marker(&mut self) -> (Var, Term) {
@@ -88,11 +103,15 @@ impl<'p> Expander<'p> {
             [(start, _), (end, _)] => (start, end, Term::ONE),
             _ => (arguments[0].0, arguments[1].0, arguments[2].0),
         };
+        if self.rational(step, arguments[0].1, "a step")?.is_zero() {
+            return unsupported();
+        }
         let (site, position) = self.fresh_marker();
         let terms = &mut self.terms;
         let (offset, span) = (terms.mul(&[step, position]), terms.sub(start, end));
         let (element, fewer) = (terms.add(&[start, offset]), terms.floor_div(span, step));
         let length = terms.neg(fewer);
+        self.open_extent(length)?;
         self.sequence(site, Value::Number(element), length)
     }
 
@@ -168,6 +187,7 @@ impl<'p> Expander<'p> {
     }
 
     pub(super) fn open_power(&mut self, matrix: &Array, exponent: Term, span: Span) -> Expanded<Value> {
+        self.open_extent(exponent)?;
         let entries = self.entries(matrix)?;
         let tuple = self.terms.build(Node::Chain(Link::Tuple, entries));
         let whole = self.terms.apply(Function::Floor, exponent);

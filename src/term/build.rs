@@ -238,6 +238,11 @@ impl Terms {
         self.compare(Relation::Equal, a, b)
     }
 
+    /// `a == b`, to be evaluated even where the operands are not defined and their facts may fail.
+    pub fn equal_as_computed(&mut self, a: Term, b: Term) -> Term {
+        self.intern(Node::Compare(Relation::Equal, a, b))
+    }
+
     /// `a != 0`.
     pub fn is_nonzero(&mut self, a: Term) -> Term {
         let is_zero = self.equal(a, Term::ZERO);

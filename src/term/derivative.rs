@@ -1,6 +1,7 @@
 //! Derivatives of terms, with the conditions under which the rules hold.
 
 use super::{Fold, Node, Relation, Term, Terms};
+use crate::budget::Budget;
 use crate::number::Function;
 use rustc_hash::FxHashMap;
 
@@ -17,10 +18,11 @@ pub struct Smoothness {
 
 impl Terms {
     /// The derivative of `term` in `parameter`: along the real line if that is real, and the complex one otherwise.
-    pub fn derivative(&mut self, term: Term, parameter: Term) -> Smoothness {
+    /// Once the budget is spent it holds nowhere.
+    pub fn derivative(&mut self, term: Term, parameter: Term, budget: &Budget) -> Smoothness {
         let along_reals = self.facts(parameter).real;
         let done = [(parameter, Smoothness { slope: Term::ONE, holds: Term::ONE })].into_iter().collect();
-        Differentiator { terms: self, along_reals, done }.visit(term)
+        Differentiator { terms: self, along_reals, done, budget }.visit(term)
     }
 }
 
@@ -30,6 +32,7 @@ const NO_RULE: Smoothness = Smoothness { slope: Term::ZERO, holds: Term::ZERO };
 struct Differentiator<'a> {
     terms: &'a mut Terms,
     along_reals: bool,
+    budget: &'a Budget,
     done: FxHashMap<Term, Smoothness>,
 }
 
@@ -40,6 +43,9 @@ impl Differentiator<'_> {
         }
         if let Some(&known) = self.done.get(&term) {
             return known;
+        }
+        if self.budget.poll().and_then(|()| self.budget.allow(self.terms.bytes())).is_err() {
+            return NO_RULE;
         }
         let node = self.terms.node(term).clone();
         let parts: Vec<Smoothness> = node.children().into_iter().map(|child| self.visit(child)).collect();
@@ -82,9 +88,10 @@ impl Differentiator<'_> {
                 return Smoothness { slope, holds: t.and(&[conditions[0], chosen]) };
             }
             Node::Max(ref items) => {
-                let rest = t.max(&items[1..]);
-                let first_wins = t.compare(Relation::Less, rest, items[0]);
-                let choice = t.choose(first_wins, items[0], rest);
+                let (first, rest) = items.split_at(items.len() / 2);
+                let (first, rest) = (t.max(first), t.max(rest));
+                let first_wins = t.compare(Relation::Less, rest, first);
+                let choice = t.choose(first_wins, first, rest);
                 return self.visit(choice);
             }
             Node::Fold(fold, ref variables, body) => {

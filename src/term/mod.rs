@@ -204,12 +204,13 @@ pub struct Terms {
     sizes: Vec<usize>,
     parameters: Vec<Parameter>,
     no_variables: Rc<[Var]>,
+    bytes: u128,
 }
 
 impl Default for Terms {
     fn default() -> Self {
         let (wanted, sums, entries, ids, sizes, parameters) = Default::default();
-        let mut terms = Terms { wanted, sums, entries, ids, sizes, parameters, no_variables: Rc::new([]) };
+        let mut terms = Terms { wanted, sums, entries, ids, sizes, parameters, no_variables: Rc::new([]), bytes: 0 };
         for value in [0, 1, -1] {
             terms.intern(Node::Number(value.into()));
         }
@@ -225,7 +226,7 @@ impl Terms {
 
     /// About how many bytes the terms take.
     pub fn bytes(&self) -> u128 {
-        self.entries.len() as u128 * 256
+        self.bytes
     }
 
     /// The form of a term.
@@ -327,6 +328,8 @@ impl Terms {
             Node::Fold(_, _, body) | Node::Matrix(_, _, body) => self.free_except(*body, node.bound()),
             _ => self.free_in_any(&children),
         };
+        let length = if let Node::Number(value) = &node { value.bits() as usize / 4 } else { 4 * children.len() };
+        self.bytes += (256 + length + if Rc::strong_count(&free) == 1 { 4 * free.len() } else { 0 }) as u128;
         for child in children {
             let uses = &mut self.entries[child.0 as usize].uses;
             *uses = (*uses + 1).min(2);

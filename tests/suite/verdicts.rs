@@ -48,12 +48,28 @@ fn a_failure_out_of_reach_is_not_proved() {
 }
 
 #[test]
+fn a_value_that_was_left_out_causes_no_error() {
+    for claim in [
+        "for x in interval(-1, 1) for k in bit: (1/k if sin(x)/x < 1/2 else 1) == 1",
+        "for x in {0}: 1/diff(x if x != 0 else 0, x) == 1",
+    ] {
+        let verdict = verdict(claim, Duration::from_secs(2));
+        assert!(matches!(verdict, Verdict::Proved | Verdict::Undecided(_)), "{claim}: {verdict:?}");
+    }
+}
+
+#[test]
 fn an_undefined_case_is_an_error() {
     for claim in [
         "for N in at_least(1): 0/(N - 30) == 0",
         "for N in at_least(1): 1/(N - 30) == 0",
         "for N in at_least(1) for s in bit^N: sum(s[k + 1] for k in range(N)) >= 0",
         "for N in at_least(1) if N < 0: 1 == 1",
+        "for N in at_least(1) where M = [[1, 1], [1, 1]]: M^(20 - N) == M^(20 - N)",
+        "for N in at_least(1): 1/(N^2 - 100) == 5",
+        "for N in at_least(1): len(range(0, 0, N - 20)) == 0",
+        "for N in at_least(1) where D = bit^(20 - N): N > 0",
+        "for x, y in Real^2 if x == y: x/(abs(x) + x) == 1/2",
         "for s in bit^50: 0/(sum(s) - 50) == 0",
         "for s in bit^50 if sum(s) == 51: 1 == 1",
         "for x in Real: x/(abs(x) + x) == 1/2",

@@ -17,6 +17,7 @@ mod local;
 mod series;
 
 use super::claim::{requirements, truth};
+use super::prover::Goal;
 use crate::budget::Budget;
 use crate::expand::{Expander, Marker};
 use crate::number::Rational;
@@ -27,43 +28,28 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use series::Series;
 
 const MAX_LENGTHS: u128 = 5000;
+const IRREGULAR: &str = "it depends on the length or on the position in a way that no transfer matrix describes";
 
-/// The lengths that settle a claim, counted from the least.
+/// The lengths that settle something, counted from the least.
+#[derive(Clone, Copy)]
 pub(super) struct Horizon {
     pub order: usize,
     pub lengths: usize,
-    /// So many show that it is defined.
-    pub lengths_for_definedness: usize,
 }
 
-/// The horizon of a statement with one `at_least`, or why it has none.
-pub(super) fn horizon(program: &Program, statement: &Statement, budget: &Budget) -> Result<Horizon, String> {
+/// The horizons of a statement's definedness and of the whole statement, or why there are none.
+pub(super) fn horizons(program: &Program, statement: &Statement, budget: &Budget) -> [Result<Horizon, String>; 2] {
     let mut expander = Expander::new(program, budget);
-    let (cases, markers) = expander.survey(statement).ok_or("it is not built of sums and products along chains")?;
+    let (cases, markers) = match expander.survey(statement) {
+        Ok(survey) => survey,
+        Err(reason) => return [reason; 2].map(|reason| Err(reason.to_owned())),
+    };
     let mut reader = Reader::new(&mut expander.terms, markers, budget);
-    let irregular = "it depends on the length or on the position in a way that no transfer matrix describes";
-    let mut for_definedness = 1;
-    for goal in requirements(&cases) {
-        let order = reader.failure_order(&[goal.guard], goal.truth);
-        for_definedness = order.ok_or("nothing shows that it is defined at every length")?.max(for_definedness);
-    }
-    let mut order = for_definedness;
-    for case in &cases.cases {
-        // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
-        for truth in [truth(case), Term::ZERO] {
-            order = order.max(reader.failure_order(&[case.guard], truth).ok_or(irregular)?);
-        }
-    }
-    let (start, period) = reader.ends().ok_or(irregular)?;
-    let lengths = |order: u128| start.saturating_add(order.saturating_mul(period));
-    if lengths(order) > MAX_LENGTHS {
-        return Err(format!("its recurrence would need more than {MAX_LENGTHS} lengths"));
-    }
-    Ok(Horizon {
-        order: order as usize,
-        lengths: lengths(order) as usize,
-        lengths_for_definedness: lengths(for_definedness) as usize,
-    })
+    let defined = reader.horizon(1, requirements(&cases), "nothing shows that it is defined at every length");
+    // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
+    let goals = cases.cases.iter().flat_map(|case| [truth(case), Term::ZERO].map(|truth| Goal::new(case.guard, truth)));
+    let whole = defined.clone().and_then(|defined| reader.horizon(defined.order, goals.collect(), IRREGULAR));
+    [defined, whole]
 }
 
 /// Reads the form of surveyed terms. `None` means that a term fits no form.
@@ -99,6 +85,18 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn horizon(&mut self, least_order: usize, goals: Vec<Goal>, failure: &str) -> Result<Horizon, String> {
+        let mut order = least_order as u128;
+        for goal in goals {
+            order = order.max(self.failure_order(&[goal.guard], goal.truth).ok_or(failure)?);
+        }
+        let (start, period) = self.ends().ok_or(IRREGULAR)?;
+        match start.saturating_add(order.saturating_mul(period)) {
+            lengths @ ..=MAX_LENGTHS => Ok(Horizon { order: order as usize, lengths: lengths as usize }),
+            _ => Err(format!("its recurrence would need more than {MAX_LENGTHS} lengths")),
+        }
+    }
+
     fn reach_to(&mut self, distance: &Rational, slope: &Rational) {
         self.reach = self.reach.clone().max((distance / slope).abs());
     }
@@ -119,7 +117,7 @@ impl<'a> Reader<'a> {
         let mut least = None;
         for (variable, marker) in markers {
             match marker {
-                Marker::Length(start) => least = Some(start),
+                Marker::Length(start) => least = least.into_iter().chain([start]).min(),
                 Marker::Site(_) | Marker::Chain { .. } => drop(self.extent(variable)?),
             }
         }
