@@ -174,13 +174,27 @@ impl<'a> Evaluator<'a> {
         scope: &[Var],
         combine: fn(&Numbers<'a>, &Scalar, &Scalar) -> Result<Scalar, Stop>,
     ) -> Result<Vec<Scalar>, Stop> {
+        let join = |numbers: &Numbers<'a>, a: Vec<Scalar>, b: Vec<Scalar>| {
+            a.iter().zip(&b).map(|(a, b)| combine(numbers, a, b)).collect::<Result<Vec<_>, _>>()
+        };
+        if let Some((&long, others)) =
+            variables.split_last().filter(|(long, _)| self.terms.size(**long) as u128 > MAX_PIECE)
+        {
+            // A long run is taken as whole blocks and a rest, which is not empty.
+            let blocks = (self.terms.size(long) - 1) / BLOCK as usize;
+            let digits = [self.terms.fresh(blocks), self.terms.fresh(BLOCK as usize)];
+            let rest = self.terms.fresh(self.terms.size(long) - blocks * BLOCK as usize);
+            let parts = [self.terms.natural(blocks * BLOCK as usize), self.terms.variable(rest)];
+            let positions = [self.terms.position(&digits), self.terms.add(&parts)];
+            let [head, tail] = positions.map(|position| self.terms.substitute(body, &[(long, position)]));
+            let head = self.enumerate(&[others, &digits].concat(), head, scope, combine)?;
+            let tail = self.enumerate(&[others, &[rest]].concat(), tail, scope, combine)?;
+            return join(&self.numbers, head, tail);
+        }
         let (outer, inner) = variables.split_at(self.outer_count(variables, self.terms.count(scope)));
         let (over, block) = ([scope, inner].concat(), self.terms.count(inner) as usize);
         // Partial results wait in a stack until they meet one of their own size.
         let mut stack: Vec<Vec<Scalar>> = Vec::new();
-        let join = |numbers: &Numbers<'a>, a: Vec<Scalar>, b: Vec<Scalar>| {
-            a.iter().zip(&b).map(|(a, b)| combine(numbers, a, b)).collect::<Result<Vec<_>, _>>()
-        };
         let mut blocks = 0u64;
         self.walk(outer, Duration::ZERO, |this, _| {
             let values = this.tabulate(body, &over)?;

@@ -16,6 +16,7 @@ pub(super) const NARROW: u128 = 1 << 10;
 /// A product or an exponential of two variables with more entries than this is taken apart.
 const TINY: u128 = 36;
 const MAX_NETWORKS: usize = 512;
+const MAX_SELECTED: usize = 8;
 const MAX_UNROLLED: u128 = 1 << 14;
 
 /// The product of `factors`, summed over `bound`.
@@ -133,6 +134,13 @@ impl Evaluator<'_> {
                 _ => Split::Keep,
             },
             Node::Pow(base, exponent) => self.split_power(base, exponent, is_wide, grain)?,
+            Node::If(condition, value, Term::ONE)
+                if self.width(condition) <= TINY
+                    && let Split::Into(product) = self.split(value, grain)?
+                    && product.bound.is_empty() =>
+            {
+                factors(product.factors.iter().map(|&factor| self.terms.choose(condition, factor, Term::ONE)).collect())
+            }
             _ if !is_wide => Split::Keep,
             Node::Add(items) => self.split_sum(&items),
             Node::If(condition, a, b) => {
@@ -212,13 +220,35 @@ impl Evaluator<'_> {
         Ok(Split::Into(Product { bound: vec![hidden], factors }))
     }
 
-    /// Wide addends get a network each. A long sum of narrow ones is one chain of bonds that step from 0 to 1 once,
+    /// Whether a term is a product of narrow factors and exponentials.
+    fn is_product(&self, term: Term) -> bool {
+        match self.terms.node(term) {
+            _ if self.width(term) <= NARROW => true,
+            Node::Mul(items) => items.iter().all(|&item| self.is_product(item)),
+            node => matches!(node, Node::Apply(Function::Exp, _)),
+        }
+    }
+
+    /// A sum as a hidden spin that switches on one addend.
+    fn selected(&mut self, addends: &[Term]) -> Split {
+        let terms = &mut *self.terms;
+        let selector = terms.fresh(addends.len());
+        let switched = |(place, &addend): (usize, &Term)| {
+            let sides = [terms.variable(selector), terms.natural(place)];
+            let is_on = terms.equal(sides[0], sides[1]);
+            terms.choose(is_on, addend, Term::ONE)
+        };
+        Split::Into(Product { bound: vec![selector], factors: addends.iter().enumerate().map(switched).collect() })
+    }
+
+    /// Wide addends get a network each, unless they are a few plain products. A long sum of narrow ones is one chain of bonds that step from 0 to 1 once,
     /// and pick up the addend where they do.
     fn split_sum(&mut self, items: &[Term]) -> Split {
         let (mut wide, narrow): (Vec<Term>, Vec<Term>) = items.iter().partition(|&&item| self.width(item) > NARROW);
         if !wide.is_empty() {
             wide.extend((!narrow.is_empty()).then(|| self.terms.add(&narrow)));
-            return Split::Sum(wide);
+            let is_plain = wide.len() <= MAX_SELECTED && wide.iter().all(|&addend| self.is_product(addend));
+            return if is_plain { self.selected(&wide) } else { Split::Sum(wide) };
         }
         let addends: Vec<Term> = self.by_scope(&narrow).iter().map(|group| self.terms.add(group)).collect();
         if addends.len() <= 2 || addends.iter().any(|&addend| self.width(addend) > NARROW / 4) {

@@ -123,6 +123,8 @@ impl Evaluator<'_> {
         {
             (visible, body, rows) = (std::mem::take(&mut optional), value, constraint);
         }
+        let (body, observables) = self.without_observables(body)?;
+        let observed = self.terms.free_in_any(&observables.concat());
         let mut bases: Vec<Term> = Vec::new();
         let mut factors = Vec::new();
         if optional.is_empty() {
@@ -134,7 +136,7 @@ impl Evaluator<'_> {
             bases.extend((!bases.contains(&base)).then_some(base));
             (bases.iter().position(|&known| known == base).expect("it is there"), is_conjugated)
         };
-        let summand = Summand { factors: factors.into_iter().map(place).collect() };
+        let mut summand = Summand { factors: factors.into_iter().map(place).collect() };
         let mut networks = Vec::new();
         for base in bases {
             let Ok([network]) = <[_; 1]>::try_from(self.lower(base, Grain::Structure)?) else { return Ok(None) };
@@ -144,7 +146,7 @@ impl Evaluator<'_> {
         for network in &networks {
             let mut hidden = [&optional[..], &network.bound].concat();
             if matches!(rows, Rows::All) && !optional.is_empty() {
-                visible = self.take_visible(&mut hidden, &network.factors);
+                visible = self.take_visible(&mut hidden, &observed, &network.factors);
             }
             let Some(blocks) = self.blocks(&hidden, &network.factors) else { return Ok(None) };
             layouts.push(blocks);
@@ -161,8 +163,36 @@ impl Evaluator<'_> {
                 |(hidden, factors): (Vec<Var>, Vec<Term>)| self.block(&hidden, &factors, &numbers, &mut is_cyclotomic);
             products.push(Product { blocks: layout.into_iter().map(block).collect::<Result<_, _>>()? });
         }
+        for addends in observables {
+            if addends
+                .iter()
+                .any(|&addend| self.open_variables(addend).any(|variable| !numbers.contains_key(&variable)))
+            {
+                return Ok(None);
+            }
+            let mut terms = Vec::new();
+            for addend in addends {
+                terms.extend(self.block(&[], &[addend], &numbers, &mut is_cyclotomic)?.terms);
+            }
+            summand.factors.push((products.len(), false));
+            products.push(Product { blocks: vec![Block { terms }] });
+        }
         let sizes = visible.iter().map(|&variable| self.terms.size(variable)).collect();
         Ok(Some(Sweep { sizes, rows, products, summand, is_cyclotomic }))
+    }
+
+    /// Takes out of a product the long sums of narrow terms, such as an energy. Each is one block, given by its terms.
+    fn without_observables(&mut self, body: Term) -> Result<(Term, Vec<Vec<Term>>), Stop> {
+        let Node::Mul(items) = self.terms.node(body).clone() else { return Ok((body, Vec::new())) };
+        let (mut rest, mut observables) = (Vec::new(), Vec::new());
+        for &item in items.iter() {
+            let addends = if self.width(item) > MAX_TABLE { self.exponent_parts(item)? } else { Vec::new() };
+            match addends.len() > 1 && addends.iter().all(|&addend| self.width(addend) <= MAX_HIDDEN) {
+                true => observables.push(addends),
+                false => rest.push(item),
+            }
+        }
+        Ok((self.terms.mul(&rest), observables))
     }
 
     /// The body as a product of terms and their conjugates. All the plain narrow factors make one term.
@@ -187,13 +217,13 @@ impl Evaluator<'_> {
     }
 
     /// Leaves in `variables` some that meet no other there, the latest first, and returns the rest.
-    fn take_visible(&self, variables: &mut Vec<Var>, factors: &[Term]) -> Vec<Var> {
+    fn take_visible(&self, variables: &mut Vec<Var>, observed: &[Var], factors: &[Term]) -> Vec<Var> {
         let mut neighbours = FxHashMap::<Var, Vec<Var>>::default();
         for scope in factors.iter().map(|&factor| self.scope(factor)) {
             scope.iter().for_each(|&variable| neighbours.entry(variable).or_default().extend(&scope));
         }
         let mut hidden = FxHashSet::default();
-        for variable in variables.iter().rev() {
+        for variable in variables.iter().rev().filter(|variable| !observed.contains(variable)) {
             let meets_hidden = neighbours.get(variable).into_iter().flatten().any(|other| hidden.contains(other));
             hidden.extend((!meets_hidden && self.terms.size(*variable) as u128 <= MAX_HIDDEN).then_some(*variable));
         }
