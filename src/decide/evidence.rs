@@ -21,6 +21,9 @@ fn brief(budget: &Budget) -> Budget {
     Budget::new(budget.remaining().clamp(Duration::from_millis(200), Duration::from_secs(3)), budget.memory())
 }
 
+/// The two sides of a comparison, and a hint.
+type Illustration = ([String; 2], Option<String>);
+
 /// One case of a statement.
 pub(super) struct Evidence<'e, 'p> {
     expander: &'e mut Expander<'p>,
@@ -111,7 +114,7 @@ impl<'e, 'p> Evidence<'e, 'p> {
     }
 
     /// The sides of the comparison that fails, and a repair that holds in all of `cases`.
-    pub fn sides(&mut self, cases: &[Case]) -> Result<Option<([String; 2], Option<String>)>, Failure> {
+    pub fn sides(&mut self, cases: &[Case]) -> Result<Option<Illustration>, Failure> {
         let Some((place, sides)) = self.failing()? else { return Ok(None) };
         let effort =
             Effort { terms: self.witness.effort.terms.max(30), precision: self.witness.effort.precision.max(128) };
@@ -219,11 +222,9 @@ pub(super) fn remarks(expander: &mut Expander, budget: &Budget) -> Result<Vec<St
     let mut evaluator = Evaluator::new(&mut expander.terms, IN_SYMBOLS[0], &budget);
     for &remark in expander.remarks.iter().take(4) {
         match remark {
-            Remark::Ratio { holds, ratio } if evaluator.terms.free_in_any(&[holds, ratio]).is_empty() => {
-                if evaluator.value(holds)?.truth() == Some(true) {
-                    let ratio = evaluator.value(ratio)?;
-                    notes.push(format!("c = {}", scalar_text(&evaluator, ratio, MAX_EXACT_TEXT)?));
-                }
+            Remark::Ratio { holds, ratio } if evaluator.terms.free_in_any(&[holds, ratio]).is_empty() && evaluator.value(holds)?.truth() == Some(true) => {
+                let ratio = evaluator.value(ratio)?;
+                notes.push(format!("c = {}", scalar_text(&evaluator, ratio, MAX_EXACT_TEXT)?));
             }
             Remark::Gauge(a, b) if evaluator.terms.free_in_any(&[a, b]).is_empty() => {
                 if let Similarity::By(gauge) = evaluator.similarity(a, b)? {

@@ -166,6 +166,10 @@ fn numbers(
             Err(Stop::Limit(_)) if !found.is_empty() && found.iter().all(Option::is_some) => break,
             values => values?,
         };
+        // A ball that has overflowed stays unknown at any precision.
+        if guard_bits > 1 << 14 && values.iter().any(|value| matches!(value, Scalar::Ball(ball) if !ball.is_finite())) {
+            return Err(Failure::Undecided("no enclosure is finite; a number on the way may be beyond 2^(2^30)".into()));
+        }
         found.resize(values.len(), None);
         for (known, value) in
             found.iter_mut().zip(values).filter(|(known, _)| known.as_ref().is_none_or(|n| n.exact.is_none()))

@@ -1,12 +1,12 @@
 //! Sums, products and the like over variables: contracted where that is cheaper, and else enumerated in blocks.
 
 use super::lowering::Grain;
-use super::sweeping::Sweep;
+use super::sweeping::{MAX_FUSED, Sweep};
 use super::table::Table;
 use super::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
 use crate::budget::Stop;
 use crate::number::{Ball, Ring};
-use crate::term::{Fold, KnownSum, Term, Var};
+use crate::term::{Fold, KnownSum, Node, Term, Var};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
@@ -17,6 +17,8 @@ pub(super) const BLOCK: u128 = 1 << 12;
 
 /// Contraction that cannot take fewer multiply-adds than this is compared with a sweep.
 const DENSE: f64 = 16.0;
+/// The same, for a sum that would have to be lowered anew for each value of its free variables.
+const EACH_DENSE: f64 = 1024.0;
 /// So many multiply-adds of cyclotomic numbers are done at the first effort, though a sweep would be quicker.
 const EXACT_WORK: f64 = 1e5;
 /// The multiply-adds that are done in symbols, for each term that the effort allows.
@@ -84,6 +86,10 @@ impl<'a> Evaluator<'a> {
         }
         let products = self.lower(body, Grain::Tables)?;
         let least_work = self.least_work(&products);
+        let outer = self.terms.count(scope);
+        if !scope.is_empty() && outer <= BLOCK && least_work > outer as f64 * EACH_DENSE {
+            return self.each_alone(term, scope);
+        }
         let mut sweep = None;
         if may_sweep && least_work > symbolic_work.max(DENSE) && !self.has_row_number(variables) {
             let is_worth_exact =
@@ -104,6 +110,24 @@ impl<'a> Evaluator<'a> {
             (None, Some(networks)) => self.contract(&networks),
             (None, None) => self.enumerate(variables, body, scope, Numbers::add),
         }
+    }
+
+    /// A dense sum at each assignment of its variables, as a constant that can be swept together with those beside it.
+    fn each_alone(&mut self, term: Term, scope: &[Var]) -> Result<Vec<Scalar>, Stop> {
+        let free = self.terms.free(term).clone();
+        let mut beside = self.terms.subterms(&self.terms.wanted, |term| self.terms.has_binders(term));
+        beside.retain(|&other| matches!(self.terms.node(other), Node::Fold(Fold::Sum, ..)) && *self.terms.free(other) == free);
+        beside.truncate(MAX_FUSED);
+        let wanted = std::mem::take(&mut self.terms.wanted);
+        let values = self.at_each(scope, |this| {
+            let values: Vec<(Var, Term)> = free.iter().map(|v| (*v, this.terms.natural(this.fixed[v].1))).collect();
+            this.terms.wanted = this.terms.substitute_all(&beside, &values);
+            let constant = this.terms.substitute(term, &values);
+            this.numbers.budget.allow(this.terms.bytes())?;
+            this.value(constant)
+        });
+        self.terms.wanted = wanted;
+        values
     }
 
     /// `work` at each assignment of `variables`.

@@ -9,6 +9,9 @@ use num_integer::Integer;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
+/// Distinct values, and the place among them of each entry of a table.
+type Few<T> = (Vec<T>, Vec<u8>);
+
 /// Row-major numerators over sorted variables, and a positive denominator.
 pub(super) struct Fractions {
     scope: Scope,
@@ -167,8 +170,8 @@ impl Evaluator<'_> {
         term: Term,
         variable: Var,
         most: usize,
-    ) -> Result<Option<(Vec<Rational>, Vec<u8>)>, Stop> {
-        fn distinct<T: PartialEq>(values: impl Iterator<Item = Option<T>>, most: usize) -> Option<(Vec<T>, Vec<u8>)> {
+    ) -> Result<Option<Few<Rational>>, Stop> {
+        fn distinct<T: PartialEq>(values: impl Iterator<Item = Option<T>>, most: usize) -> Option<Few<T>> {
             let mut seen = Vec::new();
             let mut place = |value: T| {
                 let place = seen.iter().position(|known| *known == value).unwrap_or(seen.len());

@@ -21,7 +21,7 @@ const MAX_SPELLED_VALUES: usize = 8;
 /// A variable with so many values may be a row number.
 const MANY_ROWS: usize = 64;
 /// The most other sums that share one pass over the rows.
-const MAX_FUSED: usize = 8;
+pub(super) const MAX_FUSED: usize = 8;
 
 /// A sum as a sweep.
 pub(super) struct Sweep {

@@ -124,6 +124,7 @@ impl Expander<'_> {
     /// A domain of `values`, which must differ.
     pub(super) fn set(&mut self, values: Vec<Value>, span: Span) -> Expanded<Value> {
         const REPEATED: &str = "a value is repeated in this domain";
+        #[allow(clippy::mutable_key_type, reason = "an array's hash leaves out the entries that it lists later")]
         let mut seen = rustc_hash::FxHashSet::default();
         if !values.iter().all(|value| seen.insert(value.clone())) {
             return error(span, REPEATED);

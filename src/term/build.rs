@@ -1,6 +1,6 @@
 //! Constructors. They fold fractions and flatten, by rules that hold wherever the operands are defined.
 
-use super::{Fold, Link, Node, Relation, Term, Terms, Var};
+use super::{Facts, Fold, Link, Node, Relation, Term, Terms, Var};
 use crate::number::{Function, Rational};
 use smallvec::SmallVec;
 use std::rc::Rc;
@@ -223,7 +223,7 @@ impl Terms {
         if let (Some(a), Some(b)) = (self.as_number(a), self.as_number(b)) {
             return truth(relation.holds(a.cmp(b)));
         }
-        let is_zero_and = |zero: Term, other: Term| (zero == Term::ZERO).then(|| self.facts(other)).unwrap_or_default();
+        let is_zero_and = |zero: Term, other: Term| if zero == Term::ZERO { self.facts(other) } else { Facts::default() };
         match relation {
             _ if a == b => truth(relation != Relation::Less),
             Relation::Equal if is_zero_and(a, b).nonzero || is_zero_and(b, a).nonzero => Term::ZERO,

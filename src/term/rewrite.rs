@@ -10,7 +10,8 @@ impl Terms {
         if self.free(term).is_empty() { term } else { self.substitute_all(&[term], values)[0] }
     }
 
-    fn substitute_all(&mut self, roots: &[Term], values: &[(Var, Term)]) -> Vec<Term> {
+    /// The same for several terms.
+    pub fn substitute_all(&mut self, roots: &[Term], values: &[(Var, Term)]) -> Vec<Term> {
         let mut done = FxHashMap::default();
         for &(variable, value) in values {
             if let Some(&old) = self.ids.get(&Node::Variable(variable)) {
