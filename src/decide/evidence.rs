@@ -222,7 +222,10 @@ pub(super) fn remarks(expander: &mut Expander, budget: &Budget) -> Result<Vec<St
     let mut evaluator = Evaluator::new(&mut expander.terms, IN_SYMBOLS[0], &budget);
     for &remark in expander.remarks.iter().take(4) {
         match remark {
-            Remark::Ratio { holds, ratio } if evaluator.terms.free_in_any(&[holds, ratio]).is_empty() && evaluator.value(holds)?.truth() == Some(true) => {
+            Remark::Ratio { holds, ratio }
+                if evaluator.terms.free_in_any(&[holds, ratio]).is_empty()
+                    && evaluator.value(holds)?.truth() == Some(true) =>
+            {
                 let ratio = evaluator.value(ratio)?;
                 notes.push(format!("c = {}", scalar_text(&evaluator, ratio, MAX_EXACT_TEXT)?));
             }

@@ -168,7 +168,9 @@ fn numbers(
         };
         // A ball that has overflowed stays unknown at any precision.
         if guard_bits > 1 << 14 && values.iter().any(|value| matches!(value, Scalar::Ball(ball) if !ball.is_finite())) {
-            return Err(Failure::Undecided("no enclosure is finite; a number on the way may be beyond 2^(2^30)".into()));
+            return Err(Failure::Undecided(
+                "no enclosure is finite; a number on the way may be beyond 2^(2^30)".into(),
+            ));
         }
         found.resize(values.len(), None);
         for (known, value) in

@@ -116,7 +116,9 @@ impl<'a> Evaluator<'a> {
     fn each_alone(&mut self, term: Term, scope: &[Var]) -> Result<Vec<Scalar>, Stop> {
         let free = self.terms.free(term).clone();
         let mut beside = self.terms.subterms(&self.terms.wanted, |term| self.terms.has_binders(term));
-        beside.retain(|&other| matches!(self.terms.node(other), Node::Fold(Fold::Sum, ..)) && *self.terms.free(other) == free);
+        beside.retain(|&other| {
+            matches!(self.terms.node(other), Node::Fold(Fold::Sum, ..)) && *self.terms.free(other) == free
+        });
         beside.truncate(MAX_FUSED);
         let wanted = std::mem::take(&mut self.terms.wanted);
         let values = self.at_each(scope, |this| {

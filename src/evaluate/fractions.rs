@@ -165,12 +165,7 @@ impl Evaluator<'_> {
 
     /// The distinct values of a term of one variable, and the place of each of its values among them, if they are at
     /// most `most` fractions.
-    pub(super) fn few_values(
-        &mut self,
-        term: Term,
-        variable: Var,
-        most: usize,
-    ) -> Result<Option<Few<Rational>>, Stop> {
+    pub(super) fn few_values(&mut self, term: Term, variable: Var, most: usize) -> Result<Option<Few<Rational>>, Stop> {
         fn distinct<T: PartialEq>(values: impl Iterator<Item = Option<T>>, most: usize) -> Option<Few<T>> {
             let mut seen = Vec::new();
             let mut place = |value: T| {

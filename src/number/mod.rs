@@ -19,7 +19,7 @@ pub use rational::Rational;
 mod ring;
 pub use ring::Ring;
 
+mod exact;
 #[cfg(test)]
 pub(crate) mod simd;
-mod exact;
 pub use exact::{Algebra, Bound, Exact, ExactFacts, Parameter, Region};

@@ -223,7 +223,8 @@ impl Terms {
         if let (Some(a), Some(b)) = (self.as_number(a), self.as_number(b)) {
             return truth(relation.holds(a.cmp(b)));
         }
-        let is_zero_and = |zero: Term, other: Term| if zero == Term::ZERO { self.facts(other) } else { Facts::default() };
+        let is_zero_and =
+            |zero: Term, other: Term| if zero == Term::ZERO { self.facts(other) } else { Facts::default() };
         match relation {
             _ if a == b => truth(relation != Relation::Less),
             Relation::Equal if is_zero_and(a, b).nonzero || is_zero_and(b, a).nonzero => Term::ZERO,
