@@ -4,7 +4,8 @@ use super::claim::{Checked, Extent, check_at};
 use super::recurrence::{Horizon, horizons};
 use super::{Outcome, Verdict};
 use crate::budget::Budget;
-use crate::syntax::{Program, Statement};
+use crate::number::Rational;
+use crate::syntax::{Clause, Comparison, Expr, ExprKind, Program, Statement};
 use std::time::{Duration, Instant};
 
 /// How many lengths are tried for a counterexample if there is no bound.
@@ -17,6 +18,11 @@ const ERROR_TRIALS: usize = 40;
 /// The verdict on a statement that draws at least so many numbers from `at_least` domains.
 pub(super) fn check(program: &Program, statement: &Statement, names: usize, budget: &Budget) -> Outcome {
     let [defined, bound] = horizons(program, statement, budget);
+    if bound.is_err()
+        && let Some(outcome) = prove_unguarded(program, statement, budget)
+    {
+        return outcome;
+    }
     let count = bound.as_ref().map_or(UNBOUNDED_TRIALS, |horizon| horizon.lengths);
     let (mut total, mut doubt, mut refuted) = (None::<Checked>, None, None);
     let (mut tried, start) = (0, Instant::now());
@@ -64,6 +70,23 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
             Outcome { notes, ..Verdict::Undecided(reason).into() }
         }
     }
+}
+
+/// A proof of more than the claim: that it holds whatever one of its `if` clauses says. There must still be a case.
+fn prove_unguarded(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
+    let mut proofs = statement.clauses.iter().enumerate().rev().filter_map(|(place, clause)| {
+        let Clause::If(guard) = clause else { return None };
+        // As `guard or true` it is still evaluated, so it must still be defined.
+        let expr = |kind| Expr { kind, span: guard.span };
+        let zero = || expr(ExprKind::Number(Rational::ZERO));
+        let truth = expr(ExprKind::Compare(zero().into(), vec![(Comparison::Equal, zero())]));
+        let mut wider = statement.clone();
+        wider.clauses[place] = Clause::If(expr(ExprKind::Or(vec![guard.clone(), truth])));
+        horizons(program, &wider, budget)[1].as_ref().ok()?;
+        Some(check(program, &wider, 1, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Proved))
+    });
+    let has_case = |offset| check_at(program, statement, &[offset], Extent::Whole, budget).has_case;
+    proofs.next().filter(|_| (0..ERROR_TRIALS).any(has_case))
 }
 
 fn merged(total: Option<Checked>, next: Checked) -> Checked {

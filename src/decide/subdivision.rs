@@ -62,7 +62,11 @@ impl Prover<'_> {
                 point.push((parameters[k], ball(a, b)));
                 point.extend([(distances[k], ball(&(a - &centre), &(b - &centre))), (centres[k], centre.into())]);
             }
-            if self.holds_on_box(goal, &expansions, &point, effort)? {
+            // At a simple centre, symbols may show that a coefficient is exactly 0.
+            let is_simple = cell.len() == 1 && simplest_between(&cell[0].0, &cell[0].1).bits() <= 4;
+            if self.holds_on_box(goal, &expansions, &point, effort)?
+                || is_simple && self.holds_on_box(goal, &expansions, &point, Effort { terms: 30, ..effort })?
+            {
                 continue;
             }
             let share = |k: usize| &(&cell[k].1 - &cell[k].0) / &(&whole[k].1 - &whole[k].0);

@@ -11,6 +11,8 @@ use crate::term::{Fold, Node, Relation, Term, Var};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+/// An equation with no more cases than this is not taken apart.
+const FEW_CASES: u128 = 32;
 /// How long a search that cannot finish goes on, in the hope of an early counterexample.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -32,6 +34,14 @@ impl Evaluator<'_> {
     /// A counterexample to `truth` where `guard` holds, over their variables that are not fixed.
     pub fn search(&mut self, guard: Term, truth: Term) -> Result<Search, Stop> {
         let claim = self.terms.implies(guard, truth);
+        // Symbols are dear, and cyclotomic networks are not.
+        if let Node::Compare(Relation::Equal, a, b) = *self.terms.node(claim)
+            && self.numbers.effort.terms > 0
+            && self.width(claim) > FEW_CASES
+            && self.are_equal_factorwise([a, b])?
+        {
+            return Ok(Search::None);
+        }
         if self.width(claim) <= BLOCK && !matches!(self.terms.node(truth), Node::Fold(..)) {
             return self.scan(claim);
         }

@@ -7,6 +7,7 @@ mod accumulator;
 mod contraction;
 mod counterexample;
 mod exponential;
+mod factorwise;
 mod fold;
 mod fractions;
 mod functions;

@@ -231,7 +231,7 @@ impl Evaluator<'_> {
     }
 
     /// The factors, gathered by the hidden variables that join them, unless a block or a table is too large.
-    fn blocks(&self, hidden: &[Var], factors: &[Term]) -> Option<Vec<(Vec<Var>, Vec<Term>)>> {
+    pub(super) fn blocks(&self, hidden: &[Var], factors: &[Term]) -> Option<Vec<(Vec<Var>, Vec<Term>)>> {
         let mut places: FxHashMap<Var, usize> = hidden.iter().copied().zip(1..).collect();
         let mut blocks: Vec<(Vec<Var>, Vec<Term>)> = vec![Default::default()];
         blocks.extend(hidden.iter().map(|&variable| (vec![variable], Vec::new())));

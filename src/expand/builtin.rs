@@ -120,6 +120,9 @@ impl<'p> Expander<'p> {
                 }
                 Value::from_array(self.reshaped(array, shape)?)
             }
+            Builtin::Put if let Some(sequence) = Self::as_sequence(first) => {
+                self.open_put(sequence, number(1)?, &values[2], span)?
+            }
             Builtin::Put => self.put(first.array(first_span)?, number(1)?, &values[2], arguments)?,
             Builtin::Proportional => Value::Truth(self.proportional(first, &values[1], span)?),
             Builtin::Similar => Value::Truth(self.similar(first, &values[1], span)?),

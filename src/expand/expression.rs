@@ -155,9 +155,8 @@ impl<'p> Expander<'p> {
 
     fn index(&mut self, array: &'p Expr, subscripts: &'p [Subscript]) -> Expanded<Value> {
         let (mut value, mut subscripts) = (self.expand(array)?, subscripts);
-        if let (Some(sequence), [Subscript::At(first), rest @ ..]) = (Self::as_sequence(&value), subscripts) {
-            let position = self.number(first)?;
-            (value, subscripts) = (self.open_index(sequence, position, first.span)?, rest);
+        while let (Value::Domain(list), [first, rest @ ..], Some(_)) = (&value, subscripts, &self.survey) {
+            (value, subscripts) = (self.open_subscript(&list.clone(), first, rest.is_empty())?, rest);
             if rest.is_empty() {
                 return Ok(value);
             }

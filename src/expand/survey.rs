@@ -8,7 +8,7 @@ use super::domain::Domain;
 use super::{Array, Cases, Expanded, Expander, Halt, Need, Value};
 use crate::budget::Stop;
 use crate::number::{Function, Rational};
-use crate::syntax::{Span, Statement};
+use crate::syntax::{Span, Statement, Subscript};
 use crate::term::{Fold, Link, Node, Relation, Term, Terms, Var};
 use rustc_hash::FxHashMap;
 
@@ -137,7 +137,57 @@ impl<'p> Expander<'p> {
         self.substituted(&sequence.element, &[(sequence.site, site)])
     }
 
-    pub(super) fn open_index(&mut self, sequence: &Sequence, index: Term, span: Span) -> Expanded<Value> {
+    /// One subscript of a sequence, or of a list of them.
+    pub(super) fn open_subscript(&mut self, list: &Domain, subscript: &'p Subscript, is_last: bool) -> Expanded<Value> {
+        match (list, subscript) {
+            (Domain::Sequence(sequence), Subscript::At(index)) => {
+                let position = self.number(index)?;
+                self.require_site(sequence, position, index.span)?;
+                self.substituted(&sequence.element, &[(sequence.site, position)])
+            }
+            (Domain::Sequence(sequence), Subscript::Slice(start, end)) if is_last => {
+                let mut ends = [Term::ZERO, sequence.length];
+                for (place, expr) in [start, end].into_iter().enumerate().filter_map(|(k, e)| Some((k, e.as_ref()?))) {
+                    ends[place] = self.number(expr)?;
+                    let longer = Sequence { length: self.terms.add(&[sequence.length, Term::ONE]), ..sequence.clone() };
+                    self.require_site(&longer, ends[place], expr.span)?;
+                }
+                let ((site, position), length) = (self.fresh_marker(), self.terms.sub(ends[1], ends[0]));
+                self.open_extent(length)?;
+                let shifted = self.terms.add(&[ends[0], position]);
+                let element = self.substituted(&sequence.element, &[(sequence.site, shifted)])?;
+                self.sequence(site, element, length)
+            }
+            (Domain::List(rows), Subscript::At(index)) => {
+                let position = self.number(index)?;
+                rows.get(self.count(position, index.span, "an index")?).cloned().map_or_else(unsupported, Ok)
+            }
+            _ => unsupported(),
+        }
+    }
+
+    /// `put(sequence, index, new)`.
+    pub(super) fn open_put(&mut self, sequence: &Sequence, index: Term, new: &Value, span: Span) -> Expanded<Value> {
+        self.require_site(sequence, index, span)?;
+        let (site, position) = self.fresh_marker();
+        let old = self.substituted(&sequence.element, &[(sequence.site, position)])?;
+        let is_here = self.terms.equal(position, index);
+        let element =
+            self.merge(is_here, &[new.clone(), old], span, |terms, both| terms.choose(is_here, both[0], both[1]))?;
+        self.sequence(site, element, sequence.length)
+    }
+
+    /// An array whose rows are sequences, all of one length and shape.
+    pub(super) fn open_rows(&mut self, rows: &[Value]) -> Expanded<Value> {
+        let form = |row: &Value| Self::as_sequence(row).map(|sequence| (sequence.length, sequence.element.describe()));
+        if rows.iter().all(|row| form(row) == form(&rows[0])) {
+            Ok(Value::Domain(Domain::List(rows.to_vec()).into()))
+        } else {
+            unsupported()
+        }
+    }
+
+    fn require_site(&mut self, sequence: &Sequence, index: Term, span: Span) -> Expanded<()> {
         let terms = &mut self.terms;
         let wraps = matches!(terms.node(index), Node::Chain(Link::Wrap, parts) if parts[1] == sequence.length);
         if !(wraps && terms.facts(index).integer) {
@@ -149,7 +199,7 @@ impl<'p> Expander<'p> {
             let is_index = terms.and(&conditions);
             self.require(Need::Meaningful, is_index, span, "this index is outside the chain")?;
         }
-        self.substituted(&sequence.element, &[(sequence.site, index)])
+        Ok(())
     }
 
     /// `a @ b`.

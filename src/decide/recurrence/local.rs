@@ -83,6 +83,18 @@ impl Reader<'_> {
     fn is_regular(&mut self, term: Term) -> Option<()> {
         match self.terms.node(term).clone() {
             Node::Chain(Link::Digit { .. }, _) => self.read(term).map(drop),
+            // An index that wraps is the plain one but near the ends, where it is one length more or less.
+            Node::Compare(_, a, b) if let Node::Chain(Link::Wrap, parts) = self.terms.node(a).clone() => {
+                let (index, length, other) = (self.affine(parts[0])?, self.affine(parts[1])?, self.affine(b)?);
+                let pace = Some(&index.per_site * &self.extent(index.site?)?.per_length)
+                    .filter(|pace| *pace > Rational::ZERO)?;
+                (index.per_length.is_zero() && pace == length.per_length && length.site.or(other.site).is_none())
+                    .then_some(())?;
+                self.settles_in_sign(&index)?;
+                self.settles_in_sign(&index.plus(&length.scaled(&-&Rational::ONE))?)?;
+                let difference = index.plus(&other.scaled(&-&Rational::ONE))?;
+                (-1..=1).try_for_each(|laps| self.settles_in_sign(&difference.plus(&length.scaled(&laps.into()))?))
+            }
             Node::Compare(_, a, b) => {
                 let difference = self.terms.sub(a, b);
                 let difference = self.affine(difference)?;
