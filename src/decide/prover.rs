@@ -122,7 +122,16 @@ impl<'a> Prover<'a> {
                 effort.terms = 0;
             }
             let start = Instant::now();
-            let found = match self.sweep(open, effort)? {
+            let swept = match self.sweep(open, effort) {
+                // Symbols may find a way round a plan that is too long.
+                Err(Stop::Limit(_) | Stop::Memory(_))
+                    if rung == 0 && !open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal)) =>
+                {
+                    continue;
+                }
+                swept => swept?,
+            };
+            let found = match swept {
                 None => self.try_parameters(open, rung)?,
                 found => found,
             };

@@ -13,6 +13,8 @@ use std::time::Duration;
 
 /// An equation with no more cases than this is not taken apart.
 const FEW_CASES: u128 = 32;
+/// The multiply-adds of a long contraction.
+const LONG: f64 = 1e6;
 /// How long a search that cannot finish goes on, in the hope of an early counterexample.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -34,12 +36,9 @@ impl Evaluator<'_> {
     /// A counterexample to `truth` where `guard` holds, over their variables that are not fixed.
     pub fn search(&mut self, guard: Term, truth: Term) -> Result<Search, Stop> {
         let claim = self.terms.implies(guard, truth);
-        // Symbols are dear, and cyclotomic networks are not.
-        if let Node::Compare(Relation::Equal, a, b) = *self.terms.node(claim)
-            && self.numbers.effort.terms > 0
-            && self.width(claim) > FEW_CASES
-            && self.are_equal_factorwise([a, b])?
-        {
+        // Symbols are dear, so this comes first for them, and for other numbers only before a long contraction.
+        let has_symbols = self.numbers.effort.terms > 0;
+        if has_symbols && self.width(claim) > FEW_CASES && self.holds_factorwise(claim)? {
             return Ok(Search::None);
         }
         if self.width(claim) <= BLOCK && !matches!(self.terms.node(truth), Node::Fold(..)) {
@@ -61,6 +60,9 @@ impl Evaluator<'_> {
         if self.holds_in_part(guard, truth)? {
             return Ok(Search::None);
         }
+        if self.is_unknowable(truth) {
+            return Ok(Search::Unknown(Vec::new()));
+        }
         // A sum of numbers from 0 up is 0 exactly when each is.
         let failure = match *self.terms.node(truth) {
             Node::Compare(Relation::Equal, a, b) => {
@@ -72,6 +74,9 @@ impl Evaluator<'_> {
         let (weight, variables) = (self.terms.choose(guard, failure, Term::ZERO), self.scope(claim));
         let products = self.lower(weight, Grain::Tables)?;
         let Some(networks) = self.networks(&products, &variables, &[])? else { return self.scan(claim) };
+        if !has_symbols && networks.iter().any(|network| network.plan.cost() > LONG) && self.holds_factorwise(claim)? {
+            return Ok(Search::None);
+        }
         let total = self.contract(&networks)?;
         Ok(match self.numbers.is_zero(&total[0])? {
             Some(true) => Search::None,
@@ -85,6 +90,11 @@ impl Evaluator<'_> {
             }
             None => Search::Unknown(Vec::new()),
         })
+    }
+
+    fn holds_factorwise(&mut self, claim: Term) -> Result<bool, Stop> {
+        let Node::Compare(Relation::Equal, a, b) = *self.terms.node(claim) else { return Ok(false) };
+        self.are_equal_factorwise([a, b])
     }
 
     fn search_each(&mut self, guard: Term, truths: &[Term]) -> Result<Search, Stop> {
