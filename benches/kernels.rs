@@ -1,13 +1,14 @@
 //! Times the log-amplitudes of 100,000 configurations of an RBM with 40 visible and 160 hidden spins.
 //!
 //! `cargo bench --bench kernels -- real` (or `complex`) prints one amplitude, the mean of the real parts and
-//! the seconds taken.
+//! the seconds taken, on the processor and on the clock. They include building the kernel.
 //! `RAYON_NUM_THREADS` sets the threads.
 
 use certensor::budget::Budget;
 use certensor::model::kernels::{Kernel, Number};
 use certensor::model::{Entry, Layer, Model, Rbm};
 use certensor::number::Rational;
+use cpu_time::ProcessTime;
 use num_complex::{Complex, Complex64};
 use std::time::Instant;
 
@@ -33,13 +34,12 @@ fn time<T: Number>(is_complex: bool) -> Result<(), String> {
     let words = (0..ROWS).map(|row| row.wrapping_mul(0x9E37_79B9_7F4A_7C15));
     let spins: Vec<f64> =
         words.flat_map(|word| (0..VISIBLE).map(move |v| 1.0 - 2.0 * (word >> v & 1) as f64)).collect();
-    let kernel = Kernel::new(&model(is_complex), &Budget::generous())?;
-    let start = Instant::now();
-    let logs: Vec<T> = kernel.log_amplitudes(&spins)?;
-    let seconds = start.elapsed().as_secs_f64();
+    let (model, clock, processor) = (model(is_complex), Instant::now(), ProcessTime::now());
+    let logs: Vec<T> = Kernel::new(&model, &Budget::generous())?.log_amplitudes(&spins)?;
+    let (seconds, elapsed) = (processor.elapsed().as_secs_f64(), clock.elapsed().as_secs_f64());
     let mean = logs.iter().map(|log| log.widen().re).sum::<f64>() / ROWS as f64;
     let second = logs[1].widen().exp();
-    println!("result [{}, {}, {mean}]\ntime {seconds:.5}", second.re, second.im);
+    println!("result [{}, {}, {mean}]\ntime {seconds:.5}\nelapsed {elapsed:.5}", second.re, second.im);
     Ok(())
 }
 

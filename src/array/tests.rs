@@ -113,3 +113,78 @@ fn saved_arrays_load_again() {
     assert_eq!(saved(&[2], &[0.25.into(), 3.0.into()], true), "[2] 1/4 3");
     assert_eq!(saved(&[], &[0.25.into()], true), "[] 1/4");
 }
+
+fn floats(bytes: impl AsRef<[u8]>) -> Result<Floats, String> {
+    parse_floats(bytes.as_ref(), &crate::budget::Budget::generous()).map_err(|reason| reason.to_string())
+}
+
+#[test]
+fn floats_keep_their_type_and_their_infinities() {
+    let data = [1.5, f32::INFINITY, f32::NAN, -0.0].map(f32::to_be_bytes).concat();
+    let single = floats(npy("'>f4'", "True", "(2, 1, 2)", &data)).unwrap();
+    assert_eq!(
+        format!("{:?} {:?} {:?}", single.shape, single.re, single.float),
+        "[2, 1, 2] [1.5, NaN, inf, -0.0] Some(Single)"
+    );
+    assert_eq!(floats(npy("'>c8'", "False", "(2,)", &data)).unwrap().im, Some(vec![f64::INFINITY, 0.0]));
+    assert_eq!(
+        floats(npz(CompressionMethod::Deflated, &[("x.npy", 3)])).map(|x| (x.re, x.float)),
+        Ok((vec![3.0], None))
+    );
+    assert!(floats(npy("'<i8'", "False", "()", &i64::MAX.to_le_bytes())).unwrap_err().contains("no double holds"));
+    assert!(floats(npy("'|u1'", "False", "()", &[1, 2])).unwrap_err().contains("save one array"));
+}
+
+#[test]
+fn tables_are_read_as_programs_and_spreadsheets_write_them() {
+    let utf16: Vec<u8> = "\u{FEFF}1.5\t-2\r\n0.25\t4\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let texts = [
+        "# x y\n1.500000000000000000e+00 -2.0e+00\n2.5e-01 4.0e+00\n",
+        "\u{FEFF}Results\r\nre,im\r\n\"1.5\",\"-2\",\r\n,,\r\n.25, +4,\r\n",
+        "1,5;−2\r0,25;4\r",
+        "1.5D+00 -2d0 # first\n\n2.5E-1 4",
+        "1.5f0\t-2.0f0\n2.5f-1\t4.0f0",
+    ];
+    for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
+        assert_eq!(floats(bytes).map(|x| (x.shape, x.re, x.im)), Ok((vec![2, 2], vec![1.5, -2.0, 0.25, 4.0], None)));
+    }
+    for text in [
+        " (1e+00-2.5e-01j)\n (3+0j)",
+        "(1+-0.25j)\n3",
+        "1.0 - 2.5e-1im\n3.0 + 0.0im",
+        "(1, -0.25)\n(3,0)",
+        "1-0.25i\n3",
+    ] {
+        assert_eq!(
+            floats(text).map(|x| (x.shape, x.re, x.im)),
+            Ok((vec![2], vec![1.0, 3.0], Some(vec![-0.25, 0.0]))),
+            "{text}"
+        );
+    }
+    let odd = floats("NaN + NaN*im\n-Inf32\n(inf-infj)").unwrap();
+    assert_eq!(format!("{:?} {:?}", odd.re, odd.im), "[NaN, -inf, inf] Some([NaN, 0.0, -inf])");
+    let kind = |text| floats(text).map(|x| (x.float, x.digits)).unwrap();
+    assert_eq!(
+        [kind("1,-1\n0,1"), kind("0.00125\n1"), kind("0.1f0")],
+        [(None, None), (Some(Float::Double), Some(3)), (Some(Float::Single), Some(1))]
+    );
+}
+
+#[test]
+fn doubtful_tables_are_refused_with_the_line() {
+    let cases = [
+        ("1 2\n3", "line 2 has 1 numbers, and line 1 has 2"),
+        ("1,,2", "line 1 has an empty cell"),
+        ("#NUM!\n1", "on line 1, \"#NUM!\" is not a number"),
+        ("NA\n1", "on line 1"),
+        ("1.2.3\n1", "on line 1"),
+        ("1\ntotal", "on line 2"),
+        ("(1.5)", "is not a number"),
+        ("0,0812\n1,5", "decimal comma"),
+        ("1,234;5,678", "decimal comma"),
+        ("# nothing", "no numbers"),
+    ];
+    for (text, cause) in cases {
+        assert!(floats(text).unwrap_err().contains(cause), "{text}: {:?}", floats(text));
+    }
+}

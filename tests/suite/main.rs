@@ -4,6 +4,7 @@ mod bad_input;
 mod commands;
 mod differential;
 mod generator;
+mod models;
 mod oracle;
 mod proofs;
 mod support;

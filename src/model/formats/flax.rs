@@ -34,7 +34,7 @@ pub(super) fn package(
     if !["RBM", "RBMSymm", "RBMModPhase", "Jastrow"].contains(&class(model)) {
         return Err(format!("its model is {}, not an RBM or a Jastrow state", model["_target_"]).into());
     }
-    if model["activation"].as_str().is_some_and(|name| !name.ends_with(".log_cosh>")) {
+    if model["activation"].as_str().is_some_and(|name| !name.trim_end_matches([' ', '>']).ends_with(".log_cosh")) {
         return Err(format!("its activation is {}, not log_cosh", model["activation"]).into());
     }
     let hilbert = object.get("hilbert").unwrap_or(&object["sampler"]["hilbert"]);

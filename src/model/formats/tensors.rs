@@ -60,7 +60,7 @@ pub(super) fn chain(
     // TeNPy keeps a norm outside the tensors, and quimb a power of ten.
     let factor = match (note("norm")?.unwrap_or(Entry::ONE), note("exponent")?.unwrap_or(Entry::ZERO)) {
         (norm, exponent) if exponent == Entry::ZERO => norm,
-        (norm, exponent) => Entry::Expression(format!("({norm}) * 10^({exponent})").into()),
+        (norm, exponent) => Entry::parse(&format!("({norm}) * 10^({exponent})"), budget)?,
     };
     let conventions = Conventions {
         axes: Some(axes.to_owned()),

@@ -17,7 +17,7 @@ pub(super) type Rows<S> = Lanes<S, { ROWS / 8 }>;
 
 /// `bias + s . weights`, with a field for each column.
 pub(super) struct Fields {
-    bias: Vec<Complex64>,
+    pub bias: Vec<Complex64>,
     weights: Vec<Complex64>,
     /// The real parts, then the imaginary: for each tile of columns its biases, then a row for each site.
     tiles: [Vec<[f64; TILE]>; 2],
@@ -75,6 +75,24 @@ pub(super) fn unpack<S: Simd>(rows: Rows<S>) -> [f64; ROWS] {
     let mut values = [0.0; ROWS];
     rows.store(&mut values);
     values
+}
+
+/// The product of two numbers given by their parts. The second part of a real number is ignored.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn times<S: Simd, const W: usize, const COMPLEX: bool>(
+    [a, b]: [Lanes<S, W>; 2],
+    [c, d]: [Lanes<S, W>; 2],
+) -> [Lanes<S, W>; 2] {
+    if COMPLEX { [a.fma(c, -(b * d)), a.fma(d, b * c)] } else { [a * c, b] }
+}
+
+/// Divides by the power of two that brings the larger part into [1, 2), and returns its exponent.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn rescale<S: Simd, const W: usize, const COMPLEX: bool>([re, im]: &mut [Lanes<S, W>; 2]) -> Lanes<S, W> {
+    let exponent = if COMPLEX { re.abs().max(im.abs()) } else { *re }.exponent();
+    let scale = (-exponent).exp2();
+    (*re, *im) = (*re * scale, if COMPLEX { *im * scale } else { *im });
+    exponent
 }
 
 /// `1/k!`.

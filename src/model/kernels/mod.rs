@@ -20,6 +20,7 @@ mod jastrow;
 mod mps;
 mod rbm;
 mod scalar;
+mod tables;
 #[cfg(test)]
 mod tests;
 mod walker;

@@ -5,9 +5,10 @@
 //! moduli are at most 1, are multiplied with their powers of two kept apart. So nothing overflows, and a configuration
 //! needs one logarithm.
 
-use super::block::{Fields, MAX_ANGLE, ROWS, Rows, Sum, TILE, decay, polar, unpack};
+use super::block::{Fields, MAX_ANGLE, ROWS, Rows, Sum, TILE, decay, polar, rescale, times, unpack};
 use super::floats;
-use super::scalar::{Scaled, log_mean};
+use super::scalar::{Scaled, ln, log_mean};
+use super::tables::Tables;
 use crate::budget::Budget;
 use crate::model::{Rbm, Values};
 use crate::number::Rational;
@@ -27,6 +28,7 @@ pub(super) struct Machine {
     constant: Complex64,
     /// The middle of each spin's two values and half their distance; none if some spin has another number of values.
     pairs: Option<Vec<[(f64, f64); TILE]>>,
+    tables: Option<Tables>,
 }
 
 impl Machine {
@@ -39,9 +41,12 @@ impl Machine {
         let terms: BigInt = values.iter().map(Vec::len).product();
         let pair = |values: &Vec<f64>| ((values[0] + values[1]) / 2.0, (values[0] - values[1]).abs() / 2.0);
         let tile = |tile: &[Vec<f64>]| std::array::from_fn(|k| tile.get(k).map(pair).unwrap_or_default());
+        let linear = Fields::new(vec![Complex64::ZERO], floats(&visible.bias, budget)?);
+        let fields = Fields::new(floats(&hidden.bias, budget)?, floats(&rbm.weights[0], budget)?);
         Ok(Machine {
-            linear: Fields::new(vec![Complex64::ZERO], floats(&visible.bias, budget)?),
-            fields: Fields::new(floats(&hidden.bias, budget)?, floats(&rbm.weights[0], budget)?),
+            tables: Tables::new(&visible.values.iter().map(doubles).collect::<Vec<_>>(), &values, &linear, &fields),
+            linear,
+            fields,
             constant: Scaled::of(&rbm.factor.times(&terms.into()), budget)?.ln(),
             pairs: values.iter().all(|values| values.len() == 2).then(|| values.chunks(TILE).map(tile).collect()),
             values,
@@ -49,15 +54,22 @@ impl Machine {
     }
 
     pub fn logarithms(&self, level: Level, block: &[[f64; ROWS]], out: &mut [Complex64]) {
-        match &self.pairs {
-            Some(pairs) if self.fields.is_real && self.linear.is_real => {
-                dispatch!(level, simd => self.in_lanes::<_, false>(simd, pairs, block, out));
-            }
-            Some(pairs) => dispatch!(level, simd => self.in_lanes::<_, true>(simd, pairs, block, out)),
-            None => out.fill(f64::NAN.into()),
+        if self.fields.is_real && self.linear.is_real {
+            self.quickly::<false>(level, block, out);
+        } else {
+            self.quickly::<true>(level, block, out);
         }
         for (lane, value) in out.iter_mut().enumerate() {
             *value = self.constant + if value.is_finite() { *value } else { self.singly(block, lane) };
+        }
+    }
+
+    /// It leaves a value that is not finite where it has no answer.
+    fn quickly<const COMPLEX: bool>(&self, level: Level, block: &[[f64; ROWS]], out: &mut [Complex64]) {
+        match (&self.tables, &self.pairs) {
+            (Some(tables), _) => dispatch!(level, simd => tables.logarithms::<_, COMPLEX>(simd, block, out)),
+            (_, Some(pairs)) => dispatch!(level, simd => self.in_lanes::<_, COMPLEX>(simd, pairs, block, out)),
+            _ => out.fill(f64::NAN.into()),
         }
     }
 
@@ -70,7 +82,6 @@ impl Machine {
         self.linear.of(spins())[0] + hidden.sum::<Complex64>()
     }
 
-    /// It leaves a value that is not finite where it has no answer.
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn in_lanes<S: Simd, const COMPLEX: bool>(
         &self,
@@ -82,7 +93,7 @@ impl Machine {
         let zero = Rows::splat(simd, 0.0);
         let mut sum_re = Sum::new(self.linear.tile(simd, 0, 0, block)[0]);
         let mut sum_im = Sum::new(if COMPLEX { self.linear.tile(simd, 1, 0, block)[0] } else { zero });
-        let (mut re, mut im, mut twos, mut widest) = (zero.constant(1.0), zero, zero, zero);
+        let (mut product, mut twos, mut widest) = ([zero.constant(1.0), zero], zero, zero);
         for (tile, pairs) in pairs.iter().enumerate() {
             let xs = self.fields.tile(simd, 0, tile, block);
             let ys = if COMPLEX { self.fields.tile(simd, 1, tile, block) } else { xs };
@@ -97,33 +108,26 @@ impl Machine {
                     let angle = gap * ys[k];
                     widest = widest.max(angle.abs());
                     let (cos, sin) = polar(radius, angle);
-                    let cos = cos + zero.constant(1.0);
-                    (re, im) = (re.fma(cos, -(im * sin)), re.fma(sin, im * cos));
+                    product = times::<S, _, true>(product, [cos + zero.constant(1.0), sin]);
                 } else {
-                    re = re.fma(radius, re);
+                    product[0] = product[0].fma(radius, product[0]);
                 }
             }
             // No double is within 1e-19 of a zero of cosh, so one tile cannot underflow.
-            let exponent = if COMPLEX { re.abs().max(im.abs()) } else { re }.exponent();
-            let scale = (-exponent).exp2();
-            (re, twos) = (re * scale, twos + exponent);
+            twos = twos + rescale::<S, _, COMPLEX>(&mut product);
             sum_re.add(lead_re);
             if COMPLEX {
-                im = im * scale;
                 sum_im.add(lead_im);
             }
         }
         let sum_re = (twos - zero.constant((TILE * pairs.len()) as f64)).fma(zero.constant(LN_2), sum_re.total);
         let (sum_re, sum_im, re, im, widest) =
-            (unpack(sum_re), unpack(sum_im.total), unpack(re), unpack(im), unpack(widest));
+            (unpack(sum_re), unpack(sum_im.total), unpack(product[0]), unpack(product[1]), unpack(widest));
         for (k, value) in out.iter_mut().enumerate() {
             *value = match COMPLEX {
                 false => (sum_re[k] + re[k].ln()).into(),
                 true if widest[k] > MAX_ANGLE => f64::NAN.into(),
-                true => Complex64::new(
-                    sum_re[k] + 0.5 * (re[k] * re[k] + im[k] * im[k]).ln(),
-                    sum_im[k] + im[k].atan2(re[k]),
-                ),
+                true => Complex64::new(sum_re[k], sum_im[k]) + ln(Complex64::new(re[k], im[k])),
             };
         }
     }

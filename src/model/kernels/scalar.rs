@@ -69,7 +69,7 @@ pub fn log_cosh<T: Number>(z: T) -> T {
             _ => sinh.hypot(cos).ln(),
         }
     };
-    T::narrow(Complex64::new(re, if y == 0.0 { 0.0 } else { (x.tanh() * sin).atan2(cos) }))
+    T::narrow(Complex64::new(re, if y == 0.0 { 0.0 } else { (x.tanh() * sin + 0.0).atan2(cos) }))
 }
 
 /// The logarithm of the mean of `exp(value * field)` over a hidden spin's values.
@@ -91,6 +91,12 @@ pub(super) fn exp(log: Complex64) -> Complex64 {
         PI => (-log.re.exp()).into(),
         _ => log.exp(),
     }
+}
+
+/// The logarithm of a number whose square is in range.
+#[inline]
+pub(super) fn ln(z: Complex64) -> Complex64 {
+    Complex64::new(0.5 * z.norm_sqr().ln(), z.arg())
 }
 
 /// `mantissa * 2^twos`.
