@@ -1,6 +1,7 @@
 """Times certensor against a program tuned for each workload, and checks that their answers agree.
 
-The two take turns, on one thread. Our time is the whole process; a peer's is the compute time that it prints.
+The two take turns, on one thread. Our time is the whole process; a peer's is the compute time that it prints, and so
+is that of a float kernel, which is called through the library.
 """
 
 import argparse
@@ -15,7 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS", "RAYON_NUM_THREADS"], "1")
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Workload:
     agreement: Callable[[str, str], str]
     """From our answer and the peer's, a truth in the claim language that says they agree."""
     threaded: bool = False
+    kernel: bool = False
+    """Whether `ours` are the arguments of `benches/kernels.rs`."""
 
 
 def gap(program: str, setting: str) -> list[str]:
@@ -56,6 +59,10 @@ def same_coefficients(ours: str, peer: str) -> str:
 
 def close(tolerance: str) -> Callable[[str, str], str]:
     return lambda ours, peer: f"({ours}) / ({peer}) == 1 within {tolerance}"
+
+
+def same_entries(ours: str, peer: str) -> str:
+    return f"all(x[k] == y[k] within 1e-11*abs(y[k]) for k in range(len(y))) where x = {ours} where y = {peer}"
 
 
 WORKLOADS = [
@@ -107,6 +114,26 @@ WORKLOADS = [
         threaded=True,
     ),
     Workload(
+        "W4f",
+        "100,000 real log-amplitudes in floats",
+        ["real"],
+        "NetKet",
+        python("w4f_real_netket.py", 100_000),
+        2,
+        same_entries,
+        kernel=True,
+    ),
+    Workload(
+        "W4fc",
+        "100,000 complex log-amplitudes in floats",
+        ["complex"],
+        "NumPy",
+        python("w4f_complex_numpy.py", 100_000),
+        2,
+        same_entries,
+        kernel=True,
+    ),
+    Workload(
         "W5",
         "fidelity to 9 digits, N = 30",
         evaluate("F", "fidelity", "--set", "N=30", "--digits", "9"),
@@ -145,9 +172,13 @@ def run_ours(binary: Path, arguments: list[str], jobs: int = 1) -> tuple[float, 
     return seconds, value["exact"] or f"{value['re']['mid']} + i*({value['im']['mid']})"
 
 
-def run_peer(command: list[str]) -> tuple[float, str]:
+def run_self_timed(command: list[str]) -> tuple[float, str]:
     lines = dict(line.partition(" ")[::2] for line in output(command).splitlines())
     return float(lines["time"]) + float(lines.get("build", 0)), lines["result"]
+
+
+def run_kernel(arguments: list[str]) -> tuple[float, str]:
+    return run_self_timed(["../scripts/cargo", "bench", "--quiet", "--locked", "--bench", "kernels", "--", *arguments])
 
 
 def row(*cells: str) -> None:
@@ -166,7 +197,8 @@ def ratio(slow: list[float], fast: list[float]) -> float:
 def compare(binary: Path, workload: Workload, rounds: int) -> None:
     ours, peers, paired = [], [], []
     for _ in range(rounds):
-        (peer_seconds, expected), (seconds, answer) = run_peer(workload.peer), run_ours(binary, workload.ours)
+        peer_seconds, expected = run_self_timed(workload.peer)
+        seconds, answer = run_kernel(workload.ours) if workload.kernel else run_ours(binary, workload.ours)
         truth = workload.agreement(answer, expected)
         if output([str(binary), "eval", truth]) != "true\n":
             sys.exit(f"{workload.name}: the answers differ, for this is false: {truth}")
