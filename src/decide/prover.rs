@@ -207,6 +207,7 @@ impl<'a> Prover<'a> {
         while let Some(&(place, goal, _)) = open.get(position) {
             let (holds, witness) = match rung {
                 _ if !self.has_parameters(goal) => (false, None),
+                0 if self.is_gadget(goal)? => (true, None),
                 0 => (false, self.try_first_points(goal)?),
                 1 => (self.holds_in_each_case(goal, IN_SYMBOLS[0])?, None),
                 2 => (false, self.try_many_points(goal)?),
@@ -226,6 +227,17 @@ impl<'a> Prover<'a> {
             if holds { drop(open.remove(position)) } else { position += 1 }
         }
         Ok(None)
+    }
+
+    /// Whether a goal with many spins holds factor by factor. Trying even one point of it may take long.
+    fn is_gadget(&mut self, goal: Goal) -> Result<bool, Stop> {
+        let holds = goal.guard == Term::ONE
+            && self.terms.free(goal.truth).len() > 8
+            && self.evaluator(IN_SYMBOLS[0], &Vec::new()).holds_factorwise(goal.truth)?;
+        if holds {
+            self.method = self.method.max(Method::Symbolic);
+        }
+        Ok(holds)
     }
 
     /// Whether evaluation with free parameters shows that a goal holds. `false` says nothing.

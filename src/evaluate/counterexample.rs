@@ -11,10 +11,9 @@ use crate::term::{Fold, Node, Relation, Term, Var};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
-/// An equation with no more cases than this is not taken apart.
-const FEW_CASES: u128 = 32;
-/// The multiply-adds of a long contraction.
-const LONG: f64 = 1e6;
+/// An equation with more cases than this is first tried factor by factor; sooner in symbols, which are dear.
+const MANY: u128 = 1 << 40;
+const MANY_IN_SYMBOLS: u128 = 32;
 /// How long a search that cannot finish goes on, in the hope of an early counterexample.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -36,9 +35,8 @@ impl Evaluator<'_> {
     /// A counterexample to `truth` where `guard` holds, over their variables that are not fixed.
     pub fn search(&mut self, guard: Term, truth: Term) -> Result<Search, Stop> {
         let claim = self.terms.implies(guard, truth);
-        // Symbols are dear, so this comes first for them, and for other numbers only before a long contraction.
-        let has_symbols = self.numbers.effort.terms > 0;
-        if has_symbols && self.width(claim) > FEW_CASES && self.holds_factorwise(claim)? {
+        let least_width = if self.numbers.effort.terms > 0 { MANY_IN_SYMBOLS } else { MANY };
+        if self.width(claim) > least_width && self.holds_factorwise(claim)? {
             return Ok(Search::None);
         }
         if self.width(claim) <= BLOCK && !matches!(self.terms.node(truth), Node::Fold(..)) {
@@ -74,9 +72,6 @@ impl Evaluator<'_> {
         let (weight, variables) = (self.terms.choose(guard, failure, Term::ZERO), self.scope(claim));
         let products = self.lower(weight, Grain::Tables)?;
         let Some(networks) = self.networks(&products, &variables, &[])? else { return self.scan(claim) };
-        if !has_symbols && networks.iter().any(|network| network.plan.cost() > LONG) && self.holds_factorwise(claim)? {
-            return Ok(Search::None);
-        }
         let total = self.contract(&networks)?;
         Ok(match self.numbers.is_zero(&total[0])? {
             Some(true) => Search::None,
@@ -92,7 +87,8 @@ impl Evaluator<'_> {
         })
     }
 
-    fn holds_factorwise(&mut self, claim: Term) -> Result<bool, Stop> {
+    /// Whether a truth is an equation that is shown factor by factor. `false` says nothing.
+    pub fn holds_factorwise(&mut self, claim: Term) -> Result<bool, Stop> {
         let Node::Compare(Relation::Equal, a, b) = *self.terms.node(claim) else { return Ok(false) };
         self.are_equal_factorwise([a, b])
     }
