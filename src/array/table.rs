@@ -79,7 +79,7 @@ fn looks_like_a_value(word: &str) -> bool {
 /// Commas are decimal marks where semicolons or tabs part the cells.
 fn has_decimal_commas(rows: &[(usize, &str)]) -> Result<bool, Reason> {
     let anywhere = |marks: &[char]| rows.iter().any(|(_, line)| line.contains(marks));
-    if !anywhere(&[',']) || anywhere(&['.', '(']) {
+    if !anywhere(&[',']) || anywhere(&['(']) || anywhere(&['.']) && !anywhere(&[';', '\t']) {
         return Ok(false);
     }
     // The digits on either side of each comma that could be a decimal mark.
@@ -97,12 +97,12 @@ fn has_decimal_commas(rows: &[(usize, &str)]) -> Result<bool, Reason> {
     let could_be_thousands =
         |(_, before, after): (_, &str, &str)| before.len() <= 3 && before != "0" && after.len() == 3;
     let doubtful = match parted {
-        true => marks.clone().next().filter(|_| marks.clone().all(could_be_thousands)),
+        true => marks.clone().next().filter(|_| anywhere(&['.']) || marks.clone().all(could_be_thousands)),
         false => marks.clone().find(|(_, _, after)| single && after.len() > 1),
     };
     match doubtful {
         Some((line, before, after)) => Err(format!(
-            "on line {line}, `{before},{after}` may have a decimal comma or not; write numbers with a decimal point"
+            "on line {line}, `{before},{after}` may have a decimal comma or not; use decimal points and no marks for thousands"
         )
         .into()),
         None => Ok(parted),

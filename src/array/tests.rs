@@ -182,6 +182,7 @@ fn doubtful_tables_are_refused_with_the_line() {
         ("(1.5)", "is not a number"),
         ("0,0812\n1,5", "decimal comma"),
         ("1,234;5,678", "decimal comma"),
+        ("1.294,06;3,5", "decimal comma"),
         ("# nothing", "no numbers"),
     ];
     for (text, cause) in cases {
