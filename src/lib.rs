@@ -22,6 +22,8 @@ pub mod decide;
 
 pub mod model;
 
+pub mod audit;
+
 pub mod report;
 
 pub mod cli;

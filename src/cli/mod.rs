@@ -1,5 +1,6 @@
 //! The command line.
 
+mod audit;
 mod check;
 mod console;
 mod eval;
@@ -26,8 +27,8 @@ struct Arguments {
 const EXIT_CODES: &str = "\
 Exit codes (the first that applies):
   2  wrong usage, unreadable input, a claim in error, or nothing to check
-  1  a claim is opposite to what its file says, or a snapshot differs
-  3  a claim is undecided, or a value could not be had within the budget
+  1  a claim is opposite to what its file says, an audit failed, or a snapshot differs
+  3  a claim or an audited row is undecided, or a value could not be had within the budget
   0  everything is as stated";
 
 #[derive(Subcommand)]
@@ -38,6 +39,8 @@ enum Command {
     Eval(eval::Options),
     /// Write a Markdown snapshot of each file's verdicts and tensors
     Report(snapshots::Options),
+    /// Compare floating-point outputs with certified values
+    Audit(Box<audit::Options>),
 }
 
 /// Why a command could not go on. The exit code is 2.
@@ -50,6 +53,7 @@ pub fn main() -> ExitCode {
     let result = match command {
         Command::Check(options) => check::run(&options, &limits, &console),
         Command::Eval(options) => eval::run(&options, &limits, &console),
+        Command::Audit(options) => audit::run(&options, &limits, &console),
         Command::Report(options) => snapshots::run(&options, &limits, &console),
     };
     console.finish(result).exit_code().into()

@@ -58,6 +58,15 @@ impl Limits {
         Budget::new(self.timeout, self.memory.unwrap_or_else(|| installed_memory() / 2))
     }
 
+    fn threads(&self) -> usize {
+        self.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, usize::from), |jobs| jobs.get().into())
+    }
+
+    /// Runs one piece of work that keeps its own budgets.
+    pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Refusal> {
+        Ok(pool(self.threads())?.install(|| guarded(work))?)
+    }
+
     /// Runs `work` on the index of each name, and calls `deliver` on this thread in the order of the names.
     pub fn run<T: Send + 'static>(
         &self,
@@ -78,14 +87,11 @@ impl Limits {
             }
         });
         let hire = |threads: usize| {
-            let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-            let pool = builder.build().map_err(|error| format!("cannot start threads (see --jobs): {error}"))?;
-            let drain = drain.clone();
+            let (pool, drain) = (pool(threads)?, drain.clone());
             pool.spawn_broadcast(move |_| drain());
             Ok::<_, Refusal>(pool)
         };
-        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let mut pools = vec![hire(self.jobs.map_or_else(cores, |jobs| jobs.get().into()))?];
+        let mut pools = vec![hire(self.threads())?];
 
         let (mut running, mut waiting) = (BTreeMap::new(), BTreeMap::new());
         let (mut delivered, mut last_tick) = (0, Instant::now());
@@ -124,6 +130,11 @@ impl Limits {
         }
         Ok(())
     }
+}
+
+fn pool(threads: usize) -> Result<rayon::ThreadPool, Refusal> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    Ok(builder.build().map_err(|error| format!("cannot start threads (see --jobs): {error}"))?)
 }
 
 /// Turns a panic into a reason.

@@ -7,7 +7,7 @@ use crate::syntax::Errors;
 use serde_json::json;
 
 /// An object, from keys and values that are JSON already.
-fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
+pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let members: Vec<_> = members.into_iter().map(|(key, value)| format!("{}: {value}", json!(key))).collect();
     format!("{{{}}}", members.join(", "))
 }

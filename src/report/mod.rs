@@ -1,5 +1,6 @@
 //! Verdicts and values as text, JSON, JUnit, GitHub annotations and Markdown.
 
+pub mod audit;
 pub mod diff;
 mod factor;
 pub mod github;

@@ -4,6 +4,7 @@
 
 mod bins;
 mod cost;
+mod each_row;
 mod feed;
 mod floats;
 mod kernel;
@@ -25,6 +26,7 @@ use model::Model;
 use rows::Grid;
 
 pub use cost::cost;
+pub use each_row::{Extents, each_row};
 
 /// A function of a few variables.
 #[derive(Clone, Debug)]

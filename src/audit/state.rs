@@ -1,0 +1,248 @@
+//! References for a model.
+
+use super::function::{Arguments, Function};
+use super::sensitivity::{self, Chain};
+use super::shallow::{Conditioning, HiddenSpin, Shallow};
+use super::{PREC, Reference, Refusal, Rows, SLACK, logarithm, middle};
+use crate::array::Float;
+use crate::budget::{Budget, Stop};
+use crate::decide::Failure;
+use crate::model::{Entry, Layout, Loaded, Model, Quantity, Rbm};
+use crate::number::{Ball, Rational};
+use crate::syntax::Program;
+use num_complex::{Complex, Complex64};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+/// A model that is ready to be audited.
+pub struct State {
+    pub(super) model: Model,
+    pub(super) quantity: Quantity,
+    /// The type of the weights, unless they are exact.
+    pub(super) float: Option<Float>,
+    pub(super) layout: Option<Layout>,
+    /// The values of each visible spin.
+    pub(super) values: Vec<Vec<f64>>,
+    /// The amplitude is the product of their principal powers.
+    parts: Vec<(Part, Entry)>,
+}
+
+enum Part {
+    Shallow(Shallow),
+    Mps(Function, Chain),
+    /// With the roundings allowed in its logarithm.
+    Jastrow(Function, f64),
+    /// With the sum of the moduli of its terms, and the roundings allowed in each.
+    Deep(Function, Function, f64),
+}
+
+/// Which hidden spin to name.
+#[derive(Clone, Copy)]
+pub(super) enum Suspicion {
+    /// The one that magnifies rounding most.
+    Sensitive,
+    /// The one with the greatest field.
+    Saturated,
+    /// The one with the least field above this.
+    JustAbove(f64),
+}
+
+impl State {
+    /// Prepares a model as it was read.
+    pub fn new(Loaded { model, conventions }: Loaded, budget: &Budget) -> Result<Self, Refusal> {
+        let state = State::exact(model, conventions.quantity, budget)?;
+        Ok(State { float: conventions.float, layout: conventions.layout, ..state })
+    }
+
+    /// Prepares a model that has no float type of its own.
+    pub fn exact(model: Model, quantity: Quantity, budget: &Budget) -> Result<Self, Refusal> {
+        model.check()?;
+        if model.visible().iter().any(|values| values.len() > 256) {
+            return Err(Stop::Limit("a visible spin has over 256 values".into()).into());
+        }
+        let parts = match &model {
+            Model::Rbm(rbm) => vec![(Part::machine(rbm, budget)?, Entry::ONE)],
+            Model::Powers(powers) => {
+                let part =
+                    |power: &crate::model::Power| Ok((Part::machine(&power.rbm, budget)?, power.exponent.clone()));
+                powers.iter().map(part).collect::<Result<_, Refusal>>()?
+            }
+            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, Chain::new(mps, budget)?), Entry::ONE)],
+            Model::Jastrow(jastrow) => {
+                vec![(Part::Jastrow(amplitude(&model)?, sensitivity::jastrow(jastrow, budget)?), Entry::ONE)]
+            }
+        };
+        let values = model.visible().iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect();
+        Ok(State { model, quantity, float: None, layout: None, values, parts })
+    }
+
+    /// The last axes must hold one configuration. A lattice may take several.
+    pub(super) fn row_shape(&self, inputs: &[usize]) -> Result<Vec<usize>, Refusal> {
+        let sites = self.values.len();
+        if (0..=inputs.len()).any(|axis| inputs[axis..].iter().product::<usize>() == sites) {
+            return Ok(vec![sites]);
+        }
+        let hint =
+            if inputs.first() == Some(&sites) { "; transpose them, so that a row is a configuration" } else { "" };
+        Err(format!("the model has {sites} visible spins, and the inputs have the shape {inputs:?}{hint}").into())
+    }
+
+    /// The index of each entry among the values of its site.
+    pub(super) fn indices(&self, entries: &[Complex64]) -> Result<Vec<u8>, Refusal> {
+        let sites = self.values.len();
+        let index = |(place, (entry, values)): (usize, (&Complex64, &Vec<f64>))| {
+            let find = |round: fn(f64) -> f64| values.iter().position(|&value| round(value) == entry.re);
+            let found = find(|value| value).or_else(|| find(|value| f64::from(value as f32)));
+            found.filter(|_| entry.im == 0.0).map(|index| index as u8).ok_or_else(|| {
+                let (row, site, entry) = (place / sites, place % sites, super::spelled(&[*entry]));
+                format!("row {row} has {entry} at site {site}, where the model takes {values:?} (see --spins)").into()
+            })
+        };
+        entries.iter().zip(self.values.iter().cycle()).enumerate().map(index).collect()
+    }
+
+    /// The configuration with these indices.
+    pub(super) fn configuration(&self, indices: &[u8]) -> Vec<Complex64> {
+        indices.iter().zip(&self.values).map(|(&index, values)| values[usize::from(index)].into()).collect()
+    }
+
+    /// How many configurations there are.
+    pub(super) fn volume(&self) -> f64 {
+        self.values.iter().map(|values| values.len() as f64).product()
+    }
+
+    pub(super) fn coverage(&self, rows: &Rows) -> Result<(usize, f64), Refusal> {
+        Ok((self.indices(&rows.entries)?.chunks(self.values.len()).collect::<FxHashSet<_>>().len(), self.volume()))
+    }
+
+    /// The machines with one hidden layer, each with its exponent.
+    pub(super) fn machines(&self) -> impl Iterator<Item = (&Shallow, &Entry)> {
+        self.parts.iter().filter_map(|(part, exponent)| match part {
+            Part::Shallow(machine) => Some((machine, exponent)),
+            _ => None,
+        })
+    }
+
+    /// Hidden spins are numbered through all the machines.
+    pub(super) fn suspect(&self, row: &[Complex64], suspicion: Suspicion) -> Option<HiddenSpin> {
+        let row = self.indices(row).ok()?;
+        let score = |machine: &Shallow, spin: &HiddenSpin| match suspicion {
+            Suspicion::Sensitive => machine.leverage(spin),
+            Suspicion::Saturated => spin.field.re.abs(),
+            Suspicion::JustAbove(limit) => (spin.field.re.abs() - limit).recip(),
+        };
+        let spins =
+            self.machines().flat_map(|(machine, _)| machine.hidden_spins(&row).map(move |spin| (machine, spin)));
+        let scored =
+            spins.enumerate().map(|(index, (machine, spin))| (score(machine, &spin), HiddenSpin { index, ..spin }));
+        scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, spin)| spin)
+    }
+
+    pub(super) fn references(&self, rows: &Rows, float: Float, budget: &Budget) -> Result<Vec<Reference>, Refusal> {
+        let (indices, u) = (self.indices(&rows.entries)?, float.unit_roundoff());
+        if let [(part, exponent)] = &self.parts[..]
+            && *exponent == Entry::ONE
+        {
+            let references = self.part_references(part, &indices, u, budget)?;
+            return Ok(references.into_iter().map(|(_, reference)| reference).collect());
+        }
+        let mut sums = vec![Reference::Known { value: Ball::zero(), allowance: 0.0 }; rows.count()];
+        for (part, exponent) in &self.parts {
+            let exponent = exponent.enclose(PREC, budget)?;
+            for (sum, (is_principal, term)) in sums.iter_mut().zip(self.part_references(part, &indices, u, budget)?) {
+                match (&mut *sum, term) {
+                    (Reference::Known { value, allowance }, Reference::Known { value: log, allowance: more })
+                        if is_principal =>
+                    {
+                        *value = value.add(&log.mul(&exponent, PREC), PREC);
+                        *allowance += more * middle(&exponent).norm();
+                    }
+                    (Reference::Open(_), _) => {}
+                    (_, Reference::Open(reason)) => *sum = Reference::Open(reason),
+                    _ => *sum = Reference::Open("the base of a power is near 0 or near the cut".into()),
+                }
+            }
+        }
+        Ok(sums)
+    }
+
+    /// For each row, whether its logarithm is the principal one, and its reference.
+    fn part_references(
+        &self,
+        part: &Part,
+        indices: &[u8],
+        u: f64,
+        budget: &Budget,
+    ) -> Result<Vec<(bool, Reference)>, Refusal> {
+        let sites = self.values.len();
+        let by_engine = |function: &Function| {
+            let value = |(&index, values): (&u8, &Vec<Rational>)| Complex {
+                re: values[usize::from(index)].clone(),
+                im: Rational::ZERO,
+            };
+            let row = |row: &[u8]| row.iter().zip(self.model.visible()).map(value).collect();
+            function.values(&[sites], &indices.chunks(sites).map(row).collect::<Vec<Arguments>>(), budget)
+        };
+        let amplitudes = match part {
+            Part::Shallow(machine) => machine.amplitudes(indices, budget)?.into_iter().map(Ok).collect(),
+            Part::Mps(function, _) | Part::Jastrow(function, _) | Part::Deep(function, ..) => by_engine(function),
+        };
+        let moduli = if let Part::Deep(_, moduli, _) = part { by_engine(moduli) } else { Vec::new() };
+        let reference = |row: usize, amplitude: Ball| {
+            budget.poll()?;
+            let (indices, value) = (&indices[row * sites..][..sites], logarithm(&amplitude));
+            let log = middle(&value);
+            let rounding = SLACK * u * (1.0 + log.norm());
+            let absolute = |level: f64| {
+                let relative = (level - log.re).exp();
+                Conditioning {
+                    allowance: rounding + relative,
+                    level: (!log.is_finite() || relative > 0.5).then_some(level),
+                }
+            };
+            let Conditioning { allowance, level } = match part {
+                Part::Shallow(machine) => machine.conditioning(indices, u),
+                Part::Mps(_, chain) => absolute(chain.level(indices, u)),
+                Part::Jastrow(_, roundings) => Conditioning { allowance: rounding + u * roundings, level: None },
+                Part::Deep(_, _, roundings) => {
+                    absolute(middle(&logarithm(&moduli[row].clone()?)).re + (u * roundings).ln())
+                }
+            };
+            let is_principal = amplitude.is_real() || amplitude.re().is_positive() || amplitude.im().excludes_zero();
+            let reference = match level {
+                _ if amplitude.is_exact_zero() && level.is_none_or(f64::is_nan) => {
+                    Reference::Vanishing { amplitude, level: f64::NEG_INFINITY }
+                }
+                Some(level) if amplitude.is_finite() && level < f64::INFINITY => {
+                    Reference::Vanishing { amplitude, level }
+                }
+                None if value.is_finite() && allowance.is_finite() => Reference::Known { value, allowance },
+                _ => Reference::Open("its amplitude is too large or too small to be enclosed".into()),
+            };
+            Ok::<_, Failure>((is_principal, reference))
+        };
+        let each =
+            |(row, amplitude): (usize, Result<Ball, Failure>)| match amplitude.and_then(|ball| reference(row, ball)) {
+                Ok(found) => found,
+                Err(Failure::Undecided(reason)) => (false, Reference::Open(reason)),
+                Err(Failure::Error(diagnostic)) => (false, Reference::Open(diagnostic.message().into())),
+            };
+        Ok(amplitudes.into_par_iter().enumerate().map(each).collect())
+    }
+}
+
+impl Part {
+    fn machine(rbm: &Rbm, budget: &Budget) -> Result<Self, Refusal> {
+        if let Some(machine) = Shallow::new(rbm, budget)? {
+            return Ok(Part::Shallow(machine));
+        }
+        let (moduli, roundings) = sensitivity::deep(rbm, budget)?;
+        Ok(Part::Deep(amplitude(&Model::Rbm(rbm.clone()))?, amplitude(&Model::Rbm(moduli))?, roundings))
+    }
+}
+
+fn amplitude(model: &Model) -> Result<Function, Refusal> {
+    let program = Program::from_source("model", &model.to_claims(), &[]);
+    let program = program.map_err(|errors| format!("the model cannot be evaluated: {}", errors.message()))?;
+    Ok(Function::new(program.into(), "amplitude").expect("a model defines it"))
+}

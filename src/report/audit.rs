@@ -1,0 +1,196 @@
+//! The findings of an audit, as text and as JSON.
+
+use super::Status;
+use crate::audit::{Exploration, Findings, Verdict, Worst, briefly, spelled};
+use num_complex::Complex64;
+use serde_json::{Value, json};
+
+/// Enough to show where two doubles part.
+const DIGITS: u32 = 20;
+
+/// An audit with what a reader needs beside it.
+pub struct Audited<'a> {
+    /// What was audited, with its conventions.
+    pub title: String,
+    /// The outcome.
+    pub findings: Findings,
+    /// What else a run found.
+    pub exploration: Exploration,
+    /// The command line that shows one row again.
+    pub reproduce: &'a dyn Fn(&Worst) -> Option<String>,
+}
+
+impl Audited<'_> {
+    fn line_to_reproduce(&self) -> Option<String> {
+        let worst = self.exploration.shrunk.as_ref().or(self.findings.worst.as_ref());
+        worst.filter(|_| self.findings.verdict() == Verdict::Fail).and_then(self.reproduce)
+    }
+
+    /// For a person.
+    pub fn text(&self) -> String {
+        let Audited { title, findings, exploration, .. } = self;
+        let total = findings.points.len();
+        let mut lines = vec![title.clone()];
+        let counts = [
+            (Verdict::Fail, "outside the allowance"),
+            (Verdict::Undecided, "undecided"),
+            (Verdict::Pass, "within the allowance"),
+            (Verdict::Skipped, "without a value that the outputs could hold"),
+        ];
+        let counts =
+            counts.iter().map(|&(verdict, words)| (findings.count(verdict), words)).filter(|&(count, _)| count > 0);
+        let counts: Vec<String> = counts.map(|(count, words)| format!("{count} {words}")).collect();
+        let rows = if total == 1 { "row" } else { "rows" };
+        lines.push(format!("{}: of {total} {rows}, {}", name(findings.verdict()), counts.join(", ")));
+        let mut add = |label: &str, text: String| lines.push(format!("  {label:<12} {text}"));
+        let tried = match findings.coverage {
+            Some((distinct, all)) if distinct as f64 == all => format!("all {distinct} configurations"),
+            Some((distinct, all)) if all < 1e15 => format!("a sample, {distinct} of {all} configurations"),
+            Some((distinct, all)) if all.is_finite() => format!("a sample, {distinct} of {all:.1e} configurations"),
+            Some((distinct, _)) => format!("a sample of {distinct} configurations"),
+            None => "a sample of inputs".into(),
+        };
+        let digits = findings.digits.map(|digits| format!(" printed to {digits} digits")).unwrap_or_default();
+        add("tried", format!("{tried}, as {}{digits}", findings.float));
+        let vanishing = findings.points.iter().filter(|point| point.vanishes).count();
+        if vanishing > 0 {
+            add("near zero", format!("in {vanishing} of the rows rounding cannot tell the amplitude from 0"));
+        }
+        exploration.remarks.iter().for_each(|remark| add("note", remark.clone()));
+        findings.obstacle.iter().for_each(|obstacle| add("undecided", obstacle.clone()));
+        if let Some(worst) = &findings.worst {
+            add("worst row", format!("{}: {}", worst.row, excess(worst)));
+            if findings.verdict() == Verdict::Fail || total == 1 {
+                details(worst, &mut add);
+            }
+        }
+        if let Some(shrunk) = &exploration.shrunk {
+            add("plainer", excess(shrunk));
+            details(shrunk, &mut add);
+        }
+        for diagnosis in &findings.diagnoses {
+            add("diagnosis", format!("{}: {}", diagnosis.name, diagnosis.detail));
+        }
+        if findings.verdict() == Verdict::Fail && findings.diagnoses.is_empty() && findings.obstacle.is_none() {
+            add("diagnosis", "none of the known faults makes the outputs pass".into());
+        }
+        if let Some((constant, left)) = findings.constant.filter(|(_, left)| left.is_finite()) {
+            add("constant", format!("removing {} leaves errors up to {left:.1e}", briefly(constant)));
+        }
+        self.line_to_reproduce().into_iter().for_each(|line| add("reproduce", line));
+        lines.join("\n") + "\n"
+    }
+
+    /// For a script.
+    pub fn json(&self) -> String {
+        let Audited { title, findings, exploration, .. } = self;
+        let constant = |(constant, left): (Complex64, f64)| json!({"re": constant.re, "im": constant.im, "left": left});
+        let members = [
+            ("details", findings.diagnoses.iter().map(|diagnosis| diagnosis.detail.as_str()).collect()),
+            ("subject", json!(title)),
+            ("float", json!(findings.float.to_string())),
+            ("exhaustive", json!(findings.coverage.is_some_and(|(distinct, all)| distinct as f64 == all))),
+            ("constant", json!(findings.constant.map(constant))),
+            ("shrunk", json!(exploration.shrunk.as_ref().map(row))),
+            ("notes", exploration.remarks.iter().chain(&findings.obstacle).map(String::as_str).collect()),
+            ("reproduce", json!(self.line_to_reproduce())),
+        ];
+        super::json::object(
+            summary(&[findings]).into_iter().chain(members).map(|(key, value)| (key, value.to_string())),
+        ) + "\n"
+    }
+}
+
+fn name(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Skipped => "error",
+        Verdict::Pass => "pass",
+        Verdict::Undecided => "undecided",
+        Verdict::Fail => "fail",
+    }
+}
+
+fn excess(Worst { point, .. }: &Worst) -> String {
+    match point.vanishes {
+        true => format!("the error in the amplitude is {:.1e} of its allowance", point.error),
+        false => format!("error {:.1e}, allowance {:.1e}", point.error, point.allowance),
+    }
+}
+
+fn expected(worst: &Worst) -> String {
+    let ball = &worst.point.expected;
+    match ball.rounded(DIGITS) {
+        Some(text) => text,
+        None if ball.is_finite() => ball.decimal(DIGITS).to_string(),
+        None => "the logarithm of an amplitude of 0".into(),
+    }
+}
+
+fn details(worst: &Worst, add: &mut impl FnMut(&str, String)) {
+    let is_spins = worst.input.len() > 2 && worst.input.iter().all(|x| x.im == 0.0 && x.re.abs() == 1.0);
+    let signs = || worst.input.iter().map(|x| if x.re > 0.0 { '+' } else { '-' }).collect();
+    add("  input", if is_spins { signs() } else { spelled(&worst.input) });
+    add("  output", spelled(&[worst.output]));
+    add("  certified", expected(worst));
+    if let Some(spin) = worst.hidden {
+        add("  hidden", format!("spin {}, whose field is {}", spin.index, briefly(spin.field)));
+    }
+}
+
+/// The checks of `audit --builtin`, a line for each.
+pub fn checks_as_text(checks: &[(String, Findings)]) -> String {
+    let line = |(check, findings): &(String, Findings)| {
+        let (verdict, rows) = (name(findings.verdict()), findings.points.len());
+        let detail = findings.obstacle.clone().or(findings.worst.as_ref().map(excess)).unwrap_or_default();
+        format!("{verdict:<9} {check:<46} {rows:>5} rows, {detail}\n")
+    };
+    checks.iter().map(line).collect()
+}
+
+/// The same as one audit of all their rows, with the checks listed under `checks`.
+pub fn checks_as_json(checks: &[(String, Findings)]) -> String {
+    let each = |(check, findings): &(String, Findings)| {
+        let worst = findings.worst.as_ref().map(row);
+        json!({"name": check, "verdict": name(findings.verdict()), "points": findings.points.len(), "worst": worst})
+    };
+    let all: Vec<&Findings> = checks.iter().map(|(_, findings)| findings).collect();
+    let members = summary(&all).into_iter().chain([("checks", checks.iter().map(each).collect())]);
+    super::json::object(members.map(|(key, value)| (key, value.to_string()))) + "\n"
+}
+
+/// The keys that every audit has. An infinite error is written as the greatest double.
+fn summary(all: &[&Findings]) -> [(&'static str, Value); 8] {
+    let count = |verdict| json!(all.iter().map(|findings| findings.count(verdict)).sum::<usize>());
+    let worst =
+        all.iter().flat_map(|findings| &findings.worst).max_by(|a, b| a.point.gravity().total_cmp(&b.point.gravity()));
+    [
+        ("schema", json!(1)),
+        ("verdict", json!(all.iter().map(|findings| findings.verdict()).max().map(name))),
+        ("points", json!(all.iter().map(|findings| findings.points.len()).sum::<usize>())),
+        ("failed", count(Verdict::Fail)),
+        ("undecided", count(Verdict::Undecided)),
+        ("skipped", count(Verdict::Skipped)),
+        ("worst", json!(worst.map(row))),
+        ("diagnosis", all.iter().flat_map(|findings| &findings.diagnoses).map(|diagnosis| diagnosis.name).collect()),
+    ]
+}
+
+fn row(worst: &Worst) -> Value {
+    json!({
+        "row": worst.row, "error": worst.point.error.min(f64::MAX), "allowance": worst.point.allowance,
+        "input": spelled(&worst.input), "output": spelled(&[worst.output]), "expected": expected(worst),
+        "hidden_spin": worst.hidden.map(|spin| spin.index),
+    })
+}
+
+impl From<Verdict> for Status {
+    /// An audit in which every row was skipped checked nothing.
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Skipped => Status::Error,
+            Verdict::Pass => Status::AsStated,
+            Verdict::Undecided => Status::Undecided,
+            Verdict::Fail => Status::Opposite,
+        }
+    }
+}

@@ -1,0 +1,297 @@
+//! A product of sums of products, enclosed at each listed row and not summed. Eight factors fill the lanes.
+//!
+//! **The bound.** Let `e` be the error of one operation on two limbs. A term is a product of `sites` entries, each
+//! within [`ENTRY_ERROR`], so a sum of terms errs by at most `k = sites (ENTRY_ERROR + e) + terms e` times the sum of
+//! their moduli. The kernel adds up, in `K`, an upper bound on that sum over the modulus of the result. The product of
+//! all the sums then has the relative error `K k + (units + 8) e` to first order. A row is given up unless this is under
+//! [`WIDEST`], so a factor 1.02 covers the higher orders and the roundings of the bound itself. Powers of two are kept
+//! apart, and every term has a modulus in `[1, 2^MAX_GROUPS]`: what underflows is under `2^-700` of its sum's size.
+
+use super::lanes::{Lanes, dispatch};
+use super::limbs::{Number, normal_limbs, operation_error};
+use crate::budget::{Budget, Stop};
+use crate::number::{Ball, RealBall};
+use fearless_simd::{Level, Simd};
+use rayon::prelude::*;
+
+const ENTRY_ERROR: f64 = 1e-29;
+const WIDEST: f64 = 1e-21;
+const MAX_GROUPS: usize = 256;
+/// Neighbouring sites are premultiplied into tables of at most this many entries.
+const GROUP_ENTRIES: usize = 64;
+const TILE_ROWS: usize = 2048;
+/// Eight numbers in memory: four limbs and an exponent for each.
+type Stored = [f64; 40];
+
+/// The sizes in `prod(sum(prod(entry[unit, term, site, row[site]] for site) for term) for unit)`.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each counts the index of its name")]
+pub struct Extents {
+    pub units: usize,
+    pub terms: usize,
+    pub sites: usize,
+    /// How many values a site takes.
+    pub values: usize,
+}
+
+/// That product at each row, to about 80 bits, or the unknown ball where a sum cancels too far.
+///
+/// `entries(unit, site)` lists the entries by term and then by value, each non-zero and good to 100 bits; if one is
+/// not, every result is unknown. A row is one byte for each site.
+pub fn each_row(
+    extents: Extents,
+    entries: impl Fn(usize, usize) -> Vec<Ball> + Sync,
+    rows: &[u8],
+    budget: &Budget,
+) -> Result<Vec<Ball>, Stop> {
+    each_row_at(Level::new(), extents, entries, rows, budget)
+}
+
+fn each_row_at(
+    level: Level,
+    extents: Extents,
+    entries: impl Fn(usize, usize) -> Vec<Ball> + Sync,
+    rows: &[u8],
+    budget: &Budget,
+) -> Result<Vec<Ball>, Stop> {
+    let Extents { units, terms, sites, values } = extents;
+    if terms * sites == 0 || !rows.len().is_multiple_of(sites) || rows.iter().any(|&at| usize::from(at) >= values) {
+        return Err(Stop::Limit("the rows of a sweep do not fit its tables".into()));
+    }
+    let group = GROUP_ENTRIES.ilog(values.max(2)).max(1) as usize;
+    let strips = units.div_ceil(8);
+    budget.allow((strips * sites) as u128 * (terms * values * size_of::<Stored>()) as u128)?;
+    let strip = |strip: usize| budget.poll().map(|()| stored_strip(extents, strip, &entries));
+    let stored: Option<Vec<_>> = (0..strips).into_par_iter().map(strip).collect::<Result<_, _>>()?;
+    let Some(stored) = stored.filter(|_| sites.div_ceil(group) <= MAX_GROUPS) else {
+        return Ok(vec![Ball::unknown(); rows.len() / sites]);
+    };
+    let is_real = stored.iter().all(|(_, is_real)| *is_real);
+    let e = operation_error(2, true);
+    let per_sum = sites as f64 * (ENTRY_ERROR + e) + terms as f64 * e;
+    let finish = |Total { limbs, exponent, cancellation }: Total| {
+        let relative = 1.02 * (cancellation * per_sum + (8 * strips + 8) as f64 * e);
+        if relative.is_nan() || relative > WIDEST {
+            return Ball::unknown();
+        }
+        let radius = relative * (limbs[0].abs() + limbs[2].abs());
+        let part = |limbs| RealBall::from_doubles(limbs, radius, exponent as i64, 128);
+        Ball::new(part(&limbs[..2]), if is_real { RealBall::zero() } else { part(&limbs[2..]) })
+    };
+    let tile = |rows: &[u8]| {
+        let place = |digits: &[u8]| digits.iter().fold(0, |place, &digit| place * values + usize::from(digit));
+        let places: Vec<usize> = rows.chunks(sites).flat_map(|row| row.chunks(group).map(place)).collect();
+        let kernel = Kernel { extents, group, strips: &stored, places: &places, budget };
+        let totals = dispatch!(level, simd => kernel.run(simd))?;
+        Ok(totals.into_iter().map(finish).collect())
+    };
+    let tiles: Vec<Vec<Ball>> = rows.par_chunks(TILE_ROWS * sites).map(tile).collect::<Result<_, Stop>>()?;
+    Ok(tiles.into_iter().flatten().collect())
+}
+
+/// The entries of eight units by site, term and value, and whether all are real. A lane with no unit sums to 1.
+fn stored_strip(
+    Extents { units, terms, sites, values }: Extents,
+    strip: usize,
+    entries: impl Fn(usize, usize) -> Vec<Ball>,
+) -> Option<(Vec<Stored>, bool)> {
+    let (mut stored, mut is_real) = (vec![[0.0; 40]; sites * terms * values], true);
+    for (site, stored) in stored.chunks_mut(terms * values).enumerate() {
+        for (lane, unit) in (8 * strip..8 * strip + 8).enumerate() {
+            if unit >= units {
+                for (place, stored) in stored.iter_mut().enumerate() {
+                    // The other terms are flushed to 0 when they are aligned with the first.
+                    (stored[lane], stored[32 + lane]) = (1.0, if place < values { 0.0 } else { -2048.0 });
+                }
+                continue;
+            }
+            let entries = Some(entries(unit, site)).filter(|entries| entries.len() == stored.len())?;
+            for (entry, stored) in entries.iter().zip(stored.iter_mut()) {
+                let doubles = entry.to_doubles()?;
+                let [re, im] = [doubles.re, doubles.im].map(normal_limbs);
+                let modulus = re[0].abs().max(im[0].abs());
+                let error = doubles.radius + re[2].abs() + im[2].abs();
+                if modulus < 0.25 || 2.0 * error > ENTRY_ERROR * modulus || doubles.exponent.abs() > 1 << 24 {
+                    return None;
+                }
+                for (k, double) in [re[0], re[1], im[0], im[1], doubles.exponent as f64].into_iter().enumerate() {
+                    stored[8 * k + lane] = double;
+                }
+                is_real &= entry.is_real();
+            }
+        }
+    }
+    Some((stored, is_real))
+}
+
+/// `value * 2^exponent` in each lane.
+#[derive(Clone, Copy)]
+struct Scaled<S: Simd> {
+    value: Number<S, 1, 2, true>,
+    exponent: Lanes<S, 1>,
+}
+
+impl<S: Simd> Scaled<S> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn load(simd: S, stored: &Stored) -> Self {
+        Scaled { value: Number::load(simd, stored, 8), exponent: Lanes::load(simd, &stored[32..]) }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn stored(self) -> Stored {
+        let mut stored = [0.0; 40];
+        self.value.store(&mut stored, 8);
+        self.exponent.store(&mut stored[32..]);
+        stored
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn mul(self, other: Self) -> Self {
+        Scaled { value: self.value.mul(other.value), exponent: self.exponent + other.exponent }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn with_exponent(self, exponent: Lanes<S, 1>) -> Self {
+        Scaled { value: self.value.scaled((self.exponent - exponent).exp2()), exponent }
+    }
+
+    /// The same with a modulus in `[1, 2)`.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn rescaled(self) -> Self {
+        self.with_exponent(self.exponent + self.value.modulus().exponent())
+    }
+}
+
+struct Total {
+    limbs: [f64; 4],
+    exponent: f64,
+    cancellation: f64,
+}
+
+struct Kernel<'a> {
+    extents: Extents,
+    /// How many sites share a table.
+    group: usize,
+    strips: &'a [(Vec<Stored>, bool)],
+    /// For each row, its place in each group's table.
+    places: &'a [usize],
+    budget: &'a Budget,
+}
+
+impl Kernel<'_> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn run<S: Simd>(&self, simd: S) -> Result<Vec<Total>, Stop> {
+        let groups = self.extents.sites.div_ceil(self.group);
+        let zero = Lanes::splat(simd, 0.0);
+        let one = Scaled { value: Number::real(zero.constant(1.0)), exponent: zero };
+        let mut products = vec![(one, zero); self.places.len() / groups];
+        let mut terms = vec![one; self.extents.terms];
+        for (entries, _) in self.strips {
+            self.budget.poll()?;
+            let tables = self.tables(one, entries);
+            for (places, (product, cancellation)) in self.places.chunks(groups).zip(&mut products) {
+                let mut top = zero.constant(f64::MIN);
+                for (term, tables) in terms.iter_mut().zip(tables.chunks(groups)) {
+                    *term = tables[0][places[0]];
+                    for group in 1..groups {
+                        *term = term.mul(tables[group][places[group]]);
+                    }
+                    top = top.max(term.exponent);
+                }
+                let mut sum = terms[0].with_exponent(top);
+                let mut size = sum.value.modulus();
+                for term in &terms[1..] {
+                    let value = term.with_exponent(top).value;
+                    (sum.value, size) = (sum.value.add(value), size + value.modulus());
+                }
+                // A sum this small gives its row up.
+                let least = sum.value.modulus().max(zero.constant(1e-60));
+                *cancellation = *cancellation + size * (-least.exponent()).exp2();
+                *product = product.mul(sum).rescaled();
+            }
+        }
+        let mut totals = Vec::with_capacity(products.len());
+        for (mut product, cancellation) in products {
+            for step in [4, 2, 1] {
+                let stored = product.stored();
+                product = product.mul(Scaled::load(simd, &std::array::from_fn(|place| stored[place ^ step])));
+            }
+            let (stored, mut lanes) = (product.stored(), [0.0; 8]);
+            cancellation.store(&mut lanes);
+            let limbs = [0, 8, 16, 24].map(|place| stored[place]);
+            totals.push(Total { limbs, exponent: stored[32], cancellation: lanes.iter().sum() });
+        }
+        Ok(totals)
+    }
+
+    /// By term and group, the product of the group's entries at each of its configurations. A product with 1 is exact.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn tables<S: Simd>(&self, one: Scaled<S>, entries: &[Stored]) -> Vec<Vec<Scaled<S>>> {
+        let Extents { terms, values, .. } = self.extents;
+        let mut tables = Vec::new();
+        for term in 0..terms {
+            for group in entries.chunks(self.group * terms * values) {
+                let mut table = vec![one];
+                for site in group.chunks(terms * values) {
+                    let mut longer = Vec::with_capacity(table.len() * values);
+                    for start in table {
+                        for entry in &site[term * values..][..values] {
+                            longer.push(start.mul(Scaled::load(one.exponent.simd(), entry)).rescaled());
+                        }
+                    }
+                    table = longer;
+                }
+                tables.push(table);
+            }
+        }
+        tables
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::number::{Function, Rational, simd};
+
+    const PREC: u32 = 400;
+
+    fn entry(scale: i64, unit: usize, site: usize, place: usize) -> Ball {
+        let part = |seed: usize| {
+            let numerator = ((seed + unit * 37 + site * site * 11 + place * (53 + unit + site)) % 101) as i64 - 50;
+            RealBall::from_rational(&Rational::new(numerator * scale, 50), PREC)
+        };
+        Ball::new(part(0), part(unit + 29)).apply(Function::Exp, PREC)
+    }
+
+    #[test]
+    fn each_result_holds_the_true_product_and_is_narrow() {
+        for (units, terms, sites, values, scale) in [(11, 2, 13, 2, 1), (3, 3, 4, 3, 900), (16, 1, 1, 70, 5)] {
+            let entries = |unit, site| (0..terms * values).map(|place| entry(scale, unit, site, place)).collect();
+            let rows: Vec<u8> = (0..5 * sites).map(|k| (k * k / 3 % values) as u8).collect();
+            let truth = |row: &[u8]| {
+                let term = |unit, term| {
+                    let factor = |site: usize| entry(scale, unit, site, term * values + usize::from(row[site]));
+                    (0..sites).fold(Ball::one(), |product, site| product.mul(&factor(site), PREC))
+                };
+                let sum = |unit| (0..terms).fold(Ball::zero(), |sum, k| sum.add(&term(unit, k), PREC));
+                (0..units).fold(Ball::one(), |product, unit| product.mul(&sum(unit), PREC))
+            };
+            for level in simd::levels() {
+                let extents = Extents { units, terms, sites, values };
+                let found = each_row_at(level, extents, entries, &rows, &Budget::generous()).unwrap();
+                assert_eq!(found.len(), 5);
+                for (found, row) in found.iter().zip(rows.chunks(sites)) {
+                    assert!(found.encloses(&truth(row)) && found.accuracy_bits() > 75, "{found:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_sum_that_cancels_is_given_up() {
+        let entries = |_, _| vec![Ball::one(), Ball::one(), Ball::one().neg(), Ball::one()];
+        let extents = Extents { units: 1, terms: 2, sites: 1, values: 2 };
+        let found = each_row(extents, entries, &[0, 1], &Budget::generous()).unwrap();
+        assert!(!found[0].is_finite() && found[1].re().contains(&2.into()));
+    }
+}
