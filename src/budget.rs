@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Why work ended before it had an answer. It says nothing about the mathematics.
@@ -28,18 +28,30 @@ impl fmt::Display for Stop {
 
 impl std::error::Error for Stop {}
 
-/// A deadline and a memory allowance. Clones share the progress they report.
+/// A deadline and a memory allowance. Clones share the progress they report, and are interrupted together.
 #[derive(Clone, Debug)]
 pub struct Budget {
     deadline: Option<Instant>,
     memory: u64,
     progress: Arc<AtomicU32>,
+    is_interrupted: Arc<AtomicBool>,
 }
 
 impl Budget {
     /// A budget whose clock starts now.
     pub fn new(time: Duration, memory: u64) -> Self {
-        Budget { deadline: Instant::now().checked_add(time), memory, progress: Arc::default() }
+        let (progress, is_interrupted) = Default::default();
+        Budget { deadline: Instant::now().checked_add(time), memory, progress, is_interrupted }
+    }
+
+    /// The budget of a side task that may last `time` from now. It is interrupted with this one.
+    pub fn lasting(&self, time: Duration) -> Self {
+        Budget { is_interrupted: self.is_interrupted.clone(), ..Budget::new(time, self.memory) }
+    }
+
+    /// Makes the deadline pass at once. Any thread may call it.
+    pub fn interrupt(&self) {
+        self.is_interrupted.store(true, Relaxed);
     }
 
     /// No deadline, and 4 GiB.
@@ -54,6 +66,9 @@ impl Budget {
 
     /// The time left.
     pub fn remaining(&self) -> Duration {
+        if self.is_interrupted.load(Relaxed) {
+            return Duration::ZERO;
+        }
         self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
     }
 

@@ -26,5 +26,8 @@ pub mod audit;
 
 pub mod report;
 
+mod api;
+pub use api::{Engine, Error, Limits, Progress};
+
 pub mod cli;
 pub mod sweep;

@@ -99,7 +99,7 @@ impl Function {
             calls.iter().zip(&is_plain).filter(|(_, is)| **is).map(|(call, _)| call.clone()).collect();
         let mut found = self.values(&rows.shape, &plain, budget).into_iter();
         let glance = |call: &Arguments| {
-            let short = Budget::new(GLANCE.min(budget.remaining()), budget.memory());
+            let short = budget.lasting(GLANCE.min(budget.remaining()));
             match self.values(&rows.shape, std::slice::from_ref(call), &short).swap_remove(0) {
                 Err(Failure::Undecided(_)) if budget.poll().is_ok() => {
                     Err(Failure::Undecided("a step is too large to be enclosed, or may be undefined".into()))

@@ -56,5 +56,13 @@ pub fn main() -> ExitCode {
         Command::Audit(options) => audit::run(&options, &limits, &console),
         Command::Report(options) => snapshots::run(&options, &limits, &console),
     };
+    let result = result.or_else(|refusal| match *refusal.downcast()? {
+        crate::Error::Source(errors) => Err(errors as Refusal),
+        undecided @ crate::Error::Undecided(_) => {
+            console.say(&undecided.to_string());
+            Ok(crate::report::Status::Undecided)
+        }
+        other => Err(other.into()),
+    });
     console.finish(result).exit_code().into()
 }

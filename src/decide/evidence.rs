@@ -18,7 +18,7 @@ const DIGITS: u32 = 15;
 
 /// The verdict is known, so illustrations get little time.
 fn brief(budget: &Budget) -> Budget {
-    Budget::new(budget.remaining().clamp(Duration::from_millis(200), Duration::from_secs(3)), budget.memory())
+    budget.lasting(budget.remaining().clamp(Duration::from_millis(200), Duration::from_secs(3)))
 }
 
 /// The two sides of a comparison, and a hint.
@@ -41,7 +41,7 @@ impl<'e, 'p> Evidence<'e, 'p> {
         mut witness: Witness,
         budget: &Budget,
     ) -> Result<Self, Failure> {
-        let budget = Budget::new(budget.remaining().max(Duration::from_secs(1)), budget.memory());
+        let budget = budget.lasting(budget.remaining().max(Duration::from_secs(1)));
         let known: rustc_hash::FxHashMap<Var, usize> = witness.assignment.iter().copied().collect();
         let value = |variable: &Var| (*variable, expander.terms.natural(known.get(variable).copied().unwrap_or(0)));
         let values = case.variables.iter().map(value).collect();

@@ -36,7 +36,7 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
         if tried >= last || is_hopeless && start.elapsed() > 2 * TRIAL_TIME || budget.poll().is_err() {
             break;
         }
-        let trial = Budget::new(budget.remaining().min(TRIAL_TIME), budget.memory());
+        let trial = budget.lasting(budget.remaining().min(TRIAL_TIME));
         let next = check_at(program, statement, &offsets, extent, if is_hopeless { &trial } else { budget });
         if next.unbounded_names > names {
             return check(program, statement, next.unbounded_names, budget);

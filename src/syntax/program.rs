@@ -102,6 +102,11 @@ impl Program {
         diagnostic.render(&self.sources, &Renderer::styled())
     }
 
+    /// A diagnostic drawn both ways, so that it can outlive the program.
+    pub fn errors(&self, diagnostic: Diagnostic) -> Errors {
+        Errors::new(&[diagnostic], &self.sources)
+    }
+
     fn add(&mut self, source: Source) -> u32 {
         self.sources.push(source);
         self.sources.len() as u32 - 1
