@@ -123,22 +123,3 @@ fn report_writes_nothing_when_time_runs_out() {
     assert_eq!(certensor(&files, &["report", "--out", "saved", "--timeout", "1"]).code, Some(3));
     assert!(!files.path().join("saved").exists());
 }
-
-/// In these pages a block with no language is a claims file, and a `console` block is a session.
-#[test]
-fn the_manuals_examples_run() {
-    for page in ["README.md", "docs/language.md", "docs/commands.md"] {
-        let text = fs::read_to_string(root().join(page)).unwrap();
-        for block in text.split("```").skip(1).step_by(2) {
-            if block.starts_with('\n') {
-                let run = certensor(folder(&[("a.claims", block)]), &["report", ".", "--out", "saved"]);
-                assert_eq!(run.code, Some(0), "{page}: {}", run.transcript);
-            }
-            for example in block.split("$ certensor ").skip(1) {
-                let (line, output) = example.split_once('\n').unwrap();
-                let transcript = transcripts(root(), &[line]);
-                assert!(transcript.contains(&format!("\n{output}[exit")), "{page}: {transcript}");
-            }
-        }
-    }
-}

@@ -6,6 +6,7 @@ mod bad_input;
 mod commands;
 mod differential;
 mod generator;
+mod manual;
 mod models;
 mod oracle;
 mod proofs;
