@@ -16,7 +16,7 @@ mod table;
 pub(crate) use table::{cells, lines, number};
 
 mod write;
-pub use write::save;
+pub use write::{save, write_whole};
 
 #[cfg(test)]
 mod tests;

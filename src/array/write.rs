@@ -1,7 +1,8 @@
-//! Doubles to a `.npy` file.
+//! Writing files.
 
 use npyz::{DType, WriteOptions, WriterBuilder};
 use num_complex::Complex64;
+use std::io::Write;
 use std::path::Path;
 use std::{fs, io};
 
@@ -13,5 +14,26 @@ pub fn save(path: &Path, shape: &[usize], entries: &[Complex64], real: bool) -> 
     WriteOptions::new_header_only().dtype(kind).shape(&shape).writer(&mut bytes).write_header_only()?;
     let parts = entries.iter().flat_map(|entry| [entry.re, entry.im].into_iter().take(if real { 1 } else { 2 }));
     bytes.extend(parts.flat_map(f64::to_le_bytes));
-    fs::write(path, bytes)
+    write_whole(path, bytes)
+}
+
+/// Writes a file whole or not at all: whatever fails, an older file keeps its contents.
+///
+/// A link is followed, and an older file's permissions are kept. A device or a pipe is written directly.
+pub fn write_whole(path: &Path, contents: impl AsRef<[u8]>) -> io::Result<()> {
+    let older = fs::metadata(path).ok();
+    if older.as_ref().is_some_and(|found| !found.is_file()) {
+        return fs::write(path, contents);
+    }
+    if older.is_some() {
+        // Renaming would replace even a file that may not be written.
+        fs::OpenOptions::new().write(true).open(path)?;
+    }
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let create = |draft: &Path| fs::File::create_new(draft);
+    let mut draft = tempfile::Builder::new().make_in(target.parent().unwrap_or(&target), create)?;
+    older.map_or(Ok(()), |found| draft.as_file().set_permissions(found.permissions()))?;
+    draft.as_file_mut().write_all(contents.as_ref())?;
+    draft.as_file().sync_all()?;
+    draft.persist(target).map(drop).map_err(|failure| failure.error)
 }

@@ -3,11 +3,11 @@
 use super::Refusal;
 use super::console::Console;
 use super::inputs::{Settings, proposal};
+use super::reading::Reading;
 use super::workers::Limits;
 use crate::array::read_floats;
 use crate::audit::{self, Exploration, Findings, Function, Rules, Run, State, Subject, Worst};
-use crate::model::{self, Layout, Quantity};
-use crate::number::Rational;
+use crate::model::Quantity;
 use crate::report::Status;
 use crate::report::audit::{Audited, checks_as_json, checks_as_text};
 use crate::syntax::Program;
@@ -39,7 +39,7 @@ pub(super) struct Options {
     #[arg(long, value_name = "WEIGHTS", group = "subject", requires = "source")]
     model: Option<PathBuf>,
     /// A claims file that defines the function
-    #[arg(long, value_name = "FILE", group = "subject", requires_all = ["function", "source"])]
+    #[arg(long, value_name = "FILE", group = "subject", requires_all = ["function", "source"], conflicts_with = "Reading")]
     with: Option<PathBuf>,
     /// Audit this program's own float kernels
     #[arg(long, group = "subject", conflicts_with_all = NOT_FOR_KERNELS)]
@@ -68,6 +68,9 @@ pub(super) struct Options {
     /// Run a function's command on real numbers only
     #[arg(long, conflicts_with_all = ["inputs", "model"])]
     real: bool,
+    /// What a model's outputs are [default: what its library returns]
+    #[arg(long, value_enum, conflicts_with_all = ["with", "builtin"])]
+    quantity: Option<Quantity>,
     /// Ignore one overall factor
     #[arg(long)]
     up_to_constant: bool,
@@ -89,33 +92,6 @@ pub(super) struct Options {
     reading: Reading,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Conventions of a model [default: those of its library]")]
-#[group(conflicts_with = "with")]
-struct Reading {
-    /// What the outputs are
-    #[arg(long, value_enum)]
-    quantity: Option<Quantity>,
-    /// Each hidden spin gives 2 cosh, and not cosh
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    hidden_sum: Option<bool>,
-    /// The axes of the stored weight matrix
-    #[arg(long, value_enum)]
-    layout: Option<Layout>,
-    /// The values of a visible spin, like 0,1
-    #[arg(long, value_name = "VALUES", value_delimiter = ',', allow_hyphen_values = true, value_parser = spin)]
-    spins: Option<Vec<Rational>>,
-    /// The permutations of a NetKet RBMSymm, one in each row
-    #[arg(long, value_name = "FILE")]
-    group: Option<PathBuf>,
-    /// The axes of an MPS's tensors, as an order of p (physical), l (left) and r (right)
-    #[arg(long)]
-    axes: Option<String>,
-    /// Make a ring of this many sites from one tensor
-    #[arg(long, value_name = "N")]
-    sites: Option<usize>,
-}
-
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
     Text,
@@ -128,10 +104,6 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 
 fn number(text: &str) -> Result<Complex64, &'static str> {
     text.trim().parse().ok().filter(|z: &Complex64| z.is_finite()).ok_or("write finite numbers like 0.5 or 1-2j")
-}
-
-fn spin(text: &str) -> Result<Rational, &'static str> {
-    text.trim().parse().ok().and_then(Rational::from_f64).ok_or("write numbers like -1,1")
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
@@ -201,12 +173,8 @@ fn examine(
 
 fn subject(options: &Options, program: &Arc<Program>, limits: &Limits) -> Result<(String, Subject), audit::Refusal> {
     if let Some(path) = &options.model {
-        let Reading { quantity, hidden_sum, layout, sites, .. } = options.reading;
-        let Reading { spins, group, axes, .. } = &options.reading;
-        let (spins, group, axes) = (spins.clone(), group.clone(), axes.clone());
-        let (reading, budget) =
-            (model::Options { quantity, hidden_sum, layout, spins, group, axes, sites }, limits.budget());
-        let loaded = model::read(path, &reading, &budget).map_err(|error| error.to_string())?;
+        let budget = limits.budget();
+        let loaded = options.reading.read(path, options.quantity, &budget).map_err(|error| error.to_string())?;
         return Ok((loaded.conventions.to_string(), Subject::State(State::new(loaded, &budget)?.into())));
     }
     let name = options.function.as_deref().expect("clap requires it");

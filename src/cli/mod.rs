@@ -5,6 +5,7 @@ mod check;
 mod console;
 mod eval;
 mod inputs;
+mod reading;
 mod snapshots;
 mod workers;
 

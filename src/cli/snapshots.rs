@@ -4,6 +4,7 @@ use super::console::Console;
 use super::inputs::{File, Sources, Task};
 use super::workers::Limits;
 use super::{MAX_DIGITS, Refusal};
+use crate::array::write_whole;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Precision, Verdict};
 use crate::report::{Checked, Status, diff, markdown};
@@ -55,7 +56,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
             let state = if saved.is_some() { "differs" } else { "is missing" };
             console.say(&format!("{name} {state}; run without --check to write it"));
         } else {
-            let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(path, snapshot));
+            let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write_whole(path, snapshot));
             written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
             console.say(&format!("wrote {}", path.display()));
         }
