@@ -68,6 +68,10 @@ impl State {
                 powers.iter().map(part).collect::<Result<_, Refusal>>()?
             }
             Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, Chain::new(mps, budget)?), Entry::ONE)],
+            Model::Network(_) => {
+                let advice = "write it with `convert --to claims`, and audit `--function amplitude`";
+                return Err(format!("a tensor network has no allowance of its own; {advice}").into());
+            }
             Model::Jastrow(jastrow) => {
                 vec![(Part::Jastrow(amplitude(&model)?, sensitivity::jastrow(jastrow, budget)?), Entry::ONE)]
             }

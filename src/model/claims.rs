@@ -16,6 +16,7 @@ impl Model {
                 factors.collect::<Vec<_>>().join(" * ")
             }
             Model::Mps(mps) => chain(mps, &mut lines),
+            Model::Network(network) => network.amplitude(&mut lines),
             Model::Jastrow(Jastrow { spins, couplings, factor }) => {
                 lines.push(define("a", &[spins.bias.len()], &spins.bias));
                 lines.push(define("J", &[spins.bias.len(); 2], couplings));
@@ -26,7 +27,7 @@ impl Model {
     }
 }
 
-fn define(name: &str, shape: &[usize], entries: &[Entry]) -> String {
+pub(super) fn define(name: &str, shape: &[usize], entries: &[Entry]) -> String {
     let texts: Vec<String> = entries.iter().map(Entry::to_string).collect();
     format!("let {name} = {}\n", nested(shape, &texts).replace("], ", "],\n  "))
 }
@@ -76,7 +77,7 @@ fn chain(mps: &Mps, lines: &mut Vec<String>) -> String {
         Some(values) => format!("prod(A0[{}] for k in range({sites}))", index(values, "s[k]".into())),
         None => {
             let matrix = |k| format!("A{}[{}]", k % mps.tensors.len(), index(&mps.values[k], format!("s[{k}]")));
-            balanced(&(0..sites).map(matrix).collect::<Vec<_>>())
+            balanced(&(0..sites).map(matrix).collect::<Vec<_>>(), '@')
         }
     };
     let Some([left, right]) = &mps.ends else { return scaled(&mps.factor, format!("trace({product})")) };
@@ -84,8 +85,12 @@ fn chain(mps: &Mps, lines: &mut Vec<String>) -> String {
     scaled(&mps.factor, format!("(left @ {product} @ right)"))
 }
 
-/// A matrix product bracketed as a balanced tree, so that a long one is not deep.
-fn balanced(factors: &[String]) -> String {
+/// A product bracketed as a balanced tree, so that a long one is not deep.
+pub(super) fn balanced(factors: &[String], times: char) -> String {
     let (left, right) = factors.split_at(factors.len() / 2);
-    if left.is_empty() { right[0].clone() } else { format!("({} @ {})", balanced(left), balanced(right)) }
+    if left.is_empty() {
+        right[0].clone()
+    } else {
+        format!("({} {times} {})", balanced(left, times), balanced(right, times))
+    }
 }

@@ -72,6 +72,14 @@ impl Entry {
         Ok(Complex64::new(ball.re().mid_f64(), ball.im().mid_f64()))
     }
 
+    /// The complex conjugate.
+    pub fn conj(&self) -> Self {
+        match self {
+            Entry::Fraction(Complex { re, im }) => Entry::Fraction(Complex { re: re.clone(), im: -im }),
+            Entry::Expression(text) => Entry::Expression(format!("conj({text})").into()),
+        }
+    }
+
     /// The product.
     pub fn times(&self, factor: &Rational) -> Self {
         match self {

@@ -7,6 +7,7 @@ mod claims;
 mod conventions;
 mod entry;
 mod formats;
+pub mod isometric;
 pub mod kernels;
 #[cfg(test)]
 mod tests;
@@ -34,6 +35,8 @@ pub enum Model {
     Mps(Mps),
     /// A Jastrow state.
     Jastrow(Jastrow),
+    /// An open tensor network, perhaps of isometries. Its spins are its outputs and then its inputs.
+    Network(Box<isometric::Network>),
 }
 
 /// `factor` times the sum, over every layer `x[k]` but the visible `x[0]`, of
@@ -109,6 +112,7 @@ impl Model {
             Model::Powers(powers) => &powers[0].rbm.layers[0].values,
             Model::Mps(mps) => &mps.values,
             Model::Jastrow(jastrow) => &jastrow.spins.values,
+            Model::Network(network) => network.values(),
         }
     }
 
@@ -125,6 +129,7 @@ impl Model {
                 })
             }
             Model::Mps(mps) => mps.check(),
+            Model::Network(_) => Ok(()),
             Model::Jastrow(Jastrow { spins, couplings, .. }) => {
                 spins.check()?;
                 let count = spins.bias.len();

@@ -90,11 +90,23 @@ impl<'a> Schedule<'a> {
         tables: &[&A::Table],
         meter: &Meter,
     ) -> Result<(Layout, Owned<A>), Stop> {
+        let view = |factor: usize| Layout::row_major(scopes[factor].iter().copied(), self.sizes);
+        self.run_views(arithmetic, view, tables, meter)
+    }
+
+    /// Contracts a view of each table.
+    pub fn run_views<A: Arithmetic>(
+        &self,
+        arithmetic: &A,
+        view: impl Fn(usize) -> Layout,
+        tables: &[&A::Table],
+        meter: &Meter,
+    ) -> Result<(Layout, Owned<A>), Stop> {
         let mut values = vec![0; self.sliced.len()];
         let mut total = None;
         loop {
             let input = |factor: usize| {
-                let mut layout = Layout::row_major(scopes[factor].iter().copied(), self.sizes);
+                let mut layout = view(factor);
                 self.sliced.iter().zip(&values).for_each(|(&variable, &value)| layout.fix(variable, value));
                 (layout, Cow::Borrowed(tables[factor]))
             };

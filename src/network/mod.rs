@@ -16,7 +16,7 @@ mod shape;
 mod tests;
 mod witness;
 
-pub use balls::contract_balls;
+pub use balls::{contract_balls, contract_balls_at};
 pub use cyclotomic::contract_cyclotomic;
 pub use entrywise::contract;
 pub use graph::Graph;

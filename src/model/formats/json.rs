@@ -1,6 +1,6 @@
 //! This project's own file of a model, which `docs/models.md` describes.
 
-use super::{Loaded, classic, machine};
+use super::{Loaded, classic, machine, network};
 use crate::array::{Float, Reason};
 use crate::budget::Budget;
 use crate::model::{
@@ -34,7 +34,11 @@ pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loa
         Some("powers") => (reader.powers(&root)?, "product of RBMs", Quantity::Log),
         Some("mps") => (reader.mps(&root)?, "MPS", Quantity::Amplitude),
         Some("jastrow") => (reader.jastrow(&root)?, "Jastrow state", Quantity::Log),
-        _ => return Err("its \"kind\" is not \"rbm\", \"powers\", \"mps\" or \"jastrow\"".into()),
+        Some(kind @ ("isometric" | "network")) => {
+            let name = if kind == "network" { "tensor network" } else { "isometric network" };
+            (Model::Network(network::read(&mut reader, &root)?.into()), name, Quantity::Amplitude)
+        }
+        _ => return Err(r#"its "kind" is not "rbm", "powers", "mps", "jastrow", "isometric" or "network""#.into()),
     };
     let hidden_sum = matches!(model, Model::Rbm(_) | Model::Powers(_)).then_some(options.hidden_sum.unwrap_or(true));
     let plain = Conventions::plain(format!("JSON {name}"), quantity);
@@ -42,19 +46,19 @@ pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loa
 }
 
 /// A misspelt key would silently stand for its default.
-fn only_keys(object: &Value, keys: &[&[&str]]) -> Result<(), Reason> {
-    let (fields, keys) = (object.as_object().ok_or("a layer or a power is not an object")?, keys.concat());
+pub(super) fn only_keys(object: &Value, keys: &[&[&str]]) -> Result<(), Reason> {
+    let (fields, keys) = (object.as_object().ok_or("a layer, a power or a vertex is not an object")?, keys.concat());
     match fields.keys().find(|key| !keys.contains(&key.as_str())) {
         Some(key) => Err(format!("the key {key:?} is not one of {keys:?}").into()),
         None => Ok(()),
     }
 }
 
-fn list<'a>(value: &'a Value, key: &str) -> Result<&'a [Value], Reason> {
+pub(super) fn list<'a>(value: &'a Value, key: &str) -> Result<&'a [Value], Reason> {
     Ok(value.as_array().ok_or_else(|| format!("{key:?} is missing, or lacks a level of lists"))?)
 }
 
-struct Reader<'a> {
+pub(super) struct Reader<'a> {
     options: &'a Options,
     budget: &'a Budget,
     float: Option<Float>,
@@ -97,7 +101,12 @@ impl Reader<'_> {
     }
 
     fn array<const RANK: usize>(&mut self, value: &Value, key: &str) -> Result<([usize; RANK], Vec<Entry>), Reason> {
-        let (mut shape, mut level) = ([0; RANK], vec![value]);
+        let (shape, entries) = self.tensor(value, key, RANK)?;
+        Ok((shape.try_into().expect("a size for each axis"), entries))
+    }
+
+    pub fn tensor(&mut self, value: &Value, key: &str, rank: usize) -> Result<(Vec<usize>, Vec<Entry>), Reason> {
+        let (mut shape, mut level) = (vec![0; rank], vec![value]);
         for size in &mut shape {
             let rows = level.into_iter().map(|row| list(row, key)).collect::<Result<Vec<_>, _>>()?;
             *size = rows.first().map_or(0, |row| row.len());
@@ -217,6 +226,7 @@ impl Model {
                     (write_array(couplings, &[spins.bias.len()]), write_entry(factor));
                 ("jastrow", object)
             }
+            Model::Network(network) => network::write(network),
         };
         let fields = body.as_object().into_iter().flatten().map(|(key, value)| format!(",\n \"{key}\": {value}"));
         format!(
@@ -226,7 +236,7 @@ impl Model {
     }
 }
 
-fn write_entry(entry: &Entry) -> Value {
+pub(super) fn write_entry(entry: &Entry) -> Value {
     let number = |part: &Rational| {
         let double = || Some(part.to_f64()).filter(|&double| Rational::from_f64(double).as_ref() == Some(part));
         part.to_i64().map(Value::from).or_else(|| double().map(Value::from))
@@ -238,7 +248,7 @@ fn write_entry(entry: &Entry) -> Value {
 }
 
 /// Nested lists; `inner` is the shape of a row.
-fn write_array(entries: &[Entry], inner: &[usize]) -> Value {
+pub(super) fn write_array(entries: &[Entry], inner: &[usize]) -> Value {
     match inner {
         [] => entries.iter().map(write_entry).collect(),
         [_, rest @ ..] => entries.chunks(inner.iter().product()).map(|row| write_array(row, rest)).collect(),

@@ -5,6 +5,7 @@ mod flax;
 mod json;
 mod machine;
 mod named;
+mod network;
 mod tensors;
 
 use super::{Conventions, Model, Options, Quantity, repeated};

@@ -25,6 +25,7 @@ mod tables;
 mod tests;
 mod walker;
 
+pub(super) use scalar::normalise;
 pub use scalar::{Number, log_cosh};
 pub use walker::Walker;
 
@@ -63,6 +64,7 @@ impl Kernel {
             Model::Powers(powers) => Form::Powers(powers.iter().map(power).collect::<Result<_, String>>()?),
             Model::Mps(mps) => Form::Mps(mps::Chain::new(mps, budget)?),
             Model::Jastrow(jastrow) => Form::Jastrow(jastrow::Pairs::new(jastrow, budget)?),
+            Model::Network(_) => return Err("a tensor network has a kernel of its own, `isometric::Kernel`".into()),
         };
         Ok(Kernel { sites: model.visible().len(), form, level: Level::new() })
     }
@@ -136,7 +138,7 @@ impl Kernel {
     }
 }
 
-fn floats(entries: &[Entry], budget: &Budget) -> Result<Vec<Complex64>, String> {
+pub(super) fn floats(entries: &[Entry], budget: &Budget) -> Result<Vec<Complex64>, String> {
     let float = |entry: &Entry| {
         budget.poll().map_err(|stop| stop.to_string())?;
         Some(entry.to_float(budget)?)

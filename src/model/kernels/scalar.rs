@@ -138,7 +138,7 @@ fn two_to(exponent: i64) -> f64 {
 
 /// Divides by the power of two that brings the largest part into [1, 2), or as near as doubles go, and returns it.
 #[inline]
-pub(super) fn normalise(values: &mut [Complex64]) -> i64 {
+pub(in crate::model) fn normalise(values: &mut [Complex64]) -> i64 {
     let field = |part: f64| part.abs().to_bits() >> 52;
     let largest = values.iter().map(|value| field(value.re).max(field(value.im))).max().unwrap_or(0);
     let twos = (largest as i64 - 1023).clamp(-1022, 1022);

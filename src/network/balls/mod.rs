@@ -1,8 +1,11 @@
 //! Contraction of balls. At low precision it runs on pairs of doubles, with one binary exponent for each table.
 
 mod disc;
+mod slices;
 #[cfg(test)]
 mod tests;
+
+pub use slices::contract_balls_at;
 
 use super::driver::{Arithmetic, Schedule};
 use super::meter::Meter;

@@ -128,6 +128,16 @@ impl Plan {
         self.width
     }
 
+    /// The two operands of each product, for a contraction made elsewhere. Factors are the first nodes, and products follow.
+    pub fn pairs(&self) -> Vec<[usize; 2]> {
+        let (mut nodes, mut pairs): (Vec<usize>, _) = ((0..self.inputs.len()).collect(), Vec::new());
+        for step in &self.steps {
+            pairs.extend(step.right.map(|right| [nodes[step.left], nodes[right]]));
+            nodes.push(step.right.map_or(nodes[step.left], |_| self.inputs.len() + pairs.len() - 1));
+        }
+        pairs
+    }
+
     /// See [`Measure::peak`].
     pub(super) fn peak(&self) -> f64 {
         self.peak
