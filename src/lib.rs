@@ -27,7 +27,14 @@ pub mod audit;
 pub mod report;
 
 mod api;
-pub use api::{Engine, Error, Limits, Progress};
+pub use api::{
+    Audit, Claim, Claims, Enclosure, Engine, Error, Expression, Findings, Limits, Model, Progress, Report, Value,
+    Verdict,
+};
+pub use array::{Float, Floats};
+pub use model::kernels::{Number, Walker, log_cosh};
+pub use model::{Layout, Options as ModelOptions, Quantity};
+pub use report::Status;
 
 pub mod cli;
 pub mod sweep;

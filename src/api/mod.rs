@@ -1,11 +1,25 @@
 //! What the crate's root offers. The command and the Python package both go through it.
 
+mod audit;
+mod check;
+mod claims;
 mod error;
+mod evaluate;
 mod limits;
+mod long_work;
+mod model;
 mod workers;
 
+pub use audit::{Audit, Findings};
+pub(crate) use check::name_width;
+pub use check::{Claim, Report, Verdict};
+pub use claims::Claims;
+pub(crate) use claims::{File, Task};
 pub use error::Error;
+pub(crate) use evaluate::MAX_DIGITS;
+pub use evaluate::{Enclosure, Expression, Value};
 pub use limits::Limits;
+pub use model::Model;
 pub(crate) use workers::Finished;
 
 use crate::budget::Budget;

@@ -115,6 +115,11 @@ pub(super) fn pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
     builder.build().map_err(|error| Error::Input(format!("cannot start threads (see --jobs): {error}")))
 }
 
+/// Runs brief work that recurses, whatever stack the caller has.
+pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
+    pool(1)?.install(|| guarded(work)).map_err(Error::Undecided)
+}
+
 /// Turns a panic into a reason.
 pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|payload| {

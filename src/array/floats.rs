@@ -54,7 +54,44 @@ pub struct Floats {
     pub digits: Option<u32>,
 }
 
+impl From<Vec<f64>> for Floats {
+    fn from(re: Vec<f64>) -> Self {
+        Floats { shape: vec![re.len()], re, im: None, float: Some(Float::Double), digits: None }
+    }
+}
+
+impl From<Vec<f32>> for Floats {
+    fn from(re: Vec<f32>) -> Self {
+        Floats { float: Some(Float::Single), ..Vec::from_iter(re.into_iter().map(f64::from)).into() }
+    }
+}
+
+impl From<Vec<Complex64>> for Floats {
+    fn from(entries: Vec<Complex64>) -> Self {
+        Floats::new(vec![entries.len()], &entries, true)
+    }
+}
+
 impl Floats {
+    pub(crate) fn new(shape: Vec<usize>, entries: &[Complex64], is_complex: bool) -> Self {
+        let im = is_complex.then(|| entries.iter().map(|entry| entry.im).collect());
+        Floats { shape, im, ..Vec::from_iter(entries.iter().map(|entry| entry.re)).into() }
+    }
+
+    /// Doubles that are complex only if an entry is not real.
+    pub(crate) fn narrowest(shape: Vec<usize>, entries: &[Complex64]) -> Self {
+        Floats::new(shape, entries, entries.iter().any(|entry| entry.im != 0.0))
+    }
+
+    /// Fails unless the fields fit together.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let count = self.shape.iter().fold(1usize, |count, &size| count.saturating_mul(size));
+        match self.im.iter().chain([&self.re]).find(|part| part.len() != count) {
+            Some(part) => Err(format!("an array of shape {:?} has {} entries", self.shape, part.len())),
+            None => Ok(()),
+        }
+    }
+
     /// The entry at a row-major offset.
     pub fn get(&self, offset: usize) -> Complex64 {
         Complex64::new(self.re[offset], self.im.as_ref().map_or(0.0, |im| im[offset]))

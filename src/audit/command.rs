@@ -1,6 +1,6 @@
 //! Someone's program, run by the shell on a file of inputs.
 
-use super::{Refusal, Rows};
+use super::Refusal;
 use crate::array::{self, Floats};
 use crate::budget::Budget;
 use std::fs::{self, File};
@@ -15,7 +15,7 @@ const PLACES: [(&str, &str); 2] = [("{inputs}", "CERTENSOR_INPUTS"), ("{outputs}
 const TAIL_BYTES: u64 = 1500;
 
 /// What the command writes for these rows.
-pub(super) fn outputs(command: &str, rows: &Rows, is_complex: bool, budget: &Budget) -> Result<Floats, Refusal> {
+pub fn outputs(command: &str, rows: &Floats, budget: &Budget) -> Result<Floats, Refusal> {
     if let Some((place, _)) =
         PLACES.iter().find(|(place, variable)| !command.contains(place) && !command.contains(variable))
     {
@@ -24,7 +24,7 @@ pub(super) fn outputs(command: &str, rows: &Rows, is_complex: bool, budget: &Bud
     let trouble = |error: io::Error| format!("cannot run the command: {error}");
     let folder = tempfile::Builder::new().prefix("certensor-").tempdir().map_err(trouble)?;
     let [inputs, outputs, log] = ["inputs.npy", "outputs.npy", "log"].map(|name| folder.path().join(name));
-    array::save(&inputs, &[&[rows.count()], &rows.shape[..]].concat(), &rows.entries, !is_complex).map_err(trouble)?;
+    array::save(&inputs, &rows.shape, &Vec::from_iter(rows.entries()), rows.im.is_none()).map_err(trouble)?;
     let messages = File::create(&log).map_err(trouble)?;
     let mut shell = Command::new("sh");
     shell.arg("-c").arg(script(command)).env(PLACES[0].1, &inputs).env(PLACES[1].1, &outputs);

@@ -42,7 +42,8 @@ impl Function {
         Some(Function { program, index }).filter(|function| function.arity() > 0 && function.program.defines(name))
     }
 
-    pub(super) fn arity(&self) -> usize {
+    /// How many parameters it has.
+    pub fn arity(&self) -> usize {
         self.program.definitions()[self.index].parameters.len()
     }
 

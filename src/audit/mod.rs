@@ -15,10 +15,11 @@ mod state;
 mod variants;
 
 pub use builtin::builtin;
+pub use command::outputs;
 pub use diagnosis::Diagnosis;
 pub use function::Function;
 pub use judge::{Point, Verdict};
-pub use run::{Exploration, Run, run};
+pub use run::{Exploration, Program, Run, run};
 pub use shallow::HiddenSpin;
 pub use state::State;
 

@@ -1,25 +1,28 @@
 //! An audit whose inputs are ours.
 
 use super::judge::{Judge, Verdict};
-use super::{Findings, Refusal, Rows, Rules, Subject, audit, command, one_for_each, provoke};
+use super::{Findings, Refusal, Rows, Rules, Subject, audit, one_for_each, provoke};
 use crate::array::Floats;
 use crate::budget::Budget;
 use num_complex::Complex64;
 
-/// Each round of shrinking runs the command once.
+/// Each round of shrinking runs the program once.
 const ROUNDS: usize = 6;
 
-/// A command to audit.
+/// Gives a value for each row of an array.
+pub type Program<'a> = &'a (dyn Fn(Floats, &Budget) -> Result<Floats, Refusal> + Sync);
+
+/// A program to audit.
 pub struct Run<'a> {
-    /// A line for `sh`, with `{inputs}` and `{outputs}`.
-    pub command: &'a str,
+    /// The program.
+    pub program: Program<'a>,
     /// The one row to try, in place of those that provoke faults.
     pub at: Option<Vec<Complex64>>,
     /// The length of a function's argument, if that is an array.
     pub length: Option<usize>,
     /// Whether a function is tried only at real numbers.
     pub only_real: bool,
-    /// A new budget, for each run of the command and each comparison.
+    /// A new budget, for each run of the program and each comparison.
     pub budget: &'a (dyn Fn() -> Budget + Sync),
 }
 
@@ -32,7 +35,7 @@ pub struct Exploration {
     pub remarks: Vec<String>,
 }
 
-/// Runs the command on inputs that provoke faults, and shrinks a failure. A function that passes at real numbers is
+/// Runs the program on inputs that provoke faults, and shrinks a failure. A function that passes at real numbers is
 /// then tried at complex ones.
 pub fn run(subject: &Subject, run: &Run, rules: Rules) -> Result<(Findings, Exploration), Refusal> {
     let shape = match subject {
@@ -61,7 +64,7 @@ pub fn run(subject: &Subject, run: &Run, rules: Rules) -> Result<(Findings, Expl
                 findings.obstacle = findings.obstacle.or(real.obstacle);
                 (rows, outputs, is_complex) = (more, further, true);
             }
-            Ok(_) => exploration.remarks.push("complex inputs were left out: the command's outputs are real".into()),
+            Ok(_) => exploration.remarks.push("complex inputs were left out: the program's outputs are real".into()),
             Err(Refusal::Input(reason)) => {
                 let reason = reason.lines().next().unwrap_or_default().trim_end_matches(". It said:");
                 exploration.remarks.push(format!("complex inputs were left out: with them {reason}"));
@@ -79,14 +82,15 @@ pub fn run(subject: &Subject, run: &Run, rules: Rules) -> Result<(Findings, Expl
 }
 
 impl Run<'_> {
-    /// Runs the command. A function's rows are kept only if they are fair, and the type of the outputs can hold them.
+    /// Runs the program. A function's rows are kept only if they are fair, and the type of the outputs can hold them.
     fn outputs(&self, subject: &Subject, rows: &mut Rows, is_complex: bool) -> Result<Floats, Refusal> {
         if let (Subject::Function(function), None) = (subject, &self.at) {
             *rows = function.fair(rows, is_complex, &(self.budget)());
         }
-        let mut outputs = command::outputs(self.command, rows, is_complex, &(self.budget)())?;
+        let inputs = Floats::new([&[rows.count()], &rows.shape[..]].concat(), &rows.entries, is_complex);
+        let mut outputs = (self.program)(inputs, &(self.budget)())?;
         let values = one_for_each(rows.count(), &outputs).map_err(|refusal| match refusal {
-            Refusal::Input(reason) => format!("the command wrote the wrong shape: {reason}").into(),
+            Refusal::Input(reason) => format!("the program gave the wrong shape: {reason}").into(),
             other => other,
         })?;
         let Some(float) = outputs.float.filter(|_| subject.state().is_none() && self.at.is_none()) else {
@@ -104,7 +108,7 @@ impl Run<'_> {
         Ok(outputs)
     }
 
-    /// A plainer row that fails too. A command that refuses the plainer rows ends the search.
+    /// A plainer row that fails too. A program that refuses the plainer rows ends the search.
     fn shrink(
         &self,
         subject: &Subject,

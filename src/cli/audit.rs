@@ -2,20 +2,18 @@
 
 use super::Refusal;
 use super::console::Console;
-use super::inputs::{Settings, proposal};
+use super::inputs::Settings;
 use super::reading::Reading;
 use super::workers::Limits;
-use crate::array::read_floats;
-use crate::audit::{self, Exploration, Findings, Function, Rules, Run, State, Subject, Worst};
+use crate::audit::{self, Worst};
 use crate::model::Quantity;
 use crate::report::Status;
-use crate::report::audit::{Audited, checks_as_json, checks_as_text};
-use crate::syntax::Program;
+use crate::report::audit::{checks_as_json, checks_as_text};
+use crate::{Audit, Engine, Error, Findings};
 use clap::ArgGroup;
 use num_complex::Complex64;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
 
 const NOT_FOR_KERNELS: [&str; 12] = [
     "function",
@@ -107,29 +105,24 @@ fn number(text: &str) -> Result<Complex64, &'static str> {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
-    let program = options.with.as_ref().map(|path| Program::load(path, &options.settings.list)).transpose()?;
-    options.settings.check_used(program.iter())?;
-    let program = Arc::new(program.unwrap_or_default());
-    let work = || if options.builtin { kernels(options.format, limits) } else { report(options, &program, limits) };
-    match limits.install(work)? {
-        Ok((text, status)) => {
-            console.print(&text);
-            Ok(status)
-        }
-        Err(audit::Refusal::Input(reason)) => Err(reason.into()),
-        Err(audit::Refusal::Function(diagnostic)) => {
-            console.say_diagnostic(&program, &diagnostic);
-            Ok(Status::Error)
-        }
-        Err(audit::Refusal::Stop(stop)) => {
-            console.say(&format!("undecided: {stop}"));
-            Ok(Status::Undecided)
-        }
-    }
+    let (text, status) = if options.builtin {
+        options.settings.claims([]).program()?;
+        kernels(options.format, limits)?
+    } else {
+        let Findings(mut audited) = examine(options, &limits.engine(console))?;
+        audited.reproduce = audited.failure().and_then(|worst| reproduce(options, worst));
+        let text = match options.format {
+            Format::Text => audited.text(),
+            Format::Json => audited.json(),
+        };
+        (text, audited.findings.verdict().into())
+    };
+    console.print(&text);
+    Ok(status)
 }
 
-fn kernels(format: Format, limits: &Limits) -> Result<(String, Status), audit::Refusal> {
-    let checks = audit::builtin(&|| limits.budget())?;
+fn kernels(format: Format, limits: &Limits) -> Result<(String, Status), Refusal> {
+    let checks = limits.install(|| audit::builtin(&|| limits.budget()))?.map_err(Error::from)?;
     let text = match format {
         Format::Text => checks_as_text(&checks),
         Format::Json => checks_as_json(&checks),
@@ -137,53 +130,24 @@ fn kernels(format: Format, limits: &Limits) -> Result<(String, Status), audit::R
     Ok((text, checks.iter().map(|(_, findings)| findings.verdict().into()).max().unwrap_or(Status::Error)))
 }
 
-fn report(options: &Options, program: &Arc<Program>, limits: &Limits) -> Result<(String, Status), audit::Refusal> {
-    let (title, findings, exploration) = examine(options, program, limits)?;
-    let audited = Audited { title, findings, exploration, reproduce: &|worst| reproduce(options, worst) };
-    let text = match options.format {
-        Format::Text => audited.text(),
-        Format::Json => audited.json(),
+fn examine(options: &Options, engine: &Engine) -> Result<Findings, Error> {
+    let claims = options.settings.claims(&options.with);
+    let mut audit = match &options.model {
+        Some(path) => {
+            // There is no file, so this refuses any `--set`.
+            claims.program()?;
+            Audit::of_model(&engine.read_model(path, &options.reading.options(options.quantity))?)
+        }
+        None => Audit::of_function(&claims, options.function.as_deref().expect("clap requires it"))?,
     };
-    Ok((text, audited.findings.verdict().into()))
-}
-
-fn examine(
-    options: &Options,
-    program: &Arc<Program>,
-    limits: &Limits,
-) -> Result<(String, Findings, Exploration), audit::Refusal> {
-    let Options { up_to_constant, modulo_two_pi, rtol, atol, .. } = *options;
-    let tolerance = rtol.or(atol).map(|_| (rtol.unwrap_or(0.0), atol.unwrap_or(0.0)));
-    let rules = Rules { up_to_constant, modulo_two_pi, tolerance };
-    let (title, subject) = subject(options, program, limits)?;
-    if let Some(command) = &options.run {
-        let (at, length) = (options.at.clone(), options.length.map(usize::from));
-        let run = Run { command, at, length, only_real: options.real, budget: &|| limits.budget() };
-        let (findings, exploration) = audit::run(&subject, &run, rules)?;
-        return Ok((title, findings, exploration));
+    (audit.up_to_constant, audit.modulo_two_pi) = (options.up_to_constant, options.modulo_two_pi);
+    (audit.rtol, audit.atol, audit.row) = (options.rtol, options.atol, options.row);
+    (audit.at, audit.length, audit.only_real) = (options.at.clone(), options.length, options.real);
+    let read = |path: &Option<PathBuf>| engine.read_array(path.as_ref().expect("clap requires it"));
+    match &options.run {
+        Some(command) => engine.audit_command(&audit, command),
+        None => engine.audit_outputs(&audit, read(&options.inputs)?, read(&options.outputs)?),
     }
-    let budget = limits.budget();
-    let read = |path: &Option<PathBuf>| read_floats(path.as_ref().expect("clap requires it"), &budget);
-    let [inputs, outputs] =
-        [&options.inputs, &options.outputs].map(|path| read(path).map_err(|error| error.to_string()));
-    let (inputs, outputs) = (inputs?, outputs?);
-    let rows = subject.rows(&inputs, Some(&outputs))?;
-    Ok((title, audit::audit(&subject, &rows, &outputs, rules, options.row, &budget)?, Exploration::default()))
-}
-
-fn subject(options: &Options, program: &Arc<Program>, limits: &Limits) -> Result<(String, Subject), audit::Refusal> {
-    if let Some(path) = &options.model {
-        let budget = limits.budget();
-        let loaded = options.reading.read(path, options.quantity, &budget).map_err(|error| error.to_string())?;
-        return Ok((loaded.conventions.to_string(), Subject::State(State::new(loaded, &budget)?.into())));
-    }
-    let name = options.function.as_deref().expect("clap requires it");
-    let function = Function::new(program.clone(), name).ok_or_else(|| {
-        let functions = program.definitions().iter().filter(|definition| !definition.parameters.is_empty());
-        let proposal = proposal(name, functions.map(|definition| definition.name.as_str()));
-        format!("the file has no `let {name}(...)` with parameters{proposal}")
-    })?;
-    Ok((format!("the function {name}"), Subject::Function(function)))
 }
 
 /// This command line, narrowed to one row.

@@ -2,15 +2,13 @@
 
 use super::Refusal;
 use super::console::Console;
-use super::inputs::{File, Sources, Task, proposal};
+use super::inputs::Sources;
 use super::workers::Limits;
-use crate::decide::{self, Outcome, Verdict};
+use crate::Claims;
+use crate::api::name_width;
+use crate::decide::Verdict;
 use crate::report::text::{self, Layout};
 use crate::report::{Checked, Status, github, json, junit};
-use crate::syntax::Role;
-
-/// Names longer than this do not widen the column.
-const WIDEST_NAME: usize = 32;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -51,17 +49,13 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
             _ => console.say_errors(errors),
         }
     }
-    let tasks = select(&files, options, unread.is_empty())?;
-    let names: Vec<_> = tasks.iter().map(|task| task.statement().name.as_str()).collect();
-    let name_width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0).min(WIDEST_NAME);
-    let layout = Layout { name_width, colour: console.colour, explain: options.explain };
+    let chosen = Claims { only: options.only.clone(), shard: options.shard, ..options.sources.claims() };
+    let tasks = chosen.select(&files, unread.is_empty())?;
+    let layout = Layout { name_width: name_width(&tasks), colour: console.colour, explain: options.explain };
 
     let mut claims: Vec<Checked> = Vec::new();
-    let queue = tasks.clone();
-    let work = move |at: usize, budget: &_| decide::check(&queue[at].program, queue[at].statement(), budget);
-    limits.run(console, &names, work, |at, (outcome, time)| {
-        let (program, statement) = (&*tasks[at].program, tasks[at].statement());
-        let claim = Checked { program, statement, outcome: outcome.unwrap_or_else(undecided), time };
+    limits.engine(console).decide(&tasks, |_, claim| {
+        let program = claim.program;
         match options.format {
             Format::Text => {
                 if claims.last().is_none_or(|last| !std::ptr::eq(last.program, program)) {
@@ -85,34 +79,4 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         Format::Junit => junit::claims(&claims, &unread),
     });
     Ok(claims.iter().map(Checked::status).chain(unread.iter().map(|_| Status::Error)).max().unwrap_or_default())
-}
-
-/// The claims that `--only` and `--shard` leave. Finding none is a mistake of its own only if every file was read.
-fn select(files: &[File], options: &Options, all_read: bool) -> Result<Vec<Task>, Refusal> {
-    let claims: Vec<_> =
-        files.iter().flat_map(File::tasks).filter(|task| task.statement().role != Role::Show).collect();
-    let names = || claims.iter().map(|task| task.statement().name.as_str());
-    if let Some(name) = options.only.iter().find(|&name| all_read && !names().any(|known| known == name)) {
-        return Err(format!("no claim is named `{name}`{}", proposal(name, names())).into());
-    }
-    let (first, step) = options.shard.unwrap_or((1, 1));
-    let named = claims.iter().filter(|task| options.only.is_empty() || options.only.contains(&task.statement().name));
-    let selected: Vec<_> = named.skip(first - 1).step_by(step).cloned().collect();
-    if selected.is_empty() && all_read {
-        let cause = if claims.is_empty() { "there is no `claim` or `refute`" } else { "the shard holds no claim" };
-        return Err(format!("nothing to check: {cause}").into());
-    }
-    Ok(selected)
-}
-
-fn undecided(reason: String) -> Outcome {
-    Outcome {
-        verdict: Verdict::Undecided(reason),
-        method: None,
-        witness: Vec::new(),
-        sides: None,
-        hint: None,
-        notes: Vec::new(),
-        explanation: Vec::new(),
-    }
 }

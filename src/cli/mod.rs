@@ -13,8 +13,7 @@ use clap::{Parser, Subcommand};
 use console::Console;
 use std::process::ExitCode;
 
-/// The most digits that may be asked for.
-const MAX_DIGITS: i64 = 1_000_000;
+const MAX_DIGITS: i64 = crate::api::MAX_DIGITS as i64;
 
 #[derive(Parser)]
 #[command(version, about, after_help = EXIT_CODES)]

@@ -36,8 +36,12 @@ fn spin(text: &str) -> Result<Rational, &'static str> {
 impl Reading {
     /// The model in a file. It recurses, so call it on a worker's large stack.
     pub fn read(&self, path: &Path, quantity: Option<Quantity>, budget: &Budget) -> Result<Loaded, LoadError> {
+        model::read(path, &self.options(quantity), budget)
+    }
+
+    pub fn options(&self, quantity: Option<Quantity>) -> model::Options {
         let Reading { hidden_sum, layout, sites, .. } = *self;
         let (spins, group, axes) = (self.spins.clone(), self.group.clone(), self.axes.clone());
-        model::read(path, &model::Options { quantity, hidden_sum, layout, spins, group, axes, sites }, budget)
+        model::Options { quantity, hidden_sum, layout, spins, group, axes, sites }
     }
 }

@@ -15,6 +15,17 @@ pub enum Verdict {
     Error(Diagnostic),
 }
 
+impl Verdict {
+    /// Why it is no verdict of truth.
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Verdict::Proved | Verdict::Refuted => None,
+            Verdict::Undecided(reason) => Some(reason),
+            Verdict::Error(diagnostic) => Some(diagnostic.message()),
+        }
+    }
+}
+
 /// A verdict and the evidence for it.
 #[derive(Clone, Debug)]
 pub struct Outcome {

@@ -14,6 +14,7 @@ mod tests;
 
 pub use conventions::{Conventions, Layout, Options, Quantity};
 pub use entry::Entry;
+pub(crate) use formats::from_arrays;
 pub use formats::{Loaded, read};
 
 use crate::number::Rational;

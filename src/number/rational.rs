@@ -121,8 +121,12 @@ impl Rational {
 
     /// The nearest double.
     pub fn to_f64(&self) -> f64 {
-        let ratio = BigRational::new_raw(self.numer().into_owned(), self.denom().into_owned());
-        ratio.to_f64().expect("a fraction is not NaN")
+        self.to_big().to_f64().expect("a fraction is not NaN")
+    }
+
+    /// The same number for `num`.
+    pub fn to_big(&self) -> BigRational {
+        BigRational::new_raw(self.numer().into_owned(), self.denom().into_owned())
     }
 
     /// The same number for MPFR.

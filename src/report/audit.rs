@@ -9,21 +9,22 @@ use serde_json::{Value, json};
 const DIGITS: u32 = 20;
 
 /// An audit with what a reader needs beside it.
-pub struct Audited<'a> {
+pub struct Audited {
     /// What was audited, with its conventions.
     pub title: String,
     /// The outcome.
     pub findings: Findings,
     /// What else a run found.
     pub exploration: Exploration,
-    /// The command line that shows one row again.
-    pub reproduce: &'a dyn Fn(&Worst) -> Option<String>,
+    /// The command line that shows the failure again.
+    pub reproduce: Option<String>,
 }
 
-impl Audited<'_> {
-    fn line_to_reproduce(&self) -> Option<String> {
+impl Audited {
+    /// The plainest row that is known to fail.
+    pub fn failure(&self) -> Option<&Worst> {
         let worst = self.exploration.shrunk.as_ref().or(self.findings.worst.as_ref());
-        worst.filter(|_| self.findings.verdict() == Verdict::Fail).and_then(self.reproduce)
+        worst.filter(|_| self.findings.verdict() == Verdict::Fail)
     }
 
     /// For a person.
@@ -77,7 +78,7 @@ impl Audited<'_> {
         if let Some((constant, left)) = findings.constant.filter(|(_, left)| left.is_finite()) {
             add("constant", format!("removing {} leaves errors up to {left:.1e}", briefly(constant)));
         }
-        self.line_to_reproduce().into_iter().for_each(|line| add("reproduce", line));
+        self.reproduce.iter().for_each(|line| add("reproduce", line.clone()));
         lines.join("\n") + "\n"
     }
 
@@ -93,7 +94,7 @@ impl Audited<'_> {
             ("constant", json!(findings.constant.map(constant))),
             ("shrunk", json!(exploration.shrunk.as_ref().map(row))),
             ("notes", exploration.remarks.iter().chain(&findings.obstacle).map(String::as_str).collect()),
-            ("reproduce", json!(self.line_to_reproduce())),
+            ("reproduce", json!(self.reproduce)),
         ];
         super::json::object(
             summary(&[findings]).into_iter().chain(members).map(|(key, value)| (key, value.to_string())),

@@ -89,11 +89,7 @@ impl Checked<'_> {
 
     /// Why there is no verdict of truth.
     fn reason(&self) -> Option<&str> {
-        match &self.outcome.verdict {
-            Verdict::Proved | Verdict::Refuted => None,
-            Verdict::Undecided(reason) => Some(reason),
-            Verdict::Error(diagnostic) => Some(diagnostic.message()),
-        }
+        self.outcome.verdict.reason()
     }
 
     /// The verdict, with what is amiss if anything is.

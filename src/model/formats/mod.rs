@@ -32,7 +32,7 @@ pub fn read(path: &Path, options: &Options, budget: &Budget) -> Result<Loaded, L
 
 pub(super) fn parse(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     array::refuse_pickle(bytes)?;
-    let Loaded { model, mut conventions } = match bytes {
+    let loaded = match bytes {
         [] => return Err("it is empty".into()),
         // A header's length can begin with any byte, but it is below 2^32.
         [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
@@ -50,6 +50,16 @@ pub(super) fn parse(bytes: &[u8], options: &Options, budget: &Budget) -> Result<
             }
         }
     };
+    settle(loaded, options)
+}
+
+/// The model that these arrays would give as a file.
+pub(crate) fn from_arrays(arrays: named::Arrays, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
+    settle(named::model(arrays, "in-memory", options, budget)?, options)
+}
+
+/// Checks a model, and applies or refuses the options that its reader left.
+fn settle(Loaded { model, mut conventions }: Loaded, options: &Options) -> Result<Loaded, Reason> {
     model.check()?;
     conventions.quantity = options.quantity.unwrap_or(conventions.quantity);
     conventions.spins = repeated(model.visible()).cloned();

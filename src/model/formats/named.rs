@@ -9,7 +9,7 @@ use num_complex::Complex64;
 use safetensors::{Dtype, SafeTensors};
 use std::collections::BTreeMap;
 
-pub(super) type Arrays = BTreeMap<String, Floats>;
+pub(crate) type Arrays = BTreeMap<String, Floats>;
 
 pub(super) const SYMMETRIC: &str = "RBMSymm";
 const VISIBLE: [&str; 9] =
@@ -199,16 +199,17 @@ impl Reader<'_> {
     /// A hidden spin for each feature and permutation.
     fn symmetric(&self, arrays: &Arrays, kernel: &Floats) -> Result<Loaded, Reason> {
         let (visible, hidden) = (find(arrays, &["visible_bias"]), find(arrays, &["bias"]));
+        let stored = arrays.get("group");
         let (features, sites) = (kernel.shape[0], kernel.shape[2]);
         let fits = visible.is_none_or(|bias| bias.re.len() == 1) && hidden.is_none_or(|bias| bias.re.len() == features);
-        if kernel.shape[1] != 1 || !fits || arrays.len() != 1 + [visible, hidden].iter().flatten().count() {
+        if kernel.shape[1] != 1 || !fits || arrays.len() != 1 + [visible, hidden, stored].iter().flatten().count() {
             return Err(format!("its arrays ({}) are not those of an {SYMMETRIC}", inventory(arrays)).into());
         }
-        let path = self.options.group.as_ref().ok_or(
+        let given = self.options.group.as_ref().map(|path| array::read_floats(path, self.budget)).transpose()?;
+        let group = given.as_ref().or(stored).ok_or(
             "it is an RBMSymm, whose file leaves out the group; save it with \
              `numpy.save(\"group.npy\", numpy.asarray(group))` and give --group group.npy",
         )?;
-        let group = array::read_floats(path, self.budget)?;
         let is_permutation = |row: &[f64]| {
             let mut row = row.to_vec();
             row.sort_by(f64::total_cmp);

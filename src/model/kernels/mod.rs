@@ -1,7 +1,7 @@
 //! Models evaluated in floating point: fast, and tested against certified values, but not themselves rigorous.
 //!
 //! All arithmetic is in doubles, so a single-precision result is a double rounded once. Results are the same at every
-//! SIMD level and thread count.
+//! SIMD level and thread count. Threads are used only when a kernel is called within a rayon pool.
 //!
 //! ```
 //! use certensor::budget::Budget;
@@ -37,6 +37,7 @@ use num_complex::Complex64;
 use rayon::prelude::*;
 use scalar::Scaled;
 use std::f64::consts::{PI, TAU};
+use std::sync::Arc;
 
 /// A model with its numbers rounded to doubles, arranged for evaluating many configurations.
 pub struct Kernel {
@@ -46,7 +47,7 @@ pub struct Kernel {
 }
 
 enum Form {
-    Rbm(rbm::Machine),
+    Rbm(Arc<rbm::Machine>),
     /// Machines and their exponents.
     Powers(Vec<(rbm::Machine, Complex64)>),
     Mps(mps::Chain),
@@ -60,7 +61,7 @@ impl Kernel {
         let power =
             |power: &super::Power| Ok((rbm::Machine::new(&power.rbm, budget)?, power.exponent.to_float(budget)?));
         let form = match model {
-            Model::Rbm(rbm) => Form::Rbm(rbm::Machine::new(rbm, budget)?),
+            Model::Rbm(rbm) => Form::Rbm(rbm::Machine::new(rbm, budget)?.into()),
             Model::Powers(powers) => Form::Powers(powers.iter().map(power).collect::<Result<_, String>>()?),
             Model::Mps(mps) => Form::Mps(mps::Chain::new(mps, budget)?),
             Model::Jastrow(jastrow) => Form::Jastrow(jastrow::Pairs::new(jastrow, budget)?),
@@ -89,12 +90,12 @@ impl Kernel {
     }
 
     /// A walk from one configuration of an RBM.
-    pub fn walker(&self, spins: &[impl Copy + Into<f64>]) -> Result<Walker<'_>, String> {
+    pub fn walker(&self, spins: &[impl Copy + Into<f64>]) -> Result<Walker, String> {
         let Form::Rbm(machine) = &self.form else { return Err("only an RBM has a walker".into()) };
         if spins.len() != self.sites {
             return Err(format!("the model has {} spins, not {}", self.sites, spins.len()));
         }
-        Ok(Walker::new(machine, spins.iter().map(|&spin| spin.into()).collect()))
+        Ok(Walker::new(machine.clone(), spins.iter().map(|&spin| spin.into()).collect()))
     }
 
     fn evaluate<T: Number, X: Copy + Into<f64> + Sync>(
@@ -106,16 +107,23 @@ impl Kernel {
             return Err(format!("{} values are not rows of {} spins", spins.len(), self.sites));
         }
         let mut results = vec![T::narrow(Complex64::ZERO); spins.len() / self.sites];
-        let blocks = results.par_chunks_mut(ROWS).zip(spins.par_chunks(ROWS * self.sites));
         let scratch = || vec![[0.0; ROWS]; self.sites];
-        blocks.with_min_len(4).for_each_init(scratch, |block, (results, rows)| {
+        let fill = |block: &mut Vec<[f64; ROWS]>, (results, rows): (&mut [T], &[X])| {
             for (lane, row) in rows.chunks_exact(self.sites).enumerate().take(ROWS) {
                 block.iter_mut().zip(row).for_each(|(column, &spin)| column[lane] = spin.into());
             }
             let values = &mut [Complex64::ZERO; ROWS][..results.len()];
             each(block, values);
             results.iter_mut().zip(values).for_each(|(result, value)| *result = T::narrow(*value));
-        });
+        };
+        // Outside a pool rayon would start its global one, which no limit governs and which a fork leaves dead.
+        if rayon::current_thread_index().is_some() {
+            let blocks = results.par_chunks_mut(ROWS).zip(spins.par_chunks(ROWS * self.sites));
+            blocks.with_min_len(4).for_each_init(scratch, fill);
+        } else {
+            let mut block = scratch();
+            results.chunks_mut(ROWS).zip(spins.chunks(ROWS * self.sites)).for_each(|rows| fill(&mut block, rows));
+        }
         Ok(results)
     }
 

@@ -4,12 +4,13 @@ use super::Number;
 use super::rbm::Machine;
 use super::scalar::{exp, log_mean};
 use num_complex::Complex64;
+use std::sync::Arc;
 
 /// A configuration with its hidden spins' fields, so that a move costs one pass over them for each changed spin.
 ///
 /// A move is a list of sites with their new values. If a site is listed twice, the later value holds.
-pub struct Walker<'a> {
-    machine: &'a Machine,
+pub struct Walker {
+    machine: Arc<Machine>,
     spins: Vec<f64>,
     fields: Vec<Complex64>,
     /// Each hidden spin's term of the log-amplitude.
@@ -18,10 +19,10 @@ pub struct Walker<'a> {
     moves: usize,
 }
 
-impl<'a> Walker<'a> {
-    pub(super) fn new(machine: &'a Machine, spins: Vec<f64>) -> Self {
+impl Walker {
+    pub(super) fn new(machine: Arc<Machine>, spins: Vec<f64>) -> Self {
         let fields = machine.fields.of(spins.iter().copied());
-        Walker { terms: terms(machine, &fields).collect(), machine, spins, fields, moves: 0 }
+        Walker { terms: terms(&machine, &fields).collect(), machine, spins, fields, moves: 0 }
     }
 
     /// The present configuration.
@@ -32,7 +33,7 @@ impl<'a> Walker<'a> {
     /// The logarithm, modulo `2 pi i`, of the amplitude after the move over the present one.
     pub fn log_ratio<T: Number>(&self, changes: &[(usize, f64)]) -> Result<T, String> {
         let (linear, fields) = self.moved(changes)?;
-        let differences = terms(self.machine, &fields).zip(&self.terms).map(|(new, old)| new - old);
+        let differences = terms(&self.machine, &fields).zip(&self.terms).map(|(new, old)| new - old);
         Ok(T::narrow(linear + differences.sum::<Complex64>()))
     }
 
@@ -49,7 +50,7 @@ impl<'a> Walker<'a> {
         if self.moves == 0 {
             self.fields = self.machine.fields.of(self.spins.iter().copied());
         }
-        self.terms = terms(self.machine, &self.fields).collect();
+        self.terms = terms(&self.machine, &self.fields).collect();
         Ok(())
     }
 

@@ -1,0 +1,174 @@
+//! Expressions to values.
+
+use super::workers::on_large_stack;
+use super::{Claims, Engine, Error};
+use crate::array::Floats;
+use crate::decide::{self, Demand, Number, Precision, Shown, Tensor};
+use crate::number::{Ball, Rational, RealBall};
+use crate::report::{json, text};
+use crate::syntax::{Diagnostic, Expr, Program};
+use num_complex::Complex64;
+use num_rational::BigRational;
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::sync::Arc;
+
+/// The most digits that may be asked for.
+pub(crate) const MAX_DIGITS: u32 = 1_000_000;
+const DEFAULT_DIGITS: u32 = 15;
+
+/// An expression that has been read, with the definitions that it may use.
+#[derive(Clone)]
+pub struct Expression(Arc<(Program, Expr)>);
+
+/// A truth, a number or an array of numbers. It prints as in `certensor eval`.
+#[derive(Clone)]
+pub struct Value {
+    shown: Shown,
+    digits: u32,
+}
+
+/// A rectangle of the complex plane that is proved to hold a number.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Enclosure {
+    /// Bounds on the real part.
+    pub re: RangeInclusive<BigRational>,
+    /// Bounds on the imaginary part.
+    pub im: RangeInclusive<BigRational>,
+}
+
+impl Claims {
+    /// Reads an expression that sees these definitions.
+    pub fn expression(&self, text: &str) -> Result<Expression, Error> {
+        let mut program = self.program()?;
+        let expr = on_large_stack(|| program.parse_expression(text))??;
+        Ok(Expression(Arc::new((program, expr))))
+    }
+}
+
+impl Engine<'_> {
+    /// The value, enclosed to 15 digits, and exact too where an exact form is found.
+    pub fn evaluate(&self, expression: &Expression) -> Result<Value, Error> {
+        let shown = self.value(expression, Demand { exact: true, precision: Precision::Enclosed(DEFAULT_DIGITS) })?;
+        Ok(Value { shown, digits: DEFAULT_DIGITS })
+    }
+
+    /// The value with a radius of at most `10^-digits` of its modulus. No time is spent on an exact form.
+    pub fn enclose(&self, expression: &Expression, digits: u32) -> Result<Value, Error> {
+        if !(1..=MAX_DIGITS).contains(&digits) {
+            return Err(Error::Input(format!("the digits must be from 1 to {MAX_DIGITS}")));
+        }
+        Ok(Value {
+            shown: self.value(expression, Demand { exact: false, precision: Precision::Enclosed(digits) })?,
+            digits,
+        })
+    }
+
+    /// The nearest double to each part of each entry.
+    pub fn doubles(&self, expression: &Expression) -> Result<Floats, Error> {
+        let shown = self.value(expression, Demand { exact: false, precision: Precision::Doubles })?;
+        if let Shown::Truth(_) = shown {
+            let (program, expr) = &*expression.0;
+            return Err(program.errors(Diagnostic::new(expr.span, "a truth has no nearest double")).into());
+        }
+        let doubles = Value { shown, digits: DEFAULT_DIGITS }.doubles();
+        doubles.ok_or_else(|| Error::Undecided("the nearest double was not settled".into()))
+    }
+
+    fn value(&self, expression: &Expression, demand: Demand) -> Result<Shown, Error> {
+        let shared = expression.0.clone();
+        self.run_one("evaluating", move |budget| {
+            let (program, expr) = &*shared;
+            decide::value(program, expr, demand, budget).map_err(|failure| Error::of(failure, program))
+        })
+    }
+}
+
+impl Value {
+    /// The truth, if it is one.
+    pub fn truth(&self) -> Option<bool> {
+        if let Shown::Truth(truth) = self.shown { Some(truth) } else { None }
+    }
+
+    /// The length of each axis. A number or a truth has none.
+    pub fn shape(&self) -> &[usize] {
+        self.tensor().map_or(&[], |tensor| &tensor.shape)
+    }
+
+    /// The entry or row at an index of the first axis.
+    pub fn get(&self, index: usize) -> Option<Value> {
+        let Tensor { shape, axes, entries } = self.tensor()?;
+        let size = entries.len() / shape.first().filter(|&&length| index < length)?;
+        let (shape, axes, entries) =
+            (shape[1..].to_vec(), axes[1..].to_vec(), entries[index * size..][..size].to_vec());
+        Some(Value { shown: Shown::Numbers(Tensor { shape, axes, entries }), digits: self.digits })
+    }
+
+    /// Source text for exactly this value, if every entry has an exact form.
+    pub fn exact(&self) -> Option<String> {
+        let Some(Tensor { shape, entries, .. }) = self.tensor() else { return Some(self.truth()?.to_string()) };
+        let texts = entries.iter().map(|number| Some(number.exact.as_ref()?.to_string())).collect::<Option<Vec<_>>>();
+        Some(crate::array::nested(shape, &texts?))
+    }
+
+    /// The number, if it is one that is known to be a fraction.
+    pub fn fraction(&self) -> Option<BigRational> {
+        match self.number()? {
+            Number { exact: Some(exact), .. } => exact.as_rational().as_ref().map(Rational::to_big),
+            Number { ball, .. } => {
+                ball.re().bounds().filter(|_| ball.is_exact() && ball.is_real()).map(|ends| ends.0.to_big())
+            }
+        }
+    }
+
+    /// Bounds on the number, if it is one.
+    pub fn enclosure(&self) -> Option<Enclosure> {
+        let part = |part: &RealBall| part.bounds().map(|(low, high)| low.to_big()..=high.to_big());
+        let ball = &self.number()?.ball;
+        Some(Enclosure { re: part(ball.re())?, im: part(ball.im())? })
+    }
+
+    /// The nearest doubles, if what is known settles them. [`Engine::doubles`] works on until it does.
+    pub fn doubles(&self) -> Option<Floats> {
+        let Tensor { shape, entries, .. } = self.tensor()?;
+        let nearest = |Number { ball, .. }: &Number| Some(Complex64::new(ball.re().to_f64()?, ball.im().to_f64()?));
+        Some(Floats::narrowest(shape.clone(), &entries.iter().map(nearest).collect::<Option<Vec<_>>>()?))
+    }
+
+    /// What `certensor eval --format json` prints.
+    pub fn to_json(&self) -> String {
+        json::value(&self.shown, self.digits)
+    }
+
+    fn tensor(&self) -> Option<&Tensor> {
+        if let Shown::Numbers(tensor) = &self.shown { Some(tensor) } else { None }
+    }
+
+    fn number(&self) -> Option<&Number> {
+        self.tensor().filter(|tensor| tensor.shape.is_empty()).map(|tensor| &tensor.entries[0])
+    }
+}
+
+impl fmt::Display for Enclosure {
+    /// A decimal enclosure of the rectangle.
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let part = |bounds: &RangeInclusive<BigRational>| {
+            let [low, high] =
+                [bounds.start(), bounds.end()].map(|end| Rational::from_big(end.numer().clone(), end.denom().clone()));
+            RealBall::from_bounds(&low, &high, 128)
+        };
+        Ball::new(part(&self.re), part(&self.im)).decimal(20).fmt(f)
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(text::value(&self.shown, self.digits).trim_end())
+    }
+}
+
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
