@@ -28,6 +28,9 @@ impl fmt::Display for Stop {
 
 impl std::error::Error for Stop {}
 
+/// The stack that is kept for the calls between two checks of it.
+const STACK_MARGIN: usize = 256 << 10;
+
 /// A deadline and a memory allowance. Clones share the progress they report, and are interrupted together.
 #[derive(Clone, Debug)]
 pub struct Budget {
@@ -59,9 +62,10 @@ impl Budget {
         Budget::new(Duration::MAX, 4 << 30)
     }
 
-    /// Fails once the deadline has passed. It reads the clock, so call it about once in a microsecond or less often.
+    /// Fails once the deadline has passed, or the stack is nearly used up. It reads the clock, so call it about once in a
+    /// microsecond or less often.
     pub fn poll(&self) -> Result<(), Stop> {
-        if self.remaining().is_zero() { Err(Stop::Time) } else { Ok(()) }
+        if self.remaining().is_zero() { Err(Stop::Time) } else { self.allow_stack(0) }
     }
 
     /// The time left.
@@ -80,6 +84,16 @@ impl Budget {
     /// Fails unless `bytes` fit. A failed allocation aborts the process, so ask first.
     pub fn allow(&self, bytes: u128) -> Result<(), Stop> {
         if bytes > u128::from(self.memory) { Err(Stop::Memory(bytes)) } else { Ok(()) }
+    }
+
+    /// Fails unless this thread has `bytes` of stack to spare. An overflow would abort the process.
+    pub fn allow_stack(&self, bytes: usize) -> Result<(), Stop> {
+        match stacker::remaining_stack() {
+            Some(left) if left < bytes + STACK_MARGIN => {
+                Err(Stop::Limit("written out, it is nested too deeply".into()))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Records the share of the current long step that is done, from 0 to 1.

@@ -18,6 +18,9 @@ type Loaded = (Vec<usize>, Vec<Complex<Rational>>);
 pub(crate) type Reason = Box<dyn Error + Send + Sync>;
 type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
+/// About the room that one exact entry takes.
+const FRACTION_BYTES: u128 = 128;
+
 pub(crate) const PICKLE: &str = "it is a pickle, and loading one can run any code. If you trust it, export its arrays \
     in Python: `numpy.savez(\"weights.npz\", **arrays)`, where `arrays` maps names to the arrays that `pickle.load` or \
     `torch.load` gives";
@@ -45,11 +48,11 @@ impl Error for LoadError {}
 
 /// The shape and row-major entries of a `.npy` file, or of the array `key` of an `.npz` file. An archive of one array
 /// needs no key. Each float becomes the fraction that it stores.
-pub fn load(path: &Path, key: Option<&str>) -> Result<Loaded, LoadError> {
-    let budget = Budget::generous();
-    let loaded = contents(path, &budget).and_then(|bytes| {
-        let bytes = select(&bytes, key, &budget)?;
+pub fn load(path: &Path, key: Option<&str>, budget: &Budget) -> Result<Loaded, LoadError> {
+    let loaded = contents(path, budget).and_then(|bytes| {
+        let bytes = select(&bytes, key, budget)?;
         let raw = npy::parse(&bytes, 24)?;
+        budget.allow(raw.shape.iter().product::<usize>() as u128 * FRACTION_BYTES)?;
         Ok((raw.shape.clone(), raw.fractions()?))
     });
     loaded.map_err(|reason| LoadError::new(path, reason))

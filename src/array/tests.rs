@@ -23,7 +23,7 @@ fn read(bytes: &[u8], key: Option<&str>) -> String {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, bytes).unwrap();
     let show = |z: &Complex<Rational>| if z.im.is_zero() { z.re.to_string() } else { format!("{}|{}", z.re, z.im) };
-    match load(file.path(), key) {
+    match load(file.path(), key, &Budget::generous()) {
         Ok((shape, entries)) => format!("{shape:?} {}", entries.iter().map(show).collect::<Vec<_>>().join(" ")),
         Err(error) => error.to_string().split_once(": ").unwrap().1.to_owned(),
     }

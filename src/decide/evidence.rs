@@ -41,7 +41,7 @@ impl<'e, 'p> Evidence<'e, 'p> {
         mut witness: Witness,
         budget: &Budget,
     ) -> Result<Self, Failure> {
-        let budget = budget.lasting(budget.remaining().max(Duration::from_secs(1)));
+        let budget = budget.lasting(budget.remaining().max(Duration::from_millis(300)));
         let known: rustc_hash::FxHashMap<Var, usize> = witness.assignment.iter().copied().collect();
         let value = |variable: &Var| (*variable, expander.terms.natural(known.get(variable).copied().unwrap_or(0)));
         let values = case.variables.iter().map(value).collect();

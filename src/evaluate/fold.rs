@@ -125,7 +125,7 @@ impl<'a> Evaluator<'a> {
             let values: Vec<(Var, Term)> = free.iter().map(|v| (*v, this.terms.natural(this.fixed[v].1))).collect();
             this.terms.wanted = this.terms.substitute_all(&beside, &values);
             let constant = this.terms.substitute(term, &values);
-            this.numbers.budget.allow(this.terms.bytes())?;
+            this.terms.poll(this.numbers.budget)?;
             this.value(constant)
         });
         self.terms.wanted = wanted;

@@ -66,8 +66,7 @@ impl Evaluator<'_> {
         let mut networks = Vec::new();
         while let Some(mut draft) = drafts.pop() {
             while let Some(factor) = draft.pending.pop() {
-                self.numbers.budget.poll()?;
-                self.numbers.budget.allow(self.terms.bytes())?;
+                self.terms.poll(self.numbers.budget)?;
                 match self.split(factor, grain)? {
                     Split::Into(mut product) => {
                         if product.bound.iter().any(|variable| draft.used.contains(variable)) {
@@ -289,8 +288,7 @@ impl Evaluator<'_> {
                 None => addends.push(term),
             }
             if addends.len() % 64 == 0 {
-                self.numbers.budget.poll()?;
-                self.numbers.budget.allow(self.terms.bytes())?;
+                self.terms.poll(self.numbers.budget)?;
             }
         }
         let groups = self.by_scope(&addends);

@@ -105,8 +105,9 @@ impl Array {
         self.listed().filter(|_| self.shape().is_empty()).map(|entries| entries[0])
     }
 
+    /// Two saturated lengths may differ, so a caller must have its side [`counted`].
     pub(super) fn is_square(&self) -> bool {
-        matches!(self.shape(), [rows, columns] if rows == columns && *rows < usize::MAX)
+        matches!(self.shape(), [rows, columns] if rows == columns)
     }
 
     /// Whether an axis of this array is as long as one of another.
@@ -134,6 +135,14 @@ impl Array {
 
 pub(super) fn size(shape: &[usize]) -> usize {
     shape.iter().fold(1, |size, &length| size.saturating_mul(length))
+}
+
+/// A length or a size, unless it has saturated. Only then may it be computed with.
+pub(super) fn counted(length: usize) -> Expanded<usize> {
+    if length > i64::MAX as usize {
+        return Err(Stop::Limit("an array of 2^63 entries or more cannot be indexed, cut or reshaped".into()).into());
+    }
+    Ok(length)
 }
 
 /// Where an axis is read.
@@ -165,8 +174,11 @@ impl Expander<'_> {
         for variable in axes.concat() {
             let mut next = Vec::new();
             for entry in entries {
-                next.extend(self.terms.instances(entry, &[variable]));
-                self.spend(256)?;
+                for value in 0..self.terms.size(variable) {
+                    let value = self.terms.natural(value);
+                    next.push(self.terms.substitute(entry, &[(variable, value)]));
+                    self.spend(64)?;
+                }
             }
             entries = next;
         }

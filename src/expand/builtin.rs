@@ -1,6 +1,6 @@
 //! The built-in functions of values.
 
-use super::array::{Cut, Place, size};
+use super::array::{Cut, Place, counted, size};
 use super::domain::Domain;
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::{Function, Rational};
@@ -114,8 +114,8 @@ impl<'p> Expander<'p> {
             }
             Builtin::Reshape => {
                 let array = first.array(first_span)?;
-                let shape = self.shape(&values[1], arguments[1].span, Some(array.size()))?;
-                if size(&shape) != array.size() || array.size() == usize::MAX {
+                let shape = self.shape(&values[1], arguments[1].span, Some(counted(array.size())?))?;
+                if size(&shape) != array.size() {
                     return error(span, format!("{} cannot take the shape {shape:?}", first.describe()));
                 }
                 Value::from_array(self.reshaped(array, shape)?)
@@ -148,7 +148,7 @@ impl<'p> Expander<'p> {
     }
 
     fn main_diagonal(&mut self, matrix: &Array) -> Expanded<Array> {
-        let length = matrix.shape()[0].min(matrix.shape()[1]);
+        let length = counted(matrix.shape()[0].min(matrix.shape()[1]))?;
         if let Some(entries) = matrix.listed() {
             let diagonal: Vec<Term> = entries.iter().step_by(matrix.shape()[1] + 1).take(length).copied().collect();
             return Ok(Array::new(vec![length], diagonal));

@@ -1,5 +1,6 @@
 //! Comparisons of numbers and arrays, `proportional` and `similar`.
 
+use super::array::counted;
 use super::{Array, Expanded, Expander, Need, Remark, Value, error, error_with_help};
 use crate::number::Function;
 use crate::syntax::{Comparison, Expr, Span};
@@ -123,7 +124,7 @@ impl<'p> Expander<'p> {
         };
         let mut stacks = Vec::new();
         for array in &pair {
-            let stack = self.reshaped(array, vec![array.size() / side, side])?;
+            let stack = self.reshaped(array, vec![counted(array.size())? / side, side])?;
             stacks.push(self.operand(&stack));
         }
         self.remarks.push(Remark::Gauge(stacks[0], stacks[1]));

@@ -1,16 +1,20 @@
 //! The walk over an expression: names, calls, logic and subscripts.
 
-use super::array::{Cut, Place};
+use super::array::{Cut, Place, counted};
 use super::comprehension::Purpose;
 use super::domain::Domain;
 use super::{Array, Expanded, Expander, Need, Origin, Slot, Value, error, error_with_help};
+use crate::budget::Stop;
 use crate::number::Rational;
 use crate::syntax::{Clause, Expr, ExprKind, Span, Subscript};
 use crate::term::{Node, Relation, Term};
 
+const MAX_CALLS: usize = 1 << 21;
+
 impl<'p> Expander<'p> {
     pub(super) fn expand(&mut self, expr: &'p Expr) -> Expanded<Value> {
         self.spend(1)?;
+        self.budget.allow_stack(0)?;
         let span = expr.span;
         Ok(match &expr.kind {
             ExprKind::Number(value) => Value::Number(self.terms.number(value.clone())),
@@ -126,6 +130,9 @@ impl<'p> Expander<'p> {
             self.keep(required);
             return Ok(value);
         }
+        if self.calls.len() > MAX_CALLS {
+            return Err(Stop::Limit("its definitions are used with more than 2^21 different arguments".into()).into());
+        }
         let definition = &self.program.definitions()[index];
         let slot = |(name, value): (&'p String, &Value)| Slot { name, value: value.clone(), origin: Origin::Argument };
         let outer = std::mem::replace(&mut self.slots, definition.parameters.iter().zip(&key.1).map(slot).collect());
@@ -177,7 +184,9 @@ impl<'p> Expander<'p> {
                     self.prefer_unrolled(whole, &[position])?;
                     Cut::Fixed(Place::At(position))
                 }
+                Subscript::Slice(None, None) => Cut::Range(0, length),
                 Subscript::Slice(start, end) => {
+                    let length = counted(length)?;
                     let start = start.as_ref().map_or(Ok(0), |expr| self.slice_end(expr, length))?;
                     let end = end.as_ref().map_or(Ok(length), |expr| self.slice_end(expr, length))?;
                     Cut::Range(start, end.saturating_sub(start))
@@ -198,9 +207,7 @@ impl<'p> Expander<'p> {
     /// `position`, which is required to be an index into an axis of this length.
     pub(super) fn checked_index(&mut self, position: Term, length: usize, span: Span) -> Expanded<Term> {
         let position = self.settled(position)?;
-        if length == usize::MAX {
-            return Err(crate::budget::Stop::Limit("an array of 2^64 rows or more cannot be indexed".into()).into());
-        }
+        counted(length)?;
         match self.terms.node(position) {
             Node::Number(known) if known.to_usize().is_some_and(|known| known < length) => return Ok(position),
             Node::Number(known) if !known.is_integer() => {
@@ -232,13 +239,15 @@ impl<'p> Expander<'p> {
 
     fn load(&mut self, file: &str, key: Option<&str>, span: Span) -> Expanded<Value> {
         let path = self.program.path(span).parent().unwrap_or(std::path::Path::new("")).join(file);
-        let (shape, numbers) = crate::array::load(&path, key).or_else(|reason| error(span, reason.to_string()))?;
+        let loaded = crate::array::load(&path, key, self.budget);
+        let (shape, numbers) = loaded.or_else(|reason| error(span, reason.to_string()))?;
         self.allow_entries(numbers.len())?;
         let entry = |number: num_complex::Complex<Rational>| {
+            self.spend(1)?;
             let (re, im) = (self.terms.number(number.re), self.terms.number(number.im));
             let im = self.terms.mul(&[im, Term::I]);
-            self.terms.add(&[re, im])
+            Ok(self.terms.add(&[re, im]))
         };
-        Ok(Value::from_array(Array::new(shape, numbers.into_iter().map(entry).collect::<Vec<_>>())))
+        Ok(Value::from_array(Array::new(shape, numbers.into_iter().map(entry).collect::<Expanded<Vec<_>>>()?)))
     }
 }

@@ -1,6 +1,6 @@
 //! Products of arrays. Each is a sum over bond variables, unless it is small enough to write out.
 
-use super::array::{Axes, Place, size};
+use super::array::{Axes, Place, counted, size};
 use super::{Array, Expanded, Expander, Value, error, error_with_help};
 use crate::budget::Stop;
 use crate::syntax::{Expr, Span};
@@ -18,7 +18,7 @@ impl<'p> Expander<'p> {
 
     /// The square matrix with `entry` of each position on its diagonal.
     pub(super) fn diagonal(&mut self, side: usize, mut entry: impl FnMut(&mut Self, Term) -> Term) -> Expanded<Array> {
-        self.generate(vec![side, side], |this, index| {
+        self.generate(vec![counted(side)?; 2], |this, index| {
             let on_diagonal = this.terms.equal(index[0], index[1]);
             let value = if on_diagonal == Term::ZERO { Term::ZERO } else { entry(this, index[0]) };
             this.terms.choose(on_diagonal, value, Term::ZERO)

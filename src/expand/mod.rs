@@ -171,8 +171,8 @@ impl<'p> Expander<'p> {
         self.polls = self.polls.saturating_add(steps.min(1 << 20) as u32);
         if self.polls >= 256 {
             self.polls = 0;
-            self.budget.poll()?;
-            self.budget.allow(self.terms.bytes() + steps as u128 * 64)?;
+            self.terms.poll(self.budget)?;
+            self.budget.allow(steps as u128 * 64)?;
         }
         Ok(())
     }

@@ -247,7 +247,7 @@ impl<'p> Expander<'p> {
     }
 
     fn transfer(&mut self, link: Link, operands: std::rc::Rc<[Term]>, matrix: &Array) -> Expanded<Value> {
-        if !matrix.is_square() {
+        if !matrix.is_square() || super::array::counted(matrix.size()).is_err() {
             return unsupported();
         }
         let whole = self.terms.build(Node::Chain(link, operands));

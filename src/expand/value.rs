@@ -1,5 +1,6 @@
 //! What an expression stands for.
 
+use super::array::counted;
 use super::domain::Domain;
 use super::{Array, Expanded, Expander, Halt, error, error_with_help};
 use crate::syntax::Span;
@@ -29,6 +30,7 @@ impl Value {
             Value::Truth(_) => "a truth".to_owned(),
             Value::Domain(_) => "a domain".to_owned(),
             Value::Array(array) => match array.shape() {
+                shape if shape.contains(&usize::MAX) => "an array with 2^64 entries or more".to_owned(),
                 [length] => format!("a vector of length {length}"),
                 [rows, columns] => format!("a {rows} x {columns} matrix"),
                 shape => format!("an array of shape {shape:?}"),
@@ -70,7 +72,7 @@ impl Value {
 
     pub(super) fn square(&self, span: Span) -> Expanded<&Array> {
         match self {
-            Value::Array(array) if array.is_square() => Ok(array),
+            Value::Array(array) if array.is_square() => counted(array.shape()[0]).map(|_| array),
             _ => error(span, format!("expected a square matrix, found {}", self.describe())),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Facts, Fold, Link, Node, Relation, Term, Terms, Var};
 use crate::number::{Function, Rational};
+use num_bigint::BigInt;
 use smallvec::SmallVec;
 use std::rc::Rc;
 
@@ -16,7 +17,7 @@ impl Terms {
 
     /// A count or position.
     pub fn natural(&mut self, value: usize) -> Term {
-        self.number(Rational::from(value as i64))
+        self.number(i64::try_from(value).map_or_else(|_| BigInt::from(value).into(), Rational::from))
     }
 
     /// A small fraction.

@@ -44,7 +44,7 @@ impl Differentiator<'_> {
         if let Some(&known) = self.done.get(&term) {
             return known;
         }
-        if self.budget.poll().and_then(|()| self.budget.allow(self.terms.bytes())).is_err() {
+        if self.terms.poll(self.budget).is_err() {
             return NO_RULE;
         }
         let node = self.terms.node(term).clone();

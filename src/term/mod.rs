@@ -14,10 +14,15 @@ mod rewrite;
 pub use derivative::Smoothness;
 pub use facts::Facts;
 
+use crate::budget::{Budget, Stop};
 use crate::number::{Ball, Cyclotomic, Function, Parameter, Rational, Region};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::rc::Rc;
+
+const MAX_TERMS: usize = 1 << 25;
+/// The most stack that a walk which cannot be stopped, such as a substitution, takes for each level of a term.
+const STACK_PER_LEVEL: usize = 2 << 10;
 
 /// A term in a [`Terms`]. Equal ids mean equal structure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -190,6 +195,8 @@ struct Entry {
     has_markers: bool,
     /// How often it is a child of another term, up to 2.
     uses: u8,
+    /// The longest chain of subterms below it.
+    depth: u32,
     facts: Facts,
 }
 
@@ -205,12 +212,14 @@ pub struct Terms {
     parameters: Vec<Parameter>,
     no_variables: Rc<[Var]>,
     bytes: u128,
+    depth: u32,
 }
 
 impl Default for Terms {
     fn default() -> Self {
-        let (wanted, sums, entries, ids, sizes, parameters) = Default::default();
-        let mut terms = Terms { wanted, sums, entries, ids, sizes, parameters, no_variables: Rc::new([]), bytes: 0 };
+        let (wanted, sums, entries, ids, sizes, parameters, bytes, depth) = Default::default();
+        let mut terms =
+            Terms { wanted, sums, entries, ids, sizes, parameters, no_variables: Rc::new([]), bytes, depth };
         for value in [0, 1, -1] {
             terms.intern(Node::Number(value.into()));
         }
@@ -227,6 +236,16 @@ impl Terms {
     /// About how many bytes the terms take.
     pub fn bytes(&self) -> u128 {
         self.bytes
+    }
+
+    /// Fails if time has run out, or the terms are too many to hold or too deep to walk.
+    pub fn poll(&self, budget: &Budget) -> Result<(), Stop> {
+        if self.entries.len() > MAX_TERMS {
+            return Err(Stop::Limit("written out, it has more than 2^25 terms".into()));
+        }
+        budget.poll()?;
+        budget.allow_stack(self.depth as usize * STACK_PER_LEVEL)?;
+        budget.allow(self.bytes)
     }
 
     /// The form of a term.
@@ -330,13 +349,24 @@ impl Terms {
         };
         let length = if let Node::Number(value) = &node { value.bits() as usize / 4 } else { 4 * children.len() };
         self.bytes += (256 + length + if Rc::strong_count(&free) == 1 { 4 * free.len() } else { 0 }) as u128;
+        let depth = children.iter().map(|&child| self.entry(child).depth + 1).max().unwrap_or(0);
+        self.depth = self.depth.max(depth);
         for child in children {
             let uses = &mut self.entries[child.0 as usize].uses;
             *uses = (*uses + 1).min(2);
         }
         let term = Term(self.entries.len() as u32);
         let facts = self.derive_facts(&node);
-        self.entries.push(Entry { node: node.clone(), free, has_parameters, has_binders, has_markers, uses: 0, facts });
+        self.entries.push(Entry {
+            node: node.clone(),
+            free,
+            has_parameters,
+            has_binders,
+            has_markers,
+            uses: 0,
+            depth,
+            facts,
+        });
         self.ids.insert(node, term);
         term
     }
