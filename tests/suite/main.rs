@@ -7,6 +7,7 @@ mod commands;
 mod differential;
 mod generator;
 mod manual;
+mod index;
 mod models;
 mod oracle;
 mod proofs;

@@ -2,15 +2,21 @@
 
 use certensor::budget::Budget;
 use certensor::decide::{self, Demand, Failure, Precision, Shown};
-use certensor::syntax::Program;
+use certensor::syntax::{Program, is_claims_file};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
 
 /// The top of the project.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The claims files in a folder of the project.
+pub fn claims_files(folder: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+    paths.filter(|path| is_claims_file(path)).collect()
 }
 
 /// Runs `work` with the stack that the engine's recursion needs.
