@@ -24,6 +24,8 @@ pub mod model;
 
 pub mod audit;
 
+pub mod inspect;
+
 pub mod report;
 
 mod api;

@@ -31,7 +31,7 @@ pub(super) struct Sources {
     #[arg(value_name = "PATH", default_value = "proofs")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
-    settings: Settings,
+    pub settings: Settings,
 }
 
 impl Sources {

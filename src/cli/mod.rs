@@ -4,19 +4,22 @@ mod audit;
 mod check;
 mod console;
 mod eval;
+mod help;
+mod init;
 mod inputs;
+mod inspect;
 mod reading;
 mod snapshots;
 mod workers;
 
-use clap::{Parser, Subcommand};
+use clap::{FromArgMatches, Parser, Subcommand};
 use console::Console;
 use std::process::ExitCode;
 
 const MAX_DIGITS: i64 = crate::api::MAX_DIGITS as i64;
 
 #[derive(Parser)]
-#[command(version, about, after_help = EXIT_CODES)]
+#[command(version, about)]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -24,23 +27,22 @@ struct Arguments {
     limits: workers::Limits,
 }
 
-const EXIT_CODES: &str = "\
-Exit codes (the first that applies):
-  2  wrong usage, unreadable input, a claim in error, or nothing to check
-  1  a claim is opposite to what its file says, an audit failed, or a snapshot differs
-  3  a claim or an audited row is undecided, or a value could not be had within the budget
-  0  everything is as stated";
-
 #[derive(Subcommand)]
 enum Command {
     /// Prove or refute the claims of files
     Check(check::Options),
     /// Print the value of an expression, exactly or as an enclosure
     Eval(eval::Options),
-    /// Write a Markdown snapshot of each file's verdicts and tensors
+    /// Write verdicts and values as Markdown snapshots or as one HTML page
     Report(snapshots::Options),
     /// Compare floating-point outputs with certified values
     Audit(Box<audit::Options>),
+    /// Print a model's sizes, ranks and certified norm, and draw it
+    Inspect(inspect::Options),
+    /// Write a first claims file and a recipe for CI
+    Init(init::Options),
+    /// Print a script that completes commands in a shell
+    Completions(help::Completions),
 }
 
 /// Why a command could not go on. The exit code is 2.
@@ -48,12 +50,16 @@ type Refusal = Box<dyn std::error::Error>;
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    let Arguments { command, limits } = Arguments::parse();
+    let arguments = Arguments::from_arg_matches(&help::command().get_matches());
+    let Arguments { command, limits } = arguments.unwrap_or_else(|error| error.exit());
     let console = Console::new();
     let result = match command {
         Command::Check(options) => check::run(&options, &limits, &console),
         Command::Eval(options) => eval::run(&options, &limits, &console),
         Command::Audit(options) => audit::run(&options, &limits, &console),
+        Command::Inspect(options) => inspect::run(options, &limits, &console),
+        Command::Init(options) => init::run(&options, &console),
+        Command::Completions(options) => help::completions(&options, &console),
         Command::Report(options) => snapshots::run(&options, &limits, &console),
     };
     let result = result.or_else(|refusal| match *refusal.downcast()? {

@@ -7,8 +7,9 @@ use super::{MAX_DIGITS, Refusal};
 use crate::array::write_whole;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Precision, Verdict};
+use crate::report::html::{self, Chapter, Section};
 use crate::report::{Checked, Status, diff, markdown};
-use crate::syntax::Role;
+use crate::syntax::{Role, is_claims_file};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
@@ -18,10 +19,16 @@ pub(super) struct Options {
     #[command(flatten)]
     sources: Sources,
     /// The folder of the snapshots
-    #[arg(long, value_name = "DIR")]
-    out: PathBuf,
+    #[arg(long, value_name = "DIR", required_unless_present = "html")]
+    out: Option<PathBuf>,
+    /// Write one page, with typeset formulas, networks and plots
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// The heading of that page
+    #[arg(long, value_name = "TEXT", requires = "html", default_value = "Certified claims")]
+    title: String,
     /// Write nothing, and print how the saved snapshots differ
-    #[arg(long)]
+    #[arg(long, requires = "out")]
     check: bool,
     /// The digits to which inexact values are rounded
     #[arg(long, value_name = "D", default_value_t = 9, value_parser = clap::value_parser!(u32).range(1..=MAX_DIGITS))]
@@ -34,17 +41,24 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         unread.iter().for_each(|errors| console.say_errors(errors));
         return Ok(Status::Error);
     }
-    let paths: Vec<_> = files.iter().map(|file| options.out.join(&file.name).with_extension("md")).collect();
+    let in_folder = |out: &PathBuf| files.iter().map(|file| out.join(&file.name).with_extension("md")).collect();
+    let paths: Vec<PathBuf> = options.out.as_ref().map(in_folder).unwrap_or_default();
     if let Some(shared) = paths.iter().enumerate().find_map(|(at, path)| paths[..at].contains(path).then_some(path)) {
         return Err(format!("two files would be written to {}; name a folder that holds both", shared.display()).into());
     }
-    let (mut status, snapshots) = compose(&files, options.digits, limits, console)?;
-    if snapshots.contains(&None) && !options.check {
+    if let Some(page) = options.html.as_ref().filter(|&page| is_claims_file(page) || paths.contains(page)) {
+        return Err(format!("--html would replace {}; give it a name such as report.html", page.display()).into());
+    }
+    let page = options.html.as_ref().filter(|_| !options.check);
+    let (mut status, parts) = compose(&files, options.digits, page.is_some(), limits, console)?;
+    if parts.iter().any(Option::is_none) && !options.check {
         console.say("nothing was written");
         return Ok(status);
     }
-    for (path, snapshot) in paths.iter().zip(snapshots) {
-        let Some(snapshot) = snapshot else { continue };
+    for ((path, file), parts) in paths.iter().zip(&files).zip(&parts) {
+        let Some(parts) = parts else { continue };
+        let snapshot =
+            parts.iter().fold(markdown::title(&title(file), options.digits), |text, part| text + &part.markdown);
         let saved = read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
         if saved.as_ref() == Some(&snapshot) {
             continue;
@@ -56,12 +70,34 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
             let state = if saved.is_some() { "differs" } else { "is missing" };
             console.say(&format!("{name} {state}; run without --check to write it"));
         } else {
-            let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write_whole(path, snapshot));
-            written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
-            console.say(&format!("wrote {}", path.display()));
+            write(path, &snapshot, console)?;
         }
     }
+    if let Some(path) = page {
+        let is_repeated = |file: &File| files.iter().filter(|other| other.name == file.name).count() > 1;
+        let chapters = (1..).zip(&files).zip(parts).map(|((number, file), parts)| Chapter {
+            name: if is_repeated(file) { format!("{} ({number})", title(file)) } else { title(file) },
+            program: &file.program,
+            sections: parts.into_iter().flatten().filter_map(|part| part.html).collect(),
+        });
+        let (chapters, settings) = (chapters.collect::<Vec<_>>(), &options.sources.settings.list);
+        write(path, &limits.install(|| html::page(&options.title, &chapters, settings, options.digits))?, console)?;
+    } else if options.html.is_some() {
+        console.say("--check writes nothing, not even the page");
+    }
     Ok(status)
+}
+
+/// A file's name, spelled alike on every system.
+fn title(file: &File) -> String {
+    file.name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+fn write(path: &Path, text: &str, console: &Console) -> Result<(), Refusal> {
+    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write_whole(path, text));
+    written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    console.say(&format!("wrote {}", path.display()));
+    Ok(())
 }
 
 /// A saved snapshot, with the line endings that Git may have changed put back.
@@ -75,29 +111,38 @@ fn read(path: &Path) -> io::Result<Option<String>> {
     }
 }
 
-/// The snapshot of each file, unless one of its statements was not settled.
+/// What one statement adds to a report.
+struct Part {
+    status: Status,
+    markdown: String,
+    html: Option<Section>,
+}
+
+/// The parts of a file, unless one of its statements was not settled.
+type Parts = Option<Vec<Part>>;
+
 fn compose(
     files: &[File],
     digits: u32,
+    with_html: bool,
     limits: &Limits,
     console: &Console,
-) -> Result<(Status, Vec<Option<String>>), Refusal> {
+) -> Result<(Status, Vec<Parts>), Refusal> {
     let (owners, tasks): (Vec<_>, Vec<_>) =
         files.iter().enumerate().flat_map(|(owner, file)| file.tasks().map(move |task| (owner, task))).unzip();
     if tasks.is_empty() {
         return Err("nothing to report: there is no `claim`, `refute` or `show`".into());
     }
-    let title = |file: &File| file.name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/");
-    let mut snapshots: Vec<_> = files.iter().map(|file| Some(markdown::title(&title(file), digits))).collect();
+    let mut parts: Vec<Parts> = files.iter().map(|_| Some(Vec::new())).collect();
     let mut worst = Status::AsStated;
     let names: Vec<_> = tasks.iter().map(|task| task.statement().name.as_str()).collect();
     let queue = tasks.clone();
-    let work = move |at: usize, budget: &Budget| section(&queue[at], digits, budget);
+    let work = move |at: usize, budget: &Budget| part(&queue[at], digits, with_html, budget);
     limits.run(console, &names, work, |at, (result, _)| {
         let (program, span) = (&tasks[at].program, tasks[at].statement().span);
         let place = format!("{}:{}: `{}`", program.path(span).display(), program.line(span), names[at]);
-        let (status, section) = match result.unwrap_or_else(|reason| Err(Failure::Undecided(reason))) {
-            Ok((status, section)) => (status, Some(section)),
+        let (status, part) = match result.unwrap_or_else(|reason| Err(Failure::Undecided(reason))) {
+            Ok(part) => (part.status, Some(part)),
             Err(Failure::Undecided(reason)) => {
                 console.say(&format!("{place} is undecided: {reason}"));
                 (Status::Undecided, None)
@@ -111,24 +156,30 @@ fn compose(
             console.say(&format!("{place} is not as stated"));
         }
         worst = worst.max(status);
-        let snapshot = &mut snapshots[owners[at]];
-        *snapshot = snapshot.take().zip(section).map(|(text, section)| text + &section);
+        match (&mut parts[owners[at]], part) {
+            (Some(earlier), Some(part)) => earlier.push(part),
+            (unsettled, _) => *unsettled = None,
+        }
     })?;
-    Ok((worst, snapshots))
+    Ok((worst, parts))
 }
 
-fn section(task: &Task, digits: u32, budget: &Budget) -> Result<(Status, String), Failure> {
+fn part(task: &Task, digits: u32, with_html: bool, budget: &Budget) -> Result<Part, Failure> {
     let (program, statement) = (&*task.program, task.statement());
     if statement.role == Role::Show {
         let demand = Demand { exact: true, precision: Precision::Rounded(digits) };
         let cases = decide::table(program, statement, demand, budget)?;
-        let text = markdown::show(program, statement, &cases, digits, budget);
-        return Ok((Status::AsStated, text.map_err(|stop| Failure::Undecided(stop.to_string()))?));
+        let markdown = markdown::show(program, statement, &cases, digits, budget)?;
+        let html = with_html.then(|| Section::show(program, statement, &cases, digits, budget)).transpose()?;
+        return Ok(Part { status: Status::AsStated, markdown, html });
     }
     let claim =
         Checked { program, statement, outcome: decide::check(program, statement, budget), time: Duration::ZERO };
     match claim.outcome.verdict {
-        Verdict::Proved | Verdict::Refuted => Ok((claim.status(), markdown::claim(&claim))),
+        Verdict::Proved | Verdict::Refuted => {
+            let html = with_html.then(|| Section::claim(&claim, budget)).transpose()?;
+            Ok(Part { status: claim.status(), markdown: markdown::claim(&claim), html })
+        }
         Verdict::Undecided(reason) => Err(Failure::Undecided(reason)),
         Verdict::Error(diagnostic) => Err(Failure::Error(diagnostic)),
     }

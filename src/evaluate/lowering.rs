@@ -98,6 +98,16 @@ impl Evaluator<'_> {
         Ok(networks)
     }
 
+    /// The variables of each factor of a term, if it is one product with no sums inside.
+    pub fn factor_scopes(&mut self, term: Term) -> Result<Option<Vec<Vec<Var>>>, Stop> {
+        Ok(match &self.lower(term, Grain::Structure)?[..] {
+            [Product { bound, factors }] if bound.is_empty() => {
+                Some(factors.iter().map(|&factor| self.scope(factor).to_vec()).collect())
+            }
+            _ => None,
+        })
+    }
+
     fn split(&mut self, term: Term, grain: Grain) -> Result<Split, Stop> {
         let (width, variables) = (self.width(term), self.open_variables(term).take(3).count());
         if width == 1

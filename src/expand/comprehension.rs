@@ -113,10 +113,11 @@ impl<'p> Expander<'p> {
         }
         let is_plain =
             each.radices.len() == 1 && matches!(*each.domain, Domain::List(_) | Domain::Range(..) | Domain::Rows(_));
-        let mut unrolled: Vec<bool> =
-            each.radices.iter().map(|&radix| radix == 1 || each.run.purpose == Purpose::Table).collect();
+        let is_sketched = self.is_sketched_spin(&each.domain);
+        let is_table = each.run.purpose == Purpose::Table && !is_sketched;
+        let mut unrolled: Vec<bool> = each.radices.iter().map(|&radix| radix == 1 || is_table).collect();
         let mut is_counter = false;
-        if is_plain && !unrolled[0] && !each.run.has_many_clauses {
+        if is_plain && !unrolled[0] && !each.run.has_many_clauses && !is_sketched {
             let before = self.steps;
             let first = self.iteration(each, &[Term::ZERO], count, body)?;
             let own = (self.steps - before).saturating_mul(count);
@@ -138,6 +139,7 @@ impl<'p> Expander<'p> {
             let fresh = |(&radix, &unrolled): (&usize, &bool)| (!unrolled).then(|| self.terms.fresh(radix));
             let variables: Vec<Option<Var>> = each.radices.iter().zip(&unrolled).map(fresh).collect();
             self.counters.extend(variables.iter().flatten().filter(|_| is_counter || is_plain));
+            self.name_in_sketch(each.names, &variables);
             match self.apart(|this| {
                 // The loops inside are as long as they were, so they keep their variables too.
                 this.repeats = this.repeats.saturating_mul(if is_counter && !unrolled[0] { count } else { 1 });

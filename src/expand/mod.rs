@@ -13,11 +13,13 @@ mod domain;
 mod expression;
 mod matrix;
 mod reduction;
+mod sketch;
 mod statement;
 mod survey;
 mod value;
 
 pub use array::{Array, Label};
+pub use sketch::{Sketch, Sum};
 pub use statement::{Case, Cases, Sides};
 pub use survey::Marker;
 pub use value::Value;
@@ -137,6 +139,7 @@ pub struct Expander<'p> {
     watched: Vec<(&'p Expr, Option<Sides>)>,
     unbounded: statement::Unbounded,
     survey: Option<survey::Survey>,
+    sketch: Option<Sketch>,
 }
 
 impl<'p> Expander<'p> {
@@ -162,6 +165,7 @@ impl<'p> Expander<'p> {
             watched: Vec::new(),
             unbounded: statement::Unbounded::default(),
             survey: None,
+            sketch: None,
         }
     }
 
@@ -170,6 +174,7 @@ impl<'p> Expander<'p> {
         self.steps = self.steps.saturating_add(steps as u64);
         self.polls = self.polls.saturating_add(steps.min(1 << 20) as u32);
         if self.polls >= 256 {
+            self.spend_on_sketch(self.polls as usize)?;
             self.polls = 0;
             self.terms.poll(self.budget)?;
             self.budget.allow(steps as u128 * 64)?;

@@ -37,6 +37,9 @@ impl<'p> Expander<'p> {
             let value = this.expand(&what.body)?;
             this.check_operand(reduction, &value, what.body.span).map(|()| value)
         })?;
+        if reduction == Reduction::Sum {
+            self.note_sum(&pieces, what.body.span);
+        }
         let reduced = self.reduce(reduction, &pieces, what.body.span);
         // Shapes that clash may belong to terms that never occur together.
         match (&reduced, self.guard_variable(&pieces, &[])) {

@@ -209,6 +209,6 @@ fn repeated<T: PartialEq>(items: &[T]) -> Option<&T> {
 }
 
 /// A set in the claim language.
-fn set(values: &[Rational]) -> String {
+pub(crate) fn set(values: &[Rational]) -> String {
     format!("{{{}}}", values.iter().map(Rational::to_string).collect::<Vec<_>>().join(", "))
 }

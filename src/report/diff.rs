@@ -1,6 +1,7 @@
 //! How a snapshot has changed: the lines, and then each entry by name.
 
-use super::markdown::{FACTOR, VALUE};
+use super::markdown::FACTOR;
+use super::tables::VALUE;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Precision, Shown};
 use crate::syntax::{Program, printable};

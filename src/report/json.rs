@@ -53,14 +53,17 @@ fn claim(claim: &Checked, explain: bool) -> String {
     object(members.into_iter().chain(explain.then(|| ("explanation", json!(outcome.explanation).to_string()))))
 }
 
-/// A value, each number enclosed to `digits`.
-pub fn value(value: &Shown, digits: u32) -> String {
+/// A number, enclosed to `digits`.
+pub(super) fn number(number: &Number, digits: u32) -> String {
     let part =
         |part: &DecimalPart| object([("mid", json!(part.mid).to_string()), ("rad", json!(part.rad).to_string())]);
-    let entry = |number: &Number| {
-        let (exact, decimal) = (number.exact.as_ref().map(ToString::to_string), number.ball.decimal(digits));
-        object([("exact", json!(exact).to_string()), ("re", part(&decimal.re)), ("im", part(&decimal.im))])
-    };
+    let (exact, decimal) = (number.exact.as_ref().map(ToString::to_string), number.ball.decimal(digits));
+    object([("exact", json!(exact).to_string()), ("re", part(&decimal.re)), ("im", part(&decimal.im))])
+}
+
+/// A value, each number enclosed to `digits`.
+pub fn value(value: &Shown, digits: u32) -> String {
+    let entry = |entry| number(entry, digits);
     let value = match value {
         Shown::Truth(truth) => truth.to_string(),
         Shown::Numbers(tensor) => {

@@ -1,16 +1,21 @@
-//! Verdicts and values as text, JSON, JUnit, GitHub annotations and Markdown.
+//! Verdicts and values as text, JSON, JUnit, GitHub annotations, Markdown, HTML and SVG.
 
 pub mod audit;
 pub mod diff;
+pub mod drawing;
 mod factor;
 pub mod github;
+pub mod html;
+pub mod inspection;
 pub mod json;
 pub mod junit;
 pub mod markdown;
+mod math;
+mod tables;
 pub mod text;
 
 use crate::decide::{Number, Outcome, Verdict};
-use crate::syntax::{Program, Role, Statement};
+use crate::syntax::{Program, Role, Statement, printable};
 use std::time::Duration;
 
 /// The most characters, digits aside, of a formula that tells a reader more than its digits would.
@@ -128,6 +133,11 @@ fn formula(number: &Number) -> Option<String> {
     let text = exact.to_string();
     let is_short = text.chars().filter(|c| !c.is_ascii_digit()).count() <= LONGEST_FORMULA;
     (is_short || exact.as_cyclotomic().is_some()).then_some(text)
+}
+
+/// Text that stays text in XML and HTML, between tags or in a quoted attribute.
+fn markup(text: &str) -> String {
+    quick_xml::escape::escape(printable(text)).into_owned()
 }
 
 /// `a = 1, b = [2, 3]`.

@@ -61,7 +61,7 @@ impl Layout {
     }
 }
 
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     printable(text).replace('\n', "\\n")
 }
 
@@ -77,9 +77,12 @@ fn labelled(label: &str, value: &str) -> String {
     format!("{:9}{}", format!("{label}:"), value.trim_end().replace('\n', "\n         "))
 }
 
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The closing line: how many claims came out each way.
 pub fn summary(claims: &[Checked], unread_files: usize) -> String {
-    let counted = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let kinds = [
         (Status::AsStated, "as stated"),
         (Status::Opposite, "not as stated"),

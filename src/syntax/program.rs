@@ -2,7 +2,7 @@
 
 use super::lexer::{self, Kind, Token};
 use super::parser::{Item, Parser, Scope};
-use super::source::{Source, is_claims_file};
+use super::source::{Source, comment_above, is_claims_file};
 use super::{Clause, Definition, Diagnostic, Errors, Expr, ExprKind, Span, Statement, nearest};
 use annotate_snippets::Renderer;
 use rustc_hash::FxHashMap;
@@ -90,6 +90,22 @@ impl Program {
     /// The line on which a span starts, counted from 1.
     pub fn line(&self, span: Span) -> usize {
         self.sources[span.source as usize].line(span.start)
+    }
+
+    /// The comment lines directly above a definition that begins its line.
+    pub fn description(&self, definition: &Definition) -> String {
+        let before = &self.sources[definition.span.source as usize].text[..definition.span.start as usize];
+        let begins_line = before.rsplit('\n').next().is_some_and(|line| line.trim() == "let");
+        if begins_line { comment_above(before) } else { String::new() }
+    }
+
+    /// The comment with which the root file opens, unless it describes the first definition or statement.
+    pub fn preface(&self) -> String {
+        let Some(Source { text, .. }) = self.sources.first() else { return String::new() };
+        let text = text.trim_start();
+        let length = text.split_inclusive('\n').take_while(|line| line.trim().starts_with('#')).map(str::len).sum();
+        let next = text[length..].lines().next().unwrap_or("").trim();
+        if next.is_empty() || next.starts_with("import") { comment_above(&text[..length]) } else { String::new() }
     }
 
     /// Draws a diagnostic with its source lines.

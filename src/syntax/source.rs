@@ -64,6 +64,14 @@ impl Source {
     }
 }
 
+/// The comment lines directly above the last line of a text.
+pub(super) fn comment_above(text: &str) -> String {
+    let comments = text.rsplit('\n').skip(1).map_while(|line| line.trim().strip_prefix('#'));
+    let mut lines: Vec<_> = comments.map(|line| line.trim_start_matches('#').trim()).collect();
+    lines.reverse();
+    lines.join("\n").trim().to_owned()
+}
+
 fn check_size(bytes: usize) -> Result<(), String> {
     if bytes > MAX_BYTES { Err(format!("it is larger than {} MiB", MAX_BYTES >> 20)) } else { Ok(()) }
 }

@@ -2,6 +2,7 @@
 
 use super::{Parsed, Parser};
 use crate::syntax::lexer::{Bracket, Kind};
+use crate::syntax::source::comment_above;
 use crate::syntax::{Clause, Definition, Expr, Role, Span, Statement};
 
 /// The most clauses in one statement or comprehension: later stages take a level of recursion for each.
@@ -69,11 +70,7 @@ impl Parser<'_> {
         if !self.tokens[0].starts_line {
             return String::new();
         }
-        let above = self.text[..self.span(0).start as usize].rsplit('\n').skip(1);
-        let comments = above.map_while(|line| line.trim().strip_prefix('#'));
-        let mut lines: Vec<_> = comments.map(|line| line.trim_start_matches('#').trim()).collect();
-        lines.reverse();
-        lines.join("\n").trim().to_owned()
+        comment_above(&self.text[..self.span(0).start as usize])
     }
 
     /// The rest of the tokens: an expression, and the `where` clauses that follow it.

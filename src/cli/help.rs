@@ -1,0 +1,86 @@
+//! The examples under each command's help, and completions for shells.
+
+use super::console::Console;
+use super::{Arguments, Refusal};
+use crate::report::Status;
+use clap::CommandFactory;
+use clap::builder::Styles;
+
+/// What each does, and its arguments.
+const EXAMPLES: &[(&str, &str)] = &[
+    ("Check every claims file under proofs/", "check"),
+    ("Check one claim with another value of a `let`", "check paper.claims --only eq19 --set N=8"),
+    ("Check a quarter of the claims, and annotate a pull request", "check proofs --shard 2/4 --format github"),
+    ("Print an exact value", "eval 'exp(pi*i/3)'"),
+    ("Enclose a value that a file defines", "eval 'fidelity(8, 0.1)' --with proofs/fidelity.claims --digits 30"),
+    ("Save the nearest doubles for a test", "eval '[sqrt(k) for k in range(4)]' --out roots.npy"),
+    ("Write one page to read or to attach to a paper", "report proofs --html report.html"),
+    ("Write snapshots to commit", "report proofs --out snapshots"),
+    ("Fail if a verdict or a tensor has changed", "report proofs --out snapshots --check"),
+    ("Audit saved log-amplitudes", "audit --model rbm.mpack --inputs states.npy --outputs logpsi.npy"),
+    (
+        "Audit a program on inputs that provoke faults",
+        "audit --model rbm.mpack --run 'python mine.py {inputs} {outputs}'",
+    ),
+    ("Describe a NetKet machine, and draw it", "inspect rbm.mpack --svg rbm.svg"),
+    ("Describe a ring of one tensor, for a script", "inspect tensor.npy --sites 12 --format json"),
+    ("Start here, with a workflow for GitHub Actions", "init"),
+    ("Start in another folder, for GitLab", "init paper --ci gitlab"),
+    ("Bash", "completions bash > ~/.local/share/bash-completion/completions/certensor"),
+    ("Zsh, with ~/.zfunc in $fpath", "completions zsh > ~/.zfunc/_certensor"),
+    ("Fish", "completions fish > ~/.config/fish/completions/certensor.fish"),
+];
+
+/// The command line, with its examples.
+pub(super) fn command() -> clap::Command {
+    let of =
+        |name: &str| EXAMPLES.iter().filter(|example| example.1.split(' ').next() == Some(name)).collect::<Vec<_>>();
+    let heading = |words: &str| format!("{0}{words}:{0:#}", Styles::default().get_header());
+    let listed = |examples: &[&(&str, &str)]| {
+        let lines = examples.iter().map(|(purpose, line)| format!("\n  # {purpose}\n  certensor {line}"));
+        heading("Examples") + &lines.collect::<String>()
+    };
+    let first: Vec<_> = ["init", "check", "eval", "report"].iter().map(|name| of(name)[0]).collect();
+    let command =
+        Arguments::command().after_help(format!("{}\n\n{}{EXIT_CODES}", listed(&first), heading("Exit codes")));
+    command.mut_subcommands(|command| match &of(command.get_name())[..] {
+        [] => command,
+        examples => command.after_help(listed(examples)),
+    })
+}
+
+const EXIT_CODES: &str = " (the first that applies)
+  2  wrong usage, unreadable input, a claim in error, or nothing to check
+  1  a claim is opposite to what its file says, an audit failed, or a snapshot differs
+  3  a claim or an audited row is undecided, or a value could not be had within the budget
+  0  everything is as stated";
+
+#[derive(clap::Args)]
+pub(super) struct Completions {
+    /// The shell that is to read the script
+    shell: clap_complete::Shell,
+}
+
+pub(super) fn completions(options: &Completions, console: &Console) -> Result<Status, Refusal> {
+    // Written straight to a closed pipe, the script would end in a panic.
+    let mut script = Vec::new();
+    clap_complete::generate(options.shell, &mut command(), env!("CARGO_PKG_NAME"), &mut script);
+    console.print(&String::from_utf8(script)?);
+    Ok(Status::AsStated)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        for command in command().get_subcommands() {
+            assert!(command.get_after_help().is_some(), "`{}` has no example", command.get_name());
+        }
+        for (_, line) in EXAMPLES {
+            let words = shlex::split(&format!("certensor {}", line.split(" > ").next().unwrap())).unwrap();
+            command().try_get_matches_from(words).unwrap_or_else(|error| panic!("{line}: {error}"));
+        }
+    }
+}

@@ -1,0 +1,151 @@
+//! What a model is made of: its sizes, certified ranks and a certified norm. And the networks of a claim's sums.
+
+mod norm;
+mod rank;
+mod sums;
+#[cfg(test)]
+mod tests;
+
+pub use norm::Norm;
+pub use rank::Rank;
+pub use sums::{Network, Spin, networks};
+
+use crate::budget::Budget;
+use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
+use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values};
+use crate::syntax::Program;
+use rank::Ranks;
+
+/// The significant digits of a norm.
+pub const DIGITS: u32 = 12;
+
+/// The findings on one model.
+#[derive(Clone, Debug)]
+pub struct Inspection {
+    /// The visible spins.
+    pub visible: Spins,
+    /// The weights, biases and entries of tensors, zeros included.
+    pub parameters: usize,
+    /// What depends on the kind of model.
+    pub structure: Structure,
+    /// The square root of the sum of the squared moduli of all amplitudes.
+    pub norm: Norm,
+}
+
+/// How many spins take each list of values, in the order of first appearance.
+pub type Spins = Vec<(usize, Values)>;
+
+/// The parts of each kind of model.
+#[derive(Clone, Debug)]
+pub enum Structure {
+    /// The hidden layers of a machine, from the lowest.
+    Rbm(Vec<Hidden>),
+    /// The exponent and the hidden layers of each machine.
+    Powers(Vec<(Entry, Vec<Hidden>)>),
+    /// A matrix product state.
+    Mps(Chain),
+    /// The couplings of a Jastrow state.
+    Jastrow(Weights),
+}
+
+/// A hidden layer.
+#[derive(Clone, Debug)]
+pub struct Hidden {
+    /// Its spins.
+    pub spins: Spins,
+    /// The weights from the layer below.
+    pub weights: Weights,
+}
+
+/// A matrix of weights.
+#[derive(Clone, Debug)]
+pub struct Weights {
+    /// Its rows and columns.
+    pub shape: [usize; 2],
+    /// The entries that are not plainly 0.
+    pub nonzero: usize,
+    /// Its rank.
+    pub rank: Rank,
+}
+
+/// The tensors of a matrix product state.
+#[derive(Clone, Debug)]
+pub struct Chain {
+    /// Whether a trace closes it over a bond larger than 1.
+    pub is_ring: bool,
+    /// The bond to the left of each tensor, and then to the right of the last.
+    pub bonds: Vec<usize>,
+    /// For each tensor, the rank of its matrix at each value of the spin. One tensor may serve every site.
+    pub ranks: Vec<Vec<Rank>>,
+}
+
+/// Inspects a model. It recurses, so call it on a thread with a large stack.
+pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, String> {
+    let ranks = &mut Ranks::new(budget);
+    let in_machine = |rbm: &Rbm| {
+        rbm.layers.iter().map(|layer| layer.bias.len()).chain(rbm.weights.iter().map(Vec::len)).sum::<usize>()
+    };
+    let (structure, parameters) = match model {
+        Model::Rbm(rbm) => (Structure::Rbm(hidden(rbm, ranks)), in_machine(rbm)),
+        Model::Powers(powers) => (
+            Structure::Powers(powers.iter().map(|power| (power.exponent.clone(), hidden(&power.rbm, ranks))).collect()),
+            powers.iter().map(|power| in_machine(&power.rbm)).sum(),
+        ),
+        Model::Mps(mps) => {
+            let lists = mps.tensors.iter().map(|tensor| &tensor.entries).chain(mps.ends.iter().flatten());
+            (Structure::Mps(chain(mps, ranks)), lists.map(Vec::len).sum())
+        }
+        Model::Network(_) => return Err("a tensor network cannot be inspected".into()),
+        Model::Jastrow(Jastrow { spins, couplings, .. }) => {
+            let count = spins.bias.len();
+            (Structure::Jastrow(weights([count; 2], couplings, ranks)), count + couplings.len())
+        }
+    };
+    Ok(Inspection { visible: spins(model.visible()), parameters, structure, norm: norm::norm(model, budget) })
+}
+
+fn spins(each: &[Values]) -> Spins {
+    let mut kinds = Spins::new();
+    for values in each {
+        match kinds.iter_mut().find(|(_, known)| known == values) {
+            Some((count, _)) => *count += 1,
+            None => kinds.push((1, values.clone())),
+        }
+    }
+    kinds
+}
+
+fn hidden(rbm: &Rbm, ranks: &mut Ranks) -> Vec<Hidden> {
+    let layer = |(pair, entries): (&[crate::model::Layer], &Vec<Entry>)| Hidden {
+        spins: spins(&pair[1].values),
+        weights: weights([pair[0].bias.len(), pair[1].bias.len()], entries, ranks),
+    };
+    rbm.layers.windows(2).zip(&rbm.weights).map(layer).collect()
+}
+
+fn weights(shape: [usize; 2], entries: &[Entry], ranks: &mut Ranks) -> Weights {
+    let nonzero = entries.iter().filter(|&entry| *entry != Entry::ZERO).count();
+    Weights { shape, nonzero, rank: ranks.of(shape, entries) }
+}
+
+fn chain(mps: &Mps, ranks: &mut Ranks) -> Chain {
+    let outer = mps.tensors[0].shape[1];
+    let bonds = [outer].into_iter().chain(mps.tensors.iter().map(|tensor| tensor.shape[2])).collect();
+    let ranks = mps.tensors.iter().map(|tensor| {
+        let [_, left, right] = tensor.shape;
+        tensor.entries.chunks(left * right).map(|matrix| ranks.of([left, right], matrix)).collect()
+    });
+    Chain { is_ring: mps.ends.is_none() && outer > 1, bonds, ranks: ranks.collect() }
+}
+
+/// The engine's value of an expression that is a number, or why it has none.
+fn number(definitions: &str, expression: &str, exact: bool, budget: &Budget) -> Result<Number, String> {
+    let mut program = Program::from_source("model", definitions, &[]).map_err(|errors| errors.message().to_owned())?;
+    let expr = program.parse_expression(expression).map_err(|errors| errors.message().to_owned())?;
+    match decide::value(&program, &expr, Demand { exact, precision: Precision::Enclosed(DIGITS) }, budget) {
+        Ok(Shown::Numbers(mut tensor)) => Ok(tensor.entries.swap_remove(0)),
+        Ok(Shown::Truth(_)) => unreachable!("the expression is a number"),
+        Err(Failure::Error(diagnostic)) => Err(diagnostic.message().to_owned()),
+        Err(Failure::Undecided(reason)) => Err(reason),
+    }
+}

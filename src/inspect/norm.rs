@@ -1,0 +1,99 @@
+//! The norm of a model, from the engine, unless an estimate of the work puts it out of reach.
+
+use super::number;
+use crate::budget::Budget;
+use crate::decide::Number;
+use crate::model::{Entry, Model, Mps, Rbm, set};
+use crate::network::{Graph, Plan};
+
+/// About how many multiply-adds of a contraction, factors of a sweep and factors of a plain enumeration take a second.
+const CONTRACTED: f64 = 1e7;
+const SWEPT: f64 = 5e8;
+const ENUMERATED: f64 = 1e5;
+/// A graph with this many edges for each variable has a part in which every variable has as many neighbours.
+const HOPELESS_DEGREE: usize = 32;
+/// The most work, in seconds, that is repeated for an exact form.
+const COURTESY: f64 = 0.01;
+
+/// A norm, or why there is none.
+#[derive(Clone, Debug)]
+pub enum Norm {
+    /// An enclosure, and an exact form if one came cheaply.
+    Certified(Number),
+    /// It was not tried, for this reason.
+    OutOfReach(String),
+    /// It was tried and not reached, for this reason.
+    Undecided(String),
+}
+
+pub(super) fn norm(model: &Model, budget: &Budget) -> Norm {
+    let digits: f64 = model.visible().iter().map(|values| (values.len() as f64).log10()).sum();
+    let by_rows = 10f64.powf(digits) * row_seconds(model);
+    let seconds = if by_rows < COURTESY { by_rows } else { by_rows.min(contraction_seconds(model, budget)) };
+    if seconds > budget.remaining().as_secs_f64().max(1.0) {
+        let advice = if seconds < 1e6 { format!("; try --timeout {:.0}", 2.0 * seconds) } else { String::new() };
+        let count = format!("{:.1}e{}", 10f64.powf(digits.fract()), digits.trunc());
+        return Norm::OutOfReach(format!("there are {count} configurations, and no contraction is cheap{advice}"));
+    }
+    let runs: Vec<_> = model.visible().chunk_by(|a, b| a == b).collect();
+    let clauses: String =
+        (0..).zip(&runs).map(|(at, run)| format!(" for s{at} in {}^{}", set(&run[0]), run.len())).collect();
+    let names: Vec<_> = (0..runs.len()).map(|at| format!("s{at}")).collect();
+    let expression = format!("sqrt(sum(abs(amplitude(concat({})))^2{clauses}))", names.join(", "));
+    number(&model.to_claims(), &expression, seconds < COURTESY, budget).map_or_else(Norm::Undecided, Norm::Certified)
+}
+
+/// The time for one configuration.
+fn row_seconds(model: &Model) -> f64 {
+    let factors = |rbm: &Rbm| match &rbm.layers[..] {
+        [_, hidden] => hidden.values.iter().map(Vec::len).sum::<usize>() as f64,
+        _ => f64::INFINITY,
+    };
+    match model {
+        Model::Rbm(rbm) => factors(rbm) / SWEPT,
+        Model::Powers(powers) => powers.iter().map(|power| factors(&power.rbm)).sum::<f64>() / ENUMERATED,
+        Model::Jastrow(jastrow) => jastrow.spins.bias.len() as f64 / SWEPT,
+        _ => f64::INFINITY,
+    }
+}
+
+/// The time to contract the model with its conjugate.
+fn contraction_seconds(model: &Model, budget: &Budget) -> f64 {
+    let mut graph = Graph { sizes: model.visible().iter().map(Vec::len).collect(), ..Graph::default() };
+    let sites = graph.sizes.len();
+    match model {
+        Model::Mps(mps) => return chain_work(mps) / CONTRACTED,
+        Model::Jastrow(jastrow) => join(&mut graph, 0, 0..sites, &jastrow.couplings),
+        Model::Rbm(rbm) => {
+            for _ in ["ket", "bra"] {
+                let mut below = 0;
+                for (layer, weights) in rbm.layers[1..].iter().zip(&rbm.weights) {
+                    let first = graph.sizes.len();
+                    graph.sizes.extend(layer.values.iter().map(Vec::len));
+                    join(&mut graph, below, first..first + layer.values.len(), weights);
+                    below = first;
+                }
+            }
+        }
+        _ => return f64::INFINITY,
+    }
+    if graph.scopes.len() >= HOPELESS_DEGREE * graph.sizes.len() {
+        return f64::INFINITY;
+    }
+    Plan::search(&graph, budget).map_or(f64::INFINITY, |plan| plan.cost() / CONTRACTED)
+}
+
+/// Adds a factor for each weight that is not 0.
+fn join(graph: &mut Graph, first_row: usize, columns: std::ops::Range<usize>, matrix: &[Entry]) {
+    for (row, entries) in (first_row..).zip(matrix.chunks(columns.len())) {
+        let joined = columns.clone().zip(entries).filter(|&(column, entry)| column != row && *entry != Entry::ZERO);
+        graph.scopes.extend(joined.map(|(column, _)| vec![row, column]));
+    }
+}
+
+/// The multiply-adds of taking in one site after another. A ring keeps its narrowest bond open meanwhile.
+fn chain_work(mps: &Mps) -> f64 {
+    let shapes = || (0..mps.values.len()).map(|site| mps.tensor(site).shape.map(|size| size as f64));
+    let open = if mps.ends.is_some() { 1.0 } else { shapes().map(|shape| shape[1]).fold(f64::INFINITY, f64::min) };
+    shapes().map(|[physical, left, right]| open * open * physical * left * right * (left + right)).sum()
+}

@@ -1,0 +1,113 @@
+//! What the page says of one claim or `show`.
+
+use super::{curves, paragraph, plot, values};
+use crate::budget::{Budget, Stop};
+use crate::decide::{Row, Verdict};
+use crate::inspect::{self, Network};
+use crate::report::math::{self, Typesetter};
+use crate::report::tables::tables;
+use crate::report::{Checked, Status, markup};
+use crate::syntax::{Program, Statement};
+use std::collections::BTreeSet;
+
+/// How a statement came out, in the order of the summary's columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Proved,
+    Refuted,
+    NotAsStated,
+    Shown,
+}
+
+/// A statement, typeset with its verdict or its values.
+#[derive(Clone, Debug)]
+pub struct Section {
+    pub(super) kind: Kind,
+    /// The HTML of the verdict and the witness.
+    pub(super) verdict: String,
+    /// The HTML of the formula and all that follows it.
+    pub(super) body: String,
+    pub(super) networks: Vec<Network>,
+    /// The definitions that it names.
+    pub(super) used: BTreeSet<usize>,
+}
+
+impl Section {
+    /// The section of a claim. It recurses, so call it on a thread with a large stack.
+    pub fn claim(claim: &Checked, budget: &Budget) -> Result<Self, Stop> {
+        let outcome = &claim.outcome;
+        let kind = match (claim.status(), &outcome.verdict) {
+            (Status::AsStated, Verdict::Proved) => Kind::Proved,
+            (Status::AsStated, _) => Kind::Refuted,
+            _ => Kind::NotAsStated,
+        };
+        let mut verdict = format!("<strong class=\"badge {}\">{}</strong>", kind.class(), claim.verdict());
+        verdict += &match kind {
+            Kind::Refuted => "<span>as the file expects</span>".to_owned(),
+            Kind::NotAsStated => format!("<span>but expected to be {}</span>", claim.expected()),
+            _ => String::new(),
+        };
+        verdict.extend(outcome.method.map(|method| format!("<span class=\"aside\">{}</span>", markup(method))));
+
+        let witness = (!outcome.witness.is_empty()).then(|| ("Witness", math::bindings(&outcome.witness)));
+        let sides =
+            ["Left side", "Right side"].into_iter().zip(outcome.sides.iter().flatten().map(|side| math::value(side)));
+        let hint = outcome.hint.iter().map(|hint| ("Hint", markup(hint)));
+        let notes = outcome.notes.iter().map(|note| ("Note", markup(note)));
+        let row = |(label, value)| format!("<dt>{label}</dt><dd class=\"formula\">{value}</dd>\n");
+        let evidence: String = witness.into_iter().chain(sides).chain(hint).chain(notes).map(row).collect();
+        let evidence = if evidence.is_empty() { evidence } else { format!("<dl>\n{evidence}</dl>\n") };
+        Section::new(claim.program, claim.statement, kind, verdict, evidence, budget)
+    }
+
+    /// The section of a `show`, from the bindings and value of each case. It recurses too.
+    pub fn show(
+        program: &Program,
+        statement: &Statement,
+        cases: &[Row],
+        digits: u32,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        let plots = curves::curves(cases, budget).map(|curves| plot::figures(&curves, &statement.name));
+        let shown = plots.unwrap_or_default() + &values::values(&tables(cases, digits, budget)?);
+        let verdict = "<strong class=\"badge shown\">certified values</strong>".to_owned();
+        Section::new(program, statement, Kind::Shown, verdict, shown, budget)
+    }
+
+    fn new(
+        program: &Program,
+        statement: &Statement,
+        kind: Kind,
+        verdict: String,
+        below: String,
+        budget: &Budget,
+    ) -> Result<Self, Stop> {
+        let (mut typesetter, mut body) = (Typesetter::new(program), paragraph(&statement.description));
+        let source = program.text(statement.span);
+        if source.len() <= math::LONGEST {
+            let [clauses, formula] = typesetter.statement(statement);
+            if !clauses.is_empty() {
+                body += &format!("<div class=\"formula clauses\">{clauses}</div>\n");
+            }
+            body += &format!("<div class=\"formula main\">{formula}</div>\n");
+        }
+        let (open, line) = (if source.len() > math::LONGEST { " open" } else { "" }, program.line(statement.span));
+        body += &format!(
+            "{below}<details{open}><summary>Source, line {line}</summary><pre>{}</pre></details>\n",
+            markup(source)
+        );
+        let networks = inspect::networks(program, statement, budget)?;
+        Ok(Section { kind, verdict, body, networks, used: typesetter.used })
+    }
+}
+
+impl Kind {
+    pub fn class(self) -> &'static str {
+        match self {
+            Kind::Proved => "proved",
+            Kind::Refuted => "refuted",
+            Kind::NotAsStated => "opposite",
+            Kind::Shown => "shown",
+        }
+    }
+}

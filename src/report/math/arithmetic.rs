@@ -1,0 +1,71 @@
+//! Numbers, sums, products and powers.
+
+use super::Typesetter;
+use super::piece::{BREAK, Level, Piece, operator};
+use crate::syntax::{Expr, ExprKind, Operator};
+
+/// A number as it is written, with any exponent raised.
+pub(super) fn literal(text: &str) -> Piece {
+    let text = text.replace('_', "").replace('-', "−");
+    let Some((digits, exponent)) = text.split_once(['e', 'E']) else { return Piece::digits(&text) };
+    let power = Piece::digits("10").raised(&Piece::digits(exponent.trim_start_matches('+')));
+    // It is bracketed in a product, so that no neighbouring factor seems to belong to it.
+    if digits == "1" { power } else { Piece::digits(digits).then(&operator("×"), power, Level::Tensor) }
+}
+
+impl<'p> Typesetter<'p> {
+    /// Operators of one precedence, from left to right.
+    pub(super) fn arithmetic(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Piece {
+        // The source's -a*b/c is ((-a)*b)/c. The sign commutes with these operators, though not with `//`, `%` or `^`.
+        let is_linear = |operator| matches!(operator, Operator::Multiply | Operator::Divide | Operator::MatrixProduct);
+        let (first, is_negative) = match &first.kind {
+            ExprKind::Negate(operand) if rest.iter().all(|step| is_linear(step.0)) => (&**operand, true),
+            _ => (first, false),
+        };
+        let first = self.expr(first);
+        let value = rest.iter().fold(first, |left, (operation, right)| self.apply(left, *operation, right));
+        if is_negative { value.negated() } else { value }
+    }
+
+    fn apply(&mut self, left: Piece, operation: Operator, right: &'p Expr) -> Piece {
+        let added = |left: Piece, sign, right: Piece| {
+            let sign = format!("{BREAK}<mo form=\"infix\">{sign}</mo>");
+            left.at_least(Level::Sum).then(&sign, right.at_least(Level::Tensor), Level::Sum)
+        };
+        match operation {
+            Operator::Add => added(left, "+", self.expr(right)),
+            Operator::Subtract => added(left, "−", self.expr(right)),
+            Operator::Multiply => left.times(self.expr(right)),
+            Operator::MatrixProduct => {
+                let right = self.expr(right).at_least(Level::Operator);
+                left.at_least(Level::Product).closed().then(&operator("⋅"), right, Level::Product)
+            }
+            Operator::Divide => left.over(self.expr(right)),
+            Operator::FloorDivide => left.over(self.expr(right)).between("⌊", "⌋"),
+            Operator::Modulo => {
+                let sign = "<mo lspace=\"0.28em\" rspace=\"0.28em\">mod</mo>";
+                left.at_least(Level::Fraction).then(sign, self.expr(right).at_least(Level::Fraction), Level::Modulo)
+            }
+            Operator::Power | Operator::StarPower => left.raised(&self.exponent(right)),
+        }
+    }
+
+    /// A quotient of two atoms is written with a slash, which is legible at that size.
+    pub(super) fn exponent(&mut self, expr: &'p Expr) -> Piece {
+        if let ExprKind::Arithmetic(first, rest) = &expr.kind
+            && let [(Operator::Divide, second)] = &rest[..]
+            && [&**first, second].iter().all(|part| is_single(part))
+        {
+            let [first, second] = [&**first, second].map(|part| self.expr(part).at_least(Level::Raised));
+            return first.then("<mo lspace=\"0\" rspace=\"0\">/</mo>", second, Level::Product);
+        }
+        self.expr(expr)
+    }
+}
+
+fn is_single(expr: &Expr) -> bool {
+    match &expr.kind {
+        ExprKind::Defined(_, arguments) => arguments.is_empty(),
+        kind => matches!(kind, ExprKind::Number(_) | ExprKind::Pi | ExprKind::Local(_)),
+    }
+}
