@@ -100,7 +100,11 @@ fn models(is_complex: bool) -> Vec<(&'static str, Model, Quantity)> {
         ("MPS amplitudes", weights.mps(7, 3, 1.0), Quantity::Amplitude),
     ];
     let (spins, couplings) = (weights.layer(7, signs, 1.0), weights.entries(49, 1.0));
-    models.push(("Jastrow state", Model::Jastrow(Jastrow { spins, couplings, factor: Entry::ONE }), Quantity::Log));
+    models.push((
+        "Jastrow state",
+        Model::Jastrow(Jastrow { spins, couplings, total: None, factor: Entry::ONE }),
+        Quantity::Log,
+    ));
     // A real type has no logarithm of a negative amplitude.
     weights.is_positive = !is_complex;
     models.push(("MPS beyond the range of doubles", weights.mps(30, 2, 1e15), Quantity::Log));
@@ -134,7 +138,7 @@ impl Weights {
 
     fn rbm(&mut self, sizes: [usize; 2], values: &[i64], scale: f64) -> Rbm {
         let layers = sizes.map(|count| self.layer(count, values, scale)).into();
-        Rbm { layers, weights: vec![self.entries(sizes[0] * sizes[1], scale)], factor: Entry::ONE }
+        Rbm { layers, weights: vec![self.entries(sizes[0] * sizes[1], scale).into()], factor: Entry::ONE }
     }
 
     fn mps(&mut self, sites: usize, bond: usize, scale: f64) -> Model {

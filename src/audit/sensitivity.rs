@@ -3,7 +3,8 @@
 use super::{Refusal, SLACK, summation};
 use crate::budget::Budget;
 use crate::model::{Entry, Jastrow, Layer, Mps, Rbm};
-use num_complex::{Complex, Complex64};
+use crate::number::Function;
+use num_complex::Complex64;
 
 /// A sum over hidden spins is taken to have at most this many terms in a row.
 const LONGEST_SUM: f64 = 65536.0;
@@ -36,16 +37,16 @@ pub(super) fn deep(rbm: &Rbm, budget: &Budget) -> Result<(Rbm, f64), Refusal> {
     let mut size = 1.0;
     for (k, layer) in rbm.layers.iter().enumerate() {
         size += reach(&[1.0], &layer.bias, &spins[k], budget)?;
-        size += rbm.weights.get(k).map_or(Ok(0.0), |weights| reach(&spins[k], weights, &spins[k + 1], budget))?;
+    }
+    for k in 0..rbm.weights.len() {
+        for (row, column, weight) in rbm.couplings(k) {
+            size += weight.to_float(budget)?.norm() * spins[k][row] * spins[k + 1][column];
+        }
     }
     let terms: f64 = rbm.layers[1..].iter().flat_map(|layer| &layer.values).map(|values| values.len() as f64).product();
-    let mut moduli = rbm.clone();
-    for entry in moduli.weights.iter_mut().chain(moduli.layers.iter_mut().map(|layer| &mut layer.bias)).flatten() {
-        *entry = match &*entry {
-            Entry::Fraction(Complex { re, .. }) => re.clone().into(),
-            Entry::Expression(text) => Entry::Expression(format!("re({text})").into()),
-        };
-    }
+    let real = |entry: &Entry| entry.fraction().map_or_else(|| entry.apply(Function::Re), |z| z.re.clone().into());
+    let mut moduli = Rbm { weights: rbm.weights.iter().map(|weights| weights.map(real)).collect(), ..rbm.clone() };
+    moduli.layers.iter_mut().flat_map(|layer| &mut layer.bias).for_each(|bias| *bias = real(bias));
     Ok((moduli, SLACK * size + summation(terms.min(LONGEST_SUM) as usize)))
 }
 

@@ -80,7 +80,10 @@ impl Shallow {
         let mut units = Vec::new();
         for (j, (values, bias)) in hidden.values.iter().zip(&hidden.bias).enumerate() {
             budget.poll()?;
-            let weights = rbm.weights[0][j..].iter().step_by(count).map(&mut enclose).collect::<Result<_, _>>()?;
+            let weights = (j..rbm.weights[0].len())
+                .step_by(count)
+                .map(|at| enclose(&rbm.weights[0][at]))
+                .collect::<Result<_, _>>()?;
             units.push(Unit { values: balls(values), bias: enclose(bias)?, weights });
         }
         let weights = visible.bias.iter().map(&mut enclose).collect::<Result<_, _>>()?;

@@ -1,67 +1,105 @@
 //! A model as text in the claim language.
 
-use super::{Entry, Jastrow, Layer, Model, Mps, Rbm, Values, repeated, set};
+use super::{Entry, Jastrow, Layer, Model, Mps, Names, Rbm, Values, repeated, set};
 use crate::array::nested;
 
 impl Model {
     /// Definitions of `amplitude(s)`, for an array `s` with a value of each visible spin, and of the names it uses.
     pub fn to_claims(&self) -> String {
-        let mut lines = Vec::new();
+        let names = &Names::new(self.entries());
+        let mut lines = vec![names.to_claims()];
         let amplitude = match self {
-            Model::Rbm(rbm) => machine(rbm, "", &mut lines),
+            Model::Rbm(rbm) => machine(rbm, "", names, &mut lines),
             Model::Powers(powers) => {
                 let factors = powers.iter().enumerate().map(|(k, power)| {
-                    format!("({})^({})", machine(&power.rbm, &format!("_{k}"), &mut lines), power.exponent)
+                    format!(
+                        "({})^{}",
+                        machine(&power.rbm, &format!("_{k}"), names, &mut lines),
+                        names.atom(&power.exponent)
+                    )
                 });
                 factors.collect::<Vec<_>>().join(" * ")
             }
-            Model::Mps(mps) => chain(mps, &mut lines),
-            Model::Network(network) => network.amplitude(&mut lines),
-            Model::Jastrow(Jastrow { spins, couplings, factor }) => {
-                lines.push(define("a", &[spins.bias.len()], &spins.bias));
-                lines.push(define("J", &[spins.bias.len(); 2], couplings));
-                scaled(factor, "exp(a @ s + s @ J @ s)".into())
+            Model::Mps(mps) => chain(mps, names, &mut lines),
+            Model::Network(network) => network.amplitude(names, &mut lines),
+            Model::Jastrow(Jastrow { spins, couplings, total, factor }) => {
+                lines.push(define(names, "a", &[spins.bias.len()], &spins.bias));
+                lines.push(define(names, "J", &[spins.bias.len(); 2], couplings));
+                let value = scaled(names, factor, "exp(a @ s + s @ J @ s)".into());
+                total.as_ref().map_or(value.clone(), |total| format!("{value} if sum(s) == {total} else 0"))
             }
         };
         format!("{}let amplitude(s) = {amplitude}\n", lines.concat())
     }
 }
 
-pub(super) fn define(name: &str, shape: &[usize], entries: &[Entry]) -> String {
-    let texts: Vec<String> = entries.iter().map(Entry::to_string).collect();
+pub(super) fn define<'a>(
+    names: &Names,
+    name: &str,
+    shape: &[usize],
+    entries: impl IntoIterator<Item = &'a Entry>,
+) -> String {
+    let texts: Vec<String> = entries.into_iter().map(|entry| names.text(entry)).collect();
     format!("let {name} = {}\n", nested(shape, &texts).replace("], ", "],\n  "))
 }
 
-fn scaled(factor: &Entry, value: String) -> String {
-    if *factor == Entry::ONE { value } else { format!("({factor}) * {value}") }
+fn scaled(names: &Names, factor: &Entry, value: String) -> String {
+    if *factor == Entry::ONE { value } else { format!("{} * {value}", names.atom(factor)) }
 }
 
-fn machine(rbm: &Rbm, suffix: &str, lines: &mut Vec<String>) -> String {
-    lines.push(define(&format!("a{suffix}"), &[rbm.layers[0].bias.len()], &rbm.layers[0].bias));
-    let (mut energy, mut clauses) = (format!("a{suffix} @ s"), String::new());
-    let mut below = "s".to_owned();
-    for (k, (pair, weights)) in (1..).zip(rbm.layers.windows(2).zip(&rbm.weights)) {
-        let (bias, matrix) = (format!("b{k}{suffix}"), format!("W{k}{suffix}"));
-        lines.push(define(&bias, &[pair[1].bias.len()], &pair[1].bias));
-        lines.push(define(&matrix, &[pair[0].bias.len(), pair[1].bias.len()], weights));
-        let layer = hidden(&pair[1], k, &mut clauses);
-        energy += &format!(" + {bias} @ {layer} + {below} @ {matrix} @ {layer}");
-        below = layer;
+fn machine(rbm: &Rbm, suffix: &str, names: &Names, lines: &mut Vec<String>) -> String {
+    if rbm.layers.len() > 2 || rbm.weights[0].is_sparse() {
+        return scaled(names, &rbm.factor, spin_by_spin(rbm, names));
     }
-    scaled(&rbm.factor, format!("sum(exp({energy}){clauses})"))
+    let [a, b, w] = ["a", "b1", "W1"].map(|name| format!("{name}{suffix}"));
+    let (rows, columns) = (rbm.layers[0].bias.len(), rbm.layers[1].bias.len());
+    lines.push(define(names, &a, &[rows], &rbm.layers[0].bias));
+    lines.push(define(names, &b, &[columns], &rbm.layers[1].bias));
+    lines.push(define(names, &w, &[rows, columns], rbm.weights[0].iter()));
+    let mut clauses = String::new();
+    let runs = summed(&rbm.layers[1], 1, &mut clauses).into_iter().map(|(name, _)| name);
+    let h = runs.reduce(|before, run| format!("concat({before}, {run})")).expect("a layer has a spin");
+    scaled(names, &rbm.factor, format!("sum(exp({a} @ s + {b} @ {h} + s @ {w} @ {h}){clauses})"))
 }
 
-/// Adds a clause for each run of spins with the same values, and returns the whole layer as an expression.
-fn hidden(layer: &Layer, k: usize, clauses: &mut String) -> String {
+/// Adds a clause for each run of spins with the same values, and returns the name and length of each run.
+fn summed(layer: &Layer, k: usize, clauses: &mut String) -> Vec<(String, usize)> {
     let runs: Vec<&[Values]> = layer.values.chunk_by(|a, b| a == b).collect();
     let name = |run| if runs.len() == 1 { format!("h{k}") } else { format!("h{k}_{run}") };
     clauses.extend((0..).zip(&runs).map(|(at, run)| format!(" for {} in {}^{}", name(at), set(&run[0]), run.len())));
-    (1..runs.len()).fold(name(0), |before, run| format!("concat({before}, {})", name(run)))
+    (0..).zip(&runs).map(|(at, run)| (name(at), run.len())).collect()
 }
 
-fn chain(mps: &Mps, lines: &mut Vec<String>) -> String {
+/// The sum over the even layers of a product with one line for each spin of the odd layers. No zero is written.
+fn spin_by_spin(rbm: &Rbm, names: &Names) -> String {
+    let (mut clauses, mut spins) = (String::new(), vec![Vec::new(); rbm.layers.len()]);
+    for (k, layer) in rbm.layers.iter().enumerate().step_by(2) {
+        let runs = if k == 0 { vec![("s".into(), layer.bias.len())] } else { summed(layer, k, &mut clauses) };
+        spins[k] = runs.iter().flat_map(|(name, count)| (0..*count).map(move |at| format!("{name}[{at}]"))).collect();
+    }
+    let term = |weight: &Entry, spin: &String| format!("{}*{spin}", names.atom(weight));
+    let mut factors = Vec::new();
+    for (k, layer) in rbm.layers.iter().enumerate() {
+        if k % 2 == 0 {
+            let biased = layer.bias.iter().zip(&spins[k]).filter(|(bias, _)| **bias != Entry::ZERO);
+            factors.extend(biased.map(|(bias, spin)| format!("exp({})", term(bias, spin))));
+            continue;
+        }
+        let mut fields: Vec<String> = layer.bias.iter().map(|bias| names.atom(bias)).collect();
+        let above = (k + 1 < rbm.layers.len()).then(|| rbm.couplings(k)).into_iter().flatten();
+        let below = rbm.couplings(k - 1).map(|(row, column, weight)| (column, term(weight, &spins[k - 1][row])));
+        for (spin, term) in below.chain(above.map(|(row, column, weight)| (row, term(weight, &spins[k + 1][column])))) {
+            fields[spin] += &format!(" + {term}");
+        }
+        let factor = |(field, values): (String, &Values)| format!("sum(exp(h*({field})) for h in {})", set(values));
+        factors.extend(fields.into_iter().zip(&layer.values).map(factor));
+    }
+    format!("{}(\n  {}\n {clauses})", if clauses.is_empty() { "" } else { "sum" }, factors.join("\n  * "))
+}
+
+fn chain(mps: &Mps, names: &Names, lines: &mut Vec<String>) -> String {
     for (k, tensor) in mps.tensors.iter().enumerate() {
-        lines.push(define(&format!("A{k}"), &tensor.shape, &tensor.entries));
+        lines.push(define(names, &format!("A{k}"), &tensor.shape, &tensor.entries));
     }
     // The physical index of the value `spin`. A value that the site does not have gives an index out of range.
     let index = |values: &Values, spin: String| {
@@ -80,9 +118,9 @@ fn chain(mps: &Mps, lines: &mut Vec<String>) -> String {
             balanced(&(0..sites).map(matrix).collect::<Vec<_>>(), '@')
         }
     };
-    let Some([left, right]) = &mps.ends else { return scaled(&mps.factor, format!("trace({product})")) };
-    lines.extend([define("left", &[left.len()], left), define("right", &[right.len()], right)]);
-    scaled(&mps.factor, format!("(left @ {product} @ right)"))
+    let Some([left, right]) = &mps.ends else { return scaled(names, &mps.factor, format!("trace({product})")) };
+    lines.extend([define(names, "left", &[left.len()], left), define(names, "right", &[right.len()], right)]);
+    scaled(names, &mps.factor, format!("(left @ {product} @ right)"))
 }
 
 /// A product bracketed as a balanced tree, so that a long one is not deep.

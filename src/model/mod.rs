@@ -11,11 +11,13 @@ pub mod isometric;
 pub mod kernels;
 #[cfg(test)]
 mod tests;
+mod weights;
 
 pub use conventions::{Conventions, Layout, Options, Quantity};
-pub use entry::Entry;
+pub use entry::{Entry, Form, Formula, Gaussian, Names};
 pub(crate) use formats::from_arrays;
 pub use formats::{Loaded, read};
+pub use weights::Weights;
 
 use crate::number::Rational;
 
@@ -47,7 +49,7 @@ pub struct Rbm {
     /// The visible layer, then one or more hidden ones.
     pub layers: Vec<Layer>,
     /// `weights[k]` is row-major, with a row for each spin of layer `k` and a column for each of layer `k + 1`.
-    pub weights: Vec<Vec<Entry>>,
+    pub weights: Vec<Weights>,
     /// It is `2^-M` for a product of M hyperbolic cosines.
     pub factor: Entry,
 }
@@ -101,6 +103,8 @@ pub struct Jastrow {
     pub spins: Layer,
     /// A square row-major matrix. Every entry counts, so a symmetric one counts each pair twice.
     pub couplings: Vec<Entry>,
+    /// If given, the amplitude is 0 unless the spins add up to it.
+    pub total: Option<Rational>,
     /// The constant factor.
     pub factor: Entry,
 }
@@ -114,6 +118,24 @@ impl Model {
             Model::Mps(mps) => &mps.values,
             Model::Jastrow(jastrow) => &jastrow.spins.values,
             Model::Network(network) => network.values(),
+        }
+    }
+
+    /// Every number but the spins' values and the weights that are 0.
+    pub fn entries(&self) -> Box<dyn Iterator<Item = &Entry> + '_> {
+        match self {
+            Model::Rbm(rbm) => Box::new(rbm.entries()),
+            Model::Powers(powers) => {
+                Box::new(powers.iter().flat_map(|power| power.rbm.entries().chain([&power.exponent])))
+            }
+            Model::Mps(Mps { tensors, ends, factor, .. }) => {
+                let ends = ends.iter().flatten().flatten();
+                Box::new(tensors.iter().flat_map(|tensor| &tensor.entries).chain(ends).chain([factor]))
+            }
+            Model::Jastrow(Jastrow { spins, couplings, factor, .. }) => {
+                Box::new(spins.bias.iter().chain(couplings).chain([factor]))
+            }
+            Model::Network(network) => Box::new(network.tensors().iter().flatten()),
         }
     }
 
@@ -141,6 +163,17 @@ impl Model {
 }
 
 impl Rbm {
+    /// The row, column and value of each weight between layers `k` and `k + 1` that is not 0.
+    pub fn couplings(&self, k: usize) -> impl Iterator<Item = (usize, usize, &Entry)> {
+        let columns = self.layers[k + 1].bias.len();
+        self.weights[k].nonzero().iter().map(move |(place, weight)| (place / columns, place % columns, weight))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = &Entry> {
+        let weights = self.weights.iter().flat_map(Weights::nonzero).map(|(_, weight)| weight);
+        self.layers.iter().flat_map(|layer| &layer.bias).chain(weights).chain([&self.factor])
+    }
+
     fn check(&self) -> Result<(), String> {
         ensure(self.layers.len() >= 2, || "a machine needs a visible and a hidden layer".into())?;
         let needed = self.layers.len() - 1;

@@ -74,7 +74,7 @@ impl Machine {
         let entries = |list: &[Complex64]| list.iter().map(|&z| Entry::from_float(z).unwrap()).collect();
         let layers = [&self.a, &self.b].map(|bias| Layer::uniform(&[1.into(), (-1).into()], entries(bias))).into();
         let factor = certensor::number::Rational::new(1, 2).pow(self.b.len() as u64).unwrap().into();
-        let model = Model::Rbm(Rbm { layers, weights: vec![entries(&self.w)], factor });
+        let model = Model::Rbm(Rbm { layers, weights: vec![entries(&self.w).into()], factor });
         let subject = Subject::State(State::exact(model, quantity, &Budget::generous()).unwrap().into());
         let spins: Vec<Complex64> = self.rows().concat().into_iter().map(Complex64::from).collect();
         findings(&subject, &floats(&[outputs.len(), self.a.len()], &spins), outputs, rules)

@@ -4,16 +4,18 @@ use super::{Loaded, classic, machine, network};
 use crate::array::{Float, Reason};
 use crate::budget::Budget;
 use crate::model::{
-    Conventions, Entry, Jastrow, Layer, Model, Mps, Options, Power, Quantity, Rbm, Tensor, Values, repeated,
+    Conventions, Entry, Jastrow, Layer, Model, Mps, Options, Power, Quantity, Rbm, Tensor, Values, Weights,
 };
 use crate::number::Rational;
 use num_complex::Complex;
 use num_rational::BigRational;
 use rustc_hash::FxHashMap;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-const FORMAT: &str = "certensor-model";
-const VERSION: u64 = 1;
+pub(super) const FORMAT: &str = "certensor-model";
+pub(super) const VERSION: u64 = 1;
+/// The keys that every kind of model has.
+pub(super) const COMMON: &[&str] = &["format", "version", "kind", "definitions"];
 
 pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     budget.allow(32 * text.len() as u128)?;
@@ -28,9 +30,10 @@ pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loa
     if root["version"] != VERSION {
         return Err(format!("its version is {}, and this program reads version {VERSION}", root["version"]).into());
     }
-    let mut reader = Reader { options, budget, float: None, known: FxHashMap::default() };
+    let mut reader = Reader { options, budget, float: None, known: FxHashMap::default(), definitions: Vec::new() };
+    root.get("definitions").map(|definitions| reader.define(definitions)).transpose()?;
     let (model, name, quantity) = match root["kind"].as_str() {
-        Some("rbm") => (Model::Rbm(reader.rbm(&root, &["format", "version", "kind"])?), "RBM", Quantity::Log),
+        Some("rbm") => (Model::Rbm(reader.rbm(&root, COMMON)?), "RBM", Quantity::Log),
         Some("powers") => (reader.powers(&root)?, "product of RBMs", Quantity::Log),
         Some("mps") => (reader.mps(&root)?, "MPS", Quantity::Amplitude),
         Some("jastrow") => (reader.jastrow(&root)?, "Jastrow state", Quantity::Log),
@@ -63,9 +66,23 @@ pub(super) struct Reader<'a> {
     budget: &'a Budget,
     float: Option<Float>,
     known: FxHashMap<String, Entry>,
+    definitions: Vec<Entry>,
 }
 
 impl Reader<'_> {
+    fn define(&mut self, definitions: &Value) -> Result<(), Reason> {
+        for (k, value) in list(definitions, "definitions")?.iter().enumerate() {
+            self.budget.poll()?;
+            let entry = match value.as_str() {
+                Some(text) => Entry::parse_definition(text, &self.definitions, self.budget)
+                    .map_err(|reason| format!("in the definition d{k}, {reason}"))?,
+                None => self.entry(value, "definitions")?,
+            };
+            self.definitions.push(entry);
+        }
+        Ok(())
+    }
+
     fn entry(&mut self, value: &Value, key: &str) -> Result<Entry, Reason> {
         self.budget.poll()?;
         match value {
@@ -81,7 +98,8 @@ impl Reader<'_> {
                     return Ok(Rational::from(fraction).into());
                 }
                 if !self.known.contains_key(text) {
-                    let entry = Entry::parse(text, self.budget).map_err(|reason| format!("in {key:?}, {reason}"))?;
+                    let entry = Entry::parse_with(text, &self.definitions, self.budget)
+                        .map_err(|reason| format!("in {key:?}, {reason}"))?;
                     self.known.insert(text.clone(), entry);
                 }
                 Ok(self.known[text].clone())
@@ -127,6 +145,27 @@ impl Reader<'_> {
         }
     }
 
+    /// A matrix, or a list of the row, column and value of its entries that are not 0.
+    fn weights(&mut self, value: &Value, shape @ [rows, columns]: [usize; 2]) -> Result<Weights, Reason> {
+        if !value.is_object() {
+            return Ok(self.matrix(value, "weights", shape)?.into());
+        }
+        only_keys(value, &[&["sparse"]])?;
+        let index = |value: &Value, size: usize| value.as_u64().filter(|&at| at < size as u64).map(|at| at as usize);
+        let placed = |triple: &Value| {
+            let wrong = || {
+                format!("in \"sparse\", {triple} is not a row, a column and a weight of a {rows} x {columns} matrix")
+            };
+            let Some([row, column, weight]) = triple.as_array().map(Vec::as_slice) else { return Err(wrong().into()) };
+            let (row, column) = index(row, rows).zip(index(column, columns)).ok_or_else(wrong)?;
+            Ok((row * columns + column, self.entry(weight, "weights")?))
+        };
+        let entries = list(&value["sparse"], "sparse")?.iter().map(placed).collect::<Result<_, Reason>>()?;
+        Weights::sparse(rows * columns, entries).map_err(|at| {
+            format!("\"sparse\" has two weights in row {} and column {}", at / columns, at % columns).into()
+        })
+    }
+
     fn factor(&mut self, object: &Value) -> Result<Entry, Reason> {
         object.get("factor").map_or(Ok(Entry::ONE), |factor| self.entry(factor, "factor"))
     }
@@ -159,8 +198,7 @@ impl Reader<'_> {
         stored.iter().try_for_each(|layer| only_keys(layer, &[&["values", "bias"]]))?;
         let layers =
             stored.iter().enumerate().map(|(k, layer)| self.layer(layer, k == 0)).collect::<Result<Vec<_>, _>>()?;
-        let matrix =
-            |(pair, matrix): (&[Layer], _)| self.matrix(matrix, "weights", [pair[0].bias.len(), pair[1].bias.len()]);
+        let matrix = |(pair, matrix): (&[Layer], _)| self.weights(matrix, [pair[0].bias.len(), pair[1].bias.len()]);
         let weights = layers.windows(2).zip(matrices).map(matrix).collect::<Result<_, _>>()?;
         let mut rbm = Rbm { layers, weights, factor: self.factor(object)? };
         if self.options.hidden_sum == Some(false) {
@@ -170,7 +208,7 @@ impl Reader<'_> {
     }
 
     fn powers(&mut self, root: &Value) -> Result<Model, Reason> {
-        only_keys(root, &[&["format", "version", "kind", "powers"]])?;
+        only_keys(root, &[COMMON, &["powers"]])?;
         let power = |object| {
             Ok(Power { rbm: self.rbm(object, &["exponent"])?, exponent: self.entry(&object["exponent"], "exponent")? })
         };
@@ -178,7 +216,7 @@ impl Reader<'_> {
     }
 
     fn mps(&mut self, root: &Value) -> Result<Model, Reason> {
-        only_keys(root, &[&["format", "version", "kind", "sites", "values", "tensors", "left", "right", "factor"]])?;
+        only_keys(root, &[COMMON, &["sites", "values", "tensors", "left", "right", "factor"]])?;
         let tensor = |value| self.array(value, "tensors").map(|(shape, entries)| Tensor { shape, entries });
         let tensors = list(&root["tensors"], "tensors")?.iter().map(tensor).collect::<Result<Vec<_>, _>>()?;
         let stated = root.get("sites").map(|sites| sites.as_u64().ok_or("\"sites\" is not a count")).transpose()?;
@@ -191,82 +229,10 @@ impl Reader<'_> {
     }
 
     fn jastrow(&mut self, root: &Value) -> Result<Model, Reason> {
-        only_keys(root, &[&["format", "version", "kind", "values", "bias", "couplings", "factor"]])?;
+        only_keys(root, &[COMMON, &["values", "bias", "couplings", "total", "factor"]])?;
         let spins = self.layer(root, true)?;
         let couplings = self.matrix(&root["couplings"], "couplings", [spins.bias.len(); 2])?;
-        Ok(Model::Jastrow(Jastrow { spins, couplings, factor: self.factor(root)? }))
+        let total = root.get("total").map(|total| self.fraction(total, "total")).transpose()?;
+        Ok(Model::Jastrow(Jastrow { spins, couplings, total, factor: self.factor(root)? }))
     }
-}
-
-impl Model {
-    /// The text of a file that [`read`](super::read) turns into an equal model.
-    pub fn to_json(&self) -> String {
-        let (kind, body) = match self {
-            Model::Rbm(rbm) => ("rbm", write_rbm(rbm)),
-            Model::Powers(powers) => {
-                let power = |power: &Power| {
-                    let mut object = write_rbm(&power.rbm);
-                    object["exponent"] = write_entry(&power.exponent);
-                    object
-                };
-                ("powers", json!({"powers": powers.iter().map(power).collect::<Value>()}))
-            }
-            Model::Mps(Mps { values, tensors, ends, factor }) => {
-                let tensors: Value =
-                    tensors.iter().map(|tensor| write_array(&tensor.entries, &tensor.shape[1..])).collect();
-                let mut object = json!({"sites": values.len(), "values": write_values(values), "tensors": tensors, "factor": write_entry(factor)});
-                for (key, end) in ["left", "right"].into_iter().zip(ends.iter().flatten()) {
-                    object[key] = write_array(end, &[]);
-                }
-                ("mps", object)
-            }
-            Model::Jastrow(Jastrow { spins, couplings, factor }) => {
-                let mut object = write_layer(spins);
-                (object["couplings"], object["factor"]) =
-                    (write_array(couplings, &[spins.bias.len()]), write_entry(factor));
-                ("jastrow", object)
-            }
-            Model::Network(network) => network::write(network),
-        };
-        let fields = body.as_object().into_iter().flatten().map(|(key, value)| format!(",\n \"{key}\": {value}"));
-        format!(
-            "{{\"format\": \"{FORMAT}\", \"version\": {VERSION}, \"kind\": \"{kind}\"{}}}\n",
-            fields.collect::<String>()
-        )
-    }
-}
-
-pub(super) fn write_entry(entry: &Entry) -> Value {
-    let number = |part: &Rational| {
-        let double = || Some(part.to_f64()).filter(|&double| Rational::from_f64(double).as_ref() == Some(part));
-        part.to_i64().map(Value::from).or_else(|| double().map(Value::from))
-    };
-    let numbers = entry
-        .fraction()
-        .and_then(|Complex { re, im }| if im.is_zero() { number(re) } else { Some(json!([number(re)?, number(im)?])) });
-    numbers.unwrap_or_else(|| entry.to_string().into())
-}
-
-/// Nested lists; `inner` is the shape of a row.
-pub(super) fn write_array(entries: &[Entry], inner: &[usize]) -> Value {
-    match inner {
-        [] => entries.iter().map(write_entry).collect(),
-        [_, rest @ ..] => entries.chunks(inner.iter().product()).map(|row| write_array(row, rest)).collect(),
-    }
-}
-
-fn write_values(spins: &[Values]) -> Value {
-    let set = |values: &Values| values.iter().map(|value| write_entry(&value.clone().into())).collect::<Value>();
-    repeated(spins).map_or_else(|| spins.iter().map(set).collect(), set)
-}
-
-fn write_layer(layer: &Layer) -> Value {
-    json!({"values": write_values(&layer.values), "bias": write_array(&layer.bias, &[])})
-}
-
-fn write_rbm(rbm: &Rbm) -> Value {
-    let weights =
-        rbm.weights.iter().zip(&rbm.layers[1..]).map(|(matrix, above)| write_array(matrix, &[above.bias.len()]));
-    let layers: Value = rbm.layers.iter().map(write_layer).collect();
-    json!({"layers": layers, "weights": weights.collect::<Value>(), "factor": write_entry(&rbm.factor)})
 }

@@ -7,6 +7,7 @@ mod machine;
 mod named;
 mod network;
 mod tensors;
+mod write;
 
 use super::{Conventions, Model, Options, Quantity, repeated};
 use crate::array::{self, LoadError, Reason};

@@ -244,7 +244,7 @@ impl Reader<'_> {
             Layer::uniform(&self.options.spins.clone().unwrap_or(Spins::Signs.values()), vec![Entry::ZERO; sites]);
         let conventions =
             Conventions { float: kernel.float, ..Conventions::plain(self.source("Jastrow state"), Quantity::Log) };
-        Ok(Loaded { model: Model::Jastrow(Jastrow { spins, couplings, factor: Entry::ONE }), conventions })
+        Ok(Loaded { model: Model::Jastrow(Jastrow { spins, couplings, total: None, factor: Entry::ONE }), conventions })
     }
 }
 

@@ -1,13 +1,14 @@
 //! The kinds `isometric` and `network` of the JSON file, which `docs/isometric.md` describes.
 
-use super::json::{Reader, list, only_keys, write_array, write_entry};
+use super::json::{COMMON, Reader, list, only_keys};
+use super::write::Writer;
 use crate::array::Reason;
 use crate::model::isometric::{Alphabet, Edge, Network, Quiver, Unit, Vertex};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 
 pub(super) fn read(reader: &mut Reader, root: &Value) -> Result<Network, Reason> {
-    only_keys(root, &[&["format", "version", "kind", "symbols", "unit", "padding", "outputs", "inputs", "vertices"]])?;
+    only_keys(root, &[COMMON, &["symbols", "unit", "padding", "outputs", "inputs", "vertices"]])?;
     let (mut edges, mut vertices, mut tensors) = (Vec::<Edge>::new(), Vec::<Vertex>::new(), Vec::new());
     // The index of each edge, and of the vertex that gave it its size.
     let mut known = FxHashMap::default();
@@ -81,15 +82,15 @@ fn names<'a>(object: &'a Value, key: &str) -> Result<Vec<&'a str>, Reason> {
 }
 
 /// The kind, and the other keys.
-pub(super) fn write(network: &Network) -> (&'static str, Value) {
+pub(super) fn write(writer: &Writer, network: &Network) -> (&'static str, Value) {
     let quiver = network.quiver();
     let names = |edges: &[usize]| edges.iter().map(|&edge| &quiver.edges()[edge].name[..]).collect::<Value>();
     let vertex = |(at, (vertex, entries)): (usize, (&Vertex, &Vec<_>))| {
         let mut object =
             json!({"name": vertex.name, "outputs": names(&vertex.outputs), "inputs": names(&vertex.inputs)});
         object["tensor"] = match quiver.shape(at).split_first() {
-            Some((_, inner)) => write_array(entries, inner),
-            None => write_entry(&entries[0]),
+            Some((_, inner)) => writer.array(entries, inner),
+            None => writer.entry(&entries[0]),
         };
         object
     };

@@ -3,6 +3,7 @@
 use super::Network;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Shown, Tensor};
+use crate::model::Names;
 use crate::model::claims::{balanced, define};
 use crate::syntax::Program;
 use std::collections::BTreeMap;
@@ -10,7 +11,7 @@ use std::collections::BTreeMap;
 impl Network {
     /// Adds a definition for each vertex, and returns the entry of the evaluation map at `s`, which has a value for
     /// each output and then each input.
-    pub(in crate::model) fn amplitude(&self, lines: &mut Vec<String>) -> String {
+    pub(in crate::model) fn amplitude(&self, names: &Names, lines: &mut Vec<String>) -> String {
         if let Some(alphabet) = &self.alphabet {
             lines.push(format!("# The values 0, 1, ... of s[k] stand for {:?}.\n", alphabet.symbols()));
         }
@@ -28,7 +29,7 @@ impl Network {
         }
         let factors = quiver.vertices().iter().enumerate().map(|(at, vertex)| {
             lines.push(format!("# Vertex {:?}.\n", vertex.name));
-            lines.push(define(&format!("U{at}"), &quiver.shape(at), &self.tensors[at]));
+            lines.push(define(names, &format!("U{at}"), &quiver.shape(at), &self.tensors[at]));
             let legs: Vec<&str> = vertex.legs().filter_map(|edge| indices[edge].as_deref()).collect();
             if legs.is_empty() { format!("U{at}") } else { format!("U{at}[{}]", legs.join(", ")) }
         });
@@ -60,8 +61,9 @@ pub(super) struct Engine(Program);
 impl Engine {
     /// With a network's `amplitude(s)`.
     pub fn new(network: &Network) -> Result<Self, Failure> {
-        let mut lines = Vec::new();
-        let amplitude = network.amplitude(&mut lines);
+        let names = Names::new(network.tensors.iter().flatten());
+        let mut lines = vec![names.to_claims()];
+        let amplitude = network.amplitude(&names, &mut lines);
         Engine::with(&format!("{}let amplitude(s) = {amplitude}\n", lines.concat()))
     }
 

@@ -8,7 +8,7 @@
 //! use certensor::model::{Entry, Layer, Model, Rbm, kernels::Kernel};
 //!
 //! let layer = |count| Layer::uniform(&[1.into(), (-1).into()], vec![Entry::ZERO; count]);
-//! let rbm = Rbm { layers: vec![layer(2), layer(1)], weights: vec![vec![Entry::ONE; 2]], factor: Entry::ONE };
+//! let rbm = Rbm { layers: vec![layer(2), layer(1)], weights: vec![vec![Entry::ONE; 2].into()], factor: Entry::ONE };
 //! let kernel = Kernel::new(&Model::Rbm(rbm), &Budget::generous())?;
 //! let logs: Vec<f64> = kernel.log_amplitudes(&[1i8, 1, 1, -1])?;
 //! assert!((logs[0] - (2.0 * 2f64.cosh()).ln()).abs() < 1e-15 && (logs[1] - 2f64.ln()).abs() < 1e-15);
@@ -146,12 +146,15 @@ impl Kernel {
     }
 }
 
-pub(super) fn floats(entries: &[Entry], budget: &Budget) -> Result<Vec<Complex64>, String> {
+pub(super) fn floats<'a>(
+    entries: impl IntoIterator<Item = &'a Entry>,
+    budget: &Budget,
+) -> Result<Vec<Complex64>, String> {
     let float = |entry: &Entry| {
         budget.poll().map_err(|stop| stop.to_string())?;
         Some(entry.to_float(budget)?)
             .filter(|value| value.is_finite())
             .ok_or("a weight is too large for a double".into())
     };
-    entries.iter().map(float).collect()
+    entries.into_iter().map(float).collect()
 }

@@ -42,7 +42,8 @@ impl Machine {
         let pair = |values: &Vec<f64>| ((values[0] + values[1]) / 2.0, (values[0] - values[1]).abs() / 2.0);
         let tile = |tile: &[Vec<f64>]| std::array::from_fn(|k| tile.get(k).map(pair).unwrap_or_default());
         let linear = Fields::new(vec![Complex64::ZERO], floats(&visible.bias, budget)?);
-        let fields = Fields::new(floats(&hidden.bias, budget)?, floats(&rbm.weights[0], budget)?);
+        budget.allow(64 * rbm.weights[0].len() as u128).map_err(|stop| stop.to_string())?;
+        let fields = Fields::new(floats(&hidden.bias, budget)?, floats(rbm.weights[0].iter(), budget)?);
         Ok(Machine {
             tables: Tables::new(&visible.values.iter().map(doubles).collect::<Vec<_>>(), &values, &linear, &fields),
             linear,

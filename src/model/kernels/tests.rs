@@ -37,7 +37,7 @@ impl Random {
 
     fn rbm(&mut self, hidden: usize, values: &[i64], size: Complex64) -> Rbm {
         let layers = vec![self.layer(5, &[1, 0, -1], size), self.layer(hidden, values, size)];
-        Rbm { layers, weights: vec![self.entries(5 * hidden, size)], factor: Rational::new(3, 7).into() }
+        Rbm { layers, weights: vec![self.entries(5 * hidden, size).into()], factor: Rational::new(3, 7).into() }
     }
 
     fn rows(&mut self, model: &Model, count: usize) -> Vec<f64> {
@@ -122,8 +122,9 @@ fn two_valued_spins_agree_with_the_engine_on_both_sides_of_the_limit_of_tables()
     for (visible, hidden) in [([1, -1], [1, -1]), ([0, 1], [1, 0]), ([2, -1], [2, 1])] {
         for (re, im) in [(1e-3, 0.0), (0.25, 0.0), (0.2, 0.25), (2.0, 0.0)] {
             let size = Complex64::new(re, im);
-            let layers = vec![random.layer(7, &visible, size), random.layer(35, &hidden, size)];
-            let model = Model::Rbm(Rbm { layers, weights: vec![random.entries(7 * 35, size)], factor: Entry::ONE });
+            let layers = vec![random.layer(7, &visible, size), random.layer(35, &hidden, size).into()];
+            let model =
+                Model::Rbm(Rbm { layers, weights: vec![random.entries(7 * 35, size).into()], factor: Entry::ONE });
             // The last row has a value that no table holds.
             let spins = [random.rows(&model, 4), vec![0.5; 7]].concat();
             assert_accurate(&model, &spins, 2.0 * 35.0 * (2.0 + 16.0 * (re + im)) * U);
@@ -138,7 +139,7 @@ fn thousands_of_like_hidden_spins_neither_overflow_nor_drift() {
     {
         let layer = |count| Layer::uniform(&[1.into(), (-1).into()], vec![Entry::ZERO; count]);
         let factor = Rational::new(1, 2).pow(5000).unwrap().into();
-        let weights = vec![vec![Entry::from_float(weight).unwrap(); 5000]];
+        let weights = vec![vec![Entry::from_float(weight).unwrap(); 5000].into()];
         let model = Model::Rbm(Rbm { layers: vec![layer(1), layer(5000)], weights, factor });
         let log = kernel(&model).log_amplitudes::<Complex64>(&[1i8]).unwrap()[0];
         let truth = ball(weight).apply(Function::Cosh, 200).apply(Function::Log, 200).mul(&ball(5000.0.into()), 200);
@@ -171,7 +172,9 @@ fn powers_and_jastrow_states_agree_with_the_engine() {
             |exponent| Power { rbm: random.rbm(3, &[0, 1], size), exponent: Entry::from_float(exponent).unwrap() };
         let powers = Model::Powers([0.5.into(), Complex64::I].map(power).into());
         let (spins, couplings) = (random.layer(6, &[2, 0, -2], size), random.entries(36, size));
-        for model in [powers, Model::Jastrow(Jastrow { spins, couplings, factor: Rational::from(-3).into() })] {
+        for model in
+            [powers, Model::Jastrow(Jastrow { spins, couplings, total: None, factor: Rational::from(-3).into() })]
+        {
             assert_accurate(&model, &random.rows(&model, 9), 200.0 * U);
         }
     }

@@ -1,0 +1,50 @@
+use super::*;
+use crate::budget::Budget;
+
+fn parse(text: &str, definitions: &[Entry]) -> Result<Entry, String> {
+    Entry::parse_with(text, definitions, &Budget::generous())
+}
+
+#[test]
+fn printing_keeps_the_form_and_the_value() {
+    let budget = Budget::generous();
+    for text in [
+        "-pi*log(2)",
+        "1/sqrt(2)",
+        "-1/sqrt(2)/pi*i",
+        "pi - (log(2) + 1) - 2*pi*log(3) + (1 - 2j)*pi - 1 + i",
+        "(pi*log(2))*log(3)/(2*pi)",
+        "(-2)^(1/3) - pi^-2 + asech(3)",
+        "exp(-pi^2)^(1 + i)",
+        "log(exp(i*pi))",
+        "sum(sqrt(k) for k in range(3))",
+    ] {
+        let entry = parse(text, &[]).unwrap();
+        assert_eq!(parse(&entry.to_string(), &[]).unwrap(), entry, "{text}");
+        let (ours, engines) = (entry.enclose(100, &budget).unwrap(), enclose::evaluate("", text, false, 30, &budget));
+        assert!(ours.accuracy_bits() >= 100 && ours.overlaps(&engines.unwrap().ball), "{text}");
+    }
+}
+
+#[test]
+fn shared_parts_are_written_once() {
+    let mut entry = parse("binomial(5, 2)*pi", &[]).unwrap();
+    for _ in 0..200 {
+        entry = entry.apply(Function::Cos).plus(&entry.apply(Function::Sin));
+    }
+    let (names, mut definitions) = (Names::new([&entry]), Vec::new());
+    for text in names.definitions() {
+        definitions.push(Entry::parse_definition(text, &definitions, &Budget::generous()).unwrap());
+    }
+    assert!(definitions.len() < 250);
+    assert_eq!(parse(&names.text(&entry), &definitions).unwrap(), entry);
+}
+
+#[test]
+fn undefined_values_are_refused_even_where_they_cancel() {
+    let definitions = [parse("log(2)", &[]).unwrap()];
+    for text in ["0*log(0)", "0*log(d0 - d0)", "0/(d0 - d0)", "(d0 - d0)^-1", "arg(0*d0)", "d1", "[d0][0]", "d00"] {
+        assert!(parse(text, &definitions).is_err(), "{text}");
+    }
+    assert_eq!(parse("0*log(d0) + 1/2", &definitions), Ok(Rational::new(1, 2).into()));
+}
