@@ -1,4 +1,5 @@
 use super::*;
+use crate::budget::Budget;
 use crate::number::Rational;
 use num_complex::{Complex, Complex64};
 use std::io::{Cursor, Write};
