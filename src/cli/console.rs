@@ -2,6 +2,7 @@
 
 use super::Refusal;
 use crate::report::Status;
+use crate::report::text::inert;
 use crate::syntax::{Diagnostic, Errors, Program, printable};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
@@ -53,7 +54,7 @@ impl Console {
 
     fn say_as_is(&self, message: &str) {
         // A failure here has nowhere to be reported.
-        self.without_bar(|| writeln!(io::stderr(), "{message}")).ok();
+        self.without_bar(|| writeln!(io::stderr(), "{}", inert(message))).ok();
     }
 
     /// Draws the bar, if standard error is a terminal.

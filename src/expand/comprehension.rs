@@ -66,7 +66,8 @@ impl<'p> Expander<'p> {
         body: Body<'_, 'p, T>,
     ) -> Expanded<Vec<Piece<T>>> {
         let loops = clauses.iter().filter(|clause| matches!(clause, Clause::For(..))).count();
-        let run = Run { purpose, has_many_clauses: loops >= MANY_CLAUSES && purpose == Purpose::Unordered };
+        let has_many_clauses = loops >= MANY_CLAUSES && purpose == Purpose::Unordered || self.is_sketched_sum(clauses);
+        let run = Run { purpose, has_many_clauses };
         let depth = self.slots.len();
         let pieces = self.run_clauses(clauses, &run, body);
         self.slots.truncate(depth);

@@ -33,12 +33,15 @@ impl<'p> Expander<'p> {
     pub(super) fn reduce_comprehension(&mut self, reduction: Reduction, what: &'p Comprehension) -> Expanded<Value> {
         let is_ordered = matches!(reduction, Reduction::Prod | Reduction::Kron);
         let purpose = if is_ordered { Purpose::Ordered } else { Purpose::Unordered };
+        if reduction == Reduction::Sum {
+            self.begin_sum(what);
+        }
         let pieces = self.pieces(&what.clauses, purpose, &mut |this| {
             let value = this.expand(&what.body)?;
             this.check_operand(reduction, &value, what.body.span).map(|()| value)
         })?;
         if reduction == Reduction::Sum {
-            self.note_sum(&pieces, what.body.span);
+            self.end_sum(&pieces, what.body.span);
         }
         let reduced = self.reduce(reduction, &pieces, what.body.span);
         // Shapes that clash may belong to terms that never occur together.

@@ -6,10 +6,10 @@ use super::comprehension::Piece;
 use super::domain::Domain;
 use super::{Expanded, Expander, Value};
 use crate::budget::Stop;
-use crate::number::Rational;
-use crate::syntax::{Span, Statement};
+use crate::number::{Function, Rational};
+use crate::syntax::{Builtin, Clause, Comprehension, Expr, ExprKind, Operator, Span, Statement};
 use crate::term::{Term, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The work after which a sketch ends. It is not a time, so that the sketch is the same on every machine.
 const MAX_STEPS: usize = 400_000;
@@ -26,6 +26,8 @@ pub struct Sketch {
     /// The name that bound each variable, and its place if the name is an array.
     pub names: FxHashMap<Var, (String, Option<usize>)>,
     steps: usize,
+    /// The clauses of the sums met so far that run over spins, whatever their domains.
+    over_spins: FxHashSet<*const Clause>,
 }
 
 /// One evaluation of a `sum` whose clauses all kept their variables.
@@ -72,6 +74,26 @@ impl<'p> Expander<'p> {
         }
     }
 
+    /// Notes a sum of exponentials, or one of products of entries over several indices.
+    pub(super) fn begin_sum(&mut self, Comprehension { clauses, body }: &Comprehension) {
+        let Some(sketch) = &mut self.sketch else { return };
+        let factors: Vec<&Expr> = match &body.kind {
+            ExprKind::Arithmetic(first, rest) if matches!(rest[0].0, Operator::Multiply | Operator::Divide) => {
+                [&**first].into_iter().chain(rest.iter().map(|(_, factor)| factor)).collect()
+            }
+            _ => vec![body],
+        };
+        let is_weight = |factor: &&Expr| matches!(factor.kind, ExprKind::Call(Builtin::Scalar(Function::Exp), _));
+        let entries = factors.iter().filter(|factor| matches!(factor.kind, ExprKind::Index(..))).count();
+        if factors.iter().any(is_weight) || entries > 2 && clauses.len() > 1 {
+            sketch.over_spins.insert(clauses.as_ptr());
+        }
+    }
+
+    pub(super) fn is_sketched_sum(&self, clauses: &[Clause]) -> bool {
+        self.sketch.as_ref().is_some_and(|sketch| sketch.over_spins.contains(&clauses.as_ptr()))
+    }
+
     /// Notes the names of a clause's variables.
     pub(super) fn name_in_sketch(&mut self, names: &[String], variables: &[Option<Var>]) {
         let Some(sketch) = &mut self.sketch else { return };
@@ -82,7 +104,7 @@ impl<'p> Expander<'p> {
         }
     }
 
-    pub(super) fn note_sum(&mut self, mut pieces: &[Piece<Value>], span: Span) {
+    pub(super) fn end_sum(&mut self, mut pieces: &[Piece<Value>], span: Span) {
         if self.sketch.is_none() {
             return;
         }

@@ -12,7 +12,7 @@ pub use sums::{Network, Spin, networks};
 
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
-use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values};
+use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero};
 use crate::syntax::Program;
 use rank::Ranks;
 
@@ -81,9 +81,13 @@ pub struct Chain {
 
 /// Inspects a model. It recurses, so call it on a thread with a large stack.
 pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, String> {
-    let ranks = &mut Ranks::new(budget);
+    let ranks = &Ranks::new(budget);
     let in_machine = |rbm: &Rbm| {
-        rbm.layers.iter().map(|layer| layer.bias.len()).chain(rbm.weights.iter().map(Vec::len)).sum::<usize>()
+        rbm.layers
+            .iter()
+            .map(|layer| layer.bias.len())
+            .chain(rbm.weights.iter().map(|weights| weights.len()))
+            .sum::<usize>()
     };
     let (structure, parameters) = match model {
         Model::Rbm(rbm) => (Structure::Rbm(hidden(rbm, ranks)), in_machine(rbm)),
@@ -98,7 +102,7 @@ pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, String> {
         Model::Network(_) => return Err("a tensor network cannot be inspected".into()),
         Model::Jastrow(Jastrow { spins, couplings, .. }) => {
             let count = spins.bias.len();
-            (Structure::Jastrow(weights([count; 2], couplings, ranks)), count + couplings.len())
+            (Structure::Jastrow(weights([count; 2], nonzero(couplings, count), ranks)), count + couplings.len())
         }
     };
     Ok(Inspection { visible: spins(model.visible()), parameters, structure, norm: norm::norm(model, budget) })
@@ -115,25 +119,25 @@ fn spins(each: &[Values]) -> Spins {
     kinds
 }
 
-fn hidden(rbm: &Rbm, ranks: &mut Ranks) -> Vec<Hidden> {
-    let layer = |(pair, entries): (&[crate::model::Layer], &Vec<Entry>)| Hidden {
-        spins: spins(&pair[1].values),
-        weights: weights([pair[0].bias.len(), pair[1].bias.len()], entries, ranks),
+fn hidden(rbm: &Rbm, ranks: &Ranks) -> Vec<Hidden> {
+    let layer = |k: usize| Hidden {
+        spins: spins(&rbm.layers[k + 1].values),
+        weights: weights([k, k + 1].map(|k| rbm.layers[k].bias.len()), rbm.couplings(k), ranks),
     };
-    rbm.layers.windows(2).zip(&rbm.weights).map(layer).collect()
+    (0..rbm.weights.len()).map(layer).collect()
 }
 
-fn weights(shape: [usize; 2], entries: &[Entry], ranks: &mut Ranks) -> Weights {
-    let nonzero = entries.iter().filter(|&entry| *entry != Entry::ZERO).count();
-    Weights { shape, nonzero, rank: ranks.of(shape, entries) }
+fn weights<'a>(shape: [usize; 2], entries: impl Iterator<Item = (usize, usize, &'a Entry)>, ranks: &Ranks) -> Weights {
+    let entries: Vec<_> = entries.collect();
+    Weights { shape, nonzero: entries.len(), rank: ranks.of(entries) }
 }
 
-fn chain(mps: &Mps, ranks: &mut Ranks) -> Chain {
+fn chain(mps: &Mps, ranks: &Ranks) -> Chain {
     let outer = mps.tensors[0].shape[1];
     let bonds = [outer].into_iter().chain(mps.tensors.iter().map(|tensor| tensor.shape[2])).collect();
     let ranks = mps.tensors.iter().map(|tensor| {
         let [_, left, right] = tensor.shape;
-        tensor.entries.chunks(left * right).map(|matrix| ranks.of([left, right], matrix)).collect()
+        tensor.entries.chunks(left * right).map(|matrix| ranks.of(nonzero(matrix, right).collect())).collect()
     });
     Chain { is_ring: mps.ends.is_none() && outer > 1, bonds, ranks: ranks.collect() }
 }

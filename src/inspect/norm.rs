@@ -3,8 +3,9 @@
 use super::number;
 use crate::budget::Budget;
 use crate::decide::Number;
-use crate::model::{Entry, Model, Mps, Rbm, set};
+use crate::model::{Model, Mps, Rbm, nonzero, set};
 use crate::network::{Graph, Plan};
+use crate::number::Ball;
 
 /// About how many multiply-adds of a contraction, factors of a sweep and factors of a plain enumeration take a second.
 const CONTRACTED: f64 = 1e7;
@@ -31,7 +32,7 @@ pub(super) fn norm(model: &Model, budget: &Budget) -> Norm {
     let by_rows = 10f64.powf(digits) * row_seconds(model);
     let seconds = if by_rows < COURTESY { by_rows } else { by_rows.min(contraction_seconds(model, budget)) };
     if seconds > budget.remaining().as_secs_f64().max(1.0) {
-        let advice = if seconds < 1e6 { format!("; try --timeout {:.0}", 2.0 * seconds) } else { String::new() };
+        let advice = if seconds < 1e5 { format!("; try --timeout {:.0}", 2.0 * seconds) } else { String::new() };
         let count = format!("{:.1}e{}", 10f64.powf(digits.fract()), digits.trunc());
         return Norm::OutOfReach(format!("there are {count} configurations, and no contraction is cheap{advice}"));
     }
@@ -40,7 +41,11 @@ pub(super) fn norm(model: &Model, budget: &Budget) -> Norm {
         (0..).zip(&runs).map(|(at, run)| format!(" for s{at} in {}^{}", set(&run[0]), run.len())).collect();
     let names: Vec<_> = (0..runs.len()).map(|at| format!("s{at}")).collect();
     let expression = format!("sqrt(sum(abs(amplitude(concat({})))^2{clauses}))", names.join(", "));
-    number(&model.to_claims(), &expression, seconds < COURTESY, budget).map_or_else(Norm::Undecided, Norm::Certified)
+    match number(&model.to_claims(), &expression, seconds < COURTESY, budget) {
+        // A norm is real, so the real part of its enclosure holds it.
+        Ok(Number { exact, ball }) => Norm::Certified(Number { exact, ball: Ball::real(ball.re().clone()) }),
+        Err(reason) => Norm::Undecided(reason),
+    }
 }
 
 /// The time for one configuration.
@@ -63,14 +68,17 @@ fn contraction_seconds(model: &Model, budget: &Budget) -> f64 {
     let sites = graph.sizes.len();
     match model {
         Model::Mps(mps) => return chain_work(mps) / CONTRACTED,
-        Model::Jastrow(jastrow) => join(&mut graph, 0, 0..sites, &jastrow.couplings),
+        Model::Jastrow(jastrow) => {
+            let pairs = nonzero(&jastrow.couplings, sites).filter(|pair| pair.0 != pair.1);
+            graph.scopes.extend(pairs.map(|(row, column, _)| vec![row, column]));
+        }
         Model::Rbm(rbm) => {
             for _ in ["ket", "bra"] {
                 let mut below = 0;
-                for (layer, weights) in rbm.layers[1..].iter().zip(&rbm.weights) {
+                for (k, layer) in rbm.layers[1..].iter().enumerate() {
                     let first = graph.sizes.len();
                     graph.sizes.extend(layer.values.iter().map(Vec::len));
-                    join(&mut graph, below, first..first + layer.values.len(), weights);
+                    graph.scopes.extend(rbm.couplings(k).map(|(row, column, _)| vec![below + row, first + column]));
                     below = first;
                 }
             }
@@ -81,14 +89,6 @@ fn contraction_seconds(model: &Model, budget: &Budget) -> f64 {
         return f64::INFINITY;
     }
     Plan::search(&graph, budget).map_or(f64::INFINITY, |plan| plan.cost() / CONTRACTED)
-}
-
-/// Adds a factor for each weight that is not 0.
-fn join(graph: &mut Graph, first_row: usize, columns: std::ops::Range<usize>, matrix: &[Entry]) {
-    for (row, entries) in (first_row..).zip(matrix.chunks(columns.len())) {
-        let joined = columns.clone().zip(entries).filter(|&(column, entry)| column != row && *entry != Entry::ZERO);
-        graph.scopes.extend(joined.map(|(column, _)| vec![row, column]));
-    }
 }
 
 /// The multiply-adds of taking in one site after another. A ring keeps its narrowest bond open meanwhile.

@@ -4,17 +4,18 @@ use crate::array::nested;
 use crate::budget::Budget;
 use crate::evaluate::{Effort, Numbers, Scalar};
 use crate::linalg::{Matrix, cyclotomic_rank, rank_bounds};
-use crate::model::Entry;
+use crate::model::{Entry, Names};
 use crate::number::Cyclotomic;
-use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::fmt;
-use std::sync::Arc;
 
 /// The share of the time that ranks may take. Unlike the norm they have an answer at any moment.
 const TIME_SHARE: u32 = 4;
 const PRECISION: u32 = 192;
-/// The most entries of a matrix whose rank is sought in symbols.
-const MOST_IN_SYMBOLS: usize = 1 << 12;
+/// The most entries of a matrix whose rank is sought exactly, in enclosures, and in symbols.
+const MOST_IN_FRACTIONS: usize = 1 << 24;
+const MOST_IN_BALLS: usize = 1 << 18;
+const MOST_IN_SYMBOLS: usize = 1 << 10;
 const BYTES_PER_ENTRY: u128 = 256;
 
 /// The rank is proved to lie between these, both included.
@@ -27,45 +28,80 @@ impl fmt::Display for Rank {
     }
 }
 
-pub(super) struct Ranks {
-    budget: Budget,
-    enclosed: FxHashMap<Arc<str>, Scalar>,
-}
+/// The time that the ranks of one model share.
+pub(super) struct Ranks(Budget);
 
 impl Ranks {
     pub fn new(whole: &Budget) -> Self {
-        Ranks { budget: whole.lasting(whole.remaining() / TIME_SHARE), enclosed: FxHashMap::default() }
+        Ranks(whole.lasting(whole.remaining() / TIME_SHARE))
+    }
+
+    /// The rank of the matrix with these rows, columns and values, and zeros elsewhere.
+    ///
+    /// An entry that is proved not 0, and is alone in its row or its column, clears the other line and changes nothing
+    /// else. So the rank is 1 more than that of the matrix without both lines.
+    pub fn of(&self, mut entries: Vec<(usize, usize, &Entry)>) -> Rank {
+        let mut pivots = 0;
+        while self.0.poll().is_ok() {
+            let size = entries.iter().map(|entry| entry.0.max(entry.1) + 1).max().unwrap_or(0);
+            let (mut counts, mut is_gone) = (vec![[0; 2]; size], vec![[false; 2]; size]);
+            for &(row, column, _) in &entries {
+                counts[row][0] += 1;
+                counts[column][1] += 1;
+            }
+            let before = pivots;
+            for &(row, column, value) in &entries {
+                let is_alone =
+                    (counts[row][0] == 1 || counts[column][1] == 1) && !is_gone[row][0] && !is_gone[column][1];
+                if is_alone && value.ball(PRECISION, &self.0).is_ok_and(|ball| ball.excludes_zero()) {
+                    (is_gone[row][0], is_gone[column][1], pivots) = (true, true, pivots + 1);
+                }
+            }
+            entries.retain(|&(row, column, _)| !is_gone[row][0] && !is_gone[column][1]);
+            if pivots == before {
+                break;
+            }
+        }
+        let Rank(lower, upper) = self.by_elimination(&entries);
+        Rank(pivots + lower, pivots + upper)
     }
 
     /// Fractions have an exact rank. For other numbers enclosures give a lower bound, and the pattern of zeros an upper
     /// one; where they differ the engine tries symbols.
-    pub fn of(&mut self, [rows, columns]: [usize; 2], entries: &[Entry]) -> Rank {
-        let unknown = Rank(0, rows.min(columns));
-        if self.budget.poll().and(self.budget.allow(entries.len() as u128 * BYTES_PER_ENTRY)).is_err() {
+    fn by_elimination(&self, entries: &[(usize, usize, &Entry)]) -> Rank {
+        let budget = &self.0;
+        let occupied =
+            |line: fn(&(usize, usize, &Entry)) -> usize| Vec::from_iter(BTreeSet::from_iter(entries.iter().map(line)));
+        let (rows, columns) = (occupied(|entry| entry.0), occupied(|entry| entry.1));
+        let (shape, size) = ([rows.len(), columns.len()], rows.len() * columns.len());
+        let unknown = Rank(0, shape[0].min(shape[1]));
+        let most =
+            if entries.iter().all(|entry| entry.2.fraction().is_some()) { MOST_IN_FRACTIONS } else { MOST_IN_BALLS };
+        if size == 0 || size > most || budget.poll().and(budget.allow(size as u128 * BYTES_PER_ENTRY)).is_err() {
             return unknown;
         }
-        let fraction = |entry: &Entry| {
-            let value = entry.fraction()?;
-            Some(Cyclotomic::i().scale(&value.im).add(&value.re.clone().into()))
-        };
-        if let Some(exact) = entries.iter().map(fraction).collect() {
-            let rank = cyclotomic_rank(&Matrix::new(rows, columns, exact), &self.budget);
-            return rank.map_or(unknown, |rank| Rank(rank, rank));
+        let zero = Entry::ZERO;
+        let mut dense = vec![&zero; size];
+        for &(row, column, value) in entries {
+            dense[rows.partition_point(|&at| at < row) * shape[1] + columns.partition_point(|&at| at < column)] = value;
         }
-        let enclose = |entry: &Entry| entry.enclose(PRECISION, &self.budget).map_or(Scalar::unknown(), Scalar::from);
-        let scalars = entries.iter().map(|entry| match entry {
-            Entry::Fraction(_) => enclose(entry),
-            Entry::Expression(text) => self.enclosed.entry(text.clone()).or_insert_with(|| enclose(entry)).clone(),
-        });
-        let matrix = Matrix::new(rows, columns, scalars.collect());
-        let bounds = rank_bounds(&Numbers::new(Effort::balls(PRECISION), &self.budget), &matrix, &self.budget);
+        let fraction =
+            |entry: &&Entry| entry.fraction().map(|z| Cyclotomic::i().scale(&z.im).add(&z.re.clone().into()));
+        if let Some(exact) = dense.iter().map(fraction).collect() {
+            return cyclotomic_rank(&Matrix::new(shape[0], shape[1], exact), budget)
+                .map_or(unknown, |rank| Rank(rank, rank));
+        }
+        let balls = dense.iter().map(|entry| entry.ball(PRECISION, budget).map_or(Scalar::unknown(), Scalar::from));
+        let matrix = Matrix::new(shape[0], shape[1], balls.collect());
+        let bounds = rank_bounds(&Numbers::new(Effort::balls(PRECISION), budget), &matrix, budget);
         let bounds = bounds.map_or(unknown, |(lower, upper)| Rank(lower, upper));
-        if bounds.0 == bounds.1 || entries.len() > MOST_IN_SYMBOLS {
+        if bounds.0 == bounds.1 || size > MOST_IN_SYMBOLS {
             return bounds;
         }
-        let texts: Vec<_> = entries.iter().map(Entry::to_string).collect();
-        let brief = self.budget.lasting(self.budget.remaining() / TIME_SHARE);
-        let rank = super::number("", &format!("rank({})", nested(&[rows, columns], &texts)), true, &brief);
+        let names = Names::new(dense.iter().copied());
+        let matrix = nested(&shape, &dense.iter().map(|entry| names.text(entry)).collect::<Vec<_>>());
+        let brief = budget.lasting(budget.remaining() / TIME_SHARE.pow(2));
+        let rank = super::number(&names.to_claims(), &format!("rank({matrix})"), true, &brief);
         let rank = rank.ok().and_then(|number| number.exact?.as_rational()?.to_usize());
         rank.map_or(bounds, |rank| Rank(rank, rank))
     }

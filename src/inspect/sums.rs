@@ -1,7 +1,7 @@
 //! The networks of a statement's sums: which spins meet in a factor.
 
 use crate::budget::{Budget, Stop};
-use crate::evaluate::{Effort, Evaluator};
+use crate::evaluate::{Effort, Evaluator, within_limits};
 use crate::expand::{Expander, Sketch, Sum};
 use crate::syntax::{Program, Span, Statement};
 use crate::term::Var;
@@ -62,7 +62,8 @@ pub fn networks(program: &Program, statement: &Statement, budget: &Budget) -> Re
             if seen.len() == MAX_INSTANCES || !seen.insert((free.clone(), sum.variables.len())) {
                 continue;
             }
-            let factors = Evaluator::new(&mut expander.terms, Effort::LEAST, budget).factor_scopes(sum.summand)?;
+            let factors = Evaluator::new(&mut expander.terms, Effort::LEAST, budget).factor_scopes(sum.summand);
+            let factors = within_limits(factors)?.flatten();
             let factors = factors.into_iter().flatten().filter(|scope| scope.len() > 1).collect();
             let mut group = Group { sums: vec![sum], free, factors };
             for other in groups.extract_if(.., |other| !other.free.is_disjoint(&group.free)).collect::<Vec<_>>() {
@@ -72,7 +73,12 @@ pub fn networks(program: &Program, statement: &Statement, budget: &Budget) -> Re
             }
             groups.push(group);
         }
-        groups.retain(|group| (2..=MAX_FACTORS).contains(&group.factors.len()));
+        // A factor of every spin leaves no structure to see.
+        let is_whole = |group: &Group| {
+            let spins: BTreeSet<&Var> = group.factors.iter().flatten().collect();
+            group.factors.iter().any(|factor| factor.len() == spins.len())
+        };
+        groups.retain(|group| (2..=MAX_FACTORS).contains(&group.factors.len()) && !is_whole(group));
         let legible = groups.iter().filter(|group| group.factors.len() <= LEGIBLE).max_by_key(|g| g.factors.len());
         let chosen = legible.or(groups.iter().min_by_key(|group| group.factors.len()));
         networks.extend(chosen.and_then(|group| network(group, &sketch)));

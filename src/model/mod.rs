@@ -18,6 +18,7 @@ pub use entry::{Entry, Form, Formula, Gaussian, Names};
 pub(crate) use formats::from_arrays;
 pub use formats::{Loaded, read};
 pub use weights::Weights;
+pub(crate) use weights::nonzero;
 
 use crate::number::Rational;
 

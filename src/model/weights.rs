@@ -58,6 +58,12 @@ impl Weights {
     }
 }
 
+/// The row, column and value of each entry of a row-major matrix that is not plainly 0.
+pub(crate) fn nonzero(matrix: &[Entry], columns: usize) -> impl Iterator<Item = (usize, usize, &Entry)> {
+    let places = matrix.iter().enumerate().filter(|entry| *entry.1 != ZERO);
+    places.map(move |(place, entry)| (place / columns, place % columns, entry))
+}
+
 impl Index<usize> for Weights {
     type Output = Entry;
 

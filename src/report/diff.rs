@@ -2,6 +2,7 @@
 
 use super::markdown::FACTOR;
 use super::tables::VALUE;
+use super::text::inert;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Precision, Shown};
 use crate::syntax::{Program, printable};
@@ -21,7 +22,7 @@ pub fn snapshot(path: &str, old: &str, new: &str, budget: &Budget) -> String {
             }
         }
     }
-    printable(&text)
+    inert(&printable(&text))
 }
 
 #[derive(PartialEq)]

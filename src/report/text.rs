@@ -22,7 +22,7 @@ pub struct Layout {
 impl Layout {
     /// The line above a file's claims.
     pub fn heading(&self, claim: &Checked) -> String {
-        self.paint(Style::new().bold(), &one_line(&claim.file())) + "\n"
+        self.paint(Style::new().bold(), &inert(&one_line(&claim.file()))) + "\n"
     }
 
     /// A line for the claim and, unless it is as stated, its source and the evidence.
@@ -53,12 +53,22 @@ impl Layout {
         }
         let (mark, name) = (self.paint(colour.on_default().bold(), mark), &claim.statement.name);
         let first = format!("  {mark} {name:0$}  {1}\n", self.name_width, one_line(&headline));
-        below.iter().flat_map(|text| text.lines()).fold(first, |all, line| all + "       " + &printable(line) + "\n")
+        below
+            .iter()
+            .flat_map(|text| text.lines())
+            .fold(first, |all, line| all + "       " + &inert(&printable(line)) + "\n")
     }
 
     fn paint(&self, style: Style, text: &str) -> String {
         if self.colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
     }
+}
+
+/// Text that a CI runner which reads the log cannot take for one of its commands, such as `::error` or `##[error]`.
+pub fn inert(text: &str) -> String {
+    let line =
+        |line: &str| if line.trim_start().starts_with("::") { line.replacen("::", "\\::", 1) } else { line.into() };
+    text.split_inclusive('\n').map(line).collect::<String>().replace("##[", "##\\[")
 }
 
 pub(super) fn one_line(text: &str) -> String {

@@ -26,8 +26,10 @@ jobs:
           cargo +stable install --locked --git "$CERTENSOR_GIT" --rev ${{ steps.version.outputs.revision }} certensor
       # To split a long check, give the job a matrix and add --shard K/N.
       - run: certensor check proofs --format github
-      - run: certensor report proofs --html report.html
-      - uses: actions/upload-artifact@v4
+      - if: ${{ !cancelled() }}
+        run: certensor report proofs --html report.html
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
         with:
           name: report
           path: report.html

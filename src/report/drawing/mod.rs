@@ -75,7 +75,7 @@ pub struct Edge {
     pub ends: [Id; 2],
     /// Whether it has an arrow, which points to the second end.
     pub directed: bool,
-    /// How dark it is, from 0 to 1.
+    /// How strongly it is drawn, from 0 to 1.
     pub strength: f32,
     /// A few characters, written beside it if there is room.
     pub label: Option<Box<str>>,

@@ -2,12 +2,11 @@
 
 use super::{Drawing, Edge, Id, Leg, Node, Shape};
 use crate::budget::Budget;
-use crate::model::{Entry, Layer, Model, Mps, Rbm};
-use rustc_hash::FxHashMap;
+use crate::model::{Entry, Layer, Model, Mps, Rbm, nonzero};
 
 /// A model's spins and weights, or its tensors and bonds.
 pub fn model(model: &Model, title: &str, budget: &Budget) -> Drawing {
-    let mut weights = Weights { drawing: Drawing::new(title), moduli: Vec::new(), known: FxHashMap::default(), budget };
+    let mut weights = Weights { drawing: Drawing::new(title), moduli: Vec::new(), budget };
     match model {
         Model::Mps(mps) => return chain(mps, weights.drawing),
         Model::Network(_) => {}
@@ -19,7 +18,7 @@ pub fn model(model: &Model, title: &str, budget: &Budget) -> Drawing {
         }
         Model::Jastrow(jastrow) => {
             let spins = weights.visible(&jastrow.spins);
-            weights.join(&spins, &spins, &jastrow.couplings);
+            weights.join(&spins, &spins, nonzero(&jastrow.couplings, spins.len()));
         }
     }
     weights.shaded()
@@ -29,7 +28,6 @@ pub fn model(model: &Model, title: &str, budget: &Budget) -> Drawing {
 struct Weights<'a> {
     drawing: Drawing,
     moduli: Vec<f64>,
-    known: FxHashMap<&'a str, f64>,
     budget: &'a Budget,
 }
 
@@ -57,22 +55,16 @@ impl<'a> Weights<'a> {
             let mut ids = self.drawing.layer(format!("{name}\n{}", sizes.join(" + ")), nodes).into_iter();
             for ((rbm, count), below) in machines.iter().zip(counts).zip(&mut below).filter(|each| each.0.1 > 0) {
                 let above: Vec<Id> = ids.by_ref().take(count).collect();
-                self.join(below, &above, &rbm.weights[level - 1]);
+                self.join(below, &above, rbm.couplings(level - 1));
                 *below = above;
             }
         }
     }
 
-    fn join(&mut self, rows: &[Id], columns: &[Id], matrix: &'a [Entry]) {
-        for (&from, row) in rows.iter().zip(matrix.chunks(columns.len())) {
-            for (&to, weight) in columns.iter().zip(row).filter(|&(&to, weight)| to != from && *weight != Entry::ZERO) {
-                let modulus = || weight.to_float(self.budget).map_or(f64::NAN, |z| z.norm_sqr().sqrt());
-                self.moduli.push(match weight {
-                    Entry::Fraction(_) => modulus(),
-                    Entry::Expression(text) => *self.known.entry(text).or_insert_with(modulus),
-                });
-                self.drawing.edges.push(Edge::new(from, to));
-            }
+    fn join(&mut self, rows: &[Id], columns: &[Id], weights: impl Iterator<Item = (usize, usize, &'a Entry)>) {
+        for (row, column, weight) in weights.filter(|&(row, column, _)| rows[row] != columns[column]) {
+            self.moduli.push(weight.to_float(self.budget).map_or(f64::NAN, |z| z.norm_sqr().sqrt()));
+            self.drawing.edges.push(Edge::new(rows[row], columns[column]));
         }
     }
 
@@ -83,7 +75,7 @@ impl<'a> Weights<'a> {
             edge.strength = (modulus / greatest).min(1.0) as f32;
         }
         if self.drawing.edges.iter().any(|edge| edge.strength < 0.8) {
-            self.drawing.caption.push("A darker edge is a weight of greater modulus.".into());
+            self.drawing.caption.push("A stronger line is a weight of greater modulus.".into());
         }
         self.drawing
     }
@@ -99,6 +91,7 @@ fn chain(mps: &Mps, mut drawing: Drawing) -> Drawing {
     if mps.ends.is_none() && outer > 1 {
         drawing.edges.push(Edge::new(ids[sites - 1], ids[0]).labelled(outer));
     }
-    drawing.caption.push("Numbers on bonds and legs are their dimensions.".into());
+    let greatest = |axis: usize| mps.tensors.iter().map(|tensor| tensor.shape[axis]).max().unwrap_or(1);
+    drawing.caption.push(format!("Dimensions: bonds up to {}, legs up to {}.", greatest(2), greatest(0)));
     drawing
 }

@@ -37,8 +37,13 @@ pub fn network(network: &Network, title: &str) -> Drawing {
         nodes.sort_by_key(|&node| spins.get(node).map(|spin| spin.place));
         let drawn = |&node: &usize| match spins.get(node) {
             Some(spin) => {
+                let has_namesake = spins.iter().filter(|other| other.name == spin.name).count() > 1;
                 let shape = if spin.is_summed { Shape::Hidden } else { Shape::Visible };
-                Node::new(shape, symbol(&spin.name).to_owned() + &spin.place.map(subscript).unwrap_or_default())
+                Node::new(
+                    shape,
+                    symbol(&spin.name).to_owned()
+                        + &spin.place.filter(|_| has_namesake).map(subscript).unwrap_or_default(),
+                )
             }
             None => Node::new(Shape::Tensor, ""),
         };

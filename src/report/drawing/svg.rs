@@ -17,7 +17,7 @@ const MOST_DECORATED: usize = 300;
 /// The steps in which strength is drawn.
 const SHADES: f32 = 8.0;
 /// Nodes closer than this are drawn as one bar.
-const LEAST_PITCH: f64 = 2.0;
+const LEAST_PITCH: f64 = 5.0;
 const LEG: f64 = 20.0;
 const MARGIN: f64 = 16.0;
 /// About the width of a character, and the height of a line.
@@ -82,7 +82,7 @@ pub(super) fn write(drawing: &Drawing, standalone: bool) -> String {
         "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"drawing\" role=\"img\" {frame} viewBox=\"{view}\">\n\
          <title>{title}</title>\n{paper}<g class=\"edges\" stroke-width=\"{thickness:.2}\">\n{edges}<path d=\"{legs}\"/></g>\n\
          <path class=\"arrows\" d=\"{arrows}\"/>\n{nodes}<g class=\"labels\">\n{labels}</g>\n\
-         <g class=\"aside\"><g text-anchor=\"end\">\n{asides}</g>\n{captions}</g>\n</svg>\n",
+         <g class=\"legend\"><g text-anchor=\"end\">\n{asides}</g>\n{captions}</g>\n</svg>\n",
         title = markup(&drawing.title),
         paper = if standalone { &paper } else { "" },
         thickness = (1.3 / crowd.powf(0.4)).max(0.35),
@@ -103,7 +103,7 @@ impl Marks {
         (self.top, self.bottom) = (self.top.min(y), self.bottom.max(y));
     }
 
-    /// Returns how many lines it drew.
+    /// Returns how many of them could cross others.
     fn edges(&mut self, edges: &[Edge], layout: &Layout) -> usize {
         let mut seen = BTreeMap::new();
         for edge in edges {
@@ -130,10 +130,10 @@ impl Marks {
                 }
             }
         }
-        edges.len()
+        edges.iter().filter(|Edge { ends: [a, b], .. }| a.layer != b.layer || a.index.abs_diff(b.index) > 1).count()
     }
 
-    /// One line for all the edges between two columns, as dark as the strongest of them.
+    /// One line for all the edges between two columns, drawn as the strongest of them.
     fn bundles(&mut self, edges: &[Edge], layout: &Layout) -> usize {
         let column = layout.width / BUNDLE_COLUMNS;
         let mut bundles = BTreeMap::new();

@@ -58,11 +58,12 @@ impl Chapter<'_> {
             section.networks.iter().filter_map(|network| self.figure(network, statement, drawn)).collect();
         format!(
             "<article id=\"{anchor}\" class=\"{}\">\n<h3><a href=\"#{anchor}\">{}</a></h3>\n<div class=\"verdict\">{}</div>\n\
-             {}{figures}</article>\n",
+             {}{figures}{}</article>\n",
             section.kind.class(),
             markup(&statement.name),
             section.verdict,
             section.body,
+            section.source,
             anchor = self.anchor(&statement.name),
         )
     }
@@ -85,7 +86,7 @@ impl Chapter<'_> {
             caption += &format!(", taken {} times", network.copies);
         }
         if !network.sizes.is_empty() {
-            caption += &format!(", at {}", markup(&bindings(&network.sizes)));
+            caption += &format!(", at {}", markup(&math::with_symbols(&bindings(&network.sizes))));
         }
         let squares =
             if network.factors.iter().any(|factor| factor.len() > 2) { ", and a square is a wider factor" } else { "" };

@@ -66,7 +66,9 @@ pub(super) fn curves(rows: &[Row], budget: &Budget) -> Option<Curves> {
             name => format!("{} = {value}", symbol(name)),
         });
         let others: Vec<String> = others.collect();
-        for (y, part) in sample.parts.into_iter().zip(if is_complex { &["re", "im"][..] } else { &[""] }) {
+        for (y, part) in
+            sample.parts.into_iter().zip(if is_complex { &["real part", "imaginary part"][..] } else { &[""] })
+        {
             let words = others.iter().map(String::as_str).chain([*part]).filter(|words| !words.is_empty());
             let label = words.collect::<Vec<_>>().join(", ");
             let place = *places.entry(label.clone()).or_insert_with(|| {
@@ -93,7 +95,7 @@ fn samples(rows: &[Row]) -> Option<Vec<Sample>> {
         for (offset, number) in tensor.entries.iter().enumerate() {
             let on_axes = position(offset, &tensor.shape).into_iter().zip(&tensor.axes).map(|(at, axis)| match axis {
                 Some(axis) => (axis.name.clone(), axis.labels[at].clone()),
-                None => (String::new(), format!("[{at}]")),
+                None => (String::new(), format!("entry {at}")),
             });
             let parts = [number.ball.re(), number.ball.im()]
                 .map(|part| if part.excludes_zero() { part.mid_f64() } else { 0.0 });

@@ -129,7 +129,8 @@ fn figure(curves: &[Curve], across: &str, name: &str) -> String {
     let (width, height) = (left + WIDTH + longest(&x) / 2.0 + 6.0, HEIGHT + 62.0);
     format!(
         "<figure class=\"plot\">\n<svg role=\"img\" width=\"{width}\" viewBox=\"-{left} -12 {width} {height}\">\
-         <title>{} against {}</title>\n{marks}</svg>\n<ul>\n{legend}</ul>\n</figure>\n",
+         <title>{} against {}</title>\n{marks}</svg>\n<ul>\n{legend}</ul>\n\
+         <figcaption>The points are certified values, and the lines only join them.</figcaption></figure>\n",
         markup(name),
         markup(across),
     )

@@ -10,7 +10,9 @@ use crate::report::{Checked, Status, markup};
 use crate::syntax::{Program, Statement};
 use std::collections::BTreeSet;
 
-/// How a statement came out, in the order of the summary's columns.
+const LONGEST_AXIS_TITLE: usize = 36;
+
+/// How a statement came out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Proved,
@@ -27,6 +29,8 @@ pub struct Section {
     pub(super) verdict: String,
     /// The HTML of the formula and all that follows it.
     pub(super) body: String,
+    /// The HTML of its source text.
+    pub(super) source: String,
     pub(super) networks: Vec<Network>,
     /// The definitions that it names.
     pub(super) used: BTreeSet<usize>,
@@ -41,19 +45,20 @@ impl Section {
             (Status::AsStated, _) => Kind::Refuted,
             _ => Kind::NotAsStated,
         };
-        let mut verdict = format!("<strong class=\"badge {}\">{}</strong>", kind.class(), claim.verdict());
-        verdict += &match kind {
-            Kind::Refuted => "<span>as the file expects</span>".to_owned(),
-            Kind::NotAsStated => format!("<span>but expected to be {}</span>", claim.expected()),
-            _ => String::new(),
-        };
-        verdict.extend(outcome.method.map(|method| format!("<span class=\"aside\">{}</span>", markup(method))));
+        let words = if kind == Kind::Refuted { "refuted, as expected".to_owned() } else { claim.headline() };
+        let method = outcome.method.map(|method| format!("<span class=\"aside\">{}</span>", markup(method)));
+        let verdict = format!(
+            "{}<strong class=\"badge {}\">{}</strong>",
+            method.unwrap_or_default(),
+            kind.class(),
+            markup(&words)
+        );
 
         let witness = (!outcome.witness.is_empty()).then(|| ("Witness", math::bindings(&outcome.witness)));
         let sides =
             ["Left side", "Right side"].into_iter().zip(outcome.sides.iter().flatten().map(|side| math::value(side)));
         let hint = outcome.hint.iter().map(|hint| ("Hint", markup(hint)));
-        let notes = outcome.notes.iter().map(|note| ("Note", markup(note)));
+        let notes = outcome.notes.iter().map(|note| ("Note", math::equation(note).unwrap_or_else(|| markup(note))));
         let row = |(label, value)| format!("<dt>{label}</dt><dd class=\"formula\">{value}</dd>\n");
         let evidence: String = witness.into_iter().chain(sides).chain(hint).chain(notes).map(row).collect();
         let evidence = if evidence.is_empty() { evidence } else { format!("<dl>\n{evidence}</dl>\n") };
@@ -68,7 +73,9 @@ impl Section {
         digits: u32,
         budget: &Budget,
     ) -> Result<Self, Stop> {
-        let plots = curves::curves(cases, budget).map(|curves| plot::figures(&curves, &statement.name));
+        let body = program.text(statement.body.span);
+        let quantity = if body.len() <= LONGEST_AXIS_TITLE && !body.starts_with('[') { body } else { &statement.name };
+        let plots = curves::curves(cases, budget).map(|curves| plot::figures(&curves, &math::with_symbols(quantity)));
         let shown = plots.unwrap_or_default() + &values::values(&tables(cases, digits, budget)?);
         let verdict = "<strong class=\"badge shown\">certified values</strong>".to_owned();
         Section::new(program, statement, Kind::Shown, verdict, shown, budget)
@@ -92,12 +99,10 @@ impl Section {
             body += &format!("<div class=\"formula main\">{formula}</div>\n");
         }
         let (open, line) = (if source.len() > math::LONGEST { " open" } else { "" }, program.line(statement.span));
-        body += &format!(
-            "{below}<details{open}><summary>Source, line {line}</summary><pre>{}</pre></details>\n",
-            markup(source)
-        );
+        let source =
+            format!("<details{open}><summary>Source, line {line}</summary><pre>{}</pre></details>\n", markup(source));
         let networks = inspect::networks(program, statement, budget)?;
-        Ok(Section { kind, verdict, body, networks, used: typesetter.used })
+        Ok(Section { kind, verdict, body: body + &below, source, networks, used: typesetter.used })
     }
 }
 

@@ -16,6 +16,9 @@ pub(super) fn literal(text: &str) -> Piece {
 impl<'p> Typesetter<'p> {
     /// Operators of one precedence, from left to right.
     pub(super) fn arithmetic(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Piece {
+        if matches!(rest[0].0, Operator::Add | Operator::Subtract) {
+            return self.sum(first, rest);
+        }
         // The source's -a*b/c is ((-a)*b)/c. The sign commutes with these operators, though not with `//`, `%` or `^`.
         let is_linear = |operator| matches!(operator, Operator::Multiply | Operator::Divide | Operator::MatrixProduct);
         let (first, is_negative) = match &first.kind {
@@ -27,14 +30,22 @@ impl<'p> Typesetter<'p> {
         if is_negative { value.negated() } else { value }
     }
 
+    /// A big operator is bracketed if it might seem to take in the next term, unless that has one of its own.
+    fn sum(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Piece {
+        let (mut sum, mut last) = (Piece::list([]), self.expr(first).at_least(Level::Signed));
+        let mut sign = String::new();
+        for (operation, term) in rest {
+            let term = self.expr(term).at_least(Level::Tensor);
+            sum = sum.then(&sign, if term.is_open { last } else { last.closed() }, Level::Sum);
+            let symbol = if *operation == Operator::Add { "+" } else { "−" };
+            (sign, last) = (format!("{BREAK}<mo form=\"infix\">{symbol}</mo>"), term);
+        }
+        sum.then(&sign, last, Level::Sum)
+    }
+
     fn apply(&mut self, left: Piece, operation: Operator, right: &'p Expr) -> Piece {
-        let added = |left: Piece, sign, right: Piece| {
-            let sign = format!("{BREAK}<mo form=\"infix\">{sign}</mo>");
-            left.at_least(Level::Sum).then(&sign, right.at_least(Level::Tensor), Level::Sum)
-        };
         match operation {
-            Operator::Add => added(left, "+", self.expr(right)),
-            Operator::Subtract => added(left, "−", self.expr(right)),
+            Operator::Add | Operator::Subtract => unreachable!("a run has one precedence"),
             Operator::Multiply => left.times(self.expr(right)),
             Operator::MatrixProduct => {
                 let right = self.expr(right).at_least(Level::Operator);

@@ -49,9 +49,12 @@ impl<'p> Typesetter<'p> {
         let mark = |symbol| Piece::leaf(operator(symbol), End::Other);
         match (builtin, arguments) {
             (Builtin::Scalar(Function::Exp), [x])
-                if self.program.text(x.span).len() <= LONGEST_EXPONENT && !self.is_taken("e") =>
+                if self.program.text(x.span).len() <= LONGEST_EXPONENT
+                    && !self.is_taken("e")
+                    && let exponent = self.exponent(x)
+                    && !exponent.is_tall =>
             {
-                Piece::upright("e").raised(&self.exponent(x))
+                Piece::upright("e").raised(&exponent)
             }
             (Builtin::Scalar(Function::Sqrt), [x]) => {
                 let inside = self.expr(x);

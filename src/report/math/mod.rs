@@ -217,9 +217,19 @@ pub(super) fn bindings(pairs: &[(String, String)]) -> String {
     let program = Program::default();
     let typesetter =
         Typesetter { locals: pairs.iter().map(|pair| pair.0.as_str()).collect(), ..Typesetter::new(&program) };
-    let binding =
-        |(name, value): &(String, String)| typesetter.name(name).then(&operator("="), parsed(value), Level::Relation);
+    let binding = |(name, value): &(String, String)| {
+        // A plain fraction keeps its slash, and so the height of a line.
+        let is_plain = value.chars().all(|c| c.is_ascii_digit() || "-/".contains(c));
+        let value = if is_plain { Piece::digits(&value.replace('-', "−")) } else { parsed(value) };
+        typesetter.name(name).then(&operator("="), value, Level::Relation)
+    };
     Piece::joined(pairs.iter().map(binding), &format!("<mo form=\"infix\">,</mo>{BREAK}"), Level::Sentence).elements()
+}
+
+/// A note of the form `name = value`.
+pub(super) fn equation(note: &str) -> Option<String> {
+    let (name, value) = note.split_once(" = ").filter(|(name, _)| name.chars().all(char::is_alphabetic))?;
+    Program::default().parse_expression(value).ok().map(|_| bindings(&[(name.into(), value.into())]))
 }
 
 /// A factor times a matrix, from the source text of each and the number of columns.
@@ -229,6 +239,17 @@ pub(super) fn matrix(factor: Option<&str>, entries: &[String], columns: usize) -
     // A sign before a product may stay outside it.
     let factor = if factor.level == Level::Signed { Piece { level: Level::Product, ..factor } } else { factor };
     factor.times(matrix).elements()
+}
+
+/// Plain text, with a Greek letter for each word that spells one.
+pub(super) fn with_symbols(text: &str) -> String {
+    let is_edge = |c: char| !c.is_alphanumeric() && c != '_';
+    text.split_inclusive(is_edge)
+        .flat_map(|part| {
+            let (word, edge) = part.split_at(part.trim_end_matches(is_edge).len());
+            [symbol(word), edge]
+        })
+        .collect()
 }
 
 /// The Greek letter that a name spells, or else the name.

@@ -1,0 +1,76 @@
+//! `inspect`, against what the libraries that wrote the files computed.
+
+use crate::support::{certensor, folder, root};
+use certensor::array::read_floats;
+use certensor::budget::Budget;
+use serde_json::{Value, json};
+use std::fs;
+
+fn findings(folder: impl AsRef<std::path::Path>, arguments: &[&str]) -> Value {
+    let run = certensor(folder, &[&["inspect", "--format", "json"], arguments].concat());
+    assert_eq!(run.code, Some(0), "{}", run.transcript);
+    serde_json::from_str(&run.stdout).unwrap()
+}
+
+#[test]
+fn norms_agree_with_the_libraries() {
+    let models = root().join("tests/models");
+    // The squared modulus of an amplitude, from what its library saved.
+    type Weight = fn(num_complex::Complex64) -> f64;
+    let cases: [(_, _, Weight); 4] = [
+        ("netket3/rbm_f64_tfi.mpack", "netket3/rbm_f64_tfi_logpsi.npy", |log| (2.0 * log.re).exp()),
+        ("netket3/jastrow.mpack", "netket3/jastrow_logpsi.npy", |log| (2.0 * log.re).exp()),
+        ("other/sklearn_rbm.npz", "other/sklearn_free_energy.npy", |energy| (-2.0 * energy.re).exp()),
+        ("other/quimb_mps_lrp.npz", "other/quimb_mps_dense.npy", |amplitude| amplitude.norm_sqr()),
+    ];
+    for (model, saved, weight) in cases {
+        let saved = read_floats(&models.join(saved), &Budget::generous()).unwrap();
+        let expected = saved.entries().map(weight).sum::<f64>().sqrt();
+        let norm: f64 = findings(&models, &[model])["norm"]["re"]["mid"].as_str().unwrap().parse().unwrap();
+        assert!((norm / expected - 1.0).abs() < 1e-10, "{model}: {norm} and {expected}");
+    }
+}
+
+const AKLT: &str = r#"{"format": "certensor-model", "version": 1, "kind": "mps", "values": [-1, 0, 1], "sites": 4,
+  "tensors": [[[[0, "sqrt(2/3)"], [0, 0]], [["-sqrt(1/3)", 0], [0, "sqrt(1/3)"]], [[0, 0], ["-sqrt(2/3)", 0]]]]}"#;
+
+const DEEP: &str = r#"{"format": "certensor-model", "version": 1, "kind": "rbm",
+  "layers": [{"values": [[0, 1], [0, 1, 2]], "bias": [0, 0]}, {"values": [0, 1], "bias": [0, 0]}, {"values": [0, 1], "bias": [0]}],
+  "weights": [[["pi*i", 0], ["pi*i", 0]], [[0], ["log(2)"]]]}"#;
+
+#[test]
+fn exact_models_have_exact_findings_and_a_drawing() {
+    let files = folder(&[("aklt.json", AKLT), ("deep.json", DEEP)]);
+    let aklt = findings(&files, &["aklt.json"]);
+    // The squared norm is 1 + 3 (-1/3)^4.
+    assert_eq!([&aklt["ranks"], &aklt["norm"]["exact"]], [&json!([[1, 2, 1]]), &json!("2*sqrt(21)/9")]);
+
+    // Three configurations have an even sum, and each the amplitude 2 * 5.
+    let text = certensor(&files, &["inspect", "deep.json", "--svg", "deep.svg"]).stdout;
+    for line in ["weights 1   2 x 2, 2 not 0, rank 1\n", "weights 2   2 x 1, 1 not 0, rank 1\n", "10*sqrt(3) = 17.3205"]
+    {
+        assert!(text.contains(line), "{text}");
+    }
+    let svg = fs::read_to_string(files.path().join("deep.svg")).unwrap();
+    let edges: usize =
+        svg.lines().filter(|line| line.contains("stroke-opacity")).map(|line| line.matches('L').count()).sum();
+    assert_eq!(edges, 3, "{svg}");
+
+    assert_eq!(certensor(&files, &["inspect", "deep.json", "--svg", "./deep.json"]).code, Some(2));
+    assert_eq!(fs::read_to_string(files.path().join("deep.json")).unwrap(), DEEP);
+}
+
+#[test]
+fn a_long_machine_has_a_norm_only_if_its_weights_are_local() {
+    let machine = |reach: usize| {
+        let weight = |row: usize, column: usize| if row.abs_diff(column) <= reach { 0.125 } else { 0.0 };
+        let weights: Vec<Vec<f64>> = (0..70).map(|row| (0..70).map(|column| weight(row, column)).collect()).collect();
+        let layer = json!({"values": [1, -1], "bias": vec![0; 70]});
+        json!({"format": "certensor-model", "version": 1, "kind": "rbm", "layers": [layer, layer], "weights": [weights]})
+    };
+    let files = folder(&[("local.json", &machine(1).to_string()), ("dense.json", &machine(70).to_string())]);
+    assert!(findings(&files, &["local.json"])["norm"].is_object());
+    let dense = findings(&files, &["dense.json"]);
+    assert!(dense["norm"].is_null() && dense["reason"].as_str().unwrap().contains("1.2e21 configurations"), "{dense}");
+    assert_eq!(dense["hidden"][0]["weights"]["rank"], 1);
+}
