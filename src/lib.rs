@@ -1,31 +1,46 @@
-//! Proves or refutes statements about restricted Boltzmann machines, matrix product states and tensor networks.
+#![doc = include_str!("../docs/rust.md")]
+// The hidden modules are open to the binary, the tests and the benchmarks. They may change in any release.
 
+#[doc(hidden)]
 pub mod array;
 
+#[doc(hidden)]
 pub mod budget;
 
+#[doc(hidden)]
 pub mod linalg;
 
+#[doc(hidden)]
 pub mod number;
 
+#[doc(hidden)]
 pub mod network;
 
+#[doc(hidden)]
 pub mod syntax;
 
+#[doc(hidden)]
 pub mod term;
 
+#[doc(hidden)]
 pub mod evaluate;
 
+#[doc(hidden)]
 pub mod expand;
 
+#[doc(hidden)]
 pub mod decide;
 
+#[doc(hidden)]
 pub mod model;
 
+#[doc(hidden)]
 pub mod audit;
 
+#[doc(hidden)]
 pub mod inspect;
 
+#[doc(hidden)]
 pub mod report;
 
 mod api;
@@ -36,7 +51,14 @@ pub use api::{
 pub use array::{Float, Floats};
 pub use model::kernels::{Number, Walker, log_cosh};
 pub use model::{Layout, Options as ModelOptions, Quantity};
+pub use num_complex::{Complex32, Complex64};
+pub use num_rational::BigRational;
 pub use report::Status;
 
+#[cfg(feature = "python")]
+mod python;
+
+#[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
 pub mod sweep;

@@ -12,6 +12,7 @@ use crate::report::audit::{checks_as_json, checks_as_text};
 use crate::{Audit, Engine, Error, Findings};
 use clap::ArgGroup;
 use num_complex::Complex64;
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -104,13 +105,18 @@ fn number(text: &str) -> Result<Complex64, &'static str> {
     text.trim().parse().ok().filter(|z: &Complex64| z.is_finite()).ok_or("write finite numbers like 0.5 or 1-2j")
 }
 
-pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
+pub(super) fn run(
+    options: &Options,
+    words: &[OsString],
+    limits: &Limits,
+    console: &Console,
+) -> Result<Status, Refusal> {
     let (text, status) = if options.builtin {
         options.settings.claims([]).program()?;
         kernels(options.format, limits)?
     } else {
         let Findings(mut audited) = examine(options, &limits.engine(console))?;
-        audited.reproduce = audited.failure().and_then(|worst| reproduce(options, worst));
+        audited.reproduce = audited.failure().and_then(|worst| reproduce(options, words, worst));
         let text = match options.format {
             Format::Text => audited.text(),
             Format::Json => audited.json(),
@@ -151,8 +157,8 @@ fn examine(options: &Options, engine: &Engine) -> Result<Findings, Error> {
 }
 
 /// This command line, narrowed to one row.
-fn reproduce(options: &Options, worst: &Worst) -> Option<String> {
-    let mut words: Vec<String> = std::env::args_os().map(|word| word.to_string_lossy().into_owned()).collect();
+fn reproduce(options: &Options, words: &[OsString], worst: &Worst) -> Option<String> {
+    let mut words: Vec<String> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     words[0] = env!("CARGO_PKG_NAME").into();
     if options.run.is_none() && options.row.is_none() {
         words.extend(["--row".into(), worst.row.to_string()]);

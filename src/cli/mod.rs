@@ -14,7 +14,7 @@ mod workers;
 
 use clap::{FromArgMatches, Parser, Subcommand};
 use console::Console;
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 const MAX_DIGITS: i64 = crate::api::MAX_DIGITS as i64;
 
@@ -48,15 +48,22 @@ enum Command {
 /// Why a command could not go on. The exit code is 2.
 type Refusal = Box<dyn std::error::Error>;
 
-/// Runs the command that the process was given.
-pub fn main() -> ExitCode {
-    let arguments = Arguments::from_arg_matches(&help::command().get_matches());
-    let Arguments { command, limits } = arguments.unwrap_or_else(|error| error.exit());
+/// Runs a command line, whose first word is the program's name, and returns the exit code.
+pub fn main(words: Vec<OsString>) -> u8 {
+    let arguments = help::command().try_get_matches_from(&words).and_then(|found| Arguments::from_arg_matches(&found));
+    let Arguments { command, limits } = match arguments {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            // A failure here has nowhere to be reported.
+            usage.print().ok();
+            return usage.exit_code() as u8;
+        }
+    };
     let console = Console::new();
     let result = match command {
         Command::Check(options) => check::run(&options, &limits, &console),
         Command::Eval(options) => eval::run(&options, &limits, &console),
-        Command::Audit(options) => audit::run(&options, &limits, &console),
+        Command::Audit(options) => audit::run(&options, &words, &limits, &console),
         Command::Inspect(options) => inspect::run(options, &limits, &console),
         Command::Init(options) => init::run(&options, &console),
         Command::Completions(options) => help::completions(&options, &console),
@@ -70,5 +77,5 @@ pub fn main() -> ExitCode {
         }
         other => Err(other.into()),
     });
-    console.finish(result).exit_code().into()
+    console.finish(result).exit_code()
 }

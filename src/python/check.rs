@@ -1,0 +1,205 @@
+//! `check`, and what it returns.
+
+use super::convert::{self, Object};
+use super::limits::{self, Size};
+use crate::Status;
+use pyo3::exceptions::{PyAssertionError, PyIndexError, PyKeyError};
+use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyMapping, PyTuple};
+use std::ffi::OsStr;
+
+#[derive(FromPyObject)]
+enum Names {
+    #[pyo3(annotation = "str")]
+    One(String),
+    #[pyo3(annotation = "Sequence[str]")]
+    Many(Vec<String>),
+}
+
+#[derive(FromPyObject)]
+enum Key {
+    #[pyo3(annotation = "str")]
+    Name(String),
+    #[pyo3(annotation = "int")]
+    Position(isize),
+}
+
+/// Decides each `claim` and `refute` of files, of folders, or of a `text`.
+///
+/// `only` names the claims to check, and `set` replaces `let`s that have no parameters. A claim that is not as stated
+/// raises nothing: see `Report.ok` and `assert_claims`.
+#[pyfunction]
+#[pyo3(signature = (*paths, text=None, only=None, set=None, jobs=None, timeout=60.0, memory=None))]
+pub(super) fn check(
+    paths: &Bound<PyTuple>,
+    text: Option<String>,
+    only: Option<Object>,
+    set: Option<&Bound<PyMapping>>,
+    jobs: Option<i64>,
+    timeout: f64,
+    memory: Option<Size>,
+) -> PyResult<Report> {
+    let mut claims = convert::claims(paths.extract()?, text, set)?;
+    claims.only = match only.map(|only| only.extract()).transpose()? {
+        None => Vec::new(),
+        Some(Names::One(name)) => vec![name],
+        Some(Names::Many(names)) if names.is_empty() => {
+            return Err(super::InputError::new_err("nothing to check: `only` is empty"));
+        }
+        Some(Names::Many(names)) => names,
+    };
+    limits::run(paths.py(), limits::limits(jobs, timeout, memory)?, |engine| engine.check(&claims)).map(Report)
+}
+
+/// `check`, but raises `AssertionError` with the report unless every claim is as stated.
+#[pyfunction]
+#[pyo3(signature = (*paths, **options))]
+pub(super) fn assert_claims<'py>(
+    paths: &Bound<'py, PyTuple>,
+    options: Option<&Bound<'py, PyDict>>,
+) -> PyResult<Object<'py>> {
+    asserted(wrap_pyfunction!(check, paths.py())?.call(paths, options)?)
+}
+
+/// The result if it is true, and else an `AssertionError` that shows it.
+pub(super) fn asserted(result: Object) -> PyResult<Object> {
+    if result.is_truthy()? { Ok(result) } else { Err(PyAssertionError::new_err(result.repr()?.unbind())) }
+}
+
+/// The verdicts of `check`, by position or by name. It is true if every claim is as stated.
+#[pyclass(frozen, module = "certensor")]
+pub(super) struct Report(crate::Report);
+
+#[pymethods]
+impl Report {
+    /// Whether every claim is as stated.
+    #[getter]
+    fn ok(&self) -> bool {
+        self.0.status() == Status::AsStated
+    }
+
+    /// What the command would exit with.
+    #[getter]
+    fn exit_code(&self) -> u8 {
+        self.0.status().exit_code()
+    }
+
+    /// What `certensor check --format json` prints.
+    fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
+        convert::dictionary(py, self.0.to_json())
+    }
+
+    fn __bool__(&self) -> bool {
+        self.ok()
+    }
+
+    fn __len__(&self) -> usize {
+        self.0.claims().len()
+    }
+
+    fn __iter__<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyIterator>> {
+        PyList::new(py, self.0.claims().iter().cloned().map(Claim))?.try_iter()
+    }
+
+    fn __getitem__(&self, key: Key) -> PyResult<Claim> {
+        let claims = self.0.claims();
+        let claim = match key {
+            Key::Position(index) => convert::position(index, claims.len())
+                .map(|index| &claims[index])
+                .ok_or_else(|| PyIndexError::new_err(format!("there are {} claims", claims.len())))?,
+            Key::Name(name) => match claims.iter().filter(|claim| claim.name() == name).collect::<Vec<_>>()[..] {
+                [claim] => claim,
+                [] => return Err(PyKeyError::new_err(name)),
+                _ => return Err(PyKeyError::new_err(format!("several files have a claim named {name}"))),
+            },
+        };
+        Ok(Claim(claim.clone()))
+    }
+
+    fn __repr__(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+/// A `claim` or `refute` with its verdict and evidence. It is true if it is as stated.
+#[pyclass(frozen, module = "certensor")]
+pub(super) struct Claim(crate::Claim);
+
+#[pymethods]
+impl Claim {
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    #[getter]
+    fn file(&self) -> &OsStr {
+        self.0.file().as_os_str()
+    }
+
+    #[getter]
+    fn line(&self) -> usize {
+        self.0.line()
+    }
+
+    /// "proved", "refuted", "undecided" or "error".
+    #[getter]
+    fn verdict(&self) -> String {
+        format!("{:?}", self.0.verdict()).to_lowercase()
+    }
+
+    /// Whether a `claim` is proved, or a `refute` refuted.
+    #[getter]
+    fn ok(&self) -> bool {
+        self.0.status() == Status::AsStated
+    }
+
+    /// How the verdict was reached.
+    #[getter]
+    fn method(&self) -> Option<&str> {
+        self.0.method()
+    }
+
+    /// The case that is false or undefined: source text for each name of the `for` clauses.
+    #[getter]
+    fn witness<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.0.witness().into_py_dict(py)
+    }
+
+    /// The two sides of the comparison that fails at the witness.
+    #[getter]
+    fn sides(&self) -> Option<(&String, &String)> {
+        self.0.sides().map(|[left, right]| (left, right))
+    }
+
+    /// A cheap repair that holds there, such as a constant factor.
+    #[getter]
+    fn hint(&self) -> Option<&str> {
+        self.0.hint()
+    }
+
+    /// What qualifies the verdict, such as poles that were left out.
+    #[getter]
+    fn notes(&self) -> &[String] {
+        self.0.notes()
+    }
+
+    /// Why it is undecided or in error.
+    #[getter]
+    fn reason(&self) -> Option<&str> {
+        self.0.reason()
+    }
+
+    #[getter]
+    fn seconds(&self) -> f64 {
+        self.0.time().as_secs_f64()
+    }
+
+    fn __bool__(&self) -> bool {
+        self.ok()
+    }
+
+    fn __repr__(&self) -> String {
+        self.0.to_string()
+    }
+}

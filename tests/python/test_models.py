@@ -1,0 +1,142 @@
+"""Models, kernels and audits."""
+
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import certensor
+from certensor import InputError, Model, audit
+
+NETKET = Path(__file__).parent.parent / "models" / "netket3"
+LOG_COSH = {"function": "f", "text": "let f(x) = log(cosh(x))"}
+
+random = np.random.default_rng(0)
+A, B, W = (random.normal(size=shape) / 3 for shape in [5, 5, (5, 5)])
+VARIABLES = {"params": {"Dense": {"kernel": W, "bias": B}, "visible_bias": A}}
+SPINS = random.choice([-1, 1], size=(40, 5))
+
+
+def log_psi(s, weights=W):
+    return s @ A + np.log(np.cosh(s @ weights + B)).sum(axis=-1)
+
+
+def test_a_file_gives_netkets_values():
+    model = Model(NETKET / "rbm_c128_heis.mpack")
+    ours = model.amplitudes(np.load(NETKET / "states_L12_sz0.npy"))
+    np.testing.assert_allclose(ours, np.exp(np.load(NETKET / "rbm_c128_heis_logpsi.npy")), rtol=1e-12)
+    assert repr(model).startswith("<Model of 12 spins, NetKet 3 RBM")
+
+
+@pytest.mark.parametrize(
+    "spins",
+    [SPINS, SPINS.astype(np.int8), SPINS.astype(">f4"), np.asfortranarray(SPINS * 1.0), SPINS[::-3], SPINS.tolist()]
+    + [SPINS[0], SPINS[:0], SPINS.reshape(4, 10, 5), np.tile(SPINS, (1000, 1))],
+)
+def test_any_array_of_spins_serves(spins):
+    logs, expected = Model(VARIABLES).log_amplitudes(spins, float), log_psi(np.asarray(spins))
+    assert logs.shape == expected.shape
+    np.testing.assert_allclose(logs, expected, atol=1e-13)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.complex64, np.complex128])
+def test_each_float_type_is_kept(dtype):
+    assert Model(VARIABLES).amplitudes(SPINS, dtype).dtype == dtype
+    logs = certensor.log_cosh(np.array([1e-8, 1000], dtype))
+    assert logs.dtype == dtype
+    np.testing.assert_allclose(logs, [5e-17, 1000 - np.log(2)], rtol=1e-6)
+
+
+def test_a_group_may_be_an_array():
+    group = [[0, 1, 2], [1, 2, 0], [2, 0, 1]]
+    model = Model({"Dense": {"kernel": W[:1, None, :3]}}, group=group)
+    fields = SPINS[:, :3] @ W[0, group].T
+    np.testing.assert_allclose(model.amplitudes(SPINS[:, :3]), np.cosh(fields).prod(axis=1))
+
+
+def test_a_walker_follows_its_moves():
+    walker = Model(VARIABLES).walker([1, 1, 1, 1, 1])
+    walker.accept({0: -1})
+    before, after = np.array([[-1, 1, 1, 1, 1], [-1, 1, -1, -1, 1]])
+    assert walker.spins.tolist() == before.tolist()
+    assert walker.ratio({2: -1, 3: -1}) == pytest.approx(np.exp(log_psi(after) - log_psi(before)))
+    with pytest.raises(InputError, match="no site 5"):
+        walker.log_ratio({5: 1})
+
+
+def test_a_model_is_certified_through_its_claims():
+    value = certensor.evaluate(f"amplitude({SPINS[0].tolist()})", text=Model(VARIABLES).to_claims(), digits=20)
+    assert float(value) == pytest.approx(np.exp(log_psi(SPINS[0])), rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: Model({"W": W}), InputError, "which axis"),
+        (lambda: Model({"W": "text"}), InputError, 'parameter "W"'),
+        (lambda: Model(VARIABLES, layout="sideways"), InputError, "one of visible-hidden, hidden-visible"),
+        (lambda: Model([W]), TypeError, "a path or a dictionary"),
+        (lambda: Model(VARIABLES).amplitudes(SPINS.T), InputError, "has 5 visible spins"),
+        (lambda: Model(VARIABLES).amplitudes(SPINS * 1j), TypeError, "complex128"),
+        (lambda: Model(VARIABLES).amplitudes(SPINS, int), TypeError, "not float32"),
+        (lambda: audit(log_psi), TypeError, "either a model or a function"),
+        (lambda: audit(log_psi, Model(VARIABLES), hidden_sum=True), TypeError, "conventions go with the weights"),
+        (lambda: audit(log_psi, VARIABLES, rtol=-1), InputError, "tolerance"),
+        (lambda: audit(lambda s: None, VARIABLES), InputError, "NoneType is not an array"),
+        (lambda: audit(lambda s: s, VARIABLES), InputError, "wrong shape"),
+        (lambda: audit(log_psi(SPINS), VARIABLES), TypeError, "need their `inputs`"),
+        (lambda: audit(np.cosh, function="g", text="let f(x) = x"), InputError, "no `let g"),
+    ],
+)
+def test_bad_input_is_named(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_a_right_program_passes_however_it_is_given():
+    assert certensor.assert_audit(log_psi, VARIABLES).to_dict()["exhaustive"]
+    assert audit(log_psi, Model(VARIABLES["params"]), inputs=SPINS).points == 40
+    assert audit(log_psi(SPINS).astype(np.float32), VARIABLES, inputs=SPINS).verdict == "pass"
+    assert audit(lambda s: np.exp(log_psi(s)) * 2**5, VARIABLES, quantity="amplitude", hidden_sum=True)
+
+
+def test_a_fault_is_diagnosed():
+    findings = audit(lambda s: log_psi(s, W.T), VARIABLES)
+    assert (findings.ok, findings.verdict, findings.diagnosis) == (False, "fail", ["transposed-weights"])
+    with pytest.raises(AssertionError, match="missing-bias"):
+        certensor.assert_audit(lambda s: log_psi(s) - s @ A, VARIABLES)
+
+
+@pytest.mark.filterwarnings("error")
+def test_functions_meet_hard_arguments():
+    assert audit(lambda x: np.log(np.cosh(x)), **LOG_COSH).failed > 0
+    assert audit(certensor.log_cosh, **LOG_COSH, real=True)
+    difference = {"function": "f", "text": "let f(x, y) = x - y", "inputs": [[1.0, 2.0], [5.0, 3.0]]}
+    assert audit(np.subtract, **difference)
+    assert not audit(np.add, **difference)
+
+
+def test_a_program_may_refuse_complex_inputs():
+    findings = audit(np.fabs, function="f", text="let f(x) = abs(x)")
+    assert findings
+    assert "complex inputs were left out: with them the program raised TypeError" in repr(findings)
+
+
+def test_the_program_runs_on_the_callers_thread_and_its_exceptions_arrive():
+    def broken(_):
+        raise ZeroDivisionError(threading.current_thread())
+
+    with pytest.raises(ZeroDivisionError) as raised:
+        audit(broken, VARIABLES)
+    assert raised.value.args == (threading.current_thread(),)
+
+
+def test_an_interrupt_in_a_later_call_is_not_taken_for_a_refusal():
+    def interrupted(x):
+        if np.iscomplexobj(x):
+            raise KeyboardInterrupt
+        return x
+
+    with pytest.raises(KeyboardInterrupt):
+        audit(interrupted, function="f", text="let f(x) = x")
