@@ -5,7 +5,7 @@
 
 use super::array::size;
 use super::domain::Domain;
-use super::{Array, Expanded, Expander, Halt, Origin, Slot, Value, error};
+use super::{Array, Expanded, Expander, Halt, Origin, Slot, Value, error, error_with_help};
 use crate::syntax::{Clause, Span};
 use crate::term::{Fold, Term, Var};
 use std::rc::Rc;
@@ -215,7 +215,9 @@ impl<'p> Expander<'p> {
                 }
                 other => {
                     let (count, found) = (names.len(), other.describe());
-                    return error(each.span, format!("{count} names cannot unpack an element that is {found}"));
+                    let message = format!("{count} names cannot unpack an element that is {found}");
+                    let help = format!("to let each name run over the domain, write it as `D^{count}`");
+                    return error_with_help(each.span, message, help);
                 }
             },
         };
