@@ -1,5 +1,6 @@
 //! What the crate's root offers. The command and the Python package both go through it.
 
+mod arithmetic;
 mod audit;
 mod check;
 mod claims;

@@ -111,6 +111,7 @@ impl Engine<'_> {
 }
 
 pub(super) fn pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
+    super::arithmetic::check_standard()?;
     let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
     builder.build().map_err(|error| Error::Input(format!("cannot start threads (see --jobs): {error}")))
 }

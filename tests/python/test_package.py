@@ -2,6 +2,7 @@
 
 import ctypes
 import multiprocessing
+import platform
 import signal
 import subprocess
 import sys
@@ -93,6 +94,19 @@ def test_malloc_stays_the_interpreters():
     assert " U malloc" in run("nm", "--dynamic", module).stdout
     addresses = [ctypes.cast(ctypes.CDLL(name).malloc, ctypes.c_void_p).value for name in (module, "libc.so.6")]
     assert addresses[0] == addresses[1]
+
+
+@pytest.mark.skipif((sys.platform, platform.machine()) != ("linux", "x86_64"), reason="sets bits of MXCSR")
+@pytest.mark.parametrize(("bits", "cause"), [(0x8000, "subnormal"), (0x40, "subnormal"), (0x4000, "rounding mode")])
+def test_nothing_is_certified_under_other_arithmetic(bits, cause):
+    libm, usual = ctypes.CDLL("libm.so.6"), (ctypes.c_uint32 * 8)()
+    libm.fegetenv(usual)
+    libm.fesetenv((ctypes.c_uint32 * 8)(*usual[:7], usual[7] | bits))
+    try:
+        with pytest.raises(certensor.InputError, match=cause):
+            certensor.check(text="claim one: 1 == 1")
+    finally:
+        libm.fesetenv(usual)
 
 
 def test_the_stub_matches_the_module(tmp_path):
