@@ -17,6 +17,8 @@ pub mod number;
 pub mod network;
 
 #[doc(hidden)]
+pub mod spectrum;
+
 pub mod syntax;
 
 #[doc(hidden)]

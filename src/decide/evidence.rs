@@ -69,7 +69,7 @@ impl<'e, 'p> Evidence<'e, 'p> {
         Ok(match self.expander.substituted(value, &self.values)? {
             Value::Array(array) => (array.shape().to_vec(), self.expander.entries(&array)?.to_vec()),
             Value::Number(term) | Value::Empty(term) | Value::Truth(term) => (Vec::new(), vec![term]),
-            Value::Domain(_) => unreachable!("a domain is neither an element nor compared"),
+            Value::Domain(_) | Value::Local(_) => unreachable!("it is neither an element nor compared"),
         })
     }
 

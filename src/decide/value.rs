@@ -70,6 +70,7 @@ fn rows(
                 Shown::Numbers(tensor(expander, &Array::scalar(*term), span, demand, budget)?)
             }
             Value::Array(array) => Shown::Numbers(tensor(expander, array, span, demand, budget)?),
+            Value::Local(_) => return Err(body.array(span).expect_err("it needs a basis").into()),
             Value::Domain(_) => {
                 let diagnostic = Diagnostic::new(span, "a domain has no value to show");
                 return Err(Failure::Error(diagnostic.with_help("make an array of it: `[x for x in domain]`")));

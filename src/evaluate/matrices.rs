@@ -12,7 +12,7 @@ use std::rc::Rc;
 /// The most combinations of intertwiners that are tried for one that is invertible.
 const MAX_TRIALS: usize = 4096;
 
-fn as_cyclotomic(matrix: &Matrix<Scalar>) -> Option<Matrix<Cyclotomic>> {
+pub(super) fn as_cyclotomic(matrix: &Matrix<Scalar>) -> Option<Matrix<Cyclotomic>> {
     let entries =
         matrix.entries().iter().map(|entry| Some(entry.as_cyclotomic()?.into_owned())).collect::<Option<_>>()?;
     Some(Matrix::new(matrix.rows(), matrix.columns(), entries))

@@ -4,8 +4,11 @@
 //! free, an exact result equals it and a ball holds it.
 
 mod accumulator;
+mod basis;
 mod contraction;
 mod counterexample;
+mod eigenvalue;
+mod exact_levels;
 mod exponential;
 mod factorwise;
 mod fold;
@@ -14,8 +17,10 @@ mod functions;
 mod known;
 mod lowering;
 mod matrices;
+mod rows;
 mod scalar;
 mod separator;
+mod sparse;
 mod sweeping;
 mod table;
 
@@ -73,6 +78,8 @@ pub struct Evaluator<'a> {
     layers: Vec<Layer>,
     /// The exponential of a constant times a fraction.
     exponentials: FxHashMap<(Term, Rational), Scalar>,
+    /// The entries of sparse matrices, and of the vectors that come from them.
+    lists: FxHashMap<Term, Rc<[Scalar]>>,
     polls: u32,
     /// The good bits that are wanted of a long sum.
     aim: u32,
@@ -92,6 +99,7 @@ impl<'a> Evaluator<'a> {
             fixed,
             layers,
             exponentials,
+            lists: FxHashMap::default(),
             polls: 0,
             aim: effort.precision - 28,
         }
@@ -271,6 +279,7 @@ impl<'a> Evaluator<'a> {
             Node::Determinant(matrix) => self.determinant(matrix)?,
             Node::Inverse(matrix, position) => self.inverse_entry(matrix, position)?,
             Node::Similar(a, b) => self.similar(a, b, self.scope(term))?,
+            Node::Sparse(form, parts) => self.sparse(form, &parts)?,
             Node::Matrix(..) | Node::Chain(..) => unreachable!("it has no value"),
         })
     }

@@ -25,10 +25,10 @@ pub(super) const MAX_FUSED: usize = 8;
 
 /// A sum as a sweep.
 pub(super) struct Sweep {
-    sizes: Vec<usize>,
-    rows: Rows,
-    products: Vec<Product>,
-    summand: Summand,
+    pub sizes: Vec<usize>,
+    pub rows: Rows,
+    pub products: Vec<Product>,
+    pub summand: Summand,
     /// Whether every table holds cyclotomic numbers, so that contraction would be exact.
     pub is_cyclotomic: bool,
 }

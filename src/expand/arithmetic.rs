@@ -42,6 +42,9 @@ impl<'p> Expander<'p> {
         let ((a, a_span), (b, b_span)) = (left, right);
         let span = Span { end: b_span.end, ..a_span };
         match (operator, a, b) {
+            (_, Value::Local(_), _) | (_, _, Value::Local(_)) if operator != Operator::Divide => {
+                self.local_arithmetic(operator, left, right)
+            }
             (Operator::Add, ..) => self.sum_of_two(left, right, span),
             (Operator::Subtract, ..) => {
                 let negated = self.scale(b, Term::MINUS_ONE, b_span)?;
@@ -110,6 +113,9 @@ impl<'p> Expander<'p> {
 
     /// A number or an array times a number.
     pub(super) fn scale(&mut self, value: &Value, factor: Term, span: Span) -> Expanded<Value> {
+        if let Value::Local(products) = value {
+            return Ok(self.scaled_locals(products, factor));
+        }
         if !matches!(value, Value::Array(_)) {
             value.number(span)?;
         }

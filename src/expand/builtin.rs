@@ -13,6 +13,15 @@ impl<'p> Expander<'p> {
         let number = |place: usize| values[place].number(arguments[place].span);
         let (first, first_span) = (&values[0], arguments[0].span);
         Ok(match builtin {
+            Builtin::On => self.on(&values, arguments)?,
+            Builtin::Basis => self.basis(first, first_span)?,
+            Builtin::Energy => self.energy(first, first_span)?,
+            Builtin::Ground => self.ground(first, first_span)?,
+            Builtin::Overlap => self.overlap(&values, arguments, span)?,
+            Builtin::Dagger if let Value::Local(products) = first => self.adjoint_locals(products)?,
+            Builtin::Scalar(Function::Re | Function::Im) if matches!(first, Value::Local(_)) => {
+                return super::local::needs_basis(first_span);
+            }
             Builtin::Scalar(function @ (Function::Conj | Function::Re | Function::Im)) => {
                 let value = self.scale(first, Term::ONE, first_span)?;
                 self.transformed(&value, |terms, entry| terms.apply(function, entry))?

@@ -103,7 +103,7 @@ impl<'p> Expander<'p> {
         Ok(holds)
     }
 
-    fn inner_product(&mut self, a: &Array, b: &Array) -> Expanded<Term> {
+    pub(super) fn inner_product(&mut self, a: &Array, b: &Array) -> Expanded<Term> {
         let products = self.zip(&[a.clone(), b.clone()], |terms, pair| {
             let conjugate = terms.apply(Function::Conj, pair[0]);
             terms.mul(&[conjugate, pair[1]])
@@ -111,7 +111,7 @@ impl<'p> Expander<'p> {
         Ok(self.fold_entries(Fold::Sum, &products))
     }
 
-    fn norm(&mut self, array: &Array) -> Expanded<Term> {
+    pub(super) fn norm(&mut self, array: &Array) -> Expanded<Term> {
         let squares = self.map(array, Terms::norm)?;
         Ok(self.fold_entries(Fold::Sum, &squares))
     }

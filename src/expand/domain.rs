@@ -133,10 +133,13 @@ impl Expander<'_> {
         let is_plain = |value: &Value| match value {
             Value::Number(term) | Value::Truth(term) => is_fraction(term),
             Value::Array(array) => array.listed().is_some_and(|entries| entries.iter().all(is_fraction)),
-            Value::Empty(_) | Value::Domain(_) => false,
+            Value::Empty(_) | Value::Domain(_) | Value::Local(_) => false,
         };
         let plain: Vec<bool> = values.iter().map(is_plain).collect();
         for (place, value) in values.iter().enumerate().filter(|(place, _)| !plain[*place]) {
+            if matches!(value, Value::Local(_)) {
+                return error(span, "the elements of a domain cannot be local terms");
+            }
             if matches!(value, Value::Domain(_)) {
                 return error(span, "the elements of a domain cannot be domains");
             }
@@ -178,7 +181,8 @@ impl Expander<'_> {
                 let digits: Vec<Term> = radices.iter().map(|_| digit()).collect();
                 let place = self.place(&digits, &radices);
                 self.prefer_unrolled(array, &digits)?;
-                Value::from_array(self.section(array, &[Cut::Fixed(place)])?)
+                let row = self.section(array, &[Cut::Fixed(place)])?;
+                Value::from_array(self.listed_if_state(row)?)
             }
             Domain::Power(base, count) => {
                 let mut elements = Vec::with_capacity(*count);

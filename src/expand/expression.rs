@@ -31,6 +31,7 @@ impl<'p> Expander<'p> {
             }
             ExprKind::Call(builtin, arguments) => self.builtin(*builtin, arguments, span)?,
             ExprKind::Reduce(reduction, what) => self.reduce_comprehension(*reduction, what)?,
+            ExprKind::Operator(what) => self.operator(what, span)?,
             ExprKind::Diff(body, variable, order) => self.diff(body, variable, order.as_deref(), span)?,
             ExprKind::Einsum(subscripts, operands) => self.einsum(subscripts, operands, span)?,
             ExprKind::Load(file, key) => self.load(file, key.as_deref(), span)?,

@@ -104,6 +104,9 @@ impl<'p> Expander<'p> {
         if !a.axis_fits(a_rank - 1, b, 0, &self.terms) {
             return error(span, format!("{} cannot multiply {}", left.0.describe(), right.0.describe()));
         }
+        if let Some(product) = self.sparse_product(a, b, span)? {
+            return Ok(Value::Array(product));
+        }
         // A bond that picks among spins would hide which of them meet.
         let holds_spins = |x: &Array| x.shape().len() == 1 && x.listed().is_some() && x.has_variables(&self.terms);
         let is_fixed = |x: &Array| x.listed().is_some() && !x.has_variables(&self.terms);

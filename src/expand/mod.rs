@@ -5,15 +5,20 @@
 
 mod arithmetic;
 mod array;
+mod basis;
 mod builtin;
 mod comparison;
 mod comprehension;
 mod derivative;
 mod domain;
 mod expression;
+mod hamiltonian;
+mod local;
 mod matrix;
+mod operator;
 mod reduction;
 mod sketch;
+mod sparse;
 mod statement;
 mod survey;
 mod value;
@@ -65,7 +70,7 @@ pub enum Need {
     Regular,
     /// An error wherever it happens.
     Meaningful,
-    /// A rule of differentiation may not apply, so nothing is known.
+    /// A rule of differentiation may not apply, or a ground state may not be unique, so nothing is known.
     Smooth,
 }
 
@@ -140,6 +145,8 @@ pub struct Expander<'p> {
     unbounded: statement::Unbounded,
     survey: Option<survey::Survey>,
     sketch: Option<Sketch>,
+    /// The sites of each operator's basis, in the order of the terms' store.
+    bases: Vec<std::rc::Rc<basis::Basis>>,
 }
 
 impl<'p> Expander<'p> {
@@ -166,6 +173,7 @@ impl<'p> Expander<'p> {
             unbounded: statement::Unbounded::default(),
             survey: None,
             sketch: None,
+            bases: Vec::new(),
         }
     }
 

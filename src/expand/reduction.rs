@@ -98,12 +98,15 @@ impl<'p> Expander<'p> {
                 format!("`prod` multiplies numbers or matrices, and this is {}", value.describe()),
                 "`kron` gives the tensor product",
             ),
-            (_, Value::Array(_)) => Ok(()),
+            (_, Value::Array(_)) | (Reduction::Sum | Reduction::Prod, Value::Local(_)) => Ok(()),
             _ => value.number(span).map(drop),
         }
     }
 
     fn reduce(&mut self, reduction: Reduction, pieces: &[Piece<Value>], span: Span) -> Expanded<Value> {
+        if first_value(pieces, &|value| matches!(value, Value::Local(_))).is_some() {
+            return self.reduce_locals(reduction, pieces, span);
+        }
         let model = first_value(pieces, &|value| matches!(value, Value::Array(_)));
         let is_empty = first_value(pieces, &|value| !matches!(value, Value::Empty(_))).is_none();
         let scalar = if is_empty { Value::Empty } else { Value::Number };
@@ -247,7 +250,8 @@ impl<'p> Expander<'p> {
         if Self::as_sequence(&rows[0]).is_some() {
             return self.open_rows(rows);
         }
-        if let Some(other) = rows.iter().find(|row| matches!(row, Value::Truth(_) | Value::Domain(_))) {
+        if let Some(other) = rows.iter().find(|row| matches!(row, Value::Truth(_) | Value::Domain(_) | Value::Local(_)))
+        {
             return error(span, format!("an array holds numbers, and one entry here is {}", other.describe()));
         }
         let Some(arrays) = self.aligned(rows)? else {

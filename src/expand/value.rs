@@ -20,6 +20,8 @@ pub enum Value {
     Empty(Term),
     /// A domain.
     Domain(Rc<Domain>),
+    /// A sum of products of local terms.
+    Local(Rc<[super::local::Product]>),
 }
 
 impl Value {
@@ -29,6 +31,7 @@ impl Value {
             Value::Number(_) | Value::Empty(_) => "a number".to_owned(),
             Value::Truth(_) => "a truth".to_owned(),
             Value::Domain(_) => "a domain".to_owned(),
+            Value::Local(_) => "a local term".to_owned(),
             Value::Array(array) => match array.shape() {
                 shape if shape.contains(&usize::MAX) => "an array with 2^64 entries or more".to_owned(),
                 [length] => format!("a vector of length {length}"),
@@ -56,9 +59,10 @@ impl Value {
         }
     }
 
-    pub(super) fn array(&self, span: Span) -> Expanded<&Array> {
+    pub(crate) fn array(&self, span: Span) -> Expanded<&Array> {
         match self {
             Value::Array(array) => Ok(array),
+            Value::Local(_) => super::local::needs_basis(span),
             _ => error(span, format!("expected an array, found {}", self.describe())),
         }
     }
@@ -160,6 +164,7 @@ impl Expander<'_> {
             Value::Empty(term) => Value::Empty(change(&mut self.terms, *term)),
             Value::Array(array) => Value::Array(self.map(array, change)?.with_labels(array.labels().to_vec())),
             Value::Domain(_) => value.clone(),
+            Value::Local(products) => self.transformed_locals(products, &mut change)?,
         })
     }
 }

@@ -37,6 +37,13 @@ pub struct Table {
     pub entries: Vec<Ball>,
 }
 
+impl Table {
+    /// The entry at a row, which has one byte for each variable.
+    pub fn at(&self, sizes: &[usize], row: &[u8]) -> &Ball {
+        &self.entries[place(&self.scope, sizes, row)]
+    }
+}
+
 /// The sum, over its terms, of the product of each term's tables.
 ///
 /// Symmetries are found only between terms at mirrored places, whose tables have the same scopes in the same order.

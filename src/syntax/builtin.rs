@@ -14,6 +14,7 @@ pub(super) enum Meaning {
     Diff,
     Einsum,
     Load,
+    Operator,
 }
 
 const fn scalar(function: Function) -> Meaning {
@@ -92,6 +93,12 @@ const NAMES: &[(&str, Meaning)] = &[
     ("put", Meaning::Function(Builtin::Put)),
     ("proportional", Meaning::Function(Builtin::Proportional)),
     ("similar", Meaning::Function(Builtin::Similar)),
+    ("operator", Meaning::Operator),
+    ("on", Meaning::Function(Builtin::On)),
+    ("basis", Meaning::Function(Builtin::Basis)),
+    ("energy", Meaning::Function(Builtin::Energy)),
+    ("ground", Meaning::Function(Builtin::Ground)),
+    ("overlap", Meaning::Function(Builtin::Overlap)),
     ("arcsech", Meaning::Function(Builtin::Asech)),
     ("at_least", Meaning::Function(Builtin::AtLeast)),
 ];
@@ -122,6 +129,7 @@ impl Meaning {
             Meaning::Diff => (2, 3, "expr, x"),
             Meaning::Einsum => (2, ANY, "\"ij,jk->ik\", A, B"),
             Meaning::Load => (1, 2, "\"w.npy\""),
+            Meaning::Operator => (1, 1, "on(M, [0, 1]) for s in {1, -1}^N"),
             Meaning::Function(builtin) => match builtin {
                 Scalar(_) | Asech => (1, 1, "x"),
                 Reduce(Reduction::Min | Reduction::Max) => (1, ANY, "a, b"),
@@ -137,6 +145,9 @@ impl Meaning {
                 Put => (3, 3, "A, j, x"),
                 Proportional => (2, 2, "A, B"),
                 Similar => (2, 2, "As, Bs"),
+                On => (2, 2, "M, [j, k]"),
+                Basis | Energy | Ground => (1, 1, "H"),
+                Overlap => (2, 2, "u, v"),
             },
         };
         Some(Signature { fewest, most, example })

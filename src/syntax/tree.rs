@@ -98,6 +98,8 @@ pub enum ExprKind {
     Call(Builtin, Vec<Expr>),
     /// `sum(body clauses)` and its like.
     Reduce(Reduction, Box<Comprehension>),
+    /// `operator(terms for s in D^N if guard)`.
+    Operator(Box<Comprehension>),
     /// `diff(body, x, order)`, where `x` is a `Local` or a `Defined` without arguments.
     Diff(Box<Expr>, Box<Expr>, Option<Box<Expr>>),
     /// `einsum("ij,jk->ik", A, B)`.
@@ -231,4 +233,9 @@ pub enum Builtin {
     Put,
     Proportional,
     Similar,
+    On,
+    Basis,
+    Energy,
+    Ground,
+    Overlap,
 }

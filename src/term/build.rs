@@ -350,6 +350,7 @@ impl Terms {
             Node::Max(items) => self.max(&items),
             Node::Compare(relation, a, b) => self.compare(relation, a, b),
             Node::Chain(Link::Wrap, parts) => self.modulo(parts[0], parts[1]),
+            Node::Sparse(form, parts) => self.sparse(form, &parts),
             Node::Not(a) => self.not(a),
             Node::And(items) => self.and(&items),
             Node::If(condition, a, b) => self.choose(condition, a, b),

@@ -15,10 +15,10 @@ pub struct Facts {
 }
 
 impl Facts {
-    const NONE: Facts = Facts { real: false, integer: false, nonnegative: false, nonzero: false };
-    const REAL: Facts = Facts { real: true, ..Facts::NONE };
+    pub(super) const NONE: Facts = Facts { real: false, integer: false, nonnegative: false, nonzero: false };
+    pub(super) const REAL: Facts = Facts { real: true, ..Facts::NONE };
     const POSITIVE: Facts = Facts { nonnegative: true, nonzero: true, ..Facts::REAL };
-    const NATURAL: Facts = Facts { integer: true, nonnegative: true, ..Facts::REAL };
+    pub(super) const NATURAL: Facts = Facts { integer: true, nonnegative: true, ..Facts::REAL };
 
     /// Real and above 0.
     pub fn positive(self) -> bool {
@@ -73,6 +73,7 @@ impl Terms {
             Node::Chain(Link::Wrap, parts) => Facts { integer: self.shared_facts(parts).integer, ..Facts::REAL },
             Node::Chain(Link::Digit { .. }, _) => Facts::NATURAL,
             Node::Chain(..) => Facts::NONE,
+            Node::Sparse(form, parts) => form.facts(parts.iter().map(|&part| self.facts(part))),
             Node::Factorial(_) => Facts { nonzero: true, ..Facts::NATURAL },
             Node::Variable(_)
             | Node::Binomial(..)

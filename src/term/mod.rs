@@ -10,9 +10,11 @@ mod build;
 mod derivative;
 mod facts;
 mod rewrite;
+mod sparse;
 
 pub use derivative::Smoothness;
 pub use facts::Facts;
+pub use sparse::{Sparse, SparseStore};
 
 use crate::budget::{Budget, Stop};
 use crate::number::{Ball, Cyclotomic, Function, Parameter, Rational, Region};
@@ -117,6 +119,8 @@ pub enum Node {
     Similar(Term, Term),
     /// A part of a chain whose length is left open. It has no value, only a form.
     Chain(Link, Rc<[Term]>),
+    /// A sparse matrix, or something found from one.
+    Sparse(Sparse, Rc<[Term]>),
 }
 
 /// The forms that only chains of open length have.
@@ -159,6 +163,7 @@ impl Node {
             Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) | Node::Chain(_, items) => {
                 SmallVec::from_slice(items)
             }
+            Node::Sparse(_, parts) => SmallVec::from_slice(parts),
             Node::Apply(_, a)
             | Node::Factorial(a)
             | Node::Not(a)
@@ -206,6 +211,8 @@ pub struct Terms {
     pub wanted: Vec<Term>,
     /// The values of long constant sums, which outlive each evaluation.
     pub sums: FxHashMap<Term, KnownSum>,
+    /// What the terms of sparse matrices refer to.
+    pub sparse: SparseStore,
     entries: Vec<Entry>,
     ids: FxHashMap<Node, Term>,
     sizes: Vec<usize>,
@@ -217,9 +224,9 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let (wanted, sums, entries, ids, sizes, parameters, bytes, depth) = Default::default();
+        let (wanted, sums, sparse, entries, ids, sizes, parameters, bytes, depth) = Default::default();
         let mut terms =
-            Terms { wanted, sums, entries, ids, sizes, parameters, no_variables: Rc::new([]), bytes, depth };
+            Terms { wanted, sums, sparse, entries, ids, sizes, parameters, no_variables: Rc::new([]), bytes, depth };
         for value in [0, 1, -1] {
             terms.intern(Node::Number(value.into()));
         }
@@ -235,7 +242,7 @@ impl Terms {
 
     /// About how many bytes the terms take.
     pub fn bytes(&self) -> u128 {
-        self.bytes
+        self.bytes + self.sparse.bytes()
     }
 
     /// Fails if time has run out, or the terms are too many to hold or too deep to walk.
@@ -245,7 +252,7 @@ impl Terms {
         }
         budget.poll()?;
         budget.allow_stack(self.depth as usize * STACK_PER_LEVEL)?;
-        budget.allow(self.bytes)
+        budget.allow(self.bytes())
     }
 
     /// The form of a term.

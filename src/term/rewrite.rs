@@ -76,6 +76,7 @@ impl Terms {
             Node::Max(items) => Node::Max(each(items)),
             Node::And(items) => Node::And(each(items)),
             Node::Chain(link, items) => Node::Chain(*link, each(items)),
+            Node::Sparse(form, parts) => Node::Sparse(*form, each(parts)),
             Node::Select(index, items) => {
                 let index = self.rewrite(*index, done, may_change);
                 if self.as_number(index).is_some() {

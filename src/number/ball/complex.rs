@@ -145,7 +145,7 @@ impl Ball {
 
     /// An `e` such that every modulus is below `2^e`: [`Ball::INFINITE_BITS`] if unknown, minus that for exact 0.
     pub fn log2_upper(&self) -> i64 {
-        self.abs(32).ends().map_or(Self::INFINITE_BITS, |(_, hi)| hi.exponent().unwrap_or(-Self::INFINITE_BITS))
+        self.abs(32).log2_upper()
     }
 
     /// `max(|re|, |im|)`.

@@ -224,6 +224,22 @@ impl RealBall {
         Some(lo.mul_add_mul(&half, hi, &half, self.precision().saturating_add(8), Nearest))
     }
 
+    /// An exact number near the middle; unknown if this is.
+    pub(crate) fn centre(&self, prec: u32) -> Self {
+        self.midpoint().map_or(Self::unknown(), |middle| Self::point(&middle.with_precision(prec, Nearest)))
+    }
+
+    /// `self * 2^exponent`.
+    pub(crate) fn times_two_to(&self, exponent: i64) -> Self {
+        self.increasing(|x, prec, round| x.times_two_to(exponent, prec, round), self.precision().max(2))
+    }
+
+    /// An `e` such that every modulus is below `2^e`, as [`super::Ball::log2_upper`] gives it.
+    pub(crate) fn log2_upper(&self) -> i64 {
+        let infinite = super::Ball::INFINITE_BITS;
+        self.ends().map_or(infinite, |(lo, hi)| lo.exponent().max(hi.exponent()).unwrap_or(-infinite))
+    }
+
     /// An upper bound, to a few bits, of the distance between the endpoints.
     pub(super) fn width(&self) -> Option<Dyadic> {
         self.ends().map(|(lo, hi)| hi.sub(lo, 32, Up))

@@ -12,7 +12,7 @@ const MAX_REDUCTION_BITS: i64 = 1 << 16;
 /// interval, so it holds the whole input when it holds both endpoints.
 macro_rules! increasing_functions {
     ($($name:ident)*) => {$(
-        pub(super) fn $name(&self, prec: u32) -> Self {
+        pub(crate) fn $name(&self, prec: u32) -> Self {
             self.increasing(Dyadic::$name, prec)
         }
     )*};
@@ -78,7 +78,7 @@ impl RealBall {
     }
 
     /// The narrowest ball around 0 that holds this one.
-    pub(super) fn symmetric(&self) -> Self {
+    pub(crate) fn symmetric(&self) -> Self {
         self.union(&self.neg())
     }
 

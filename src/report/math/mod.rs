@@ -98,6 +98,10 @@ impl<'p> Typesetter<'p> {
             }
             ExprKind::Call(builtin, arguments) => self.builtin(*builtin, text, arguments),
             ExprKind::Reduce(reduction, terms) => self.reduction(*reduction, terms),
+            ExprKind::Operator(terms) => {
+                let (clauses, body) = self.comprehension(terms, false);
+                Piece::upright("operator").lowered(&clauses::stacked(clauses)).call([body])
+            }
             ExprKind::Diff(body, variable, order) => self.derivative(body, variable, order.as_deref()),
             ExprKind::Einsum(subscripts, operands) => {
                 Piece::upright("einsum").call([quoted(subscripts)].into_iter().chain(self.all(operands)))

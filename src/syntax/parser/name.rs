@@ -139,6 +139,13 @@ impl<'a> Parser<'a> {
                     check_count(self, arguments.len()).map(|()| ExprKind::Call(builtin, arguments))
                 }
             },
+            Meaning::Operator => match self.contents()? {
+                Contents::Comprehension(terms) => Ok(ExprKind::Operator(terms)),
+                Contents::List(_) => {
+                    Err(Diagnostic::new(self.since(at), "`operator` needs clauses that give its basis")
+                        .with_help(format!("write `operator({example})`")))
+                }
+            },
             Meaning::Diff => {
                 let arguments = self.arguments(at)?;
                 check_count(self, arguments.len()).and_then(|()| derivative(arguments))
@@ -235,7 +242,9 @@ fn constant(meaning: Meaning, span: Span) -> ExprKind {
         Meaning::Continuum(continuum) => ExprKind::Continuum(continuum),
         Meaning::ImaginaryUnit => ExprKind::Imaginary(Rational::ONE),
         Meaning::Pi => ExprKind::Pi,
-        Meaning::Function(_) | Meaning::Diff | Meaning::Einsum | Meaning::Load => unreachable!("it has a signature"),
+        Meaning::Function(_) | Meaning::Diff | Meaning::Einsum | Meaning::Load | Meaning::Operator => {
+            unreachable!("it has a signature")
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub fn call(builtin: Builtin, arguments: &[Value]) -> Answer<Value> {
             let rows = vec![first.flat(), arguments[1].flat()];
             Ok(Truth(rows.iter().all(|row| row.iter().any(|&z| z != ZERO)) && rank(rows)? == 1))
         }
-        Similar => Err(Unsure),
+        Similar | On | Basis | Energy | Ground | Overlap => Err(Unsure),
     }
 }
 

@@ -94,7 +94,9 @@ impl Oracle<'_> {
             }
             ExprKind::Call(function, arguments) => builtin::call(*function, &values(arguments)?)?,
             ExprKind::Reduce(reduction, of) => builtin::reduce(*reduction, &self.each(of, scope)?)?,
-            ExprKind::Diff(..) | ExprKind::Einsum(..) | ExprKind::Load(..) => return Err(Unsure),
+            ExprKind::Diff(..) | ExprKind::Einsum(..) | ExprKind::Load(..) | ExprKind::Operator(_) => {
+                return Err(Unsure);
+            }
             ExprKind::Negate(x) => value(x)?.map(&|z| Ok(-z))?,
             ExprKind::Arithmetic(first, rest) => rest
                 .iter()

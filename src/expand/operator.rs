@@ -1,0 +1,199 @@
+//! `operator`: local terms applied to each state of a basis, which gives the columns of a sparse matrix.
+
+use super::basis::Draft;
+use super::local::{Factor, Product, products};
+use super::sparse::Builder;
+use super::{Expanded, Expander, Halt, Need, Value, error, error_with_help};
+use crate::budget::Stop;
+use crate::syntax::{Comprehension, Span};
+use crate::term::{Fold, Term};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+const LEAVES: &str = "this term leads out of the basis";
+
+/// The digits of a state, packed in words.
+type Key = SmallVec<[u64; 2]>;
+
+/// Where a site's digit is in a key.
+#[derive(Clone, Copy)]
+struct Field {
+    word: usize,
+    shift: u32,
+    mask: u64,
+    values: usize,
+}
+
+impl Field {
+    fn layout(sizes: impl Iterator<Item = usize>) -> Vec<Field> {
+        let (mut word, mut end) = (0, 0);
+        let field = |values: usize| {
+            let bits = values.next_power_of_two().ilog2().max(1);
+            (word, end) = if end + bits > u64::BITS { (word + 1, bits) } else { (word, end + bits) };
+            Field { word, shift: end - bits, mask: (1 << bits) - 1, values }
+        };
+        sizes.map(field).collect()
+    }
+
+    fn read(self, key: &[u64]) -> usize {
+        (key[self.word] >> self.shift & self.mask) as usize
+    }
+
+    fn write(self, key: &mut [u64], digit: usize) {
+        key[self.word] = key[self.word] & !(self.mask << self.shift) | (digit as u64) << self.shift;
+    }
+}
+
+/// A local term, ready to be applied.
+struct Action {
+    fields: Vec<Field>,
+    /// For each column, the rows and entries that are not 0.
+    columns: Vec<Vec<(usize, Term)>>,
+}
+
+impl Action {
+    /// Shows `visit` each state that one leads to, with its amplitude.
+    fn apply(&self, key: &[u64], mut visit: impl FnMut(Key, Term)) {
+        let column = self.fields.iter().fold(0, |column, field| column * field.values + field.read(key));
+        for &(mut row, entry) in &self.columns[column] {
+            let mut image = Key::from_slice(key);
+            if row != column {
+                for field in self.fields.iter().rev() {
+                    field.write(&mut image, row % field.values);
+                    row /= field.values;
+                }
+            }
+            visit(image, entry);
+        }
+    }
+}
+
+impl<'p> Expander<'p> {
+    pub(super) fn operator(&mut self, what: &'p Comprehension, span: Span) -> Expanded<Value> {
+        let mut draft = Draft::default();
+        let expanded = self.apart(|this| this.under_sites(&what.clauses, &mut draft, &what.body));
+        let variables = draft.variables.clone();
+        let made = expanded.and_then(|(body, required)| {
+            let required = self.terms.fold(Fold::All, &variables, required);
+            self.keep(required);
+            let basis = self.finish_basis(draft, span)?;
+            let body = body.expect("the basis is not empty");
+            self.matrix_on(&products(&body, what.body.span)?, basis, what.body.span)
+        });
+        match made {
+            Err(Halt::NeedsValue(variable)) if variables.contains(&variable) => error_with_help(
+                span,
+                "only the conditions of an operator may depend on its state",
+                "a diagonal term is a local term too: `on(diag([1, -1]), [j])`",
+            ),
+            made => made.map(|matrix| Value::Array(self.sparse_array(matrix))),
+        }
+    }
+
+    fn matrix_on(&mut self, products: &[Product], basis: u32, span: Span) -> Expanded<Term> {
+        let fields = Field::layout(self.bases[basis as usize].sites.iter().map(|values| values.len()));
+        let digits = self.terms.sparse.digits(basis);
+        let (side, words) = (digits[0].len(), fields[fields.len() - 1].word + 1);
+        self.budget.allow(self.terms.bytes() + (side * (8 * words + 48)) as u128)?;
+        let mut keys = vec![0; side * words];
+        for (field, digits) in fields.iter().zip(digits) {
+            keys.chunks_mut(words).zip(digits).for_each(|(key, &digit)| field.write(key, digit.into()));
+        }
+        let rows: FxHashMap<&[u64], u32> = keys.chunks(words).zip(0..).collect();
+        let chains =
+            products.iter().map(|product| self.actions(product, &fields, span)).collect::<Expanded<Vec<_>>>()?;
+        let (mut builder, mut leaks) = (Builder::default(), Vec::new());
+        let mut shown = rustc_hash::FxHashSet::default();
+        for (key, column) in keys.chunks(words).zip(0..) {
+            for (place, chain) in chains.iter().enumerate() {
+                let (last, earlier) = chain.split_last().expect("a product has an action");
+                let mut deliver = |builder: &mut Builder, image: Key, entry| match () {
+                    _ if image[..] == *key => builder.add(column, entry),
+                    _ if let Some(&row) = rows.get(&image[..]) => builder.add(row, entry),
+                    _ => leaks.push((image, entry, place)),
+                };
+                if earlier.is_empty() {
+                    last.apply(key, |image, entry| deliver(&mut builder, image, entry));
+                    continue;
+                }
+                let mut paths = vec![(Key::from_slice(key), Term::ONE)];
+                for action in chain {
+                    let mut next = Vec::new();
+                    for (key, weight) in paths {
+                        action.apply(&key, |image, entry| next.push((image, builder.times(self, weight, entry))));
+                        self.spend(1)?;
+                    }
+                    self.allow_entries(next.len())?;
+                    paths = next;
+                }
+                paths.into_iter().for_each(|(image, entry)| deliver(&mut builder, image, entry));
+            }
+            // Terms may leave the basis if their sum does not, as XX and YY do.
+            leaks.sort_unstable();
+            for group in leaks.chunk_by(|a, b| a.0 == b.0) {
+                let total = builder.sum(self, &group.iter().map(|leak| leak.1).collect::<Vec<_>>());
+                if shown.insert(total) {
+                    self.require_no_leak(total, &products[group[0].2].factors[0])?;
+                }
+            }
+            leaks.clear();
+            builder.end_row(self)?;
+        }
+        let (columns, values) = builder.finish();
+        Ok(self.terms.sparse_matrix(columns.transposed(), &values, Some(basis)))
+    }
+
+    fn require_no_leak(&mut self, amplitude: Term, factor: &Factor) -> Expanded<()> {
+        let vanishes = self.terms.equal(amplitude, Term::ZERO);
+        match self.settled(vanishes)? {
+            Term::ZERO => error_with_help(
+                factor.span,
+                format!("{LEAVES}, on the sites {:?}", factor.sites),
+                "the operator must conserve what its `if` clause fixes",
+            ),
+            vanishes => self.require(Need::Meaningful, vanishes, factor.span, LEAVES),
+        }
+    }
+
+    /// The factors of a product in the order in which they act, with the scale in the first.
+    fn actions(&mut self, product: &Product, fields: &[Field], span: Span) -> Expanded<Vec<Action>> {
+        let (mut actions, mut scale) = (Vec::new(), product.scale);
+        self.insist_on_values(&[scale], span)?;
+        for Factor { matrix, sites, span } in product.factors.iter().rev() {
+            if let Some(site) = sites.iter().find(|&&site| site >= fields.len()) {
+                let message = format!("there is no site {site} among the {} of the basis", fields.len());
+                return error_with_help(*span, message, "sites start at 0; to wrap around, write `site % N`");
+            }
+            let fields: Vec<Field> = sites.iter().map(|&site| fields[site]).collect();
+            let (side, own) =
+                (fields.iter().fold(1usize, |side, field| side.saturating_mul(field.values)), matrix.shape()[0]);
+            if side != own {
+                return error(*span, format!("the sites {sites:?} have {side} states, and this matrix has {own} rows"));
+            }
+            let (pattern, values) = self.sparse_of(matrix, *span).map(|matrix| {
+                let (pattern, values, _) = self.terms.sparse_parts(matrix);
+                (pattern.transposed(), values)
+            })?;
+            let values: Vec<Term> = values.iter().map(|&value| self.terms.mul(&[scale, value])).collect();
+            let column = |cells: &[crate::spectrum::Cell]| {
+                let entries = cells.iter().map(|cell| (cell.column as usize, values[cell.value as usize]));
+                entries.filter(|entry| entry.1 != Term::ZERO).collect()
+            };
+            actions.push(Action { fields, columns: pattern.rows().map(column).collect() });
+            scale = Term::ONE;
+        }
+        actions.extend(actions.is_empty().then(|| Action { fields: Vec::new(), columns: vec![vec![(0, scale)]] }));
+        Ok(actions)
+    }
+
+    /// Fails unless the terms depend on nothing but continuous parameters.
+    pub(super) fn insist_on_values(&self, terms: &[Term], span: Span) -> Expanded<()> {
+        if let Some(&variable) = terms.iter().find_map(|&term| self.terms.free(term).first()) {
+            return Err(Halt::NeedsValue(variable));
+        }
+        if terms.iter().any(|&term| self.terms.has_markers(term)) {
+            return Err(Stop::Limit(format!("`{}` depends on the length", self.program.text(span))).into());
+        }
+        Ok(())
+    }
+}

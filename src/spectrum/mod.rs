@@ -1,0 +1,96 @@
+//! The lowest eigenvalue of a sparse Hermitian matrix and its eigenvector, enclosed. `docs/hamiltonians.md` gives the
+//! method.
+//!
+//! Every result holds for each Hermitian matrix whose entries lie in the balls given. For any other it means nothing.
+
+mod block;
+mod bounds;
+mod cholesky;
+mod cluster;
+mod floats;
+mod fractions;
+mod pattern;
+mod sector;
+mod symmetry;
+
+pub use block::Block;
+pub use fractions::fraction_in;
+pub use pattern::{Cell, Numbering, Pattern};
+pub use sector::{Member, Sector};
+
+use crate::budget::{Budget, Stop};
+use crate::number::{Ball, RealBall};
+
+/// One of the values of a matrix.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// A finite enclosure.
+    pub ball: Ball,
+    /// Entries of one kind are exactly equal, but for the signs below.
+    pub kind: u32,
+    /// Whether it is minus the number of its kind.
+    pub is_negated: bool,
+}
+
+/// What is known of the bottom of one matrix's spectrum.
+pub struct Spectrum {
+    /// Those that may hold the lowest eigenvalue.
+    blocks: Vec<Block>,
+}
+
+impl Spectrum {
+    /// Cuts a matrix into blocks. It has a row, and each row is sorted by column.
+    pub fn new(pattern: &Pattern, entries: &[Entry], budget: &Budget) -> Result<Spectrum, Stop> {
+        budget.allow(32 * pattern.cell_count() as u128 + 256 * pattern.side() as u128)?;
+        let block = |sector| budget.poll().map(|()| Block::new(sector, entries, budget));
+        Ok(Spectrum {
+            blocks: sector::sectors(pattern, entries, budget)?.into_iter().map(block).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// The blocks that may hold the lowest eigenvalue. Every other has only higher ones, or repeats two of these.
+    pub fn blocks(&self) -> &[Block] {
+        &self.blocks
+    }
+
+    /// Holds the lowest eigenvalue.
+    pub fn energy(&self) -> RealBall {
+        self.blocks.iter().map(|block| block.energy.clone()).reduce(|a, b| a.min(&b)).expect("there is a block")
+    }
+
+    /// Narrows the energy to about `precision` bits of the norm. `entries` enclose the same numbers as before.
+    pub fn refine(&mut self, entries: &[Entry], precision: u32, budget: &Budget) -> Result<(), Stop> {
+        let is_above = |block: &Block, rival: &RealBall| block.energy.sub(rival, 32).is_positive();
+        let mut likeliest: Option<(usize, RealBall)> = None;
+        for (place, block) in self.blocks.iter_mut().enumerate() {
+            if likeliest.as_ref().is_none_or(|(_, least)| !is_above(block, least)) {
+                let estimate = block.estimate(entries, budget)?;
+                if likeliest.as_ref().is_none_or(|(_, least)| estimate.sub(least, 32).is_negative()) {
+                    likeliest = Some((place, estimate));
+                }
+            }
+        }
+        self.blocks.swap(0, likeliest.expect("there is a block").0);
+        self.blocks[0].refine(entries, precision, budget)?;
+        let mut least = self.blocks[0].energy.clone();
+        for block in &mut self.blocks[1..] {
+            if !is_above(block, &least) {
+                block.outbid(&least, entries, budget)?;
+            }
+            if !is_above(block, &least) {
+                block.refine(entries, precision, budget)?;
+                least = least.min(&block.energy);
+            }
+        }
+        self.blocks.retain(|block| !is_above(block, &least));
+        Ok(())
+    }
+}
+
+/// SplitMix64's mixing: a bijection whose results look irregular.
+fn scramble(seed: u64) -> u64 {
+    let seed = seed.wrapping_add(0x9E37_79B9_7F4A_7C15);
+    let mixed = (seed ^ seed >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+    mixed ^ mixed >> 31
+}

@@ -1,0 +1,94 @@
+//! Where the entries of a square sparse matrix lie.
+
+/// One entry of a row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cell {
+    /// Its column.
+    pub column: u32,
+    /// The place of its value in a list that is kept apart, since most matrices have few distinct ones.
+    pub value: u32,
+}
+
+/// The cells of a square matrix, row after row.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    ends: Vec<usize>,
+    cells: Vec<Cell>,
+}
+
+impl Pattern {
+    /// Adds a row.
+    pub fn push_row(&mut self, cells: impl IntoIterator<Item = Cell>) {
+        self.cells.extend(cells);
+        self.ends.push(self.cells.len());
+    }
+
+    /// The number of rows.
+    pub fn side(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The number of cells.
+    pub fn cell_count(&self) -> usize {
+        self.cells.len()
+    }
+
+    /// The cells of one row.
+    #[inline]
+    pub fn row(&self, row: usize) -> &[Cell] {
+        &self.cells[row.checked_sub(1).map_or(0, |above| self.ends[above])..self.ends[row]]
+    }
+
+    /// Every row.
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = &[Cell]> {
+        (0..self.side()).map(|row| self.row(row))
+    }
+
+    /// The place of the value at a row and a column. The row must be sorted by column.
+    pub fn find(&self, row: usize, column: usize) -> Option<usize> {
+        let cells = self.row(row);
+        cells.binary_search_by_key(&column, |cell| cell.column as usize).ok().map(|at| cells[at].value as usize)
+    }
+
+    /// The transpose, with each row sorted by column.
+    pub fn transposed(&self) -> Pattern {
+        let mut ends = vec![0; self.side() + 1];
+        self.cells.iter().for_each(|cell| ends[cell.column as usize + 1] += 1);
+        (0..self.side()).for_each(|row| ends[row + 1] += ends[row]);
+        ends.pop();
+        let mut cells = vec![Cell::default(); self.cells.len()];
+        for (row, column) in self.rows().zip(0..) {
+            for cell in row {
+                let next = &mut ends[cell.column as usize];
+                cells[*next] = Cell { column, value: cell.value };
+                *next += 1;
+            }
+        }
+        Pattern { ends, cells }
+    }
+}
+
+/// Numbers distinct values from 0, in the order in which they come.
+pub struct Numbering<T>(rustc_hash::FxHashMap<T, u32>, Vec<T>);
+
+impl<T> Default for Numbering<T> {
+    fn default() -> Self {
+        Numbering(Default::default(), Vec::new())
+    }
+}
+
+impl<T: Clone + Eq + std::hash::Hash> Numbering<T> {
+    /// The number of a value.
+    pub fn number(&mut self, value: T) -> u32 {
+        let Numbering(numbers, values) = self;
+        *numbers.entry(value).or_insert_with_key(|value| {
+            values.push(value.clone());
+            values.len() as u32 - 1
+        })
+    }
+
+    /// The values so far, in order.
+    pub fn values(&self) -> &[T] {
+        &self.1
+    }
+}
