@@ -5,7 +5,7 @@
 
 use super::array::size;
 use super::domain::Domain;
-use super::{Array, Expanded, Expander, Halt, Origin, Slot, Value, error, error_with_help};
+use super::{Array, Expanded, Expander, Halt, Origin, Slot, Value, error_with_help};
 use crate::syntax::{Clause, Span};
 use crate::term::{Fold, Term, Var};
 use std::rc::Rc;
