@@ -60,7 +60,7 @@ impl Audit {
             let proposal = proposal(name, functions.map(|definition| definition.name.as_str()));
             Error::Input(format!("the file has no `let {name}(...)` with parameters{proposal}"))
         })?;
-        Ok(Audit::new(Target::Function(name.to_owned(), function, program)))
+        Ok(Audit::new(Target::Function(name.to_owned(), function.for_doubles(), program)))
     }
 
     fn new(target: Target) -> Self {

@@ -33,13 +33,20 @@ pub(super) type Arguments = Vec<Complex<Rational>>;
 pub struct Function {
     program: Arc<Program>,
     index: usize,
+    precision: Precision,
 }
 
 impl Function {
     /// The definition that the end of the file sees under `name`, if it has parameters.
     pub fn new(program: Arc<Program>, name: &str) -> Option<Self> {
         let index = program.definitions().iter().rposition(|definition| definition.name == name)?;
-        Some(Function { program, index }).filter(|function| function.arity() > 0 && function.program.defines(name))
+        Some(Function { program, index, precision: Precision::Enclosed(DIGITS) })
+            .filter(|function| function.arity() > 0 && function.program.defines(name))
+    }
+
+    /// The same, for values that are compared as doubles. Those need not spend a million bits on `log(1 + exp(-10^6))`.
+    pub fn for_doubles(self) -> Self {
+        Function { precision: Precision::EnclosedOrTiny(DIGITS), ..self }
     }
 
     /// How many parameters it has.
@@ -186,7 +193,7 @@ impl Function {
         let together = |calls: &[Arguments]| {
             budget.poll()?;
             let expr = Expr { kind: ExprKind::Array(calls.iter().map(call).collect()), span };
-            let demand = Demand { exact: false, precision: Precision::Enclosed(DIGITS) };
+            let demand = Demand { exact: false, precision: self.precision };
             match decide::value(&self.program, &expr, demand, budget)? {
                 Shown::Numbers(tensor) if tensor.entries.len() == calls.len() => Ok(tensor.entries),
                 _ => Err(Failure::Error(

@@ -19,6 +19,8 @@ pub struct Demand {
 pub enum Precision {
     /// Its radius is at most 10^-D of its modulus.
     Enclosed(u32),
+    /// The same, or it lies so near 0 that no double could tell.
+    EnclosedOrTiny(u32),
     /// It settles the rounding to this many digits.
     Rounded(u32),
     /// It settles the nearest doubles.

@@ -16,6 +16,8 @@ use crate::term::{Term, Var};
 const MAX_PRECISION: u32 = 1 << 26;
 /// A value that took more operations on balls than this, for each entry, is not tried in symbols just to print a formula.
 const MAX_COURTESY: u64 = 500;
+/// A binary exponent well below that of the least double.
+const TINY: i64 = -1200;
 /// The longest axis that gets labels.
 const MAX_LABELS: usize = 1 << 12;
 
@@ -118,7 +120,7 @@ fn tensor(
 impl Precision {
     fn bits(self) -> u32 {
         match self {
-            Precision::Enclosed(digits) | Precision::Rounded(digits) => {
+            Precision::Enclosed(digits) | Precision::EnclosedOrTiny(digits) | Precision::Rounded(digits) => {
                 (u64::from(digits) * 10 / 3 + 4).min(1 << 30) as u32
             }
             Precision::Doubles => 53,
@@ -130,6 +132,7 @@ impl Precision {
             Precision::Enclosed(digits) => {
                 ball.accuracy_bits() >= i64::from(self.bits()) || ball.decimal_if_narrow(digits).is_ok()
             }
+            Precision::EnclosedOrTiny(digits) => ball.log2_upper() < TINY || Precision::Enclosed(digits).is_met(ball),
             Precision::Rounded(digits) => ball.rounded(digits).is_some(),
             Precision::Doubles => ball.re().to_f64().is_some() && ball.im().to_f64().is_some(),
         }

@@ -101,6 +101,10 @@ impl Report {
         PyList::new(py, self.0.claims().iter().cloned().map(Claim))?.try_iter()
     }
 
+    fn __contains__(&self, name: &str) -> bool {
+        self.0.claims().iter().any(|claim| claim.name() == name)
+    }
+
     fn __getitem__(&self, key: Key) -> PyResult<Claim> {
         let claims = self.0.claims();
         let claim = match key {

@@ -209,6 +209,15 @@ impl Value {
         rest.iter().try_fold(self.row(*first)?, |value, &index| value.row(index))
     }
 
+    /// A format such as `.3f` applies to the nearest double.
+    fn __format__(&self, py: Python, format: &str) -> PyResult<String> {
+        if format.is_empty() {
+            return Ok(self.__repr__());
+        }
+        self.expect_number()?;
+        self.numpy(py)?.call_method0("item")?.call_method1("__format__", (format,))?.extract()
+    }
+
     fn __repr__(&self) -> String {
         self.value.to_string()
     }

@@ -33,6 +33,7 @@ def test_each_claim_has_its_verdict_and_evidence():
     assert sign.hint == "the sides differ by a sign"
     assert report[-1].reason in repr(report[-1])
     assert report.to_dict()["claims"][1]["witness"] == {"k": "2"}
+    assert ("sign" in report, "absent" in report) == (True, False)
     with pytest.raises(KeyError):
         report["absent"]
 
@@ -95,6 +96,7 @@ def test_doubles_are_the_nearest():
     assert float(evaluate("sqrt(2)")) == math.sqrt(2)
     assert complex(evaluate("(1 + i)/3")) == complex(1 / 3, 1 / 3)
     assert np.asarray(evaluate("[[pi], [1/10]]")).tolist() == [[math.pi], [0.1]]
+    assert f"{evaluate('pi'):.3f} {evaluate('pi')}" == "3.142 pi"
     assert evaluate("[1, i]").numpy().dtype == np.complex128
     assert evaluate("zeros([0, 3])").numpy().shape == (0, 3)
     with pytest.raises(TypeError, match="not real"):

@@ -117,6 +117,12 @@ def test_functions_meet_hard_arguments():
     assert not audit(np.add, **difference)
 
 
+def test_a_value_far_below_the_doubles_is_settled_and_still_judged():
+    softplus = {"function": "f", "text": "let f(x) = log(1 + exp(x))", "inputs": [-1e8, -700.0, 1.0]}
+    assert audit(lambda x: np.logaddexp(0, x), **softplus).verdict == "pass"
+    assert audit([1e-300, 0, np.logaddexp(0, 1)], **softplus).failed == 2
+
+
 def test_a_program_may_refuse_complex_inputs():
     findings = audit(np.fabs, function="f", text="let f(x) = abs(x)")
     assert findings
