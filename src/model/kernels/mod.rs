@@ -18,6 +18,7 @@
 mod block;
 mod jastrow;
 mod mps;
+mod network;
 mod rbm;
 mod scalar;
 mod tables;
@@ -52,6 +53,7 @@ enum Form {
     Powers(Vec<(rbm::Machine, Complex64)>),
     Mps(mps::Chain),
     Jastrow(jastrow::Pairs),
+    Network(network::Contraction),
 }
 
 impl Kernel {
@@ -65,13 +67,13 @@ impl Kernel {
             Model::Powers(powers) => Form::Powers(powers.iter().map(power).collect::<Result<_, String>>()?),
             Model::Mps(mps) => Form::Mps(mps::Chain::new(mps, budget)?),
             Model::Jastrow(jastrow) => Form::Jastrow(jastrow::Pairs::new(jastrow, budget)?),
-            Model::Network(_) => return Err("a tensor network has a kernel of its own, `isometric::Kernel`".into()),
+            Model::Network(network) => Form::Network(network::Contraction::new(network, budget)?),
         };
         Ok(Kernel { sites: model.visible().len(), form, level: Level::new() })
     }
 
     /// The logarithm of the amplitude, modulo `2 pi i`, for each row of `spins`. It is finite even where the amplitude
-    /// overflows. An MPS gives NaN for a value that its site does not have.
+    /// overflows. An MPS or a network gives NaN for a value that its site does not have.
     ///
     /// For an RBM the error is absolute: a few roundings of each term of each field, and of 1 for each hidden spin.
     pub fn log_amplitudes<T: Number>(&self, spins: &[impl Copy + Into<f64> + Sync]) -> Result<Vec<T>, String> {
@@ -82,6 +84,7 @@ impl Kernel {
     pub fn amplitudes<T: Number>(&self, spins: &[impl Copy + Into<f64> + Sync]) -> Result<Vec<T>, String> {
         self.evaluate(spins, |block, out| match &self.form {
             Form::Mps(chain) => chain.evaluate(self.level, block, out, Scaled::value),
+            Form::Network(network) => network.evaluate(block, out, Scaled::value),
             _ => {
                 self.logarithms(block, out);
                 out.iter_mut().for_each(|value| *value = scalar::exp(*value));
@@ -141,6 +144,7 @@ impl Kernel {
                 }
             }
             Form::Mps(chain) => chain.evaluate(self.level, block, out, Scaled::ln),
+            Form::Network(network) => network.evaluate(block, out, Scaled::ln),
             Form::Jastrow(pairs) => pairs.logarithms(self.level, block, out),
         }
     }
