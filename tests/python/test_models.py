@@ -1,5 +1,6 @@
 """Models, kernels and audits."""
 
+import json
 import threading
 from pathlib import Path
 
@@ -53,6 +54,22 @@ def test_a_group_may_be_an_array():
     model = Model({"Dense": {"kernel": W[:1, None, :3]}}, group=group)
     fields = SPINS[:, :3] @ W[0, group].T
     np.testing.assert_allclose(model.amplitudes(SPINS[:, :3]), np.cosh(fields).prod(axis=1))
+
+
+def test_a_network_is_contracted(tmp_path):
+    left, right = W[:2, :3], W[2:, :4]
+    vertices = [
+        {"outputs": ["x"], "inputs": ["bond"], "tensor": left.tolist()},
+        {"outputs": ["bond", "y"], "tensor": right.tolist()},
+    ]
+    network = {"format": "certensor-model", "version": 1, "kind": "network", "outputs": ["x", "y"]}
+    (tmp_path / "a.json").write_text(json.dumps(network | {"vertices": vertices}))
+    model, product = Model(tmp_path / "a.json"), left @ right
+    rows = [[1, 3], [2, 0], [0, 2], [0, -1]]
+    expected = [product[1, 3], np.nan, product[0, 2], np.nan]
+    np.testing.assert_allclose(model.amplitudes(rows, float), expected)
+    np.testing.assert_allclose(np.exp(model.log_amplitudes(rows)), expected)
+    assert np.isnan(model.amplitudes([0.5, 0]))
 
 
 def test_a_walker_follows_its_moves():
