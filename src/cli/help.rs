@@ -41,16 +41,18 @@ pub(super) fn command() -> clap::Command {
         heading("Examples") + &lines.collect::<String>()
     };
     let first: Vec<_> = ["init", "check", "eval", "report"].iter().map(|name| of(name)[0]).collect();
-    let command =
-        Arguments::command().after_help(format!("{}\n\n{}{EXIT_CODES}", listed(&first), heading("Exit codes")));
+    let command = Arguments::command().after_help(format!(
+        "{}\n\n{}\n{EXIT_CODES}",
+        listed(&first),
+        heading("Exit codes (the first that applies)")
+    ));
     command.mut_subcommands(|command| match &of(command.get_name())[..] {
         [] => command,
         examples => command.after_help(listed(examples)),
     })
 }
 
-const EXIT_CODES: &str = " (the first that applies)
-  2  wrong usage, unreadable input, a claim in error, or nothing to check
+const EXIT_CODES: &str = "  2  wrong usage, unreadable input, a claim in error, or nothing to check
   1  a claim is opposite to what its file says, an audit failed, or a snapshot differs
   3  a claim or an audited row is undecided, or a value could not be had within the budget
   0  everything is as stated";

@@ -13,6 +13,7 @@ pub use sums::{Network, Spin, networks};
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
 use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero};
+use crate::number::Rational;
 use crate::syntax::Program;
 use rank::Ranks;
 
@@ -44,8 +45,8 @@ pub enum Structure {
     Powers(Vec<(Entry, Vec<Hidden>)>),
     /// A matrix product state.
     Mps(Chain),
-    /// The couplings of a Jastrow state.
-    Jastrow(Weights),
+    /// The couplings of a Jastrow state, and the total to which it fixes the spins.
+    Jastrow(Weights, Option<Rational>),
 }
 
 /// A hidden layer.
@@ -100,9 +101,12 @@ pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, String> {
             (Structure::Mps(chain(mps, ranks)), lists.map(Vec::len).sum())
         }
         Model::Network(_) => return Err("a tensor network cannot be inspected".into()),
-        Model::Jastrow(Jastrow { spins, couplings, .. }) => {
+        Model::Jastrow(Jastrow { spins, couplings, total, .. }) => {
             let count = spins.bias.len();
-            (Structure::Jastrow(weights([count; 2], nonzero(couplings, count), ranks)), count + couplings.len())
+            (
+                Structure::Jastrow(weights([count; 2], nonzero(couplings, count), ranks), total.clone()),
+                count + couplings.len(),
+            )
         }
     };
     Ok(Inspection { visible: spins(model.visible()), parameters, structure, norm: norm::norm(model, budget) })

@@ -20,7 +20,10 @@ pub fn text(inspection: &Inspection, conventions: &Conventions) -> String {
                 rows.extend(hidden(layers).into_iter().map(|(label, value)| (format!("  {label}"), value)));
             }
         }
-        Structure::Jastrow(couplings) => rows.push(("couplings".into(), weights(couplings))),
+        Structure::Jastrow(couplings, total) => {
+            rows.push(("couplings".into(), weights(couplings)));
+            rows.extend(total.iter().map(|total| ("total spin".into(), total.to_string())));
+        }
         Structure::Mps(Chain { is_ring, bonds, ranks }) => {
             let form = if *is_ring { "a ring" } else { "an open chain" };
             let (tensors, bonds) = match ranks.len() {
@@ -93,7 +96,10 @@ pub fn json(inspection: &Inspection, conventions: &Conventions) -> String {
                 powers.iter().map(|power| json!({"exponent": power.0.to_string(), "hidden": hidden(&power.1)}));
             ("powers", vec![("powers", powers.collect())])
         }
-        Structure::Jastrow(couplings) => ("jastrow", vec![("couplings", weights(couplings))]),
+        Structure::Jastrow(couplings, total) => (
+            "jastrow",
+            vec![("couplings", weights(couplings)), ("total", json!(total.as_ref().map(ToString::to_string)))],
+        ),
         Structure::Mps(Chain { is_ring, bonds, ranks }) => {
             let ranks = ranks.iter().map(|ranks| ranks.iter().map(rank).collect::<Value>());
             ("mps", vec![("ring", json!(is_ring)), ("bonds", json!(bonds)), ("ranks", ranks.collect())])

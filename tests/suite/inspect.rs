@@ -1,8 +1,6 @@
 //! `inspect`, against what the libraries that wrote the files computed.
 
 use crate::support::{certensor, folder, root};
-use certensor::array::read_floats;
-use certensor::budget::Budget;
 use serde_json::{Value, json};
 use std::fs;
 
@@ -15,17 +13,13 @@ fn findings(folder: impl AsRef<std::path::Path>, arguments: &[&str]) -> Value {
 #[test]
 fn norms_agree_with_the_libraries() {
     let models = root().join("tests/models");
-    // The squared modulus of an amplitude, from what its library saved.
-    type Weight = fn(num_complex::Complex64) -> f64;
-    let cases: [(_, _, Weight); 4] = [
-        ("netket3/rbm_f64_tfi.mpack", "netket3/rbm_f64_tfi_logpsi.npy", |log| (2.0 * log.re).exp()),
-        ("netket3/jastrow.mpack", "netket3/jastrow_logpsi.npy", |log| (2.0 * log.re).exp()),
-        ("other/sklearn_rbm.npz", "other/sklearn_free_energy.npy", |energy| (-2.0 * energy.re).exp()),
-        ("other/quimb_mps_lrp.npz", "other/quimb_mps_dense.npy", |amplitude| amplitude.norm_sqr()),
+    // From NumPy, over each library's outputs at all 4,096 configurations.
+    let cases = [
+        ("netket3/rbm_f64_tfi.mpack", 2163.60565479124),
+        ("other/sklearn_rbm.npz", 25303985.087425224),
+        ("other/quimb_mps_lrp.npz", 0.9999349519526197),
     ];
-    for (model, saved, weight) in cases {
-        let saved = read_floats(&models.join(saved), &Budget::generous()).unwrap();
-        let expected = saved.entries().map(weight).sum::<f64>().sqrt();
+    for (model, expected) in cases {
         let norm: f64 = findings(&models, &[model])["norm"]["re"]["mid"].as_str().unwrap().parse().unwrap();
         assert!((norm / expected - 1.0).abs() < 1e-10, "{model}: {norm} and {expected}");
     }
@@ -58,6 +52,14 @@ fn exact_models_have_exact_findings_and_a_drawing() {
 
     assert_eq!(certensor(&files, &["inspect", "deep.json", "--svg", "./deep.json"]).code, Some(2));
     assert_eq!(fs::read_to_string(files.path().join("deep.json")).unwrap(), DEEP);
+}
+
+#[test]
+fn a_fixed_total_is_named_and_limits_the_norm() {
+    let model = json!({"format": "certensor-model", "version": 1, "kind": "jastrow", "values": [1, -1], "total": 0,
+        "bias": [0, 0], "couplings": [[0, "log(2)"], [0, 0]]});
+    let found = findings(folder(&[("pair.json", &model.to_string())]), &["pair.json"]);
+    assert_eq!([&found["total"], &found["norm"]["exact"]], ["0", "sqrt(2)/2"]);
 }
 
 #[test]

@@ -9,8 +9,8 @@ use crate::report::{markup, math};
 const LONGEST_SIDE: usize = 16;
 /// Further values are left to the snapshot.
 const MOST_CELLS: usize = 4096;
-/// A longer formula is left out of a matrix, whose digits are shown anyway.
-const LONGEST_FORMULA: usize = 40;
+/// A longer formula is left out of a matrix or a table, if its digits are there.
+const LONGEST_FORMULA: usize = 24;
 
 pub(super) fn values(tables: &[Table]) -> String {
     let (mut html, mut room) = (String::new(), MOST_CELLS);
@@ -26,7 +26,10 @@ pub(super) fn values(tables: &[Table]) -> String {
                 matrices(table, case, tensor)
             }
             None if table.rows == [Label::Bindings(Vec::new())] => {
-                format!("<div class=\"formula\">{}</div>", cell(&table.cells[0]))
+                format!(
+                    "<div class=\"formula\">{}</div>",
+                    cell(table.cells[0].exact.as_deref(), table.cells[0].rounded.as_deref())
+                )
             }
             _ => with_headings(table, room),
         };
@@ -69,9 +72,7 @@ fn matrices(table: &Table, case: &[(String, String)], tensor: &Tensor) -> String
         let place = position(offset, outer).into_iter().enumerate().map(|(axis, at)| on_axis(tensor, axis, at));
         let label = math::bindings(&case.iter().cloned().chain(place).collect::<Vec<_>>());
         let typeset = |entries: Vec<String>| math::matrix(table.factor.as_deref(), &entries, sides[sides.len() - 1]);
-        let formula =
-            |cell: &Cell| cell.exact.clone().filter(|form| cell.rounded.is_none() || form.len() <= LONGEST_FORMULA);
-        let exact = cells.iter().map(formula).collect::<Option<_>>().map(typeset);
+        let exact = cells.iter().map(|cell| short_formula(cell).map(str::to_owned)).collect::<Option<_>>().map(typeset);
         let digits = cells.iter().filter_map(|cell| cell.rounded.clone().or(cell.exact.clone()));
         let rounded = cells.iter().any(|cell| cell.rounded.is_some()).then(|| typeset(digits.collect()));
         let label = if case.is_empty() && outer.is_empty() {
@@ -88,8 +89,12 @@ fn both(exact: Option<String>, rounded: Option<String>) -> String {
     exact.into_iter().chain(rounded.map(|digits| format!("<span class=\"about\">≈</span>{digits}"))).collect()
 }
 
-fn cell(Cell { exact, rounded }: &Cell) -> String {
-    both(exact.as_deref().map(math::value), rounded.as_deref().map(math::value))
+fn short_formula(cell: &Cell) -> Option<&str> {
+    cell.exact.as_deref().filter(|formula| cell.rounded.is_none() || formula.len() <= LONGEST_FORMULA)
+}
+
+fn cell(exact: Option<&str>, rounded: Option<&str>) -> String {
+    both(exact.map(math::value), rounded.map(math::value))
 }
 
 fn with_headings(table: &Table, room: usize) -> String {
@@ -102,7 +107,10 @@ fn with_headings(table: &Table, room: usize) -> String {
     let caption = case.into_iter().chain(factor).collect::<Vec<_>>().join(", ");
     let shown = table.columns.len().min(room);
     let row = |(label, cells): (&Label, &[Cell])| {
-        let cells: String = cells[..shown].iter().map(|each| format!("<td>{}</td>", cell(each))).collect();
+        let cells: String = cells[..shown]
+            .iter()
+            .map(|each| format!("<td>{}</td>", cell(short_formula(each), each.rounded.as_deref())))
+            .collect();
         format!("<tr>{}{cells}</tr>\n", heading(label))
     };
     let rows: String =

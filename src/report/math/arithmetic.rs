@@ -65,10 +65,11 @@ impl<'p> Typesetter<'p> {
     pub(super) fn exponent(&mut self, expr: &'p Expr) -> Piece {
         if let ExprKind::Arithmetic(first, rest) = &expr.kind
             && let [(Operator::Divide, second)] = &rest[..]
-            && [&**first, second].iter().all(|part| is_single(part))
+            && is_single(if let ExprKind::Negate(operand) = &first.kind { operand } else { first })
+            && is_single(second)
         {
-            let [first, second] = [&**first, second].map(|part| self.expr(part).at_least(Level::Raised));
-            return first.then("<mo lspace=\"0\" rspace=\"0\">/</mo>", second, Level::Product);
+            let (first, second) = (self.expr(first), self.expr(second).at_least(Level::Raised));
+            return first.then("<mo lspace=\"0\" rspace=\"0\">/</mo>", second, Level::Signed);
         }
         self.expr(expr)
     }

@@ -166,7 +166,10 @@ impl<'p> Typesetter<'p> {
 
     /// Two or more rows of one length are a matrix.
     fn array(&mut self, entries: &'p [Expr]) -> Piece {
-        let row = |entry: &'p Expr| if let ExprKind::Array(row) = &entry.kind { Some(row) } else { None };
+        let row = |entry: &'p Expr| match &entry.kind {
+            ExprKind::Array(row) if !row.iter().any(|cell| matches!(cell.kind, ExprKind::Array(_))) => Some(row),
+            _ => None,
+        };
         match entries.iter().map(row).collect::<Option<Vec<_>>>() {
             Some(rows) if rows.len() > 1 && rows.iter().all(|row| row.len() == rows[0].len() && !row.is_empty()) => {
                 Piece::matrix(rows.into_iter().map(|row| self.all(row)))
@@ -213,6 +216,9 @@ fn parsed(text: &str) -> Piece {
 
 /// A value, from its source text.
 pub(super) fn value(text: &str) -> String {
+    if let Some((end, _)) = text.char_indices().nth(LONGEST) {
+        return format!("<code>{}</code> … ({} characters in all)", markup(&text[..end]), text.chars().count());
+    }
     parsed(text).elements()
 }
 
@@ -227,7 +233,12 @@ pub(super) fn bindings(pairs: &[(String, String)]) -> String {
         let value = if is_plain { Piece::digits(&value.replace('-', "−")) } else { parsed(value) };
         typesetter.name(name).then(&operator("="), value, Level::Relation)
     };
-    Piece::joined(pairs.iter().map(binding), &format!("<mo form=\"infix\">,</mo>{BREAK}"), Level::Sentence).elements()
+    Piece::joined(
+        pairs.iter().map(binding),
+        &format!("<mo form=\"infix\" rspace=\"0.5em\">,</mo>{BREAK}"),
+        Level::Sentence,
+    )
+    .elements()
 }
 
 /// A note of the form `name = value`.
