@@ -53,7 +53,11 @@ pub(super) fn curves(rows: &[Row], budget: &Budget) -> Option<Curves> {
         } else {
             ENOUGH_VALUES
         };
-        (distinct >= needed && !names[at].0.is_empty()).then_some((distinct.min(ENOUGH_VALUES), at, xs))
+        // The rows and columns of a matrix are no parameters.
+        let is_index = at >= own
+            && names.len() > own + 1
+            && xs.iter().all(|&x| x.fract() == 0.0 && (0.0..distinct as f64).contains(&x));
+        (distinct >= needed && !is_index && !names[at].0.is_empty()).then_some((distinct.min(ENOUGH_VALUES), at, xs))
     };
     let (_, across, xs) = (0..names.len()).filter_map(&mut axis).max_by_key(|axis| (axis.0, axis.1))?;
 

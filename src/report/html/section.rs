@@ -58,7 +58,10 @@ impl Section {
         let sides =
             ["Left side", "Right side"].into_iter().zip(outcome.sides.iter().flatten().map(|side| math::value(side)));
         let hint = outcome.hint.iter().map(|hint| ("Hint", markup(hint)));
-        let notes = outcome.notes.iter().map(|note| ("Note", math::equation(note).unwrap_or_else(|| markup(note))));
+        let notes = outcome
+            .notes
+            .iter()
+            .map(|note| ("Note", math::note(note, claim.statement).unwrap_or_else(|| markup(note))));
         let row = |(label, value)| format!("<dt>{label}</dt><dd class=\"formula\">{value}</dd>\n");
         let evidence: String = witness.into_iter().chain(sides).chain(hint).chain(notes).map(row).collect();
         let evidence = if evidence.is_empty() { evidence } else { format!("<dl>\n{evidence}</dl>\n") };

@@ -12,7 +12,7 @@ mod piece;
 mod tests;
 
 use crate::report::markup;
-use crate::syntax::{Comparison, Continuum, Definition, Expr, ExprKind, Program, Statement, Subscript};
+use crate::syntax::{Clause, Comparison, Continuum, Definition, Expr, ExprKind, Program, Statement, Subscript};
 use piece::{BREAK, End, Level, Piece, operator, words};
 use std::collections::BTreeSet;
 
@@ -241,10 +241,21 @@ pub(super) fn bindings(pairs: &[(String, String)]) -> String {
     .elements()
 }
 
-/// A note of the form `name = value`.
-pub(super) fn equation(note: &str) -> Option<String> {
-    let (name, value) = note.split_once(" = ").filter(|(name, _)| name.chars().all(char::is_alphabetic))?;
-    Program::default().parse_expression(value).ok().map(|_| bindings(&[(name.into(), value.into())]))
+/// A note on a statement, if it has the form `name = value` or `except where value = 0`.
+pub(super) fn note(note: &str, statement: &Statement) -> Option<String> {
+    let (name, value) = note.split_once(" = ").filter(|_| note.len() <= LONGEST)?;
+    let Some(vanishing) = name.strip_prefix("except where ") else {
+        let is_binding = name.chars().all(char::is_alphabetic) && Program::default().parse_expression(value).is_ok();
+        return is_binding.then(|| bindings(&[(name.into(), value.into())]));
+    };
+    let names =
+        statement.clauses.iter().flat_map(|clause| if let Clause::For(names, _) = clause { &names[..] } else { &[] });
+    let names = names.map(String::as_str).collect::<Vec<_>>().join(", ");
+    let program = Program::from_source("note", &format!("let _({names}) = {vanishing} == {value}"), &[]).ok()?;
+    let Definition { parameters, body, .. } = program.definitions().first()?;
+    let mut typesetter =
+        Typesetter { locals: parameters.iter().map(String::as_str).collect(), ..Typesetter::new(&program) };
+    Some(format!("except where {}", typesetter.expr(body).elements()))
 }
 
 /// A factor times a matrix, from the source text of each and the number of columns.

@@ -5,6 +5,9 @@ use crate::report::markup;
 /// Marks where a line may break. [`markup`] never lets it through, and no mark outlives [`Piece::row`].
 pub(super) const BREAK: &str = "\u{1}";
 
+/// The most characters on a line between brackets.
+const WIDEST: usize = 64;
+
 /// How tightly a piece holds together for a reader, loosest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Level {
@@ -51,6 +54,12 @@ pub(super) struct Piece {
     pub is_open: bool,
 }
 
+/// The characters outside the tags, as a measure of width.
+fn width(xml: &str) -> usize {
+    let texts = xml.split('<').filter_map(|part| part.split_once('>')).flat_map(|(_, text)| text.chars());
+    texts.filter(|c| !matches!(c, '\u{1}' | '\u{2061}' | '\u{2062}')).count()
+}
+
 pub(super) fn operator(symbol: &str) -> String {
     format!("<mo>{symbol}</mo>")
 }
@@ -90,13 +99,35 @@ impl Piece {
         if self.is_open { self.between("(", ")") } else { self }
     }
 
-    pub fn between(self, open: &str, close: &str) -> Self {
+    /// In round brackets a long piece is folded. In others the lines would look like the rows of a matrix.
+    pub fn between(mut self, open: &str, close: &str) -> Self {
+        if open == "(" && self.xml.contains(BREAK) && width(&self.xml) > WIDEST {
+            self = self.folded();
+        }
         let fence = |symbol: &str, form: &str| match symbol {
             "" => String::new(),
             _ => format!("<mo form=\"{form}\" stretchy=\"{}\">{symbol}</mo>", self.is_tall),
         };
         let xml = format!("<mrow>{}{}{}</mrow>", fence(open, "prefix"), self.row(), fence(close, "postfix"));
         Piece { is_tall: self.is_tall, ..Piece::leaf(xml, End::Bracket) }
+    }
+
+    /// Lines of about equal width. Each but the last ends with the sign or comma that joins it to the next.
+    fn folded(&self) -> Self {
+        let whole = width(&self.xml);
+        let (share, mut lines, mut filled) = (whole.div_ceil(whole.div_ceil(WIDEST * 3 / 4)), vec![String::new()], 0);
+        for part in self.xml.split(BREAK) {
+            let end = if part.starts_with("<mo form=\"infix\"") { part.find("</mo>").map(|at| at + 5) } else { None };
+            let (sign, rest) = part.split_at(end.unwrap_or(0));
+            lines.last_mut().expect("there is a line").push_str(sign);
+            if filled > 0 && filled + width(part) / 2 > share {
+                lines.push("<mspace width=\"1em\"/>".into());
+                filled = 0;
+            }
+            lines.last_mut().expect("there is a line").push_str(rest);
+            filled += width(part);
+        }
+        Piece::table(lines.into_iter().map(|line| vec![Piece::leaf(line, End::Other)]), "folded")
     }
 
     /// This piece, some MathML, and another piece. The caller has given both the brackets that they need.
@@ -124,7 +155,11 @@ impl Piece {
 
     /// With commas between them. Cases and quantifiers have commas of their own.
     pub fn list(pieces: impl IntoIterator<Item = Piece>) -> Self {
-        Piece::joined(pieces.into_iter().map(|piece| piece.at_least(Level::Relation)), "<mo>,</mo>", Level::Sentence)
+        Piece::joined(
+            pieces.into_iter().map(|piece| piece.at_least(Level::Relation)),
+            &format!("<mo>,</mo>{BREAK}"),
+            Level::Sentence,
+        )
     }
 
     pub fn negated(self) -> Self {

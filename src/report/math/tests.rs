@@ -94,6 +94,23 @@ fn a_notation_is_used_only_where_it_is_right() {
     assert_eq!(wrong.collect::<Vec<_>>(), []);
 }
 
+#[test]
+fn a_folded_sum_keeps_every_sign() {
+    let terms: Vec<_> = (10..50).map(|number| format!("{number}{}", if number % 3 == 0 { '−' } else { '+' })).collect();
+    let sum = terms.concat() + "1";
+    let page = typeset(&format!("sin({sum})"));
+    assert_eq!(page.matches("+; ").count() + page.matches("−; ").count(), 2, "{page}");
+    assert_eq!(page.replace("; ", ""), format!("sin({sum})"));
+}
+
+#[test]
+fn notes_are_typeset_only_if_they_parse() {
+    let program = Program::from_source("test", "claim c for x in Real: x == x", &[]).unwrap();
+    let notes = ["except where 1 - x/2 = 0", "c = -1/2", "except where y = 0", "the sides = each other"];
+    let typeset = notes.map(|text| note(text, &program.statements()[0]).map(|xml| visible(&xml)).unwrap_or_default());
+    assert_eq!(typeset, ["except where 1−««x»/«2»»=0", "c=−1/2", "", ""]);
+}
+
 fn exact(source: &str) -> Option<String> {
     let mut program = Program::default();
     let expr = program.parse_expression(source).unwrap();
