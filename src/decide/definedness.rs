@@ -5,6 +5,7 @@ use crate::budget::Stop;
 use crate::evaluate::{Effort, Scalar, within_limits};
 use crate::expand::{Need, Requirement};
 use crate::linalg::Field;
+use crate::number::Exact;
 use crate::syntax::Diagnostic;
 use crate::term::{Fold, Node, Relation, Term};
 use rustc_hash::FxHashSet;
@@ -57,6 +58,7 @@ impl Prover<'_> {
             leaves = open;
         }
         let (mut exceptions, mut doubt, mut trusts_derivatives) = (Vec::new(), None, true);
+        let mut zero_sets = FxHashSet::from_iter([Exact::one()]);
         // A requirement need only hold where those of its operands do, and they come before it.
         let mut excused: Vec<(usize, Term)> = Vec::new();
         for Leaf { place, requirement: Requirement { need, diagnostic }, mut goal } in leaves {
@@ -67,7 +69,7 @@ impl Prover<'_> {
                 }
                 match self.zeros(Goal { defined: denominator, ..goal }, 0)? {
                     Zeros::Rare => {
-                        exceptions.extend(self.describe_zeros(denominator)?);
+                        exceptions.extend(self.describe_zeros(denominator, &mut zero_sets)?);
                         let met = self.terms.implies(goal.guard, goal.truth);
                         let variables = self.terms.free(met).clone();
                         let met = self.terms.fold(Fold::All, &variables, met);
@@ -214,13 +216,17 @@ impl Prover<'_> {
         }
     }
 
-    fn describe_zeros(&mut self, denominator: Term) -> Result<Vec<String>, Stop> {
+    /// The values of a denominator that may be 0 elsewhere than on the sets already `listed`.
+    fn describe_zeros(&mut self, denominator: Term, listed: &mut FxHashSet<Exact>) -> Result<Vec<String>, Stop> {
         let variables = self.terms.free(denominator).clone();
         let mut evaluator = self.evaluator(IN_SYMBOLS[1], &Vec::new());
         let mut texts = Vec::new();
         for value in evaluator.tabulate(denominator, &variables)? {
             match &value {
                 _ if evaluator.numbers.is_zero(&value)?.is_some() => {}
+                Scalar::Exact(exact)
+                    if within_limits(evaluator.numbers.algebra.zero_set(exact))?
+                        .is_some_and(|set| !listed.insert(set)) => {}
                 Scalar::Exact(exact) if exact.size() <= 12 => texts.push(exact.to_string()),
                 _ => texts.push("a denominator".to_owned()),
             }

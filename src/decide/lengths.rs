@@ -19,7 +19,8 @@ const ERROR_TRIALS: usize = 40;
 pub(super) fn check(program: &Program, statement: &Statement, names: usize, budget: &Budget) -> Outcome {
     let [defined, bound] = horizons(program, statement, budget);
     if bound.is_err()
-        && let Some(outcome) = prove_unguarded(program, statement, budget)
+        && let Some(outcome) =
+            prove_unguarded(program, statement, budget).or_else(|| prove_parts(program, statement, budget))
     {
         return outcome;
     }
@@ -87,6 +88,21 @@ fn prove_unguarded(program: &Program, statement: &Statement, budget: &Budget) ->
     });
     let has_case = |offset| check_at(program, statement, &[offset], Extent::Whole, budget).has_case;
     proofs.next().filter(|_| (0..ERROR_TRIALS).any(has_case))
+}
+
+/// A proof of a conjunction, one part at a time. Taken whole, each part would be a guard on the definedness of the next.
+fn prove_parts(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
+    let ExprKind::And(parts) = &statement.body.kind else { return None };
+    let prove = |part: &Expr| {
+        let part = Statement { body: part.clone(), ..statement.clone() };
+        horizons(program, &part, budget)[1].as_ref().ok()?;
+        Some(check(program, &part, 1, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Proved))
+    };
+    parts.iter().map(prove).collect::<Option<Vec<_>>>()?.into_iter().reduce(|mut total, next| {
+        total.notes.extend(next.notes.into_iter().filter(|note| !total.notes.contains(note)).collect::<Vec<_>>());
+        total.explanation.extend(next.explanation);
+        total
+    })
 }
 
 fn merged(total: Option<Checked>, next: Checked) -> Checked {

@@ -3,6 +3,7 @@
 mod claim;
 mod definedness;
 mod evidence;
+mod hypotheses;
 mod lengths;
 mod outcome;
 mod points;

@@ -80,7 +80,7 @@ impl Prover<'_> {
         self.inside(&region, values)
     }
 
-    fn inside(&self, region: &Region, values: Vec<Scalar>) -> Result<Vec<Scalar>, Stop> {
+    pub(super) fn inside(&self, region: &Region, values: Vec<Scalar>) -> Result<Vec<Scalar>, Stop> {
         let Region::Real { lower, upper } = region else { return Ok(values) };
         let numbers = Numbers::new(IN_SYMBOLS[0], self.budget);
         let relation = |bound: &Bound| if bound.strict { Relation::Less } else { Relation::LessOrEqual };
@@ -101,7 +101,7 @@ impl Prover<'_> {
     }
 
     /// `count` points: those with one value throughout, those of a small grid, and scattered ones, in turn.
-    fn simple_points(&self, goal: Goal, count: usize) -> Result<Vec<Point>, Stop> {
+    pub(super) fn simple_points(&self, goal: Goal, count: usize) -> Result<Vec<Point>, Stop> {
         let parameters = self.terms.parameters_in(&goal.terms());
         let values =
             parameters.iter().map(|&parameter| self.simple_values(parameter)).collect::<Result<Vec<_>, _>>()?;
@@ -149,16 +149,22 @@ impl Prover<'_> {
     }
 
     pub(super) fn try_first_points(&mut self, goal: Goal) -> Result<Option<Witness>, Stop> {
-        self.try_points(goal, &self.simple_points(goal, 5)?, &[Effort::LEAST])
+        match self.try_points(goal, &self.simple_points(goal, 5)?, &[Effort::LEAST])? {
+            None => self.try_solutions(goal, 0..2),
+            found => Ok(found),
+        }
     }
 
     pub(super) fn try_many_points(&mut self, goal: Goal) -> Result<Option<Witness>, Stop> {
         let both = [Effort::LEAST, IN_SYMBOLS[0]];
+        if let Some(witness) = self.try_solutions(goal, 2..64)? {
+            return Ok(Some(witness));
+        }
         let points = self.simple_points(goal, 400)?;
         if let Some(witness) = self.try_points(goal, &points, &both[..1])? {
             return Ok(Some(witness));
         }
-        if let Some(witness) = self.try_points(goal, &points[..points.len().min(48)], &both[1..])? {
+        if let Some(witness) = self.try_points(goal, &points[..points.len().min(48)], &both)? {
             return Ok(Some(witness));
         }
         for base in points.iter().take(if points[0].len() == 1 { 1 } else { 8 }) {

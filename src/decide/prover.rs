@@ -61,6 +61,7 @@ pub(super) enum Method {
     Contraction,
     Symbolic,
     Cases,
+    Hypotheses,
     Subdivision,
 }
 
@@ -72,6 +73,7 @@ impl Method {
             Method::Contraction => "contraction",
             Method::Symbolic => "symbolic",
             Method::Cases => "cases",
+            Method::Hypotheses => "hypotheses",
             Method::Subdivision => "subdivision",
         }
     }
@@ -209,6 +211,7 @@ impl<'a> Prover<'a> {
                 _ if !self.has_parameters(goal) => (false, None),
                 0 if self.is_gadget(goal)? => (true, None),
                 0 => (false, self.try_first_points(goal)?),
+                1 if self.follows_from_guard(goal, IN_SYMBOLS[1])? => (true, None),
                 1 => (self.holds_in_each_case(goal, IN_SYMBOLS[0])?, None),
                 2 => (false, self.try_many_points(goal)?),
                 3 => match self.subdivide(goal)? {
@@ -218,6 +221,7 @@ impl<'a> Prover<'a> {
                 },
                 4 => (self.holds_in_each_case(goal, IN_SYMBOLS[1])?, None),
                 5 => (false, self.try_points_closely(goal)?),
+                6 => (self.follows_from_guard(goal, IN_SYMBOLS[2])?, None),
                 _ => (false, None),
             };
             if let Some(witness) = witness {

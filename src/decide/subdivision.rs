@@ -53,6 +53,7 @@ impl Prover<'_> {
                 self.method = Method::Subdivision;
                 return Ok(Finding::Holds);
             };
+            self.budget.poll()?;
             let effort = Effort::balls(64 + 4 * depth / parameters.len() as u32);
             let ball =
                 |a: &Rational, b: &Rational| Scalar::from(Ball::real(RealBall::from_bounds(a, b, effort.precision)));
@@ -100,7 +101,11 @@ impl Prover<'_> {
             return Ok(true);
         }
         for expansion in expansions {
-            if holds(goal.guard, expansion.truth)? && holds(Term::ONE, expansion.smooth)? {
+            // Each order needs all that the one before it does.
+            if !holds(Term::ONE, expansion.smooth)? {
+                break;
+            }
+            if holds(goal.guard, expansion.truth)? {
                 return Ok(true);
             }
         }

@@ -22,4 +22,4 @@ pub use ring::Ring;
 mod exact;
 #[cfg(test)]
 pub(crate) mod simd;
-pub use exact::{Algebra, Bound, Exact, ExactFacts, Parameter, Region};
+pub use exact::{Algebra, Bound, Condition, Conditions, Exact, ExactFacts, Parameter, Region};

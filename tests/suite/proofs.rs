@@ -154,6 +154,19 @@ const MUTATIONS: &[(&str, &str, &str)] = &[
     ("flow_keeps_expectation", "up(u", "up(conj(u)"),
     ("synonyms_merge", "sin(2*t)/2", "sin(2*t)"),
     ("synonyms_return", "+ sin", "- sin"),
+    ("kl_not_negative", " and sum(g) == 1", " and sum(g) == 2"),
+    ("eq_d18", "/ 2", "/ 3"),
+    ("positive_definite", "> 0", "> 1"),
+    ("born_rule", "psi) == 1", "psi) == 4"),
+    ("image_projection", "== v", "== w"),
+    ("composition", "(g @ f)", "(2*g @ f)"),
+    ("unitary_group", "dagger(u)", "dagger(u) + u"),
+    ("tensor_product", "kron(f, g)", "kron(f, 2*g)"),
+    ("homogeneous", "-conj(b)", "conj(b)"),
+    ("reduced_space", "dagger(u @ g)", "transpose(u @ g)"),
+    ("tree_is_isometry", " and isometry(r)", " and isometry(2*r)"),
+    ("mera_is_isometry", "isometry(m)", "isometry(2*m)"),
+    ("flow_down", "down(u", "down(conj(u)"),
 ];
 
 #[test]

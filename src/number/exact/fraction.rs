@@ -93,6 +93,12 @@ impl Algebra {
         Ok((scale.scale(&share), monic.scale(&share)))
     }
 
+    /// A form that is 0 wherever `a` is, and that is shared by the multiples of `a` by constants, exponentials and
+    /// reciprocals. It is 1 if the numerator of `a` is itself such a multiple of 1.
+    pub fn zero_set(&self, a: &Exact) -> Result<Exact, Stop> {
+        Ok(self.normalise(&self.numerator(a)?)?.1)
+    }
+
     pub(super) fn inv_coefficient(&self, coefficient: &Cyclotomic) -> Result<Cyclotomic, Stop> {
         Ok(coefficient.inv(&self.budget)?.unwrap_or(Cyclotomic::zero()))
     }

@@ -13,6 +13,7 @@ mod algebra;
 mod algebraic;
 mod analytic;
 mod cases;
+mod conditions;
 mod conjugate;
 mod display;
 mod enclose;
@@ -22,6 +23,7 @@ mod facts;
 mod fraction;
 mod functions;
 mod generator;
+mod ideal;
 mod lattice;
 mod logarithms;
 mod monomial;
@@ -34,6 +36,7 @@ mod rebuild;
 mod roots;
 mod signs;
 mod simplify;
+mod solutions;
 mod split;
 mod zero;
 
@@ -41,6 +44,7 @@ mod zero;
 mod tests;
 
 pub use algebra::Algebra;
+pub use conditions::{Condition, Conditions};
 pub use facts::ExactFacts;
 pub use parameter::{Bound, Parameter, Region};
 

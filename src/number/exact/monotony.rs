@@ -48,7 +48,15 @@ impl Algebra {
         }
         effort.steps.set(effort.steps.get() - 1);
 
-        for method in [Self::by_halves, Self::by_exponential, Self::by_inverse, Self::by_slopes, Self::by_diagonal] {
+        let methods = [
+            Self::by_halves,
+            Self::by_exponential,
+            Self::by_inverse,
+            Self::by_slope_from_diagonal,
+            Self::by_slopes,
+            Self::by_diagonal,
+        ];
+        for method in methods {
             if effort.depth == MAX_DEPTH {
                 effort.steps.set(MAX_STEPS);
             }
@@ -89,6 +97,28 @@ impl Algebra {
         };
         let vanishes = self.substitute(a, first, &y)?.is_some_and(|diagonal| !diagonal.sample(0, 64).excludes_zero());
         if vanishes { self.signs_after(a, first, &value, effort) } else { Ok(Signs::ANY) }
+    }
+
+    /// Let x and y share an interval, on which `a` is smooth. By the mean value theorem `a` is its value at `x = y` plus
+    /// `x - y` times its slope in x at some u between them. `u - y` has the sign of `x - y`, so that product has a sign
+    /// that `x - y` times the slope takes somewhere.
+    fn by_slope_from_diagonal(&self, a: &Exact, _: Effort) -> Result<Signs, Stop> {
+        let [first, second] = &a.parameters()[..] else { return Ok(Signs::ANY) };
+        if first.region != second.region || first.region == Region::Complex || !a.is_analytic() {
+            return Ok(Signs::ANY);
+        }
+        for (x, y) in [(first, second), (second, first)] {
+            let Some(start) = self.substitute(a, x, &Exact::parameter(y))? else { continue };
+            let start = self.signs(&start)?;
+            let slope = if start.ray().is_some() { self.derivative(a, x)? } else { None };
+            let Some(slope) = slope else { continue };
+            let change = self.mul(&self.sub(&Exact::parameter(x), &Exact::parameter(y))?, &slope)?;
+            let signs = start | start.add(self.signs(&change)?);
+            if signs.ray().is_some() {
+                return Ok(signs);
+            }
+        }
+        Ok(Signs::ANY)
     }
 
     fn signs_after(&self, a: &Exact, parameter: &Parameter, value: &Exact, effort: Effort) -> Result<Signs, Stop> {
