@@ -34,7 +34,7 @@ class Workload:
     """From our answer and the peer's, a truth in the claim language that says they agree."""
     threaded: bool = False
     kernel: bool = False
-    """Whether `ours` are the arguments of `benches/kernels.rs`."""
+    """Whether `ours` are the name of a program in `benches` and its arguments."""
 
 
 def gap(program: str, setting: str) -> list[str]:
@@ -116,7 +116,7 @@ WORKLOADS = [
     Workload(
         "W4f",
         "100,000 real log-amplitudes in floats",
-        ["real"],
+        ["kernels", "real"],
         "NetKet",
         python("w4f_real_netket.py", 100_000),
         2,
@@ -126,7 +126,7 @@ WORKLOADS = [
     Workload(
         "W4fc",
         "100,000 complex log-amplitudes in floats",
-        ["complex"],
+        ["kernels", "complex"],
         "NumPy",
         python("w4f_complex_numpy.py", 100_000),
         2,
@@ -142,6 +142,19 @@ WORKLOADS = [
         0.5,
         close("2e-9"),
         threaded=True,
+    ),
+    *(
+        Workload(
+            name,
+            f"100,000 likelihoods in a tree, N = {length}",
+            ["trees", str(length)],
+            "NumPy",
+            python("w6_tree_numpy.py", length),
+            2,
+            same_entries,
+            kernel=True,
+        )
+        for name, length in [("W6", 8), ("W6m", 64), ("W6l", 256)]
     ),
 ]
 
@@ -177,8 +190,8 @@ def run_self_timed(command: list[str]) -> tuple[float, str]:
     return float(lines["time"]) + float(lines.get("build", 0)), lines["result"]
 
 
-def run_kernel(arguments: list[str]) -> tuple[float, str]:
-    return run_self_timed(["../scripts/cargo", "bench", "--quiet", "--locked", "--bench", "kernels", "--", *arguments])
+def run_kernel(name: str, *arguments: str) -> tuple[float, str]:
+    return run_self_timed(["../scripts/cargo", "bench", "--quiet", "--locked", "--bench", name, "--", *arguments])
 
 
 def row(*cells: str) -> None:
@@ -198,7 +211,7 @@ def compare(binary: Path, workload: Workload, rounds: int) -> None:
     ours, peers, paired = [], [], []
     for _ in range(rounds):
         peer_seconds, expected = run_self_timed(workload.peer)
-        seconds, answer = run_kernel(workload.ours) if workload.kernel else run_ours(binary, workload.ours)
+        seconds, answer = run_kernel(*workload.ours) if workload.kernel else run_ours(binary, workload.ours)
         truth = workload.agreement(answer, expected)
         if output([str(binary), "eval", truth]) != "true\n":
             sys.exit(f"{workload.name}: the answers differ, for this is false: {truth}")

@@ -34,9 +34,14 @@ impl Console {
     /// Writes a result. When the reader has gone the work goes on, so that the exit code still tells the truth.
     pub fn print(&self, text: &str) {
         let written = self.without_bar(|| io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()));
-        if let Some(error) = written.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        if let Some(error) = written.err() {
             self.failure.get_or_init(|| error);
         }
+    }
+
+    /// Whether every result so far could be written.
+    pub fn has_reader(&self) -> bool {
+        self.failure.get().is_none()
     }
 
     pub fn say(&self, message: &str) {
@@ -78,7 +83,8 @@ impl Console {
     /// Clears the bar and reports what stopped the command, if anything did.
     pub fn finish(mut self, result: Result<Status, Refusal>) -> Status {
         self.bar.take().inspect(|bar| bar.finish_and_clear());
-        let unwritten = self.failure.take().map(|error| format!("cannot write the results: {error}").into());
+        let failure = self.failure.take().filter(|error| error.kind() != ErrorKind::BrokenPipe);
+        let unwritten = failure.map(|error| format!("cannot write the results: {error}").into());
         unwritten.map_or(result, Err).unwrap_or_else(|refusal| {
             match refusal.downcast_ref::<Errors>() {
                 Some(errors) => self.say_errors(errors),

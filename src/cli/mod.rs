@@ -4,11 +4,13 @@ mod audit;
 mod check;
 mod console;
 mod eval;
+mod fit;
 mod help;
 mod init;
 mod inputs;
 mod inspect;
 mod reading;
+mod sample;
 mod snapshots;
 mod workers;
 
@@ -43,6 +45,10 @@ enum Command {
     Init(init::Options),
     /// Print a script that completes commands in a shell
     Completions(help::Completions),
+    /// Learn an isometric network from text
+    Fit(fit::Options),
+    /// Draw independent samples from an isometric network
+    Sample(sample::Options),
 }
 
 /// Why a command could not go on. The exit code is 2.
@@ -67,6 +73,8 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Inspect(options) => inspect::run(options, &limits, &console),
         Command::Init(options) => init::run(&options, &console),
         Command::Completions(options) => help::completions(&options, &console),
+        Command::Fit(options) => fit::run(&options, &limits, &console),
+        Command::Sample(options) => sample::run(&options, &limits, &console),
         Command::Report(options) => snapshots::run(&options, &limits, &console),
     };
     let result = result.or_else(|refusal| match *refusal.downcast()? {

@@ -14,9 +14,9 @@ pub(super) struct Limits {
     /// Threads to use [default: all cores]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroU16>,
-    /// Time for each claim or value
-    #[arg(long, global = true, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
-    timeout: Duration,
+    /// Time for each claim or value [default: 60, and no limit for a fit]
+    #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
     /// Memory for each claim or value, such as 2GiB [default: half of what there is]
     #[arg(long, global = true, value_name = "SIZE", value_parser = crate::Limits::size)]
     memory: Option<u64>,
@@ -28,7 +28,8 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 
 impl Limits {
     fn chosen(&self) -> crate::Limits {
-        crate::Limits { jobs: self.jobs, timeout: self.timeout, memory: self.memory }
+        let timeout = self.timeout.unwrap_or(crate::Limits::default().timeout);
+        crate::Limits { jobs: self.jobs, timeout, memory: self.memory }
     }
 
     /// An engine that draws its progress.
@@ -42,6 +43,11 @@ impl Limits {
     /// A budget whose clock starts now.
     pub fn budget(&self) -> Budget {
         self.chosen().budget()
+    }
+
+    /// The same, with no deadline unless one was asked for.
+    pub fn budget_if_given(&self) -> Budget {
+        self.budget().lasting(self.timeout.unwrap_or(Duration::MAX))
     }
 
     /// Runs one piece of work that keeps its own budgets.

@@ -1,11 +1,13 @@
 //! What a model is made of: its sizes, certified ranks and a certified norm. And the networks of a claim's sums.
 
+mod network;
 mod norm;
 mod rank;
 mod sums;
 #[cfg(test)]
 mod tests;
 
+pub use network::{Reached, Tensors, inspect_network};
 pub use norm::Norm;
 pub use rank::Rank;
 pub use sums::{Network, Spin, networks};
@@ -47,6 +49,8 @@ pub enum Structure {
     Mps(Chain),
     /// The couplings of a Jastrow state, and the total to which it fixes the spins.
     Jastrow(Weights, Option<Rational>),
+    /// A tensor network.
+    Network(Box<Tensors>),
 }
 
 /// A hidden layer.
@@ -100,7 +104,7 @@ pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, String> {
             let lists = mps.tensors.iter().map(|tensor| &tensor.entries).chain(mps.ends.iter().flatten());
             (Structure::Mps(chain(mps, ranks)), lists.map(Vec::len).sum())
         }
-        Model::Network(_) => return Err("a tensor network cannot be inspected".into()),
+        Model::Network(network) => return inspect_network(network, true, None, budget),
         Model::Jastrow(Jastrow { spins, couplings, total, .. }) => {
             let count = spins.bias.len();
             (

@@ -6,6 +6,7 @@ use crate::decide::Number;
 use crate::model::{Model, Mps, Rbm, nonzero, set};
 use crate::network::{Graph, Plan};
 use crate::number::Ball;
+use std::collections::BTreeSet;
 
 /// About how many multiply-adds of a contraction, factors of a sweep and factors of a plain enumeration take a second.
 const CONTRACTED: f64 = 1e7;
@@ -81,6 +82,20 @@ fn contraction_seconds(model: &Model, budget: &Budget) -> f64 {
                     graph.scopes.extend(rbm.couplings(k).map(|(row, column, _)| vec![below + row, first + column]));
                     below = first;
                 }
+            }
+        }
+        Model::Network(network) => {
+            let quiver = network.quiver();
+            let mut variables = vec![0; quiver.edges().len()];
+            quiver.outputs().iter().chain(quiver.inputs()).enumerate().for_each(|(site, &edge)| variables[edge] = site);
+            for _ in ["ket", "bra"] {
+                for edge in (0..variables.len()).filter(|&edge| quiver.source(edge).and(quiver.target(edge)).is_some())
+                {
+                    variables[edge] = graph.sizes.len();
+                    graph.sizes.push(quiver.edges()[edge].size);
+                }
+                let scopes = quiver.vertices().iter().map(|vertex| vertex.legs().map(|edge| variables[edge]).collect());
+                graph.scopes.extend(scopes.map(|scope: BTreeSet<usize>| Vec::from_iter(scope)));
             }
         }
         _ => return f64::INFINITY,

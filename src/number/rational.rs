@@ -58,6 +58,11 @@ impl Rational {
         }
     }
 
+    /// The same number as GMP's.
+    pub fn from_rug(value: &rug::Rational) -> Self {
+        Self::from_coprime(value.numer(), value.denom())
+    }
+
     fn from_coprime(numer: &rug::Integer, denom: &rug::Integer) -> Self {
         Self::from_reduced(from_rug(numer), from_rug(denom))
     }

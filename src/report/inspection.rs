@@ -1,7 +1,9 @@
 //! The findings of `inspect`, as text and as JSON.
 
 use super::json::{self, object};
+use super::network;
 use super::text::{self, one_line};
+use crate::decide::Number;
 use crate::inspect::{Chain, DIGITS, Hidden, Inspection, Norm, Rank, Spins, Structure, Weights};
 use crate::model::{Conventions, set};
 use serde_json::{Value, json};
@@ -24,6 +26,7 @@ pub fn text(inspection: &Inspection, conventions: &Conventions) -> String {
             rows.push(("couplings".into(), weights(couplings)));
             rows.extend(total.iter().map(|total| ("total spin".into(), total.to_string())));
         }
+        Structure::Network(found) => drop(rows.splice(1.., network::rows(found))),
         Structure::Mps(Chain { is_ring, bonds, ranks }) => {
             let form = if *is_ring { "a ring" } else { "an open chain" };
             let (tensors, bonds) = match ranks.len() {
@@ -38,21 +41,26 @@ pub fn text(inspection: &Inspection, conventions: &Conventions) -> String {
     }
     rows.push(("parameters".into(), inspection.parameters.to_string()));
     let norm = match &inspection.norm {
-        Norm::Certified(number) => {
-            let enclosure = number.ball.decimal(DIGITS).to_string();
-            let formula =
-                super::formula(number).filter(|form| form.len() <= super::LONGEST_FORMULA && *form != enclosure);
-            formula.map_or(enclosure.clone(), |formula| format!("{formula} = {enclosure}"))
-        }
+        Norm::Certified(number) => enclosed(number),
         Norm::OutOfReach(reason) => format!("out of reach: {reason}"),
         Norm::Undecided(reason) => format!("undecided: {reason}"),
     };
     rows.push(("norm".into(), norm));
+    if let Structure::Network(found) = &inspection.structure {
+        rows.extend(network::data_rows(found));
+    }
     let width = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);
     rows.iter().map(|(label, value)| format!("{label:width$}  {}\n", one_line(value))).collect()
 }
 
-fn list(items: impl ExactSizeIterator<Item = String>) -> String {
+/// An enclosure, after the exact form if that is short.
+pub(super) fn enclosed(number: &Number) -> String {
+    let enclosure = number.ball.decimal(DIGITS).to_string();
+    let formula = super::formula(number).filter(|form| form.len() <= super::LONGEST_FORMULA && *form != enclosure);
+    formula.map_or(enclosure.clone(), |formula| format!("{formula} = {enclosure}"))
+}
+
+pub(super) fn list(items: impl ExactSizeIterator<Item = String>) -> String {
     let more = items.len().checked_sub(LONGEST_LIST + 1).map(|more| format!("and {} more", more + 1));
     items.take(LONGEST_LIST).chain(more).collect::<Vec<_>>().join(", ")
 }
@@ -100,6 +108,7 @@ pub fn json(inspection: &Inspection, conventions: &Conventions) -> String {
             "jastrow",
             vec![("couplings", weights(couplings)), ("total", json!(total.as_ref().map(ToString::to_string)))],
         ),
+        Structure::Network(found) => network::members(found),
         Structure::Mps(Chain { is_ring, bonds, ranks }) => {
             let ranks = ranks.iter().map(|ranks| ranks.iter().map(rank).collect::<Value>());
             ("mps", vec![("ring", json!(is_ring)), ("bonds", json!(bonds)), ("ranks", ranks.collect())])

@@ -4,6 +4,7 @@ pub mod audit;
 pub mod diff;
 pub mod drawing;
 mod factor;
+pub mod fitting;
 pub mod github;
 pub mod html;
 pub mod inspection;
@@ -11,6 +12,7 @@ pub mod json;
 pub mod junit;
 pub mod markdown;
 mod math;
+mod network;
 mod tables;
 pub mod text;
 

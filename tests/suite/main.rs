@@ -8,6 +8,7 @@ mod differential;
 mod generator;
 mod index;
 mod inspect;
+mod isometric;
 mod manual;
 mod models;
 mod oracle;

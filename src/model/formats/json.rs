@@ -8,7 +8,6 @@ use crate::model::{
 };
 use crate::number::Rational;
 use num_complex::Complex;
-use num_rational::BigRational;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
@@ -18,7 +17,8 @@ pub(super) const VERSION: u64 = 1;
 pub(super) const COMMON: &[&str] = &["format", "version", "kind", "definitions"];
 
 pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    budget.allow(32 * text.len() as u128)?;
+    let values = text.bytes().filter(|byte| b",[{".contains(byte)).count();
+    budget.allow(4 * text.len() as u128 + 128 * values as u128)?;
     let root: Value =
         serde_json::from_str(text).map_err(|error| format!("its JSON is cut short or damaged: {error}"))?;
     if root.get("Name").is_some() {
@@ -61,6 +61,21 @@ pub(super) fn list<'a>(value: &'a Value, key: &str) -> Result<&'a [Value], Reaso
     Ok(value.as_array().ok_or_else(|| format!("{key:?} is missing, or lacks a level of lists"))?)
 }
 
+/// `a/b` or `a/b + c/d*i` as they are written out. A file may have too many to parse each as an expression.
+fn plain_fraction(text: &str) -> Option<Complex<Rational>> {
+    let part = |text: &str| {
+        let is_plain = text.len() < 100_000 && text.bytes().all(|byte| byte.is_ascii_digit() || b"-/".contains(&byte));
+        is_plain.then(|| text.parse::<rug::Rational>().ok()).flatten().map(|part| Rational::from_rug(&part))
+    };
+    let (re, im) = match text.strip_suffix("*i").map(|rest| rest.splitn(3, ' ').collect::<Vec<_>>()).as_deref() {
+        None => (text, Rational::ZERO),
+        Some(&[re, "+", im]) => (re, part(im)?),
+        Some(&[re, "-", im]) => (re, -&part(im)?),
+        Some(_) => return None,
+    };
+    Some(Complex { re: part(re)?, im })
+}
+
 pub(super) struct Reader<'a> {
     options: &'a Options,
     budget: &'a Budget,
@@ -94,8 +109,8 @@ impl Reader<'_> {
                 }
             }),
             Value::String(text) => {
-                if let Some(fraction) = text.parse::<BigRational>().ok().filter(|_| text.len() < 1000) {
-                    return Ok(Rational::from(fraction).into());
+                if let Some(fraction) = plain_fraction(text) {
+                    return Ok(Entry::Fraction(fraction));
                 }
                 if !self.known.contains_key(text) {
                     let entry = Entry::parse_with(text, &self.definitions, self.budget)

@@ -2,7 +2,7 @@
 
 use super::Network;
 use crate::budget::Budget;
-use crate::decide::{self, Demand, Failure, Shown, Tensor};
+use crate::decide::{self, Demand, Failure, Precision, Shown, Tensor};
 use crate::model::Names;
 use crate::model::claims::{balanced, define};
 use crate::syntax::Program;
@@ -72,7 +72,14 @@ impl Engine {
         program.map(Engine).map_err(|errors| Failure::Undecided(errors.message().into()))
     }
 
-    pub fn value(&mut self, text: &str, demand: Demand, budget: &Budget) -> Result<Shown, Failure> {
+    pub fn truth(&mut self, text: &str, budget: &Budget) -> Result<bool, Failure> {
+        match self.value(text, Demand { exact: false, precision: Precision::Enclosed(1) }, budget)? {
+            Shown::Truth(truth) => Ok(truth),
+            Shown::Numbers(_) => unreachable!("a comparison is a truth"),
+        }
+    }
+
+    fn value(&mut self, text: &str, demand: Demand, budget: &Budget) -> Result<Shown, Failure> {
         let expr = self.0.parse_expression(text).map_err(|errors| Failure::Undecided(errors.message().into()))?;
         decide::value(&self.0, &expr, demand, budget)
     }

@@ -4,15 +4,26 @@
 //! [`Sampler`] work in doubles. See `docs/isometric.md`.
 
 mod alphabet;
+mod certificate;
 mod claims;
+mod fit;
 mod floats;
 mod flow;
+mod likelihood;
 mod quiver;
+mod rounding;
+mod sample;
 mod shapes;
+#[cfg(test)]
+mod tests;
 
 pub use alphabet::{Alphabet, Corpus, Unit};
+pub use certificate::{Certificate, Isometry, TOLERANCE};
+pub use fit::{Fitted, Progress, Scores, Settings, fit};
 pub use floats::{Kernel, Tensors, Worked};
+pub use likelihood::Likelihood;
 pub use quiver::{Dimensions, Edge, Quiver, Vertex};
+pub use sample::{Sampler, Unsampled};
 pub use shapes::Shape;
 
 use super::{Entry, Values, ensure};
@@ -98,7 +109,7 @@ impl Network {
     }
 
     /// The values of each output, and then of each input.
-    pub(super) fn values(&self) -> &[Values] {
+    pub fn values(&self) -> &[Values] {
         &self.values
     }
 }

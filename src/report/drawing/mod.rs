@@ -6,6 +6,7 @@
 mod layout;
 mod model;
 mod network;
+mod quiver;
 mod svg;
 #[cfg(test)]
 mod tests;

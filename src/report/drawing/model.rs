@@ -9,7 +9,7 @@ pub fn model(model: &Model, title: &str, budget: &Budget) -> Drawing {
     let mut weights = Weights { drawing: Drawing::new(title), moduli: Vec::new(), budget };
     match model {
         Model::Mps(mps) => return chain(mps, weights.drawing),
-        Model::Network(_) => {}
+        Model::Network(network) => return super::quiver::draw(network, weights.drawing),
         Model::Rbm(rbm) => weights.machines(&[rbm]),
         Model::Powers(powers) => {
             weights.machines(&powers.iter().map(|power| &power.rbm).collect::<Vec<_>>());

@@ -1,5 +1,6 @@
 //! Networks in doubles: fast, and tested against certified values, but not themselves rigorous.
 
+mod pairing;
 mod pass;
 mod product;
 mod program;

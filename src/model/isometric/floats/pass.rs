@@ -1,16 +1,18 @@
 //! One run of a program over a batch of settings, and the run back that gives derivatives.
 
+use super::pairing::Pairing;
 use super::product::{Product, strided};
 use super::program::{Program, Step};
 use crate::budget::{Budget, Stop};
 use crate::model::kernels::normalise;
 use num_complex::Complex64;
 use std::borrow::Cow;
-use std::ops::Range;
 
 /// What it costs, in multiply-adds, to move an entry through memory and to sort a setting.
 const ENTRY_WORK: usize = 6;
 const SETTING_WORK: usize = 50;
+/// The rows of a streamed table that are held at once.
+const BLOCK_ROWS: usize = 24;
 
 pub(super) struct Pass<'a> {
     program: &'a Program,
@@ -23,54 +25,6 @@ pub(super) struct Pass<'a> {
     twos: Vec<i64>,
     /// An estimate of the time taken, in multiply-adds. It depends on nothing but the program and the settings.
     pub work: usize,
-}
-
-/// The rows of a step's result: the distinct pairs of its operands' rows.
-struct Pairing {
-    /// Each row of the right operand that is used, and the rows that it makes.
-    groups: Vec<(usize, Range<usize>)>,
-    /// The left operand's row, for each row.
-    lefts: Vec<u32>,
-    /// The power of two that was taken from each row, if the step rescales.
-    twos: Vec<i64>,
-}
-
-impl Pairing {
-    /// From each setting's row in either operand, and how many rows those have. Also returns each setting's new row.
-    fn new([lefts, rights]: [&[u32]; 2], counts: [usize; 2]) -> (Self, Vec<u32>) {
-        const NONE: u32 = u32::MAX;
-        // The settings with one right row are a linked list.
-        let (mut firsts, mut nexts) = (vec![NONE; counts[1]], vec![NONE; rights.len()]);
-        for (setting, &right) in rights.iter().enumerate() {
-            nexts[setting] = std::mem::replace(&mut firsts[right as usize], setting as u32);
-        }
-        let mut pairing = Pairing { groups: Vec::new(), lefts: Vec::with_capacity(lefts.len()), twos: Vec::new() };
-        // One more than the row last made from each left row.
-        let (mut latest, mut rows) = (vec![0; counts[0]], vec![0; lefts.len()]);
-        for (right, mut setting) in firsts.into_iter().enumerate().filter(|&(_, first)| first != NONE) {
-            let start = pairing.lefts.len();
-            while setting != NONE {
-                let left = lefts[setting as usize];
-                if latest[left as usize] as usize <= start {
-                    pairing.lefts.push(left);
-                    latest[left as usize] = pairing.lefts.len() as u32;
-                }
-                rows[setting as usize] = latest[left as usize] - 1;
-                setting = nexts[setting as usize];
-            }
-            pairing.groups.push((right, start..pairing.lefts.len()));
-        }
-        (pairing, rows)
-    }
-
-    /// Where each line of each row's matrix begins, in the result and in the left operand.
-    fn lines(&self, &Step { height, depth, width, .. }: &Step) -> Vec<[usize; 2]> {
-        let mut lines = Vec::with_capacity(self.lefts.len() * height);
-        for (row, &left) in self.lefts.iter().enumerate() {
-            lines.extend((0..height).map(|at| [(row * height + at) * width, (left as usize * height + at) * depth]));
-        }
-        lines
-    }
 }
 
 impl<'a> Pass<'a> {
@@ -94,16 +48,42 @@ impl<'a> Pass<'a> {
             }
             None => std::mem::take(&mut made[node - leaves.len()]),
         };
+        let mut streamed: Option<(&Step, Pairing)> = None;
         for step @ &Step { left, right, height, depth, width, .. } in &program.steps {
             budget.poll()?;
-            let counts = [tables[left].len() / (height * depth), tables[right].len() / (depth * width)];
+            let rights = streamed.as_ref().map_or(tables[right].len() / (depth * width), |source| source.1.lefts.len());
+            let counts = [tables[left].len() / (height * depth), rights];
             let (mut pairing, rows) = Pairing::new([&rows_of(left, &mut made), &rows_of(right, &mut made)], counts);
-            let (lines, terms) = (pairing.lines(step), &strided(depth, [1, width]));
-            let mut table = vec![Complex64::ZERO; lines.len() * width];
-            for (group, range) in &pairing.groups {
-                let (rows, right) =
-                    (&lines[range.start * height..range.end * height], &tables[right][group * depth * width..]);
-                Product { rows, terms, width, left: &tables[left], right }.add_to(&mut table);
+            let entries = pairing.lefts.len() * height * width;
+            work += entries / width * width.max(4) * depth + count * SETTING_WORK;
+            work += ENTRY_WORK * (entries + pairing.groups.len() * depth * width);
+            if step.is_streamed && !keeps {
+                streamed = Some((step, pairing));
+                tables.push(Cow::default());
+                made.push(rows);
+                continue;
+            }
+            let mut table = vec![Complex64::ZERO; entries];
+            if let Some((source, its_pairing)) = streamed.take() {
+                // Every row of the source is used, so there is a group for each.
+                let mut block = Vec::new();
+                for groups in pairing.groups.chunks(BLOCK_ROWS) {
+                    let (first, last) = (&groups[0], &groups[groups.len() - 1]);
+                    block.clear();
+                    block.resize(groups.len() * depth * width, Complex64::ZERO);
+                    its_pairing.multiply(
+                        source,
+                        first.0..last.0 + 1,
+                        [&tables[source.left], &tables[source.right]],
+                        0,
+                        &mut block,
+                    );
+                    let out = &mut table[first.1.start * height * width..];
+                    pairing.multiply(step, first.1.start..last.1.end, [&tables[left], &block], first.0, out);
+                }
+                (tables[source.left], tables[source.right]) = Default::default();
+            } else {
+                pairing.multiply(step, 0..pairing.lefts.len(), [&tables[left], &tables[right]], 0, &mut table);
             }
             if let Some(places) = &step.places {
                 let mut scratch = vec![Complex64::ZERO; places.len()];
@@ -116,8 +96,6 @@ impl<'a> Pass<'a> {
                 pairing.twos = table.chunks_exact_mut(height * width).map(normalise).collect();
                 twos.iter_mut().zip(&rows).for_each(|(twos, &row)| *twos += pairing.twos[row as usize]);
             }
-            work += lines.len() * width.max(4) * depth + count * SETTING_WORK;
-            work += ENTRY_WORK * (table.len() + pairing.groups.len() * depth * width);
             if keeps {
                 pairings.push(pairing);
             } else {
@@ -159,7 +137,8 @@ impl<'a> Pass<'a> {
                     row.copy_from_slice(&scratch);
                 }
             }
-            let lines: Vec<_> = pairing.lines(step).into_iter().map(|[result, left]| [left, result]).collect();
+            let lines: Vec<_> =
+                pairing.lines(step, 0..pairing.lefts.len()).into_iter().map(|[result, left]| [left, result]).collect();
             let [mut of_left, mut of_right] = [left, right].map(|node| vec![Complex64::ZERO; self.tables[node].len()]);
             let (down, across) = (&strided(depth, [width, 1]), &strided(width, [1, depth]));
             let mut turned = vec![Complex64::ZERO; depth * width];

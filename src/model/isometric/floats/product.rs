@@ -43,6 +43,23 @@ impl Product<'_> {
     #[inline(always)]
     fn add_with<S: Simd>(&self, simd: S, out: &mut [f64]) {
         let (wide, mut column) = (S::f64s::LEN / 2, 0);
+        // Lines that lie far apart compete for the same sets of the cache, so a panel that is used often is copied.
+        if self.width >= 64 && self.rows.len() >= 9 {
+            let (terms, mut right): (Vec<_>, _) =
+                ((0..).zip(self.terms).map(|(at, term)| [term[0], at * 2 * wide]).collect(), Vec::new());
+            while column + 2 * wide <= self.width {
+                right.clear();
+                for term in self.terms {
+                    right.extend_from_slice(&self.right[term[1] + column..][..2 * wide]);
+                }
+                Product { terms: &terms, right: &right, ..*self }.panel::<S, S::f64s, 2>(
+                    simd,
+                    0,
+                    &mut out[2 * column..],
+                );
+                column += 2 * wide;
+            }
+        }
         while column + 2 * wide <= self.width {
             self.panel::<S, S::f64s, 2>(simd, column, out);
             column += 2 * wide;
@@ -111,13 +128,15 @@ mod tests {
     #[test]
     fn every_level_and_width_gives_the_plain_product() {
         let matrix = |count: usize| (0..count).map(|k| Complex64::new((k % 7) as f64 - 3.0, (k % 5) as f64)).collect();
-        for (level, width) in crate::number::simd::levels().into_iter().flat_map(|l| (1..16).map(move |w| (l, w))) {
+        for (level, width) in
+            crate::number::simd::levels().into_iter().flat_map(|l| (1..16).chain([77]).map(move |w| (l, w)))
+        {
             let (left, right, mut out): (Vec<_>, Vec<_>, Vec<_>) =
-                (matrix(8 * 3), matrix(3 * width), matrix(8 * width));
+                (matrix(11 * 3), matrix(3 * width), matrix(11 * width));
             let entry = |at: usize| (0..3).map(|k| left[at / width * 3 + k] * right[k * width + at % width]).sum();
             let expected: Vec<Complex64> =
-                (0..8 * width).map(entry).zip(&out).map(|(a, b): (Complex64, _)| a + b).collect();
-            let (rows, terms) = (&strided(8, [width, 3]), &strided(3, [1, width]));
+                (0..11 * width).map(entry).zip(&out).map(|(a, b): (Complex64, _)| a + b).collect();
+            let (rows, terms) = (&strided(11, [width, 3]), &strided(3, [1, width]));
             Product { rows, terms, width, left: &left, right: &right }.add_at(level, &mut out);
             assert_eq!(out, expected);
         }

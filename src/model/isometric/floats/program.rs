@@ -12,6 +12,8 @@ use crate::network::{Graph, Plan};
 const PLANNED_ROWS: usize = 64;
 /// A table is rescaled once it is a product of this many vertices, or of rescaled tables.
 const RESCALE_EVERY: usize = 16;
+/// The entries of a row that is worth keeping in cache.
+const LONG_ROW: usize = 64;
 
 pub(super) struct Program {
     /// The first nodes.
@@ -38,6 +40,8 @@ pub(super) struct Step {
     /// Where each entry of a row is in the product, unless it is in its place.
     pub places: Option<Vec<u32>>,
     pub rescales: bool,
+    /// Whether its rows are long and the next step takes them as they are, so that a few at a time will do.
+    pub is_streamed: bool,
 }
 
 impl Program {
@@ -69,7 +73,7 @@ impl Program {
             factors.push(if total >= RESCALE_EVERY { 1 } else { total });
         }
         // From the last step back, each orders the edges of its operands.
-        let mut steps = Vec::new();
+        let mut steps: Vec<Step> = Vec::new();
         for (at, &[left, right]) in pairs.iter().enumerate().rev() {
             budget.poll()?;
             let wanted = &scopes[count + at];
@@ -77,7 +81,9 @@ impl Program {
             let (terms, made) = (without(&scopes[left], wanted), [&rows[..], &columns].concat());
             let places = (made != *wanted).then(|| places(quiver, &made, wanted));
             let [height, depth, width] = [&rows, &terms, &columns].map(|edges| quiver.volume(edges));
-            steps.push(Step { left, right, height, depth, width, places, rescales: rescales[at] });
+            let feeds_next = steps.last().is_some_and(|next| next.right == count + at && !next.is_streamed);
+            let is_streamed = feeds_next && places.is_none() && !rescales[at] && height * width >= LONG_ROW;
+            steps.push(Step { left, right, height, depth, width, places, rescales: rescales[at], is_streamed });
             (scopes[left], scopes[right]) = ([&rows[..], &terms].concat(), [terms, columns].concat());
         }
         steps.reverse();

@@ -1,0 +1,130 @@
+//! `certensor fit`.
+
+use super::Refusal;
+use super::console::Console;
+use super::workers::Limits;
+use crate::model::Model;
+use crate::model::isometric::{self, Alphabet, Corpus, Progress, Settings, Shape, Unit};
+use crate::report::{Status, fitting};
+use crate::{Error, array};
+use clap::value_parser;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::{fs, io, thread};
+
+#[derive(clap::Args)]
+pub(super) struct Options {
+    /// One sequence on each line. Shorter lines are padded; longer ones are left out, and counted
+    #[arg(value_name = "TEXT")]
+    text: PathBuf,
+    /// The network's shape
+    #[arg(long, value_enum)]
+    shape: ShapeName,
+    /// The symbols in a sequence
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=4096))]
+    length: u32,
+    /// The most values of an inner edge
+    #[arg(long, value_name = "D", value_parser = value_parser!(u32).range(1..=4096))]
+    bond: u32,
+    /// Where to write the model
+    #[arg(long, value_name = "MODEL")]
+    out: PathBuf,
+    /// Chooses the held-out lines, the start and the batches
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    seed: u64,
+    /// Take words as symbols, and not characters
+    #[arg(long)]
+    words: bool,
+    /// Round to exactly isometric fractions, so that the probabilities provably sum to 1
+    #[arg(long)]
+    exact: bool,
+    /// The share of lines kept from training [default: 0.1, or 0 for under 100 lines]
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    holdout: Option<f64>,
+    /// A factor on the work after which training stops unconverged
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0, value_parser = factor)]
+    effort: f64,
+    /// How to write the scores
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum ShapeName {
+    /// A chain
+    #[value(alias = "chain")]
+    Mps,
+    /// A binary tree
+    Tree,
+    /// A tree with disentanglers, trained from the tree
+    Mera,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+fn share(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|share| (0.0..1.0).contains(share)).ok_or("write a number from 0 to below 1, like 0.1")
+}
+
+fn factor(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&factor: &f64| factor > 0.0 && factor.is_finite()).ok_or("write a positive number")
+}
+
+pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
+    let Options { text: path, out, seed, holdout, effort, exact, .. } = options;
+    let unwritable = |error| format!("cannot write {}: {error}", out.display());
+    check_destination(out, path).map_err(unwritable)?;
+    let (budget, length) = (&limits.budget_if_given(), options.length as usize);
+    let text = Corpus::read_text(path, budget)?;
+    let alphabet = Alphabet::of_text(&text, if options.words { Unit::Words } else { Unit::Characters }, length)?;
+    let corpus = &alphabet.corpus(&text, length, budget).map_err(|reason| format!("{}: {reason}", path.display()))?;
+    corpus.omission().inspect(|omission| console.say(&format!("warning: {omission} (see --length)")));
+
+    let shape = [Shape::Chain, Shape::Tree, Shape::Mera][options.shape as usize];
+    let (seed, holdout, effort) = (*seed, *holdout, *effort);
+    let settings = &Settings { shape, bond: options.bond as usize, seed, holdout, effort };
+    let (sender, reports) = mpsc::channel();
+    let alphabet = &alphabet;
+    let work = move || {
+        let report = |progress| sender.send(progress).unwrap_or_default();
+        let fitted = isometric::fit(corpus, alphabet.symbols().len(), settings, budget, &report)?;
+        let file = Model::Network(fitted.network(alphabet.clone(), *exact, budget)?.into()).to_json();
+        Ok::<_, Error>((fitted, file))
+    };
+    let (fitted, file) = thread::scope(|scope| {
+        let training = scope.spawn(|| limits.install(work).map_err(|refusal| refusal.to_string()));
+        show(reports.iter(), console);
+        training.join().expect("panics are caught")
+    })??;
+    array::write_whole(out, file).map_err(unwritable)?;
+    let describe = if matches!(options.format, Format::Json) { fitting::json } else { fitting::text };
+    console.print(&describe(&fitted, settings, alphabet, corpus));
+    Ok(Status::AsStated)
+}
+
+/// Fails now, and not after the training, where the model could not be written.
+fn check_destination(out: &Path, text: &Path) -> io::Result<()> {
+    match fs::canonicalize(out) {
+        Ok(out) if out.is_dir() => Err(io::Error::other("it is a folder")),
+        Ok(out) if fs::canonicalize(text).is_ok_and(|text| text == out) => Err(io::Error::other("it is the text")),
+        Ok(_) => Ok(()),
+        Err(_) => tempfile::tempfile_in(std::path::absolute(out)?.parent().unwrap_or(out)).map(drop),
+    }
+}
+
+/// Moves the bar at each report, and leaves a line for each tenth of the way.
+fn show(reports: impl Iterator<Item = Progress>, console: &Console) {
+    let mut last = None;
+    for progress in reports {
+        let (line, stage) =
+            (fitting::progress(&progress), (progress.shape, progress.start, (progress.share * 10.0) as u8));
+        if last.replace(stage) != Some(stage) {
+            console.say(&line);
+        }
+        console.show_progress(progress.share, line);
+    }
+}

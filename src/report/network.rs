@@ -1,0 +1,158 @@
+//! The findings of `inspect` on a tensor network, as rows of text and as members of a JSON object.
+
+use super::inspection::{enclosed, list};
+use super::json;
+use super::text::counted;
+use crate::inspect::{DIGITS, Tensors};
+use crate::model::isometric::{Alphabet, Dimensions, Isometry, Likelihood};
+use crate::number::{Ball, RealBall};
+use serde_json::{Value, json};
+
+/// The most vertices that get a row each. Of more, only those that fail do.
+const MOST_VERTICES: usize = 32;
+
+/// The symbols, in a phrase.
+pub(super) fn symbols(alphabet: &Alphabet) -> String {
+    let padding = alphabet.padding().map(|mark| format!(", with {mark:?} for padding")).unwrap_or_default();
+    format!("{} {}{padding}", alphabet.symbols().len(), alphabet.unit().name())
+}
+
+/// The rows before the norm.
+pub(super) fn rows(found: &Tensors) -> Vec<(String, String)> {
+    let quiver = &found.quiver;
+    let mut rows = Vec::new();
+    let mut row = |label: &str, value: String| rows.push((label.to_owned(), value));
+    found.alphabet.iter().for_each(|alphabet| row("symbols", symbols(alphabet)));
+    let inner = quiver.edges().len() - quiver.outputs().len() - quiver.inputs().len();
+    let edges = [(quiver.outputs().len(), "output"), (quiver.inputs().len(), "input"), (inner, "inner edge")];
+    row("edges", list(edges.into_iter().map(|(count, noun)| counted(count, noun))));
+    let layers = quiver.layers().map(|layers| {
+        format!("in {}: {}", counted(layers.len(), "layer"), list(layers.iter().map(|layer| layer.len().to_string())))
+    });
+    row("vertices", format!("{}, {}", quiver.vertices().len(), layers.unwrap_or_else(|cycle| format!("and {cycle}"))));
+    let shown = found.verdicts().enumerate().filter(|(_, (_, verdict))| {
+        quiver.vertices().len() <= MOST_VERTICES || matches!(verdict, Isometry::Refuted(_) | Isometry::Undecided(..))
+    });
+    for (at, (name, verdict)) in shown.take(MOST_VERTICES) {
+        let [outputs, inputs] = quiver.matrix(at);
+        row(&format!("  {}", name.escape_debug()), format!("{inputs} -> {outputs}, {}", describe(verdict)));
+    }
+    if let Some(isometry) = &found.isometry {
+        let named = |(name, verdict)| format!("{} at vertex {name:?}", describe(verdict));
+        row(
+            "isometry",
+            match (isometry, worst(found)) {
+                (Err(reason), _) => format!("undecided: {reason}"),
+                (_, Some(worst @ (_, Isometry::Rounded(_)))) => {
+                    format!("bounded at every vertex; the worst is {}", named(worst))
+                }
+                (_, Some(worst @ (_, Isometry::Refuted(_) | Isometry::Undecided(..)))) => named(worst),
+                _ => "proved at every vertex".into(),
+            },
+        );
+        let Dimensions { parameters, moduli } = quiver.dimensions();
+        row("dimension", format!("{parameters} real, and {moduli} without gauge freedom"));
+    }
+    found
+        .value
+        .iter()
+        .for_each(|value| row("value", value.as_ref().map_or_else(|why| format!("undecided: {why}"), enclosed)));
+    rows
+}
+
+/// The rows after the norm.
+pub(super) fn data_rows(found: &Tensors) -> Vec<(String, String)> {
+    let Some((corpus, likelihood)) = &found.data else { return Vec::new() };
+    let omission = corpus.omission().map(|omission| format!("; {omission}")).unwrap_or_default();
+    let data = format!("{}, {} distinct{omission}", counted(corpus.lines.len(), "line"), corpus.distinct().len());
+    let number = |ball: &RealBall| Ball::real(ball.clone()).decimal(DIGITS);
+    let [log_likelihood, divergence] = match likelihood {
+        Ok(Likelihood::Finite { total, mean, divergence }) => {
+            [format!("{} nats a line, {} in all", number(mean), number(total)), format!("{} nats", number(divergence))]
+        }
+        Ok(Likelihood::Impossible { count, line, text }) => {
+            let others = if *count > 1 { format!(", as {} do in all", counted(*count, "line")) } else { String::new() };
+            [format!("-infinity: line {line}, {text:?}, has probability zero{others}"), "infinity".into()]
+        }
+        Err(reason) => [format!("undecided: {reason}"), "undecided".into()],
+    };
+    vec![("data".into(), data), ("log-likelihood".into(), log_likelihood), ("KL divergence".into(), divergence)]
+}
+
+/// The vertex that is furthest from being proved an isometry.
+fn worst(found: &Tensors) -> Option<(&str, &Isometry)> {
+    let rank = |verdict: &Isometry| match verdict {
+        Isometry::Proved => 0,
+        Isometry::Rounded(_) => 1,
+        Isometry::Undecided(..) => 2,
+        Isometry::Refuted(_) => 3,
+    };
+    // The bits of positive doubles are in their order.
+    found.verdicts().max_by_key(|(_, verdict)| (rank(verdict), verdict.defect().bounds_f64().1.to_bits()))
+}
+
+fn word(verdict: &Isometry) -> &'static str {
+    match verdict {
+        Isometry::Proved => "proved",
+        Isometry::Rounded(_) => "bounded",
+        Isometry::Refuted(_) => "refuted",
+        Isometry::Undecided(..) => "undecided",
+    }
+}
+
+fn describe(verdict: &Isometry) -> String {
+    let defect = Ball::real(verdict.defect()).decimal(2);
+    match verdict {
+        Isometry::Proved => "proved an isometry".into(),
+        Isometry::Rounded(_) => format!("a defect of {defect}"),
+        Isometry::Refuted(_) => format!("refuted: not an isometry, with a defect of {defect}"),
+        Isometry::Undecided(_, reason) => format!("undecided ({reason}), with a defect of {defect}"),
+    }
+}
+
+/// The kind, and the members that are particular to it.
+pub(super) fn members(found: &Tensors) -> (&'static str, Vec<(&'static str, Value)>) {
+    let quiver = &found.quiver;
+    let real = |ball: &RealBall| {
+        let part = Ball::real(ball.clone()).decimal(DIGITS).re;
+        json!({"mid": part.mid, "rad": part.rad})
+    };
+    let names = |vertices: &Vec<usize>| vertices.iter().map(|&at| &quiver.vertices()[at].name[..]).collect::<Value>();
+    let mut vertices: Vec<Value> = quiver
+        .vertices()
+        .iter()
+        .enumerate()
+        .map(|(at, vertex)| json!({"name": vertex.name, "shape": quiver.shape(at)}))
+        .collect();
+    for (vertex, (_, verdict)) in vertices.iter_mut().zip(found.verdicts()) {
+        (vertex["isometry"], vertex["defect"]) = (json!(word(verdict)), real(&verdict.defect()));
+    }
+    let mut members = vec![
+        ("outputs", json!(quiver.sizes(quiver.outputs()))),
+        ("inputs", json!(quiver.sizes(quiver.inputs()))),
+        ("symbols", json!(found.alphabet.as_ref().map(Alphabet::symbols))),
+        ("layers", json!(quiver.layers().ok().map(|layers| layers.iter().map(names).collect::<Value>()))),
+        ("vertices", vertices.into()),
+    ];
+    if found.isometry.is_some() {
+        let Dimensions { parameters, moduli } = quiver.dimensions();
+        members.push(("isometry", json!(worst(found).map_or("undecided", |worst| word(worst.1)))));
+        members.push(("dimension", json!({"parameters": parameters, "moduli": moduli})));
+    }
+    if let Some(value) = &found.value {
+        let number = value.as_ref().ok().and_then(|value| serde_json::from_str(&json::number(value, DIGITS)).ok());
+        members.push(("value", number.unwrap_or_default()));
+    }
+    if let Some((corpus, likelihood)) = &found.data {
+        let mut data = match likelihood {
+            Ok(Likelihood::Finite { total, mean, divergence }) => {
+                json!({"impossible": 0, "log_likelihood": real(total), "mean_log_likelihood": real(mean), "kl_divergence": real(divergence)})
+            }
+            Ok(Likelihood::Impossible { count, line, .. }) => json!({"impossible": count, "first_impossible": line}),
+            Err(reason) => json!({"reason": reason}),
+        };
+        (data["lines"], data["too_long"]) = (json!(corpus.lines.len()), json!(corpus.too_long.len()));
+        members.push(("data", data));
+    }
+    (if found.isometry.is_some() { "isometric" } else { "network" }, members)
+}
