@@ -154,7 +154,7 @@ WORKLOADS = [
             same_entries,
             kernel=True,
         )
-        for name, length in [("W6", 8), ("W6m", 64), ("W6l", 256)]
+        for name, length in [("W6", 8), ("W6l", 64)]
     ),
 ]
 

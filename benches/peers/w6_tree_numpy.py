@@ -21,7 +21,9 @@ def tensor(vertex, rows, columns):
 
 # Vertices are numbered from the top down, and from right to left.
 pairs = [tensor(LENGTH - 2 - k, SYMBOLS**2, BOND) for k in range(LENGTH // 2)]
-inner = [tensor(vertex, BOND**2, BOND if vertex else 1).reshape(BOND, -1) for vertex in reversed(range(LENGTH // 2 - 1))]
+inner = [
+    tensor(vertex, BOND**2, BOND if vertex else 1).reshape(BOND, -1) for vertex in reversed(range(LENGTH // 2 - 1))
+]
 sequences = (scrambled(np.arange(ROWS * LENGTH)) % SYMBOLS).reshape(ROWS, LENGTH)
 amplitudes = np.empty(ROWS, complex)
 

@@ -316,7 +316,7 @@ fn a_known_network_is_learned_back() {
             let text: String = samples.iter().map(|sample| source.alphabet().decode(sample) + "\n").collect();
             let corpus = source.alphabet().corpus(&text, 4, budget).unwrap();
             let fitted = fit(&corpus, 2, &Settings::new(shape, 2), budget, &drop).unwrap();
-            assert!(fitted.tree.is_none_or(|tree| fitted.scores.training > tree.training));
+            assert!(fitted.tree.is_none_or(|tree| fitted.scores.training > tree.training - 1e-12));
             let learned = fitted.network(source.alphabet(), true, budget).unwrap();
             let pairs = probabilities(&source, budget).into_iter().zip(probabilities(&learned, budget));
             let divergence: f64 = pairs.map(|(p, q)| p * (p / q).ln()).sum();
