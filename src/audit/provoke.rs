@@ -2,6 +2,7 @@
 
 use super::shallow::Shallow;
 use super::{Rows, State};
+use crate::number::scramble::{STEP, scramble};
 use num_complex::Complex64;
 use rustc_hash::FxHashSet;
 use std::f64::consts::{FRAC_PI_2, LN_2};
@@ -19,10 +20,9 @@ pub(super) struct Draw(u64);
 
 impl Draw {
     pub fn below(&mut self, count: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-        ((mixed ^ mixed >> 31) % count as u64) as usize
+        let mixed = scramble(self.0);
+        self.0 = self.0.wrapping_add(STEP);
+        (mixed % count as u64) as usize
     }
 
     /// From -1 to 1.

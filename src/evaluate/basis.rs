@@ -4,13 +4,15 @@
 use super::Evaluator;
 use crate::budget::Stop;
 use crate::number::Rational;
-use crate::term::{Node, Relation, Term, Var};
+use crate::spectrum::Pattern;
+use crate::term::{Fold, Node, Relation, Term, Var};
 use rustc_hash::FxHashMap;
+use std::time::Duration;
 
 /// The most assignments that are evaluated together.
 const LEAF: u128 = 256;
-/// The most states of a basis.
-const MAX_STATES: usize = 1 << 26;
+/// The time for counting the states of a large space before they are listed.
+const COUNTING: Duration = Duration::from_secs(1);
 
 /// The least and the greatest value, if they are known.
 type Bounds = Option<[Rational; 2]>;
@@ -75,6 +77,18 @@ fn may_hold(steps: &[Step], digits: &[usize]) -> bool {
 impl Evaluator<'_> {
     /// For each of `sites`, its value in each assignment at which `guard` holds, in order; `None` if one is in doubt.
     pub fn states(&mut self, guard: Term, sites: &[Var]) -> Result<Option<Vec<Vec<u16>>>, Stop> {
+        if self.terms.count(sites) > Pattern::MAX_SIDE as u128 {
+            let budget = self.numbers.budget.lasting(COUNTING.min(self.numbers.budget.remaining()));
+            let (guard, most) = (self.terms.with_fresh_binders(guard), self.terms.natural(Pattern::MAX_SIDE));
+            let fresh = self.terms.fresh_like(sites);
+            let guard = self.terms.rename(guard, sites, &fresh);
+            let count = self.terms.fold(Fold::Sum, &fresh, guard);
+            let is_large = self.terms.compare(Relation::Less, most, count);
+            let is_large = Evaluator::new(self.terms, self.numbers.effort, &budget).value(is_large);
+            if is_large.is_ok_and(|is_large| is_large.truth() == Some(true)) {
+                return Err(Pattern::too_large());
+            }
+        }
         let mut steps = Vec::new();
         self.add_step(guard, sites, &mut steps, &mut FxHashMap::default())?;
         let sizes: Vec<usize> = sites.iter().map(|&site| self.terms.size(site)).collect();
@@ -99,8 +113,8 @@ impl Evaluator<'_> {
             }
             let count = states.first().map_or(0, Vec::len);
             self.numbers.budget.allow((count * (4 * sites.len() + 64)) as u128)?;
-            if count > MAX_STATES {
-                return Err(Stop::Limit("the basis of an operator has more than 2^26 states".into()));
+            if count > Pattern::MAX_SIDE {
+                return Err(Pattern::too_large());
             }
             let Some(place) = (0..digits.len()).rfind(|&place| digits[place] + 1 < sizes[place]) else {
                 return Ok(Some(states));
@@ -137,7 +151,7 @@ impl Evaluator<'_> {
                 Node::Compare(relation, a, b) => Step::Compare(*relation, step(a)?, step(b)?),
                 Node::Not(inner) => Step::Not(step(inner)?),
                 Node::If(condition, a, b) => Step::If(step(condition)?, step(a)?, step(b)?),
-                Node::Fold(crate::term::Fold::All, ..) => Step::Fixed(truth(true, true)),
+                Node::Fold(Fold::All, ..) => Step::Fixed(truth(true, true)),
                 _ => Step::Fixed(None),
             }
         };

@@ -5,7 +5,7 @@
 
 use super::eigenvalue::Problem;
 use super::{Evaluator, Numbers, Scalar, within_limits};
-use crate::budget::{Budget, Stop};
+use crate::budget::Stop;
 use crate::linalg::{self, Field, Matrix};
 use crate::number::{Ball, Cyclotomic, Function, Rational, Ring};
 use crate::spectrum::{Block, fraction_in};
@@ -89,7 +89,7 @@ impl Evaluator<'_> {
         let is_possible =
             |energy: &Scalar| !matches!(energy, Scalar::Ball(_)) && self.numbers.ball(energy).re().overlaps(&ball);
         // An exact form must not take the time that enclosures need.
-        let budget = Budget::new(self.numbers.budget.remaining() / 3, self.numbers.budget.memory());
+        let budget = self.numbers.budget.lasting(self.numbers.budget.remaining() / 3);
         let numbers = Numbers::new(self.numbers.effort, &budget);
         for energy in candidates.into_iter().filter(is_possible).take(3) {
             if let Ok(Some(level)) = confirmed(problem, energy, wants_vector, &numbers) {

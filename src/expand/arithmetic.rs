@@ -1,5 +1,6 @@
 //! The binary operators and the functions of one number, with what each requires.
 
+use super::assembly::Assembly;
 use super::{Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::Function;
 use crate::syntax::{Expr, Operator, Span};
@@ -108,7 +109,8 @@ impl<'p> Expander<'p> {
                 _ => error_with_help(span, message, "write `A + c*eye(n)`, or a comprehension to add it to each entry"),
             };
         };
-        Ok(Value::from_array(self.zip(&arrays, Terms::add)?))
+        let sum = self.zip(&arrays, Terms::add)?;
+        Ok(Value::from_array(self.assembled(sum, || Assembly::Sum(arrays))))
     }
 
     /// A number or an array times a number.
@@ -119,7 +121,12 @@ impl<'p> Expander<'p> {
         if !matches!(value, Value::Array(_)) {
             value.number(span)?;
         }
-        self.transformed(value, |terms, entry| terms.mul(&[factor, entry]))
+        Ok(match (self.transformed(value, |terms, entry| terms.mul(&[factor, entry]))?, value) {
+            (Value::Array(multiple), Value::Array(array)) => {
+                Value::Array(self.assembled(multiple, || Assembly::Multiple(factor, array.clone())))
+            }
+            (multiple, _) => multiple,
+        })
     }
 
     fn power(&mut self, base: Term, exponent: Term, span: Span) -> Expanded<Term> {

@@ -4,7 +4,7 @@ use super::domain::Domain;
 use super::{Array, Expanded, Expander, Halt, Origin, Slot, Value, error, error_with_help};
 use crate::budget::Stop;
 use crate::evaluate::{Effort, Evaluator};
-use crate::syntax::{Clause, Span};
+use crate::syntax::{Clause, Expr, Span};
 use crate::term::{Node, Sparse, Term, Var};
 use std::rc::Rc;
 
@@ -36,7 +36,7 @@ impl<'p> Expander<'p> {
         &mut self,
         clauses: &'p [Clause],
         draft: &mut Draft,
-        body: &'p crate::syntax::Expr,
+        body: &'p Expr,
     ) -> Expanded<Option<Value>> {
         let Some((clause, rest)) = clauses.split_first() else { return self.expand(body).map(Some) };
         match clause {
@@ -53,21 +53,8 @@ impl<'p> Expander<'p> {
                 let value = self.expand(expr)?;
                 let domain = self.finite_domain(&value, expr.span)?;
                 let state = self.add_sites(&domain, draft, expr.span)?;
-                let values = match (&names[..], state) {
-                    ([_], state) => vec![state],
-                    (_, Value::Array(array)) if array.shape()[0] == names.len() => {
-                        self.elements(&Domain::Rows(array), expr.span)?
-                    }
-                    (_, other) => {
-                        let (count, found) = (names.len(), other.describe());
-                        return error(expr.span, format!("{count} names cannot unpack an element that is {found}"));
-                    }
-                };
-                self.slots.extend(names.iter().zip(values).map(|(name, value)| Slot {
-                    name,
-                    value,
-                    origin: Origin::For,
-                }));
+                let values = self.unpacked(state, names.len(), expr.span)?;
+                self.bind_names(names, values);
             }
         }
         self.under_sites(rest, draft, body)
@@ -79,7 +66,7 @@ impl<'p> Expander<'p> {
         guard: Term,
         rest: &'p [Clause],
         draft: &mut Draft,
-        body: &'p crate::syntax::Expr,
+        body: &'p Expr,
     ) -> Expanded<Option<Value>> {
         if guard == Term::ZERO {
             return Ok(None);

@@ -1,6 +1,7 @@
 //! The built-in functions of values.
 
 use super::array::{Cut, Place, counted, size};
+use super::assembly::Assembly;
 use super::domain::Domain;
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::{Function, Rational};
@@ -81,10 +82,16 @@ impl<'p> Expander<'p> {
                 let diagonal = self.main_diagonal(first.square(first_span)?)?;
                 Value::Number(self.fold_entries(Fold::Sum, &diagonal))
             }
-            Builtin::Transpose => Value::Array(self.transpose(first.array(first_span)?)?),
+            Builtin::Transpose => {
+                let array = first.array(first_span)?;
+                let transposed = self.transpose(array)?;
+                Value::Array(self.assembled(transposed, || Assembly::Transpose(array.clone())))
+            }
             Builtin::Dagger => {
-                let transposed = self.transpose(first.array(first_span)?)?;
-                Value::Array(self.map(&transposed, |terms, entry| terms.apply(Function::Conj, entry))?)
+                let array = first.array(first_span)?;
+                let transposed = self.transpose(array)?;
+                let adjoint = self.map(&transposed, |terms, entry| terms.apply(Function::Conj, entry))?;
+                Value::Array(self.assembled(adjoint, || Assembly::Adjoint(array.clone())))
             }
             Builtin::Eye => {
                 let side = self.count(number(0)?, first_span, "the size of a matrix")?;

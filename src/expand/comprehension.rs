@@ -209,20 +209,29 @@ impl<'p> Expander<'p> {
             (names, Domain::Power(base, count)) if names.len() == *count => {
                 names.iter().map(|name| self.element(base, digits, name, each.span)).collect::<Expanded<_>>()?
             }
-            (names, domain) => match self.element(domain, digits, "", each.span)? {
-                Value::Array(array) if array.shape()[0] == names.len() => {
-                    self.elements(&Domain::Rows(array), each.span)?
-                }
-                other => {
-                    let (count, found) = (names.len(), other.describe());
-                    let message = format!("{count} names cannot unpack an element that is {found}");
-                    let help = format!("to let each name run over the domain, write it as `D^{count}`");
-                    return error_with_help(each.span, message, help);
-                }
-            },
+            (names, domain) => {
+                let element = self.element(domain, digits, "", each.span)?;
+                self.unpacked(element, names.len(), each.span)?
+            }
         };
-        self.slots.extend(each.names.iter().zip(values).map(|(name, value)| Slot { name, value, origin: Origin::For }));
+        self.bind_names(each.names, values);
         Ok(())
+    }
+
+    pub(super) fn bind_names(&mut self, names: &'p [String], values: Vec<Value>) {
+        self.slots.extend(names.iter().zip(values).map(|(name, value)| Slot { name, value, origin: Origin::For }));
+    }
+
+    /// The values that `count` names take from one element.
+    pub(super) fn unpacked(&mut self, element: Value, count: usize, span: Span) -> Expanded<Vec<Value>> {
+        match element {
+            _ if count == 1 => Ok(vec![element]),
+            Value::Array(array) if array.shape()[0] == count => self.elements(&Domain::Rows(array), span),
+            other => {
+                let message = format!("{count} names cannot unpack an element that is {}", other.describe());
+                error_with_help(span, message, format!("to let each name run over the domain, write it as `D^{count}`"))
+            }
+        }
     }
 
     /// Asks for a loop to be unrolled if its counter would pick among spins: that would hide which spins meet.

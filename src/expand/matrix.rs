@@ -1,6 +1,7 @@
 //! Products of arrays. Each is a sum over bond variables, unless it is small enough to write out.
 
 use super::array::{Axes, Place, counted, size};
+use super::assembly::Assembly;
 use super::{Array, Expanded, Expander, Value, error, error_with_help};
 use crate::budget::Stop;
 use crate::syntax::{Expr, Span};
@@ -13,7 +14,8 @@ const WRITTEN_OUT: usize = 1 << 13;
 
 impl<'p> Expander<'p> {
     pub(super) fn identity(&mut self, side: usize, scale: Term) -> Expanded<Array> {
-        self.diagonal(side, |_, _| scale)
+        let identity = self.diagonal(side, |_, _| scale)?;
+        Ok(self.assembled(identity, || Assembly::Identity(scale)))
     }
 
     /// The square matrix with `entry` of each position on its diagonal.
@@ -161,7 +163,8 @@ impl<'p> Expander<'p> {
         }
         let product = self.terms.mul(&factors);
         let entry = self.terms.fold(Fold::Sum, &bonds, product);
-        Array::from_formula(&self.terms, outer, entry)
+        let product = Array::from_formula(&self.terms, outer, entry);
+        self.assembled(product, || Assembly::Product(chain.to_vec()))
     }
 
     /// `prod` of matrices.
@@ -249,7 +252,8 @@ impl<'p> Expander<'p> {
         }
         let entry = self.terms.mul(&entries);
         let product = Array::from_formula(&self.terms, axes, entry);
-        Ok(Value::from_array(self.listed_if_small(product, &arrays)?))
+        let product = self.listed_if_small(product, &arrays)?;
+        Ok(Value::from_array(self.assembled(product, || Assembly::Kron(arrays))))
     }
 
     /// Lists a small result of listed operands, so that what follows is written out too.

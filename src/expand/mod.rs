@@ -5,6 +5,7 @@
 
 mod arithmetic;
 mod array;
+mod assembly;
 mod basis;
 mod builtin;
 mod comparison;
@@ -147,6 +148,7 @@ pub struct Expander<'p> {
     sketch: Option<Sketch>,
     /// The sites of each operator's basis, in the order of the terms' store.
     bases: Vec<std::rc::Rc<basis::Basis>>,
+    assemblies: FxHashMap<Array, assembly::Assembly>,
 }
 
 impl<'p> Expander<'p> {
@@ -174,6 +176,7 @@ impl<'p> Expander<'p> {
             survey: None,
             sketch: None,
             bases: Vec::new(),
+            assemblies: FxHashMap::default(),
         }
     }
 

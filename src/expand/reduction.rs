@@ -1,6 +1,7 @@
 //! `sum`, `prod` and their like, and the arrays that comprehensions build.
 
 use super::array::{Cut, Place};
+use super::assembly::Assembly;
 use super::comprehension::{Piece, Purpose};
 use super::domain::Domain;
 use super::{Array, Expanded, Expander, Halt, Need, Value, error, error_with_help};
@@ -198,7 +199,10 @@ impl<'p> Expander<'p> {
         }
         parts[0] = self.transformed(model, |_, _| Term::ZERO)?;
         match self.aligned(&parts)? {
-            Some(arrays) => Ok(Value::from_array(self.zip(&arrays, Terms::add)?)),
+            Some(arrays) => {
+                let sum = self.zip(&arrays, Terms::add)?;
+                Ok(Value::from_array(self.assembled(sum, || Assembly::Sum(arrays[1..].to_vec()))))
+            }
             None => error(span, format!("the terms of this sum differ in shape: one is {}", model.describe())),
         }
     }

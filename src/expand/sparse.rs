@@ -74,11 +74,21 @@ impl Builder {
 
 /// A multiple of a sparse matrix or its transpose, perhaps conjugated; or with no matrix, of the identity.
 #[derive(Clone, Copy)]
-struct Part {
-    scale: Term,
-    matrix: Option<Term>,
-    is_transposed: bool,
-    is_conjugated: bool,
+pub(super) struct Part {
+    pub scale: Term,
+    pub matrix: Option<Term>,
+    pub is_transposed: bool,
+    pub is_conjugated: bool,
+}
+
+impl Part {
+    pub fn identity(scale: Term) -> Part {
+        Part { scale, matrix: None, is_transposed: false, is_conjugated: false }
+    }
+
+    pub fn of(matrix: Term) -> Part {
+        Part { matrix: Some(matrix), ..Part::identity(Term::ONE) }
+    }
 }
 
 impl Expander<'_> {
@@ -98,14 +108,19 @@ impl Expander<'_> {
         }
         let (axes, entry) = self.open(array);
         let ends = [self.terms.position(&axes[0]), self.terms.position(&axes[1])];
-        let Some(parts) = self.parts_of(entry, ends, side) else { return Ok(None) };
-        let bases: Vec<_> = parts.iter().filter_map(|part| Some(self.terms.sparse_parts(part.matrix?).2)).collect();
-        let Some(&basis) = bases.first() else { return Ok(None) };
-        if let [Part { scale: Term::ONE, matrix, is_transposed: false, is_conjugated: false }] = parts[..] {
+        let parts = self.parts_of(entry, ends, side).filter(|parts| parts.iter().any(|part| part.matrix.is_some()));
+        parts.map(|parts| self.combined(&parts, side, span)).transpose()
+    }
+
+    /// The sum of some parts. It has a basis if its matrices share one.
+    pub(super) fn combined(&mut self, parts: &[Part], side: usize, span: Span) -> Expanded<Term> {
+        if let [Part { scale: Term::ONE, matrix: Some(matrix), is_transposed: false, is_conjugated: false }] = *parts {
             return Ok(matrix);
         }
+        let mut bases: Vec<_> = parts.iter().filter_map(|part| Some(self.terms.sparse_parts(part.matrix?).2)).collect();
+        bases.dedup();
         let mut addends = Vec::new();
-        for Part { scale, matrix, is_transposed, is_conjugated } in parts {
+        for &Part { scale, matrix, is_transposed, is_conjugated } in parts {
             self.insist_on_values(&[scale], span)?;
             let Some((pattern, values, _)) = matrix.map(|matrix| self.terms.sparse_parts(matrix)) else {
                 addends.push((None, vec![scale]));
@@ -127,10 +142,10 @@ impl Expander<'_> {
             }
             builder.end_row(self)?;
         }
-        Ok(Some(self.built(builder, basis.filter(|_| bases.iter().all(|other| *other == basis)))))
+        Ok(self.built(builder, if let [basis] = bases[..] { basis } else { None }))
     }
 
-    fn built(&mut self, builder: Builder, basis: Option<u32>) -> Term {
+    pub(super) fn built(&mut self, builder: Builder, basis: Option<u32>) -> Term {
         let (pattern, values) = builder.finish();
         self.terms.sparse_matrix(pattern, &values, basis)
     }
@@ -142,15 +157,18 @@ impl Expander<'_> {
             1 => matches!(this.terms.node(term), Node::Sparse(Sparse::Entry, _)),
             _ => this.terms.free(term).iter().any(|variable| own.contains(variable)),
         };
-        let (mirrored, plain) =
-            ([ends[1], ends[0]], Part { scale: entry, matrix: None, is_transposed: false, is_conjugated: false });
+        let (mirrored, plain) = ([ends[1], ends[0]], Part::identity(entry));
         match self.terms.node(entry).clone() {
             Node::Sparse(Sparse::Entry, at) if at[1..] == ends || at[1..] == mirrored => {
-                let part = Part { scale: Term::ONE, matrix: Some(at[0]), is_transposed: at[1..] != ends, ..plain };
+                let part = Part { is_transposed: at[1..] != ends, ..Part::of(at[0]) };
                 (self.terms.sparse_parts(at[0]).0.side() == side).then(|| vec![part])
             }
             Node::Compare(Relation::Equal, a, b) if [a, b] == ends || [a, b] == mirrored => {
-                Some(vec![Part { scale: Term::ONE, ..plain }])
+                Some(vec![Part::identity(Term::ONE)])
+            }
+            Node::If(condition, scale, Term::ZERO) if side > 1 && !varies(self, scale) => {
+                let is_diagonal = matches!(self.parts_of(condition, ends, side)?[..], [Part { matrix: None, .. }]);
+                is_diagonal.then(|| vec![Part::identity(scale)])
             }
             Node::Add(items) => {
                 Some(items.iter().map(|&item| self.parts_of(item, ends, side)).collect::<Option<Vec<_>>>()?.concat())
@@ -185,7 +203,12 @@ impl Expander<'_> {
             return Ok(matrix);
         }
         let (side, mut builder) = (array.shape()[0], Builder::default());
-        self.budget.allow(side as u128 * 64)?;
+        if side > Pattern::MAX_SIDE {
+            return Err(Pattern::too_large().into());
+        }
+        if let Some(matrix) = self.reassembled(array, span)? {
+            return Ok(matrix);
+        }
         let operand = self.operand(array);
         self.insist_on_values(&[operand], span)?;
         let Node::Matrix(rows, columns, entry) = self.terms.node(operand).clone() else { unreachable!("it is one") };
@@ -230,7 +253,7 @@ impl Expander<'_> {
         })
     }
 
-    fn product_of_sparse(&mut self, a: Term, b: Term) -> Expanded<Term> {
+    pub(super) fn product_of_sparse(&mut self, a: Term, b: Term) -> Expanded<Term> {
         let ((left, a, a_basis), (right, b, b_basis)) = (self.terms.sparse_parts(a), self.terms.sparse_parts(b));
         let mut builder = Builder::default();
         for row in left.rows() {

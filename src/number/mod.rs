@@ -16,6 +16,8 @@ pub mod primes;
 pub(crate) mod rational;
 pub use rational::Rational;
 
+pub(crate) mod scramble;
+
 mod ring;
 pub use ring::Ring;
 

@@ -12,6 +12,9 @@ const NEAR: f64 = 1e-7;
 /// The most eigenvalues that are refined together, and the most products of balls in making their vectors orthogonal.
 const MAX_CLUSTER: usize = 64;
 const MAX_CLUSTER_WORK: usize = 1 << 23;
+/// Each step of refinement gains only some 40 bits, so it stops at this precision unless there are few rows.
+const MAX_PRECISION: u32 = 1 << 15;
+const FEW_ROWS: usize = 4;
 /// The bits that a guess has without refinement.
 const GUESS_BITS: u32 = 40;
 
@@ -96,12 +99,21 @@ impl Block {
         if precision <= self.precision {
             return Ok(());
         }
+        if precision > MAX_PRECISION && self.sector.pattern.side() > FEW_ROWS {
+            return Err(Stop::Limit(format!("eigenvalues are refined to {MAX_PRECISION} bits at most")));
+        }
         self.estimate(entries, budget)?;
         let (floats, balls) = Block::floats(&self.sector, self.scale, entries, precision, budget);
         let (lowest, guess) = self.guess.as_ref().expect("it is set");
         let is_first = self.cluster.is_none();
         if is_first {
-            let (guesses, beyond) = isolate(&floats, &self.sector, *lowest, guess)?;
+            // A crowded spectrum must leave time for a bound that needs no gap.
+            let share = budget.lasting(budget.remaining() / 2);
+            let hurried = Block::floats(&self.sector, self.scale, entries, precision, &share).0;
+            let (guesses, beyond) = match isolate(&hurried, &self.sector, *lowest, guess) {
+                Err(Stop::Time) => budget.poll().map(|()| (vec![guess.clone()], None))?,
+                found => found?,
+            };
             (self.cluster, self.beyond) = (Some(Cluster::new(guesses)), beyond);
         }
         let cluster = self.cluster.as_mut().expect("it is set");
@@ -156,7 +168,9 @@ impl Block {
     pub fn obstacle(&self) -> Option<String> {
         let side = self.sector.pattern.side();
         (side > 1 && self.isolated().is_none()).then(|| match side {
-            ..=MAX_DENSE => format!("no gap was proved above the lowest levels of a block of {side} real dimensions"),
+            ..=MAX_DENSE => {
+                format!("the lowest levels of a block of {side} real dimensions are too crowded to set apart")
+            }
             _ if self.sector.has_negative_hops => format!("no gap was proved in a block of {side} dimensions"),
             _ => format!(
                 "a block has over {MAX_DENSE} real dimensions, and no change of signs makes its hopping negative"

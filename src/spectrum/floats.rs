@@ -3,9 +3,9 @@
 //! Nothing here is trusted.
 
 use super::pattern::{Cell, Pattern};
-use super::scramble;
 use crate::budget::{Budget, Stop};
 use crate::number::RealBall;
+use crate::number::scramble::scramble;
 
 /// Adding so many times the projector on an eigenvector lifts it above the whole spectrum.
 pub(super) const LIFT: f64 = 3.0;

@@ -12,6 +12,8 @@ mod fractions;
 mod pattern;
 mod sector;
 mod symmetry;
+#[cfg(test)]
+mod tests;
 
 pub use block::Block;
 pub use fractions::fraction_in;
@@ -85,12 +87,4 @@ impl Spectrum {
         self.blocks.retain(|block| !is_above(block, &least));
         Ok(())
     }
-}
-
-/// SplitMix64's mixing: a bijection whose results look irregular.
-fn scramble(seed: u64) -> u64 {
-    let seed = seed.wrapping_add(0x9E37_79B9_7F4A_7C15);
-    let mixed = (seed ^ seed >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-    let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
-    mixed ^ mixed >> 31
 }

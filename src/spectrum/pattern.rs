@@ -1,5 +1,7 @@
 //! Where the entries of a square sparse matrix lie.
 
+use crate::budget::Stop;
+
 /// One entry of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cell {
@@ -17,6 +19,14 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// The most rows.
+    pub const MAX_SIDE: usize = 1 << 24;
+
+    /// What is said of a matrix with more.
+    pub fn too_large() -> Stop {
+        Stop::Limit("an operator has more than 2^24 states".into())
+    }
+
     /// Adds a row.
     pub fn push_row(&mut self, cells: impl IntoIterator<Item = Cell>) {
         self.cells.extend(cells);

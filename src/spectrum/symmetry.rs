@@ -5,8 +5,8 @@
 //! of any group of symmetries make one such partition, and the coarsest is at least as coarse.
 
 use super::pattern::{Cell, Numbering, Pattern};
-use super::scramble;
 use crate::budget::{Budget, Stop};
+use crate::number::scramble::scramble;
 
 /// The search is given up after visiting so many cells: a long path would take a round for each of its rows.
 const MAX_WORK: usize = 1 << 28;

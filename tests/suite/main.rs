@@ -6,6 +6,7 @@ mod bad_input;
 mod commands;
 mod differential;
 mod generator;
+mod hamiltonians;
 mod index;
 mod inspect;
 mod isometric;
