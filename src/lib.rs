@@ -43,6 +43,8 @@ pub mod audit;
 pub mod inspect;
 
 #[doc(hidden)]
+pub mod convert;
+
 pub mod report;
 
 mod api;

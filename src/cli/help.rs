@@ -24,6 +24,10 @@ const EXAMPLES: &[(&str, &str)] = &[
     ),
     ("Describe a NetKet machine, and draw it", "inspect rbm.mpack --svg rbm.svg"),
     ("Describe a ring of one tensor, for a script", "inspect tensor.npy --sites 12 --format json"),
+    ("Make an exact RBM of a ring of one tensor", "convert tensor.npy --sites 12 --to rbm --out rbm.json"),
+    ("Follow the paper's route", "convert mps.npz --to rbm --method paper --epsilon 1e-9 --out rbm.json"),
+    ("Make an MPS of a short-ranged RBM, with its ranks", "convert rbm.json --to mps --out mps.json"),
+    ("Define amplitude(s) for `eval` and for claims", "convert rbm.json --to claims --out rbm.claims"),
     ("Certify a language model, and score lines that it has not seen", "inspect words.json --data test.txt"),
     ("Learn a chain from a list of words", "fit words.txt --shape mps --length 8 --bond 16 --out words.json"),
     (

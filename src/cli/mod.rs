@@ -3,6 +3,7 @@
 mod audit;
 mod check;
 mod console;
+mod convert;
 mod eval;
 mod fit;
 mod help;
@@ -41,6 +42,8 @@ enum Command {
     Audit(Box<audit::Options>),
     /// Print a model's sizes, ranks and certified norm, and draw it
     Inspect(inspect::Options),
+    /// Write a model as an RBM, an MPS or claims, certified against its source
+    Convert(convert::Options),
     /// Write a first claims file and a recipe for CI
     Init(init::Options),
     /// Print a script that completes commands in a shell
@@ -71,6 +74,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
         Command::Eval(options) => eval::run(&options, &limits, &console),
         Command::Audit(options) => audit::run(&options, &words, &limits, &console),
         Command::Inspect(options) => inspect::run(options, &limits, &console),
+        Command::Convert(options) => convert::run(&options, &limits, &console),
         Command::Init(options) => init::run(&options, &console),
         Command::Completions(options) => help::completions(&options, &console),
         Command::Fit(options) => fit::run(&options, &limits, &console),

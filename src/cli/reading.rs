@@ -6,7 +6,7 @@ use crate::model::{self, Layout, Loaded, Quantity};
 use crate::number::Rational;
 use std::path::{Path, PathBuf};
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Conventions of a model [default: those of its library]")]
 pub(super) struct Reading {
     /// Each hidden spin gives 2 cosh, and not cosh

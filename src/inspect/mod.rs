@@ -17,7 +17,7 @@ use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
 use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero};
 use crate::number::Rational;
 use crate::syntax::Program;
-use rank::Ranks;
+pub(crate) use rank::Ranks;
 
 /// The significant digits of a norm.
 pub const DIGITS: u32 = 12;
@@ -151,7 +151,7 @@ fn chain(mps: &Mps, ranks: &Ranks) -> Chain {
 }
 
 /// The engine's value of an expression that is a number, or why it has none.
-fn number(definitions: &str, expression: &str, exact: bool, budget: &Budget) -> Result<Number, String> {
+pub(crate) fn number(definitions: &str, expression: &str, exact: bool, budget: &Budget) -> Result<Number, String> {
     let mut program = Program::from_source("model", definitions, &[]).map_err(|errors| errors.message().to_owned())?;
     let expr = program.parse_expression(expression).map_err(|errors| errors.message().to_owned())?;
     match decide::value(&program, &expr, Demand { exact, precision: Precision::Enclosed(DIGITS) }, budget) {

@@ -29,7 +29,7 @@ impl fmt::Display for Rank {
 }
 
 /// The time that the ranks of one model share.
-pub(super) struct Ranks(Budget);
+pub(crate) struct Ranks(Budget);
 
 impl Ranks {
     pub fn new(whole: &Budget) -> Self {
@@ -40,7 +40,12 @@ impl Ranks {
     ///
     /// An entry that is proved not 0, and is alone in its row or its column, clears the other line and changes nothing
     /// else. So the rank is 1 more than that of the matrix without both lines.
-    pub fn of(&self, mut entries: Vec<(usize, usize, &Entry)>) -> Rank {
+    pub fn of(&self, entries: Vec<(usize, usize, &Entry)>) -> Rank {
+        self.at_most(usize::MAX, entries)
+    }
+
+    /// The same for a matrix whose rank is proved to be no more than `known`.
+    pub fn at_most(&self, known: usize, mut entries: Vec<(usize, usize, &Entry)>) -> Rank {
         let mut pivots = 0;
         while self.0.poll().is_ok() {
             let size = entries.iter().map(|entry| entry.0.max(entry.1) + 1).max().unwrap_or(0);
@@ -62,19 +67,19 @@ impl Ranks {
                 break;
             }
         }
-        let Rank(lower, upper) = self.by_elimination(&entries);
+        let Rank(lower, upper) = self.by_elimination(&entries, known - pivots);
         Rank(pivots + lower, pivots + upper)
     }
 
     /// Fractions have an exact rank. For other numbers enclosures give a lower bound, and the pattern of zeros an upper
     /// one; where they differ the engine tries symbols.
-    fn by_elimination(&self, entries: &[(usize, usize, &Entry)]) -> Rank {
+    fn by_elimination(&self, entries: &[(usize, usize, &Entry)], known: usize) -> Rank {
         let budget = &self.0;
         let occupied =
             |line: fn(&(usize, usize, &Entry)) -> usize| Vec::from_iter(BTreeSet::from_iter(entries.iter().map(line)));
         let (rows, columns) = (occupied(|entry| entry.0), occupied(|entry| entry.1));
         let (shape, size) = ([rows.len(), columns.len()], rows.len() * columns.len());
-        let unknown = Rank(0, shape[0].min(shape[1]));
+        let unknown = Rank(0, shape[0].min(shape[1]).min(known));
         let most =
             if entries.iter().all(|entry| entry.2.fraction().is_some()) { MOST_IN_FRACTIONS } else { MOST_IN_BALLS };
         if size == 0 || size > most || budget.poll().and(budget.allow(size as u128 * BYTES_PER_ENTRY)).is_err() {
@@ -94,7 +99,7 @@ impl Ranks {
         let balls = dense.iter().map(|entry| entry.ball(PRECISION, budget).map_or(Scalar::unknown(), Scalar::from));
         let matrix = Matrix::new(shape[0], shape[1], balls.collect());
         let bounds = rank_bounds(&Numbers::new(Effort::balls(PRECISION), budget), &matrix, budget);
-        let bounds = bounds.map_or(unknown, |(lower, upper)| Rank(lower, upper));
+        let bounds = bounds.map_or(unknown, |(lower, upper)| Rank(lower, upper.min(known)));
         if bounds.0 == bounds.1 || size > MOST_IN_SYMBOLS {
             return bounds;
         }

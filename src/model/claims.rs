@@ -2,6 +2,7 @@
 
 use super::{Entry, Jastrow, Layer, Model, Mps, Names, Rbm, Values, repeated, set};
 use crate::array::nested;
+use std::collections::BTreeMap;
 
 impl Model {
     /// Definitions of `amplitude(s)`, for an array `s` with a value of each visible spin, and of the names it uses.
@@ -23,8 +24,8 @@ impl Model {
             Model::Mps(mps) => chain(mps, names, &mut lines),
             Model::Network(network) => network.amplitude(names, &mut lines),
             Model::Jastrow(Jastrow { spins, couplings, total, factor }) => {
-                lines.push(define(names, "a", &[spins.bias.len()], &spins.bias));
-                lines.push(define(names, "J", &[spins.bias.len(); 2], couplings));
+                lines.push(names.define("a", &[spins.bias.len()], &spins.bias));
+                lines.push(names.define("J", &[spins.bias.len(); 2], couplings));
                 let value = scaled(names, factor, "exp(a @ s + s @ J @ s)".into());
                 total.as_ref().map_or(value.clone(), |total| format!("{value} if sum(s) == {total} else 0"))
             }
@@ -33,14 +34,12 @@ impl Model {
     }
 }
 
-pub(super) fn define<'a>(
-    names: &Names,
-    name: &str,
-    shape: &[usize],
-    entries: impl IntoIterator<Item = &'a Entry>,
-) -> String {
-    let texts: Vec<String> = entries.into_iter().map(|entry| names.text(entry)).collect();
-    format!("let {name} = {}\n", nested(shape, &texts).replace("], ", "],\n  "))
+impl Names {
+    /// A `let` for an array.
+    pub fn define<'a>(&self, name: &str, shape: &[usize], entries: impl IntoIterator<Item = &'a Entry>) -> String {
+        let texts: Vec<String> = entries.into_iter().map(|entry| self.text(entry)).collect();
+        format!("let {name} = {}\n", nested(shape, &texts).replace("], ", "],\n  "))
+    }
 }
 
 fn scaled(names: &Names, factor: &Entry, value: String) -> String {
@@ -53,9 +52,9 @@ fn machine(rbm: &Rbm, suffix: &str, names: &Names, lines: &mut Vec<String>) -> S
     }
     let [a, b, w] = ["a", "b1", "W1"].map(|name| format!("{name}{suffix}"));
     let (rows, columns) = (rbm.layers[0].bias.len(), rbm.layers[1].bias.len());
-    lines.push(define(names, &a, &[rows], &rbm.layers[0].bias));
-    lines.push(define(names, &b, &[columns], &rbm.layers[1].bias));
-    lines.push(define(names, &w, &[rows, columns], rbm.weights[0].iter()));
+    lines.push(names.define(&a, &[rows], &rbm.layers[0].bias));
+    lines.push(names.define(&b, &[columns], &rbm.layers[1].bias));
+    lines.push(names.define(&w, &[rows, columns], rbm.weights[0].iter()));
     let mut clauses = String::new();
     let runs = summed(&rbm.layers[1], 1, &mut clauses).into_iter().map(|(name, _)| name);
     let h = runs.reduce(|before, run| format!("concat({before}, {run})")).expect("a layer has a spin");
@@ -91,15 +90,21 @@ fn spin_by_spin(rbm: &Rbm, names: &Names) -> String {
         for (spin, term) in below.chain(above.map(|(row, column, weight)| (row, term(weight, &spins[k + 1][column])))) {
             fields[spin] += &format!(" + {term}");
         }
+        let is_idle = |(field, _): &(String, _)| field == "0";
+        let (idle, coupled): (Vec<_>, Vec<_>) = fields.into_iter().zip(&layer.values).partition(is_idle);
+        let mut counts = BTreeMap::new();
+        idle.iter().for_each(|(_, values)| *counts.entry(values.len()).or_insert(0) += 1);
+        factors.extend(counts.iter().map(|(size, count)| format!("{size}^{count}")));
         let factor = |(field, values): (String, &Values)| format!("sum(exp(h*({field})) for h in {})", set(values));
-        factors.extend(fields.into_iter().zip(&layer.values).map(factor));
+        factors.extend(coupled.into_iter().map(factor));
     }
-    format!("{}(\n  {}\n {clauses})", if clauses.is_empty() { "" } else { "sum" }, factors.join("\n  * "))
+    let product = format!("prod([\n  {}])", factors.join(",\n  "));
+    if clauses.is_empty() { product } else { format!("sum({product}\n {clauses})") }
 }
 
 fn chain(mps: &Mps, names: &Names, lines: &mut Vec<String>) -> String {
     for (k, tensor) in mps.tensors.iter().enumerate() {
-        lines.push(define(names, &format!("A{k}"), &tensor.shape, &tensor.entries));
+        lines.push(names.define(&format!("A{k}"), &tensor.shape, &tensor.entries));
     }
     // The physical index of the value `spin`. A value that the site does not have gives an index out of range.
     let index = |values: &Values, spin: String| {
@@ -119,7 +124,7 @@ fn chain(mps: &Mps, names: &Names, lines: &mut Vec<String>) -> String {
         }
     };
     let Some([left, right]) = &mps.ends else { return scaled(names, &mps.factor, format!("trace({product})")) };
-    lines.extend([define(names, "left", &[left.len()], left), define(names, "right", &[right.len()], right)]);
+    lines.extend([names.define("left", &[left.len()], left), names.define("right", &[right.len()], right)]);
     scaled(names, &mps.factor, format!("(left @ {product} @ right)"))
 }
 

@@ -4,6 +4,7 @@ mod audit;
 mod audit_run;
 mod bad_input;
 mod commands;
+mod convert;
 mod differential;
 mod generator;
 mod hamiltonians;

@@ -64,9 +64,7 @@ impl Formula {
             Form::Pi => Ball::pi(prec),
             Form::Text(text) => evaluate("", text, false, prec / 3 + 1, budget)?.ball,
             Form::Sum(terms) => terms.iter().try_fold(Ball::zero(), |sum, term| of(term).map(|z| sum.add(&z, prec)))?,
-            Form::Product(factors) => {
-                factors.iter().try_fold(Ball::one(), |product, factor| of(factor).map(|z| product.mul(&z, prec)))?
-            }
+            Form::Product(factors) => product(&factors.iter().map(of).collect::<Result<Vec<_>, _>>()?, prec),
             Form::Multiple(z, inner) => enclose_fraction(z, prec).mul(&of(inner)?, prec),
             Form::Inverse(divisor) => of(divisor)?.inv(prec),
             Form::Power(base, exponent) => match exponent.fraction().filter(|z| z.im.is_zero() && z.re.is_integer()) {
@@ -77,6 +75,14 @@ impl Formula {
         };
         kept().push((prec, ball.clone()));
         Ok(ball)
+    }
+}
+
+/// In a balanced tree, since each product of complex enclosures in a row can cost half a bit.
+fn product(factors: &[Ball], prec: u32) -> Ball {
+    match factors.split_at(factors.len() / 2) {
+        ([], last) => last[0].clone(),
+        (left, right) => product(left, prec).mul(&product(right, prec), prec),
     }
 }
 

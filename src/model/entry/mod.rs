@@ -61,6 +61,14 @@ impl Entry {
         }
     }
 
+    /// `x`, if its form is `function(x)`.
+    pub fn argument(&self, function: Function) -> Option<&Entry> {
+        match self.form() {
+            Some(Form::Apply(outer, argument)) if *outer == function => Some(argument),
+            _ => None,
+        }
+    }
+
     /// The sum.
     pub fn sum(terms: impl IntoIterator<Item = Entry>) -> Self {
         let (mut constant, mut rest) = (Complex { re: Rational::ZERO, im: Rational::ZERO }, Vec::new());

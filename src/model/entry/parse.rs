@@ -11,6 +11,8 @@ use num_complex::Complex;
 const MAX_DEPTH: u32 = 4000;
 /// The precisions at which a value is tried until it is seen to be defined.
 const TRIALS: [u32; 3] = [164, 1024, 8192];
+/// A longer text is searched for a fraction only if it may be 0.
+const MAX_SIMPLIFIED: usize = 120;
 /// Fractions are folded, so a few definitions could square one again and again.
 const MAX_FOLDED_BITS: u64 = Rational::MAX_BITS;
 
@@ -23,10 +25,10 @@ impl Entry {
     /// The same for an expression that may use `d0`, `d1`, ... for the `definitions`.
     pub fn parse_with(text: &str, definitions: &[Entry], budget: &Budget) -> Result<Self, String> {
         let entry = Entry::parse_definition(text, definitions, budget)?;
-        if entry.fraction().is_some() || names(text).next().is_some() {
+        let is_long = text.len() > MAX_SIMPLIFIED && entry.ball(TRIALS[0], budget)?.excludes_zero();
+        if entry.fraction().is_some() || names(text).next().is_some() || is_long {
             return Ok(entry);
         }
-        evaluate("", text, false, 1, budget)?;
         let part = |name| evaluate("", &format!("{name}({text})"), true, 1, budget).ok()?.exact?.as_rational();
         Ok(part("im").and_then(|im| Some(Entry::Fraction(Complex { re: part("re")?, im }))).unwrap_or(entry))
     }

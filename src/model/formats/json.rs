@@ -16,7 +16,23 @@ pub(super) const VERSION: u64 = 1;
 /// The keys that every kind of model has.
 pub(super) const COMMON: &[&str] = &["format", "version", "kind", "definitions"];
 
+/// How the text of a number becomes an entry.
+type Parse = fn(&str, &[Entry], &Budget) -> Result<Entry, String>;
+
+impl Model {
+    /// The model in the text of a JSON file. Each number keeps its form, where [`read`](super::read) seeks a fraction.
+    pub fn from_json(text: &str, budget: &Budget) -> Result<Self, String> {
+        let loaded = read_with(Entry::parse_definition, text, &Options::default(), budget);
+        let model = loaded.map_err(|reason| reason.to_string())?.model;
+        model.check().map(|()| model)
+    }
+}
+
 pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
+    read_with(Entry::parse_with, text, options, budget)
+}
+
+fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     let values = text.bytes().filter(|byte| b",[{".contains(byte)).count();
     budget.allow(4 * text.len() as u128 + 128 * values as u128)?;
     let root: Value =
@@ -30,7 +46,8 @@ pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loa
     if root["version"] != VERSION {
         return Err(format!("its version is {}, and this program reads version {VERSION}", root["version"]).into());
     }
-    let mut reader = Reader { options, budget, float: None, known: FxHashMap::default(), definitions: Vec::new() };
+    let mut reader =
+        Reader { parse, options, budget, float: None, known: FxHashMap::default(), definitions: Vec::new() };
     root.get("definitions").map(|definitions| reader.define(definitions)).transpose()?;
     let (model, name, quantity) = match root["kind"].as_str() {
         Some("rbm") => (Model::Rbm(reader.rbm(&root, COMMON)?), "RBM", Quantity::Log),
@@ -77,6 +94,7 @@ fn plain_fraction(text: &str) -> Option<Complex<Rational>> {
 }
 
 pub(super) struct Reader<'a> {
+    parse: Parse,
     options: &'a Options,
     budget: &'a Budget,
     float: Option<Float>,
@@ -113,7 +131,7 @@ impl Reader<'_> {
                     return Ok(Entry::Fraction(fraction));
                 }
                 if !self.known.contains_key(text) {
-                    let entry = Entry::parse_with(text, &self.definitions, self.budget)
+                    let entry = (self.parse)(text, &self.definitions, self.budget)
                         .map_err(|reason| format!("in {key:?}, {reason}"))?;
                     self.known.insert(text.clone(), entry);
                 }

@@ -4,7 +4,7 @@ use super::Network;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Precision, Shown, Tensor};
 use crate::model::Names;
-use crate::model::claims::{balanced, define};
+use crate::model::claims::balanced;
 use crate::syntax::Program;
 use std::collections::BTreeMap;
 
@@ -29,7 +29,7 @@ impl Network {
         }
         let factors = quiver.vertices().iter().enumerate().map(|(at, vertex)| {
             lines.push(format!("# Vertex {:?}.\n", vertex.name));
-            lines.push(define(names, &format!("U{at}"), &quiver.shape(at), &self.tensors[at]));
+            lines.push(names.define(&format!("U{at}"), &quiver.shape(at), &self.tensors[at]));
             let legs: Vec<&str> = vertex.legs().filter_map(|edge| indices[edge].as_deref()).collect();
             if legs.is_empty() { format!("U{at}") } else { format!("U{at}[{}]", legs.join(", ")) }
         });

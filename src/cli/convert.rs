@@ -1,0 +1,68 @@
+//! `certensor convert`.
+
+use super::Refusal;
+use super::console::Console;
+use super::reading::Reading;
+use super::workers::Limits;
+use crate::array::write_whole;
+use crate::budget::Budget;
+use crate::convert::{self, Converted, Method, Request, Target};
+use crate::report::Status;
+use std::fs;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+#[derive(Clone, clap::Args)]
+pub(super) struct Options {
+    /// An RBM, an MPS or a Jastrow state, in any format that is read
+    #[arg(value_name = "MODEL")]
+    model: PathBuf,
+    /// The form to write
+    #[arg(long, value_enum)]
+    to: Target,
+    /// The file to write, once the result is certified
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// How to make an RBM
+    #[arg(long, value_enum, default_value = "exact")]
+    method: Method,
+    /// The most error of --method paper: in a tensor, an amplitude, the state and the normalised state [default: 1e-6]
+    #[arg(long, value_name = "E", allow_negative_numbers = true)]
+    epsilon: Option<f64>,
+    /// Join this many visible spins into each site of an MPS, whose values are then 0, 1, ...
+    #[arg(long, value_name = "K")]
+    cell: Option<NonZeroUsize>,
+    #[command(flatten)]
+    reading: Reading,
+}
+
+pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
+    let out = options.out.display();
+    if fs::canonicalize(&options.out).is_ok_and(|out| fs::canonicalize(&options.model).is_ok_and(|model| model == out))
+    {
+        return Err(format!("{out} is the model itself; give --out another file").into());
+    }
+    let own = options.clone();
+    let refusal = match limits.engine(console).run_one("converting", move |budget| Ok(work(&own, budget)))? {
+        Ok(Converted { text, notes }) => {
+            write_whole(&options.out, text).map_err(|error| format!("cannot write {out}: {error}"))?;
+            console.print(&(notes.join("\n") + "\n"));
+            console.say(&format!("wrote {out}"));
+            return Ok(Status::AsStated);
+        }
+        Err(refusal @ convert::Refusal::Input(_)) => return Err(refusal.into()),
+        Err(refusal) => refusal,
+    };
+    console.say(&format!("{refusal}; nothing was written"));
+    Ok(if matches!(refusal, convert::Refusal::Undecided(_)) { Status::Undecided } else { Status::Opposite })
+}
+
+fn work(options: &Options, budget: &Budget) -> Result<Converted, convert::Refusal> {
+    let loaded = options.reading.read(&options.model, None, budget);
+    budget.poll()?;
+    let loaded = loaded.map_err(|error| convert::Refusal::Input(error.to_string()))?;
+    let Options { to, method, epsilon, cell, .. } = *options;
+    let mut converted = convert::convert(&loaded.model, Request { to, method, epsilon, cell }, budget)?;
+    converted.notes.insert(0, format!("read {}", loaded.conventions));
+    Ok(converted)
+}
