@@ -149,7 +149,7 @@ fn numbers(
 ) -> Result<Vec<Number>, Failure> {
     let needed = demand.precision.bits();
     let mut found: Vec<Option<Number>> = Vec::new();
-    let mut guard_bits = 30;
+    let (mut guard_bits, mut is_long_contraction) = (30, false);
     for round in 0.. {
         let precision = needed.saturating_add(guard_bits).max(64);
         if precision > MAX_PRECISION || guard_bits > 1 << 20 {
@@ -157,6 +157,9 @@ fn numbers(
         }
         // Symbols give exact forms, and tell 0 from what is only near it.
         let terms = match round {
+            // There a wide ball is more likely from rounding, and symbols are dear.
+            1 | 2 if is_long_contraction => 0,
+            3 if is_long_contraction => IN_SYMBOLS[0].terms,
             0 | 1 if demand.exact => [0, IN_SYMBOLS[0].terms][round],
             2 => IN_SYMBOLS[0].terms,
             4 => IN_SYMBOLS[1].terms,
@@ -185,8 +188,9 @@ fn numbers(
                 *known = number;
             }
         }
-        let wants_symbols =
-            demand.exact && round == 0 && evaluator.numbers.enclosures() <= MAX_COURTESY * found.len().min(64) as u64;
+        let is_short = evaluator.numbers.enclosures() <= MAX_COURTESY * found.len().min(64) as u64;
+        let wants_symbols = demand.exact && round == 0 && is_short;
+        is_long_contraction |= round == 0 && !is_short && evaluator.has_contracted;
         if found.iter().all(|known| known.as_ref().is_some_and(|number| number.exact.is_some() || !wants_symbols)) {
             break;
         }

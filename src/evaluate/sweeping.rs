@@ -186,7 +186,9 @@ impl Evaluator<'_> {
         let Node::Mul(items) = self.terms.node(body).clone() else { return Ok((body, Vec::new())) };
         let (mut rest, mut observables) = (Vec::new(), Vec::new());
         for &item in items.iter() {
-            let addends = if self.width(item) > MAX_TABLE { self.exponent_parts(item)? } else { Vec::new() };
+            // A long product stays whole inside another, and multiplying out its sums would take exponential time.
+            let may_be_one = self.width(item) > MAX_TABLE && !matches!(self.terms.node(item), Node::Mul(_));
+            let addends = if may_be_one { self.exponent_parts(item)? } else { Vec::new() };
             match addends.len() > 1 && addends.iter().all(|&addend| self.width(addend) <= MAX_HIDDEN) {
                 true => observables.push(addends),
                 false => rest.push(item),
