@@ -13,12 +13,18 @@ use crate::number::Rational;
 use rayon::prelude::*;
 use std::collections::BTreeMap;
 
+/// The memory of one weight: built, written, and read back.
+const WEIGHT_BYTES: u128 = 512;
+
 pub(in crate::convert) fn convert(mps: &Mps, output: &mut Output, budget: &Budget) -> Result<(), Refusal> {
     let mut sites = Sites::new(mps, budget)?;
     let mut entries = sites.kinds.iter_mut().flat_map(|site| &mut site.tensor.entries);
     entries.try_for_each(|entry| settle_zero(entry, budget))?;
     let pieces = sites.kinds.par_iter().map(|site| Ok(site.piece(&table::piece(&site.table(), budget)?)));
     let pieces = pieces.collect::<Result<Vec<_>, Refusal>>()?;
+    let weights: Vec<usize> =
+        pieces.iter().map(|piece| piece.units.iter().map(|unit| 2 + unit.weights.len()).sum()).collect();
+    budget.allow(sites.order.iter().map(|&kind| WEIGHT_BYTES * (4 + weights[kind]) as u128).sum())?;
     let assembly = sites.assembly(&pieces);
 
     let written = assembly.pieces_of(&output.write_machine(Model::Rbm(assembly.machine()), budget)?)?;
