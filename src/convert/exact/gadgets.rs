@@ -13,7 +13,8 @@ pub(super) const PRECISION: u32 = 164;
 
 /// Whether an enclosure gives it to many digits. It is then defined, not 0, and on no branch cut.
 pub(super) fn is_clear(entry: &Entry, budget: &Budget) -> Result<bool, Refusal> {
-    Ok(entry.ball(PRECISION, budget)?.accuracy_bits() > 64)
+    let ball = entry.ball(PRECISION, budget)?;
+    Ok(ball.excludes_zero() && ball.accuracy_bits() > 64)
 }
 
 /// The two weights of Lemma C.1: `exp(v*chi)` is the mean of `exp(h*(v1*sign1 + v2*sign2))` over h = 1 and -1.

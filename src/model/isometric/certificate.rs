@@ -4,7 +4,6 @@ use super::Network;
 use super::claims::Engine;
 use crate::budget::{Budget, Stop};
 use crate::decide::Failure;
-use crate::model::claims::define;
 use crate::model::{Entry, Names};
 use crate::network::{Graph, Plan, contract_balls, contract_cyclotomic};
 use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall};
@@ -118,7 +117,7 @@ fn is_isometry(entries: &[Entry], gram: &Graph, plan: &Plan, budget: &Budget) ->
     let [rows, columns] = [gram.sizes[0], gram.sizes[1]];
     let Some(fractions) = entries.iter().map(Entry::fraction).collect::<Option<Vec<_>>>() else {
         let names = Names::new(entries);
-        let mut engine = Engine::with(&(names.to_claims() + &define(&names, "u", &[rows, columns], entries)))?;
+        let mut engine = Engine::with(&(names.to_claims() + &names.define("u", &[rows, columns], entries)))?;
         return engine.truth(&format!("dagger(u) @ u == eye({columns})"), budget);
     };
     let number = |z: &&num_complex::Complex<_>| {

@@ -142,6 +142,8 @@ fn chains_of_every_form_become_exact_machines_and_come_back() {
         conversion.assert_equal(&configurations(&values, 3));
         convert(&conversion.result().json, "--to mps").assert_equal(&configurations(&values, 3));
     }
+    let nothing = convert(&model("mps", json!({"values": [0, 1, 2], "tensors": [[[[0]], [[0]], [[0]]]]})), "--to rbm");
+    assert_eq!(nothing.by_claims(&[2.0]), Complex64::ZERO);
     let one = convert(
         &model("mps", json!({"values": [0, 1], "tensors": [[[[1, 2], [3, 4]], [[1, 5], [6, -1]]]]})),
         "--to rbm",
