@@ -75,6 +75,9 @@ fn a_closed_pipe_is_quiet_and_keeps_the_exit_code() {
         &["report", "--out", "saved", "--check"],
         &["audit", "--with", "proofs/a.claims", "--function", "f", "--inputs", "x.txt", "--outputs", "x.txt"],
         &["inspect", model.to_str().unwrap()],
+        &["convert", model.to_str().unwrap(), "--to", "claims", "--out", "model.claims"],
+        &["fit", "x.txt", "--shape", "mps", "--length", "2", "--bond", "2", "--out", "fitted.json"],
+        &["sample", "fitted.json", "--count", "1000", "--seed", "1"],
         &["completions", "bash"],
     ];
     for arguments in lines {
