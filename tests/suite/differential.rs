@@ -1,13 +1,14 @@
-//! The engine against the oracle, on random values and claims.
+//! The engine against the oracle, against known truths and against itself, on random values and claims.
 
 use crate::generator::Generator;
+use crate::laws::{self, Family};
 use crate::oracle::{Answer, Failure::*, Oracle, Value};
 use crate::support::{on_large_stack, program, value};
 use certensor::budget::Budget;
-use certensor::decide::{self, Failure, Outcome, Shown, Verdict};
+use certensor::decide::{self, Demand, Failure, Outcome, Precision, Shown, Verdict};
 use certensor::syntax::Program;
 use num_complex::Complex64;
-use std::panic::catch_unwind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 /// How one case came out, unless the two disagree.
@@ -20,13 +21,14 @@ enum Agreed {
 type Comparison = Result<Agreed, String>;
 
 /// Fails on any disagreement, and if fewer than `percent` of the cases could be compared.
-fn run(count: u64, percent: u64, generate: fn(&mut Generator) -> String, compare: fn(&str) -> Comparison) {
-    let count = count * std::env::var("CERTENSOR_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"));
+fn run(count: u64, percent: u64, generate: impl Fn(u64) -> String + Sync, compare: impl Fn(&str) -> Comparison + Sync) {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
+    let (count, first) = (count * setting("CERTENSOR_SCALE", 1), setting("CERTENSOR_SEED", 0));
     let (mut agreed, mut undecided, mut failures) = (0, 0, Vec::new());
     on_large_stack(|| {
-        for seed in 0..count {
-            let text = generate(&mut Generator::new(seed));
-            match catch_unwind(|| compare(&text)).unwrap_or_else(|_| Err("a panic".into())) {
+        for seed in first..first + count {
+            let text = generate(seed);
+            match catch_unwind(AssertUnwindSafe(|| compare(&text))).unwrap_or_else(|_| Err("a panic".into())) {
                 Ok(Agreed::Yes) => agreed += 1,
                 Ok(Agreed::EngineUndecided(reason)) => {
                     undecided += 1;
@@ -44,7 +46,9 @@ fn run(count: u64, percent: u64, generate: fn(&mut Generator) -> String, compare
 }
 
 fn budget() -> Budget {
-    Budget::new(Duration::from_secs(2), 1 << 30)
+    let milliseconds =
+        std::env::var("CERTENSOR_MILLISECONDS").map_or(2000, |text| text.parse().expect("a whole number"));
+    Budget::new(Duration::from_millis(milliseconds), 1 << 30)
 }
 
 fn oracle_value(program: &Program, text: &str) -> Answer<Value> {
@@ -108,13 +112,16 @@ enum Cases {
     Shortest,
     /// Points of a continuum, which may fall on poles that a verdict leaves out.
     Samples,
+    /// None: there are too many.
+    Witness,
 }
 
 fn compare_claim(text: &str, seen: Cases) -> Comparison {
     let program = program(text);
     let statement = &program.statements()[0];
     let outcome = decide::check(&program, statement, &budget());
-    let cases = Oracle(&program).cases(statement).unwrap_or_else(|failure| vec![Err(failure)]);
+    let cases = if seen == Cases::Witness { Err(Unsure) } else { Oracle(&program).cases(statement) };
+    let cases = cases.unwrap_or_else(|failure| vec![Err(failure)]);
     let undefined = seen != Cases::Samples && (cases.is_empty() || cases.contains(&Err(Undefined)));
     let complete = seen == Cases::All && !cases.contains(&Err(Unsure));
     match &outcome.verdict {
@@ -134,29 +141,97 @@ fn compare_claim(text: &str, seen: Cases) -> Comparison {
     }
 }
 
+fn compare_known(text: &str, is_true: bool) -> Comparison {
+    let program = program(text);
+    match decide::check(&program, &program.statements()[0], &budget()).verdict {
+        Verdict::Undecided(reason) => Ok(Agreed::EngineUndecided(reason)),
+        Verdict::Proved if is_true => Ok(Agreed::Yes),
+        Verdict::Refuted if !is_true => Ok(Agreed::Yes),
+        verdict => Err(format!("{is_true}, not {verdict:?}")),
+    }
+}
+
+/// Each form of a family's laws, with a floor on the share that is decided.
+fn run_laws(family: &Family, count: u64, seen: Cases, percents: [u64; 3]) {
+    run(count, percents[0], |seed| family.claims(seed).true_one, |text| compare_known(text, true));
+    run(count, percents[1], |seed| family.claims(seed).perturbed, |text| compare_known(text, false));
+    run(count, percents[2], |seed| family.claims(seed).slipped, |text| compare_claim(text, seen));
+}
+
+/// The digits asked for choose among bounded doubles, pairs of doubles and balls; an exact form is found in words,
+/// residues or symbols. Every two of the enclosures must meet.
+fn compare_routes(text: &str) -> Comparison {
+    let mut program = program(text);
+    let expr = program.parse_expression("value").unwrap();
+    let mut found = Vec::new();
+    for (exact, digits) in [(false, 4), (false, 22), (false, 70), (true, 90)] {
+        match decide::value(&program, &expr, Demand { exact, precision: Precision::Enclosed(digits) }, &budget()) {
+            Ok(Shown::Numbers(tensor)) => found.push(tensor.entries),
+            Err(Failure::Undecided(reason)) => return Ok(Agreed::EngineUndecided(reason)),
+            _ => return Ok(Agreed::OracleUnsure),
+        }
+    }
+    let pairs = found.iter().flat_map(|first| found.iter().flat_map(move |second| first.iter().zip(second)));
+    match pairs.map(|(a, b)| (&a.ball, &b.ball)).find(|(a, b)| a.sub(b, 400).excludes_zero()) {
+        Some((a, b)) => Err(format!("{} against {}", a.decimal(90), b.decimal(90))),
+        None => Ok(Agreed::Yes),
+    }
+}
+
+#[test]
+fn routes_agree() {
+    run(300, 60, |seed| Generator::new(seed).value(), compare_routes);
+    run(40, 45, |seed| Generator::new(seed).long_sum(), compare_routes);
+}
+
+#[test]
+fn laws_of_constants() {
+    run_laws(&laws::CONSTANTS, 200, Cases::All, [97, 97, 65]);
+}
+
+#[test]
+fn laws_over_finite_domains() {
+    run_laws(&laws::FINITE, 100, Cases::All, [95, 95, 60]);
+}
+
+#[test]
+fn laws_over_many_spins() {
+    run_laws(&laws::SPINS, 30, Cases::Witness, [85, 70, 30]);
+}
+
+#[test]
+fn laws_for_every_parameter() {
+    run_laws(&laws::PARAMETERS, 50, Cases::Witness, [90, 80, 45]);
+}
+
+#[test]
+fn laws_for_every_length() {
+    run_laws(&laws::LENGTHS, 10, Cases::Shortest, [40, 50, 30]);
+}
+
 #[test]
 fn values_agree_and_their_exact_forms_read_back() {
-    run(1500, 85, Generator::value, compare_value);
+    run(1500, 85, |seed| Generator::new(seed).value(), compare_value);
 }
 
 #[test]
 fn long_sums_agree() {
-    run(150, 50, Generator::long_sum, compare_value);
+    run(150, 50, |seed| Generator::new(seed).long_sum(), compare_value);
 }
 
 #[test]
 fn finite_claims_agree() {
-    run(800, 80, Generator::finite_claim, |text| compare_claim(text, Cases::All));
+    run(800, 80, |seed| Generator::new(seed).finite_claim(), |text| compare_claim(text, Cases::All));
 }
 
 #[test]
 fn claims_for_every_parameter_agree() {
-    run(300, 50, Generator::continuous_claim, |text| compare_claim(text, Cases::Samples));
+    run(300, 50, |seed| Generator::new(seed).continuous_claim(), |text| compare_claim(text, Cases::Samples));
 }
 
 #[test]
 fn claims_for_every_length_agree() {
-    run(150, 50, Generator::chain_claim, |text| compare_claim(text, Cases::Shortest));
+    run(150, 50, |seed| Generator::new(seed).chain_claim(), |text| compare_claim(text, Cases::Shortest));
 }
 
 #[test]
