@@ -5,7 +5,7 @@ use super::recurrence::{Horizon, horizons};
 use super::{Outcome, Verdict};
 use crate::budget::Budget;
 use crate::number::Rational;
-use crate::syntax::{Clause, Comparison, Expr, ExprKind, Program, Statement};
+use crate::syntax::{Clause, Comparison, Comprehension, Expr, ExprKind, Program, Reduction, Statement};
 use std::time::{Duration, Instant};
 
 /// How many lengths are tried for a counterexample if there is no bound.
@@ -20,7 +20,7 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
     let [defined, bound] = horizons(program, statement, budget);
     if bound.is_err()
         && let Some(outcome) =
-            prove_unguarded(program, statement, budget).or_else(|| prove_parts(program, statement, budget))
+            [prove_gathered, prove_unguarded, prove_parts].iter().find_map(|prove| prove(program, statement, budget))
     {
         return outcome;
     }
@@ -73,9 +73,9 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
     }
 }
 
-/// A proof of more than the claim: that it holds whatever one of its `if` clauses says. There must still be a case.
+/// A proof of more than the claim: that it holds whatever one of its `if` clauses says.
 fn prove_unguarded(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
-    let mut proofs = statement.clauses.iter().enumerate().rev().filter_map(|(place, clause)| {
+    let wider = statement.clauses.iter().enumerate().rev().filter_map(|(place, clause)| {
         let Clause::If(guard) = clause else { return None };
         // As `guard or true` it is still evaluated, so it must still be defined.
         let expr = |kind| Expr { kind, span: guard.span };
@@ -83,11 +83,37 @@ fn prove_unguarded(program: &Program, statement: &Statement, budget: &Budget) ->
         let truth = expr(ExprKind::Compare(zero().into(), vec![(Comparison::Equal, zero())]));
         let mut wider = statement.clone();
         wider.clauses[place] = Clause::If(expr(ExprKind::Or(vec![guard.clone(), truth])));
-        horizons(program, &wider, budget)[1].as_ref().ok()?;
-        Some(check(program, &wider, 1, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Proved))
+        Some(wider)
+    });
+    prove_any(wider, program, statement, budget)
+}
+
+/// A proof of the same claim with its last clauses inside an `all`, where they can run along the chain.
+fn prove_gathered(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
+    let starts =
+        (1..statement.clauses.len()).rev().filter(|&place| matches!(statement.clauses[place], Clause::For(..)));
+    let gathered = starts.map(|place| {
+        let mut same = statement.clone();
+        let inner = Comprehension { clauses: same.clauses.split_off(place), body: same.body.clone() };
+        same.body.kind = ExprKind::Reduce(Reduction::All, inner.into());
+        same
+    });
+    prove_any(gathered, program, statement, budget)
+}
+
+/// A proof of one of some statements that imply the claim, which must still have a case of its own.
+fn prove_any(
+    mut stronger: impl Iterator<Item = Statement>,
+    program: &Program,
+    statement: &Statement,
+    budget: &Budget,
+) -> Option<Outcome> {
+    let proof = stronger.find_map(|stronger| {
+        horizons(program, &stronger, budget)[1].as_ref().ok()?;
+        Some(check(program, &stronger, 1, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Proved))
     });
     let has_case = |offset| check_at(program, statement, &[offset], Extent::Whole, budget).has_case;
-    proofs.next().filter(|_| (0..ERROR_TRIALS).any(has_case))
+    proof.filter(|_| (0..ERROR_TRIALS).any(has_case))
 }
 
 /// A proof of a conjunction, one part at a time. Taken whole, each part would be a guard on the definedness of the next.

@@ -14,6 +14,7 @@
 mod affine;
 mod automaton;
 mod local;
+mod position;
 mod series;
 
 use super::claim::{requirements, truth};

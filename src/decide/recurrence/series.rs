@@ -320,7 +320,7 @@ impl Reader<'_> {
         }
     }
 
-    /// A sum over sites of a local term times a series that has no site.
+    /// A sum over sites of a local term, or of one whose shifts span few dimensions, times a series that has no site.
     fn sum_over_sites(&mut self, site: Var, body: Term) -> Option<Series> {
         let (moving, still): (Vec<Term>, Vec<Term>) = match self.terms.node(body) {
             Node::Mul(items) => items.iter().partition(|&&item| self.terms.free(item).contains(&site)),
@@ -328,7 +328,10 @@ impl Reader<'_> {
             _ => (Vec::new(), vec![body]),
         };
         let moving = self.terms.mul(&moving);
-        let footprint = self.at_each_site(site, moving)?;
-        self.atom(moving, 2, footprint).times(&self.product(&still)?)
+        let (dimension, footprint) = match self.at_each_site(site, moving) {
+            Some(footprint) => (1, footprint),
+            None => self.shifts_along(site, moving)?,
+        };
+        self.atom(moving, 2 * dimension, footprint).times(&self.product(&still)?)
     }
 }
