@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Why work ended before it had an answer. It says nothing about the mathematics.
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 pub enum Stop {
     /// The deadline passed.
     Time,
-    /// One allocation of this many bytes would exceed the memory allowed.
+    /// It needs at least this many bytes, which exceeds the memory allowed.
     Memory(u128),
     /// A stated limit was reached. The text names it, as a clause: "the number has over 2^26 bits".
     Limit(String),
@@ -20,7 +20,7 @@ impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Stop::Time => write!(f, "time ran out (see --timeout)"),
-            Stop::Memory(bytes) => write!(f, "it needs {:.3e} bytes of memory (see --memory)", *bytes as f64),
+            Stop::Memory(bytes) => write!(f, "it needs at least {:.1e} bytes of memory (see --memory)", *bytes as f64),
             Stop::Limit(text) => f.write_str(text),
         }
     }
@@ -38,18 +38,71 @@ pub struct Budget {
     memory: u64,
     progress: Arc<AtomicU32>,
     is_interrupted: Arc<AtomicBool>,
+    gauge: Arc<Gauge>,
+}
+
+/// Watches the memory that the process really holds. [`Budget::allow`] sees only estimates, and only those of one task.
+#[derive(Debug)]
+struct Gauge {
+    ceiling: u64,
+    start: Instant,
+    /// When it was last read, in periods since the start, and the bytes held then.
+    last_period: AtomicU64,
+    last_bytes: AtomicU64,
+    has_tripped: AtomicBool,
+}
+
+impl Gauge {
+    const PERIOD_MILLISECONDS: u64 = 8;
+
+    fn new(ceiling: u64) -> Arc<Self> {
+        let (last_period, has_tripped) = Default::default();
+        Arc::new(Gauge { ceiling, start: Instant::now(), last_period, last_bytes: u64::MAX.into(), has_tripped })
+    }
+
+    /// Trips only while memory grows: an allocator is slow to give back what an earlier task has freed.
+    fn read(&self, now: Instant) -> Result<(), Stop> {
+        let period = now.duration_since(self.start).as_millis() as u64 / Self::PERIOD_MILLISECONDS;
+        if period > self.last_period.load(Relaxed) {
+            self.last_period.store(period, Relaxed);
+            let bytes = resident_bytes();
+            self.has_tripped.fetch_or(bytes > self.last_bytes.swap(bytes, Relaxed).max(self.ceiling), Relaxed);
+        }
+        if self.has_tripped.load(Relaxed) { Err(Stop::Memory(self.ceiling.into())) } else { Ok(()) }
+    }
+}
+
+/// The memory that the process holds, or 0 where that is not known.
+pub fn resident_bytes() -> u64 {
+    memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64)
 }
 
 impl Budget {
     /// A budget whose clock starts now.
     pub fn new(time: Duration, memory: u64) -> Self {
         let (progress, is_interrupted) = Default::default();
-        Budget { deadline: Instant::now().checked_add(time), memory, progress, is_interrupted }
+        Budget {
+            deadline: Instant::now().checked_add(time),
+            memory,
+            progress,
+            is_interrupted,
+            gauge: Gauge::new(u64::MAX),
+        }
+    }
+
+    /// This budget for a new task, which also ends if the whole process grows past `ceiling` bytes.
+    pub fn with_ceiling(self, ceiling: u64) -> Self {
+        Budget { gauge: Gauge::new(ceiling), ..self }
+    }
+
+    /// Whether the process has grown past the ceiling, perhaps through another task.
+    pub fn has_hit_ceiling(&self) -> bool {
+        self.gauge.has_tripped.load(Relaxed)
     }
 
     /// The budget of a side task that may last `time` from now. It is interrupted with this one.
     pub fn lasting(&self, time: Duration) -> Self {
-        Budget { is_interrupted: self.is_interrupted.clone(), ..Budget::new(time, self.memory) }
+        Budget { deadline: Instant::now().checked_add(time), progress: Arc::default(), ..self.clone() }
     }
 
     /// Makes the deadline pass at once. Any thread may call it.
@@ -62,10 +115,15 @@ impl Budget {
         Budget::new(Duration::MAX, 4 << 30)
     }
 
-    /// Fails once the deadline has passed, or the stack is nearly used up. It reads the clock, so call it about once in a
-    /// microsecond or less often.
+    /// Fails once the deadline has passed, or memory or the stack is nearly used up. It reads the clock, so call it about
+    /// once in a microsecond or less often.
     pub fn poll(&self) -> Result<(), Stop> {
-        if self.remaining().is_zero() { Err(Stop::Time) } else { self.allow_stack(0) }
+        let now = Instant::now();
+        if self.is_interrupted.load(Relaxed) || self.deadline.is_some_and(|deadline| deadline <= now) {
+            return Err(Stop::Time);
+        }
+        self.gauge.read(now)?;
+        self.allow_stack(0)
     }
 
     /// The time left.

@@ -1,6 +1,6 @@
 //! What a call may use.
 
-use crate::budget::Budget;
+use crate::budget::{Budget, resident_bytes};
 use std::num::NonZeroU16;
 use std::sync::LazyLock;
 use std::time::Duration;
@@ -8,6 +8,13 @@ use std::time::Duration;
 // Finding these reads several files, which takes longer than a small claim does.
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 static MEMORY: LazyLock<u64> = LazyLock::new(installed_memory);
+
+/// The most stack for a thread. Terms are walked by recursion, and only the pages that are touched cost memory.
+const STACK_BYTES: u64 = 256 << 20;
+/// The least address space for a thread, an eighth of which is its stack.
+const SPACE_PER_THREAD: u64 = 64 << 20;
+/// What a call may take beyond the allowances of its tasks.
+const OVERHEAD_BYTES: u64 = 256 << 20;
 
 /// The command's `--jobs`, `--timeout` and `--memory`, with the same defaults.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +47,17 @@ impl Limits {
 
     /// A budget whose clock starts now.
     pub(crate) fn budget(&self) -> Budget {
-        Budget::new(self.timeout, self.memory.unwrap_or_else(|| *MEMORY / 2))
+        Budget::new(self.timeout, self.memory()).with_ceiling(self.ceiling())
+    }
+
+    fn memory(&self) -> u64 {
+        self.memory.unwrap_or_else(|| usable_memory() / 2).min(usable_memory())
+    }
+
+    /// The size of the process at which work that starts now is stopped.
+    pub(super) fn ceiling(&self) -> u64 {
+        let allowed = self.memory().saturating_mul(self.threads() as u64);
+        allowed.saturating_add(resident_bytes() + OVERHEAD_BYTES).min(usable_memory() / 8 * 7)
     }
 
     /// A budget with no deadline, through which those of all the tasks of a call are interrupted.
@@ -49,8 +66,27 @@ impl Limits {
     }
 
     pub(crate) fn threads(&self) -> usize {
-        self.jobs.map_or_else(|| *CORES, |jobs| jobs.get().into())
+        let wanted = self.jobs.map_or_else(|| *CORES, |jobs| jobs.get().into());
+        (wanted as u64).min(address_space() / SPACE_PER_THREAD).max(1) as usize
     }
+
+    pub(super) fn stack_bytes(&self) -> usize {
+        STACK_BYTES.min(address_space() / 8 / self.threads() as u64) as usize
+    }
+}
+
+/// Most of a limited address space goes to stacks, the allocator's gaps and the spare capacity of growing tables.
+fn usable_memory() -> u64 {
+    (*MEMORY).min(address_space() / 3)
+}
+
+/// What `ulimit -v` and `ulimit -d` allow.
+fn address_space() -> u64 {
+    #[cfg(unix)]
+    let limits = [rlimit::Resource::AS, rlimit::Resource::DATA].map(|resource| resource.get_soft().ok());
+    #[cfg(not(unix))]
+    let limits: [Option<u64>; 0] = [];
+    limits.into_iter().flatten().min().unwrap_or(u64::MAX)
 }
 
 /// The memory of the machine, or of its container if that is less. Where neither is known, 8 GiB.

@@ -1,6 +1,6 @@
 //! Work of many steps, between which the calling thread has a part to play.
 
-use super::workers::{TICK, guarded, pool};
+use super::workers::{TICK, guarded};
 use super::{Engine, Error, Progress};
 use crate::budget::{Budget, Stop};
 use std::ops::Range;
@@ -42,7 +42,7 @@ impl Engine<'_> {
     ) -> Result<T, Error> {
         let ((messages, inbox), whole, start) = (mpsc::channel(), self.limits.whole_call(), Instant::now());
         let caller = Caller { messages, timeout: self.limits.timeout, whole: whole.clone() };
-        let pool = pool(self.limits.threads())?;
+        let pool = self.limits.pool(self.limits.threads())?;
         pool.spawn(move || {
             let result = guarded(|| work(&caller)).unwrap_or_else(|reason| Err(Error::Undecided(reason)));
             // Sending fails only after an interrupt.
@@ -72,7 +72,7 @@ impl Engine<'_> {
         least: usize,
         mut work: impl FnMut(Range<usize>) -> Result<(), Error> + Send,
     ) -> Result<(), Error> {
-        let (pool, budget) = (pool(self.limits.threads())?, self.limits.budget());
+        let (pool, budget) = (self.limits.pool(self.limits.threads())?, self.limits.budget());
         let (mut done, mut length, mut last_tick) = (0, least, Instant::now());
         while done < count {
             budget.poll()?;

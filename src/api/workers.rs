@@ -3,20 +3,19 @@
 //! Each thread of one pool takes tasks from a queue, and helps with the parallel loops of the others once the queue is
 //! empty. Were the tasks themselves stolen, a thread waiting inside one could start another and stall the first.
 
-use super::{Engine, Error, Progress};
+use super::{Engine, Error, Limits, Progress};
 use crate::budget::{Budget, Stop};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-/// Terms are walked by recursion. Only the pages that are touched cost memory.
-const STACK_BYTES: usize = 256 << 20;
+const LEAST_STACK_BYTES: usize = 8 << 20;
 /// How often the watcher is called, and how long work must last before it is.
 pub(super) const TICK: Duration = Duration::from_millis(100);
 /// How long past its deadline a task is waited for. One operation on huge numbers cannot be interrupted.
-const GRACE: Duration = Duration::from_secs(2);
+const GRACE: Duration = Duration::from_millis(600);
 
 /// A task's value or the reason why it gave none, and the time that it took.
 pub(crate) type Finished<T> = (Result<T, String>, Duration);
@@ -29,7 +28,7 @@ enum Event<T> {
 impl Engine<'_> {
     /// Runs one piece of work that keeps its own budgets.
     pub(crate) fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-        pool(self.limits.threads())?.install(|| guarded(work)).map_err(Error::Undecided)
+        self.limits.pool(self.limits.threads())?.install(|| guarded(work)).map_err(Error::Undecided)
     }
 
     /// Runs one task within one budget.
@@ -51,35 +50,45 @@ impl Engine<'_> {
         mut deliver: impl FnMut(usize, Finished<T>),
     ) -> Result<(), Error> {
         let (count, limits, whole) = (names.len(), self.limits, self.limits.whole_call());
-        let parent = whole.clone();
+        let (parent, ceiling) = (whole.clone(), limits.ceiling());
         let (sender, events) = mpsc::channel();
-        let queue = AtomicUsize::new(0);
-        let drain = Arc::new(move || {
-            let tasks = std::iter::repeat_with(|| queue.fetch_add(1, Relaxed));
-            for task in tasks.take_while(|&task| task < count && parent.poll().is_ok()) {
-                let (start, budget) = (Instant::now(), parent.lasting(limits.timeout));
-                // Sending fails only after this task has been given up.
-                sender.send((task, Event::Started(start, budget.clone()))).ok();
-                sender.send((task, Event::Finished((guarded(|| work(task, &budget)), start.elapsed())))).ok();
-            }
+        let perform = Arc::new(move |task: usize| {
+            let (start, budget) = (Instant::now(), parent.lasting(limits.timeout).with_ceiling(ceiling));
+            // Sending fails only after this task has been given up.
+            sender.send((task, Event::Started(start, budget.clone()))).ok();
+            sender.send((task, Event::Finished((guarded(|| work(task, &budget)), start.elapsed())))).ok();
         });
+        let queue = Arc::new(AtomicUsize::new(0));
         let hire = |threads: usize| {
-            let (pool, drain) = (pool(threads)?, drain.clone());
-            pool.spawn_broadcast(move |_| drain());
+            let (pool, perform, queue, whole) = (limits.pool(threads)?, perform.clone(), queue.clone(), whole.clone());
+            pool.spawn_broadcast(move |_| {
+                let tasks = std::iter::repeat_with(|| queue.fetch_add(1, Relaxed));
+                tasks.take_while(|&task| task < count && !whole.remaining().is_zero()).for_each(&*perform);
+            });
             Ok::<_, Error>(pool)
         };
         let mut pools = vec![hire(limits.threads())?];
 
-        let (mut running, mut waiting) = (BTreeMap::new(), BTreeMap::new());
+        let (mut running, mut waiting) = (BTreeMap::<_, (Instant, Budget)>::new(), BTreeMap::new());
+        // Tasks that ran out of memory in company. Each is tried again alone, when the others are done.
+        let (mut crowded_out, mut is_shared) = (BTreeSet::new(), count > 1 && limits.threads() > 1);
         let (mut delivered, mut last_tick) = (0, Instant::now());
         while delivered < count {
+            if delivered + waiting.len() + crowded_out.len() == count
+                && let Some(task) = crowded_out.pop_first()
+            {
+                let (pool, perform) = (limits.pool(limits.threads())?, perform.clone());
+                pool.spawn(move || perform(task));
+                is_shared = false;
+            }
             match events.recv_timeout(TICK) {
                 Ok((task, Event::Started(start, budget))) => {
                     running.insert(task, (start, budget));
                 }
-                Ok((task, Event::Finished(finished))) => {
-                    waiting.extend(running.remove(&task).map(|_| (task, finished)))
-                }
+                Ok((task, Event::Finished(finished))) => match running.remove(&task) {
+                    Some((_, budget)) if is_shared && budget.has_hit_ceiling() => drop(crowded_out.insert(task)),
+                    known => waiting.extend(known.map(|_| (task, finished))),
+                },
                 // Only with no event pending is a task known to be still running.
                 Err(_) => {
                     let overdue = |_: &usize, (start, _): &mut (Instant, _)| {
@@ -87,7 +96,8 @@ impl Engine<'_> {
                     };
                     for (task, (start, _)) in running.extract_if(.., overdue) {
                         waiting.insert(task, (Err(Stop::Time.to_string()), start.elapsed()));
-                        pools.push(hire(1)?);
+                        // With no room for another thread, the queue waits for the old ones.
+                        pools.extend(hire(1));
                     }
                 }
             }
@@ -110,15 +120,19 @@ impl Engine<'_> {
     }
 }
 
-pub(super) fn pool(threads: usize) -> Result<rayon::ThreadPool, Error> {
-    super::arithmetic::check_standard()?;
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
-    builder.build().map_err(|error| Error::Input(format!("cannot start threads (see --jobs): {error}")))
+impl Limits {
+    /// Threads with the largest stacks for which there is room.
+    pub(super) fn pool(&self, threads: usize) -> Result<rayon::ThreadPool, Error> {
+        super::arithmetic::check_standard()?;
+        let build = |stack| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(stack).build();
+        let pool = build(self.stack_bytes()).or_else(|_| build(LEAST_STACK_BYTES));
+        pool.map_err(|error| Error::Input(format!("cannot start threads (see --jobs): {error}")))
+    }
 }
 
 /// Runs brief work that recurses, whatever stack the caller has.
 pub(super) fn on_large_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Error> {
-    pool(1)?.install(|| guarded(work)).map_err(Error::Undecided)
+    Limits::default().pool(1)?.install(|| guarded(work)).map_err(Error::Undecided)
 }
 
 /// Turns a panic into a reason.
@@ -132,7 +146,6 @@ pub(super) fn guarded<T>(work: impl FnOnce() -> T) -> Result<T, String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Limits;
     use std::num::NonZeroU16;
     use std::ops::ControlFlow;
     use std::sync::Barrier;

@@ -197,10 +197,14 @@ impl<'e, 'p> Evidence<'e, 'p> {
         let mut bits = i64::MAX;
         for (a, b) in pairs {
             let difference = evaluator.terms.sub(a, b);
+            let is_constant = evaluator.terms.is_constant(difference);
             let (gap, size) = (evaluator.value(difference)?, evaluator.value(a)?);
             let (gap, size) = (evaluator.numbers.ball(&gap), evaluator.numbers.ball(&size));
             if gap.excludes_zero() {
                 return Ok(None);
+            }
+            if gap.log2_upper() >= crate::number::Ball::INFINITE_BITS && is_constant {
+                return Ok(Some("a side has no finite enclosure: a number in it may be too large to hold".into()));
             }
             bits = bits.min((size.log2_upper().max(0) - gap.log2_upper()).min(4096));
         }

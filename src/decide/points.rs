@@ -164,6 +164,12 @@ impl Prover<'_> {
         if let Some(witness) = self.try_points(goal, &points, &both[..1])? {
             return Ok(Some(witness));
         }
+        // A small difference may be lost in the rounding of large parts.
+        if let Some(witness) =
+            self.try_points(goal, &points[..points.len().min(96)], &[Effort::LEAST, Effort::balls(320)])?
+        {
+            return Ok(Some(witness));
+        }
         if let Some(witness) = self.try_points(goal, &points[..points.len().min(48)], &both)? {
             return Ok(Some(witness));
         }

@@ -138,6 +138,7 @@ pub struct Expander<'p> {
     /// How often the enclosing loops repeat this expression.
     repeats: u64,
     polls: u32,
+    polled_bytes: u128,
     has_derivatives: bool,
     /// The operands of the comparison last made.
     last_sides: Option<[Value; 2]>,
@@ -169,6 +170,7 @@ impl<'p> Expander<'p> {
             steps: 0,
             repeats: 1,
             polls: 0,
+            polled_bytes: 0,
             has_derivatives: false,
             last_sides: None,
             watched: Vec::new(),
@@ -184,11 +186,12 @@ impl<'p> Expander<'p> {
     fn spend(&mut self, steps: usize) -> Expanded<()> {
         self.steps = self.steps.saturating_add(steps as u64);
         self.polls = self.polls.saturating_add(steps.min(1 << 20) as u32);
-        if self.polls >= 256 {
+        // A few steps can make long numbers.
+        if self.polls >= 256 || self.terms.bytes() > self.polled_bytes + (1 << 20) {
             self.spend_on_sketch(self.polls as usize)?;
-            self.polls = 0;
+            (self.polls, self.polled_bytes) = (0, self.terms.bytes());
             self.terms.poll(self.budget)?;
-            self.budget.allow(steps as u128 * 64)?;
+            self.budget.allow(self.terms.bytes() + steps as u128 * 64 + self.calls.len() as u128 * 256)?;
         }
         Ok(())
     }

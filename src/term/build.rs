@@ -76,6 +76,31 @@ impl Terms {
         if let [only] = rest[..] { only } else { self.intern(Node::Add(rest[..].into())) }
     }
 
+    /// A sum in which addends that differ only in their rational factor are merged. Without that, the derivatives of a
+    /// product would multiply in length with each order.
+    pub(super) fn add_collecting(&mut self, terms: &[Term]) -> Term {
+        let mut factors = std::collections::BTreeMap::<Term, Rational>::new();
+        for &term in terms {
+            let addends = if let Node::Add(addends) = self.node(term) { addends.clone() } else { [term].into() };
+            for &addend in addends.iter() {
+                let (factor, rest) = match self.node(addend).clone() {
+                    Node::Mul(parts) if let Some(factor) = self.as_number(parts[0]).cloned() => {
+                        (factor, self.mul(&parts[1..]))
+                    }
+                    _ => (Rational::ONE, addend),
+                };
+                let total = factors.entry(rest).or_insert(Rational::ZERO);
+                *total = &*total + &factor;
+            }
+        }
+        let scaled = |(rest, factor)| {
+            let factor = self.number(factor);
+            self.mul(&[factor, rest])
+        };
+        let addends: Vec<Term> = factors.into_iter().map(scaled).collect();
+        self.add(&addends)
+    }
+
     /// A product.
     pub fn mul(&mut self, terms: &[Term]) -> Term {
         let mut constant = Rational::ONE;
@@ -226,6 +251,10 @@ impl Terms {
         }
         let is_zero_and =
             |zero: Term, other: Term| if zero == Term::ZERO { self.facts(other) } else { Facts::default() };
+        // No modulus is below 0, so this is an equation, for which there are more methods.
+        if let (Relation::LessOrEqual, &Node::Apply(Function::Abs, inner), Term::ZERO) = (relation, self.node(a), b) {
+            return self.equal(inner, Term::ZERO);
+        }
         match relation {
             _ if a == b => truth(relation != Relation::Less),
             Relation::Equal if is_zero_and(a, b).nonzero || is_zero_and(b, a).nonzero => Term::ZERO,

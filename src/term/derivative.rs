@@ -60,7 +60,7 @@ impl Differentiator<'_> {
         let conditions: Vec<Term> = parts.iter().map(|part| part.holds).collect();
         let t = &mut *self.terms;
         let (slope, also) = match *node {
-            Node::Add(_) => (t.add(&slopes), Term::ONE),
+            Node::Add(_) => (t.add_collecting(&slopes), Term::ONE),
             Node::Mul(ref factors) => {
                 let varying = (0..factors.len()).filter(|&k| slopes[k] != Term::ZERO);
                 let products: Vec<Term> =

@@ -11,6 +11,8 @@ mod hamiltonians;
 mod index;
 mod inspect;
 mod isometric;
+mod laws;
+mod limits;
 mod manual;
 mod models;
 mod oracle;
