@@ -105,9 +105,10 @@ fn decide(
     let is_total = doubt.is_none() && checked.exceptions.is_empty();
     let mut prover = Prover::new(&mut expander.terms, budget);
     let mut goal = |case: &Case| {
-        let defined = prover.terms.and(&[cases.defined, case.defined]);
-        let defined = if is_total { Term::ONE } else { prover.terms.with_fresh_binders(defined) };
-        Goal { guard: case.guard, truth: truth(case), defined }
+        // The first binds the variables that are free in the second, so each is copied by itself.
+        let parts = [cases.defined, case.defined];
+        let parts = parts.map(|part| if is_total { Term::ONE } else { prover.terms.with_fresh_binders(part) });
+        Goal { guard: case.guard, truth: truth(case), defined: prover.terms.and(&parts) }
     };
     let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
     let finding = prover.settle(&goals);

@@ -1,6 +1,7 @@
 //! Checks the requirements that expansion collected, and excuses poles on sets of parameters with no interior.
 
 use super::prover::{Finding, Goal, IN_SYMBOLS, Prover, Witness};
+use super::splitting::Piece;
 use crate::budget::Stop;
 use crate::evaluate::{Effort, Scalar, within_limits};
 use crate::expand::{Need, Requirement};
@@ -172,13 +173,13 @@ impl Prover<'_> {
         if self.holds_at_once(Goal::new(goal.guard, goal.truth), IN_SYMBOLS[0])? {
             return Ok(Zeros::Rare);
         }
+        // A denominator that is 0 throughout has no zeros to list, so no piece is too thin to count.
+        let counts = |piece: &Piece| piece.is_thick || is_thin || is_identically_zero;
         let parts = match () {
             _ if !self.terms.free_in_any(&goal.terms()).is_empty() => self.conjuncts(goal),
             _ if is_identically_zero && !self.terms.has_parameters(goal.guard) => None,
             _ if depth >= MAX_SPLITS => None,
-            _ => self
-                .pieces(goal)?
-                .map(|pieces| pieces.into_iter().filter(|p| p.is_thick || is_thin).map(|p| p.goal).collect()),
+            _ => self.pieces(goal)?.map(|pieces| pieces.into_iter().filter(counts).map(|piece| piece.goal).collect()),
         };
         let Some(parts) = parts else {
             let is_whole = is_identically_zero && variables.is_empty();

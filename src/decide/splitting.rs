@@ -118,7 +118,9 @@ impl Prover<'_> {
             };
             return guards.into_iter().any(|guard| self.is_equation_for(guard, critical)).then(|| vec![(root, false)]);
         }
-        self.cut_at(parameter, root)
+        // Where the root has no value, as `1/y` in a branch that is skipped at y = 0, the pieces would say nothing.
+        let has_value = self.terms.is_defined_with(critical, goal.guard, goal.truth);
+        has_value.then(|| self.cut_at(parameter, root)).flatten()
     }
 
     /// Whether `truth` says that `difference` is 0.

@@ -71,6 +71,8 @@ impl Evaluator<'_> {
             if hidden.is_empty() {
                 factors.extend(inside);
             } else {
+                // A sum that was kept whole may bind the variable of one that was taken apart.
+                let inside: Vec<Term> = inside.iter().map(|&factor| self.terms.with_fresh_binders(factor)).collect();
                 let product = self.terms.mul(&inside);
                 factors.push(self.terms.fold(Fold::Sum, &hidden, product));
             }

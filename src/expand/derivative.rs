@@ -2,9 +2,9 @@
 
 use super::{Array, Expanded, Expander, Need, Origin, Value, error};
 use crate::budget::Stop;
-use crate::number::Region;
+use crate::number::{Function, Region};
 use crate::syntax::{Expr, ExprKind, Span};
-use crate::term::{Fold, Term};
+use crate::term::{Fold, Node, Relation, Term};
 
 const MAX_ORDER: usize = 64;
 const NO_RULE: &str = "no rule of differentiation is known to hold here";
@@ -44,10 +44,31 @@ impl<'p> Expander<'p> {
             }
             Ok(Value::from_array(value))
         })?;
+        let is_isolated = order > 0 && self.moves_an_integer(required, &parameters);
         let back: Vec<(Term, Term)> = parameters.into_iter().zip(coordinates.iter().copied()).collect();
         let required = self.terms.replace(required, &back);
         self.keep(required);
+        self.require(Need::Smooth, if is_isolated { Term::ZERO } else { Term::ONE }, span, NO_RULE)?;
         self.transformed(&value, |terms, term| terms.replace(term, &back))
+    }
+
+    /// Whether a number that is required to be whole, such as an index, moves with one of the parameters. The body then
+    /// has no value beside the point, even if its formula has.
+    fn moves_an_integer(&mut self, required: Term, parameters: &[Term]) -> bool {
+        let terms = &self.terms;
+        let conditions = |term: Term| match terms.node(term) {
+            Node::Require(_, truth) if let Node::And(items) = terms.node(*truth) => items.to_vec(),
+            Node::Require(_, truth) => vec![*truth],
+            _ => Vec::new(),
+        };
+        let whole = |condition: Term| match *terms.node(condition) {
+            Node::Compare(Relation::Equal, a, b) if *terms.node(b) == Node::Apply(Function::Floor, a) => Some(a),
+            _ => None,
+        };
+        let parts = terms.subterms(&[required], |term| terms.has_parameters(term));
+        let integers: Vec<Term> = parts.into_iter().flat_map(conditions).filter_map(whole).collect();
+        let mut pairs = integers.iter().flat_map(|&integer| parameters.iter().map(move |&x| (integer, x)));
+        pairs.any(|(integer, x)| self.terms.derivative(integer, x, self.budget).slope != Term::ZERO)
     }
 
     /// A parameter that ranges over a neighbourhood of `value`, along the real line if that is real.

@@ -112,6 +112,8 @@ impl Differentiator<'_> {
                 return Smoothness { slope: t.build(Node::Matrix(rows.clone(), columns.clone(), slopes[0])), holds };
             }
             Node::Determinant(matrix) => (self.determinant(matrix, slopes[0]), Term::ONE),
+            Node::Inverse(..) if slopes[1] != Term::ZERO => return NO_RULE,
+            Node::Inverse(..) if slopes[0] == Term::ZERO => (Term::ZERO, Term::ONE),
             Node::Inverse(matrix, position) => (self.inverse(matrix, slopes[0], position), Term::ONE),
             _ => return NO_RULE,
         };

@@ -7,6 +7,7 @@
 //! binders. So no variable is both free in a term and bound inside it, and substitution cannot capture.
 
 mod build;
+mod defined;
 mod derivative;
 mod facts;
 mod rewrite;

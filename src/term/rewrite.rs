@@ -32,6 +32,8 @@ impl Terms {
     }
 
     /// A copy that can go under any binder, its own included, as the inner sum does in `A[A[j]]`.
+    ///
+    /// No variable may be both free in `term` and bound inside it, or its free uses would be renamed too.
     pub fn with_fresh_binders(&mut self, term: Term) -> Term {
         if !self.has_binders(term) {
             return term;

@@ -64,6 +64,18 @@ fn a_value_that_was_left_out_causes_no_error() {
 }
 
 #[test]
+fn a_function_of_an_index_has_no_derivative() {
+    for claim in [
+        "for x in {2}: diff([k^2 for k in range(10^6)][x], x) == 4",
+        "for x in {2}: diff(x + [5, 5, 5][x], x) == 1",
+        "for x in {2}: diff(x + 0*factorial(x), x) == 1",
+    ] {
+        let verdict = verdict(claim, Duration::MAX);
+        assert!(matches!(verdict, Verdict::Undecided(_)), "{claim}: {verdict:?}");
+    }
+}
+
+#[test]
 fn an_undefined_case_is_an_error() {
     for claim in [
         "for N in at_least(1): 0/(N - 30) == 0",
@@ -80,6 +92,9 @@ fn an_undefined_case_is_an_error() {
         "for x in Real: x/(abs(x) + x) == 1/2",
         "for x in Real: 1/(x - x) == 1/(x - x)",
         "for x in Real: sqrt(x) >= 0",
+        "for x in interval(0, 1) if x <= 0: 0/(x*x - x^2) == 0",
+        "for x in Real if x^2 <= 0: (x*x - x^2)/(x*x - x^2) == 1",
+        "for x in Real for s in bit^1 if s[0] == 1 or x^2 <= 0: 0/(s[0]*exp(x)) == 0",
         "for x in Real if x^2 < 0: 1 == 1",
         "for x in interval(1, 0): x == x",
         "for x in Complex for s in bit: x/s == x/s",
