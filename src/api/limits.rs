@@ -71,7 +71,11 @@ impl Limits {
     }
 
     pub(super) fn stack_bytes(&self) -> usize {
-        STACK_BYTES.min(address_space() / 8 / self.threads() as u64) as usize
+        let space = address_space();
+        // The allocator may have reserved most of it already.
+        let taken = (space < u64::MAX).then(memory_stats::memory_stats).flatten().map_or(0, |stats| stats.virtual_mem);
+        let room = (space / 8).min(space.saturating_sub(taken as u64) / 2);
+        STACK_BYTES.min(room / self.threads() as u64) as usize
     }
 }
 

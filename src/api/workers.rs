@@ -11,7 +11,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-const LEAST_STACK_BYTES: usize = 8 << 20;
 /// How often the watcher is called, and how long work must last before it is.
 pub(super) const TICK: Duration = Duration::from_millis(100);
 /// How long past its deadline a task is waited for. One operation on huge numbers cannot be interrupted.
@@ -124,9 +123,8 @@ impl Limits {
     /// Threads with the largest stacks for which there is room.
     pub(super) fn pool(&self, threads: usize) -> Result<rayon::ThreadPool, Error> {
         super::arithmetic::check_standard()?;
-        let build = |stack| rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(stack).build();
-        let pool = build(self.stack_bytes()).or_else(|_| build(LEAST_STACK_BYTES));
-        pool.map_err(|error| Error::Input(format!("cannot start threads (see --jobs): {error}")))
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(self.stack_bytes());
+        builder.build().map_err(|error| Error::Input(format!("cannot start threads (see --jobs): {error}")))
     }
 }
 

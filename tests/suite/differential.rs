@@ -3,7 +3,7 @@
 use crate::generator::Generator;
 use crate::laws::{self, Family};
 use crate::oracle::{Answer, Failure::*, Oracle, Value};
-use crate::support::{on_large_stack, program, value};
+use crate::support::{on_large_stack, program, seeds, setting, value};
 use certensor::budget::Budget;
 use certensor::decide::{self, Demand, Failure, Outcome, Precision, Shown, Verdict};
 use certensor::syntax::Program;
@@ -22,11 +22,11 @@ type Comparison = Result<Agreed, String>;
 
 /// Fails on any disagreement, and if fewer than `percent` of the cases could be compared.
 fn run(count: u64, percent: u64, generate: impl Fn(u64) -> String + Sync, compare: impl Fn(&str) -> Comparison + Sync) {
-    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
-    let (count, first) = (count * setting("CERTENSOR_SCALE", 1), setting("CERTENSOR_SEED", 0));
+    let seeds = seeds(count);
+    let count = seeds.end - seeds.start;
     let (mut agreed, mut undecided, mut failures) = (0, 0, Vec::new());
     on_large_stack(|| {
-        for seed in first..first + count {
+        for seed in seeds {
             let text = generate(seed);
             match catch_unwind(AssertUnwindSafe(|| compare(&text))).unwrap_or_else(|_| Err("a panic".into())) {
                 Ok(Agreed::Yes) => agreed += 1,
@@ -46,9 +46,7 @@ fn run(count: u64, percent: u64, generate: impl Fn(u64) -> String + Sync, compar
 }
 
 fn budget() -> Budget {
-    let milliseconds =
-        std::env::var("CERTENSOR_MILLISECONDS").map_or(2000, |text| text.parse().expect("a whole number"));
-    Budget::new(Duration::from_millis(milliseconds), 1 << 30)
+    Budget::new(Duration::from_millis(setting("CERTENSOR_MILLISECONDS", 2000)), 1 << 30)
 }
 
 fn oracle_value(program: &Program, text: &str) -> Answer<Value> {

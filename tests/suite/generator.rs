@@ -6,7 +6,7 @@
 //! `#v` are a new local name of that kind. Text after `<<` is generated first but written last, as clauses must be.
 
 use proptest::prelude::RngExt;
-use proptest::test_runner::{RngAlgorithm, TestRng};
+use proptest::test_runner::TestRng;
 use std::collections::BTreeMap;
 
 const LEAVES: [(char, &[&str]); 7] = [
@@ -117,7 +117,7 @@ pub struct Generator {
 
 impl Generator {
     pub fn new(seed: u64) -> Self {
-        let random = TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4));
+        let random = crate::support::random(seed);
         Generator { random, locals: Vec::new(), defined: false }
     }
 

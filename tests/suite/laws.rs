@@ -5,7 +5,7 @@
 //! filled with another law, so that equals are substituted for equals. `«a|b»` marks the smallest slip: `a` is right.
 
 use proptest::prelude::RngExt;
-use proptest::test_runner::{RngAlgorithm, TestRng};
+use proptest::test_runner::TestRng;
 use std::collections::BTreeMap;
 
 const COMPLEX: &str = "$R1 ~ $R1; $R1 + i*$R2 ~ conj($R1 «-|+» i*$R2); $Z1*($Z2 + $Z3) ~ $Z3*$Z1 «+|-» $Z1*$Z2; \
@@ -146,8 +146,7 @@ struct Sides {
 
 impl Family {
     pub fn claims(&self, seed: u64) -> Claims {
-        let mut writer =
-            Writer { family: self, random: TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4)) };
+        let mut writer = Writer { family: self, random: crate::support::random(seed) };
         let law = writer.pick(self.laws);
         let depth = writer.random.random_range(1..=2);
         let Sides { left, right, slipped } = writer.fill(law, depth);

@@ -83,6 +83,15 @@ fn depth_never_overflows_the_stack() {
 }
 
 #[test]
+fn threads_start_whatever_the_allocator_has_reserved() {
+    for megabytes in (1000..1400).step_by(20) {
+        let script = format!("ulimit -v {megabytes}000 && exec \"$0\" eval '1 + 1'");
+        let run = Command::new("sh").args(["-c", &script, env!("CARGO_BIN_EXE_certensor")]).output().unwrap();
+        assert_eq!(run.stdout, b"2\n", "{megabytes}: {}", String::from_utf8_lossy(&run.stderr));
+    }
+}
+
+#[test]
 fn long_files_are_ordinary() {
     let terms: Vec<_> = (1..=100_000u64).map(|k| format!("1/{}", k * (k + 1))).collect();
     assert_eq!(verdict(&format!("claim a: {} == 100000/100001", terms.join(" + ")), "60"), "proved");

@@ -5,6 +5,7 @@ mod audit_run;
 mod bad_input;
 mod commands;
 mod convert;
+mod damage;
 mod differential;
 mod generator;
 mod hamiltonians;

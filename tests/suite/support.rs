@@ -3,7 +3,9 @@
 use certensor::budget::Budget;
 use certensor::decide::{self, Demand, Failure, Precision, Shown};
 use certensor::syntax::{Program, is_claims_file};
+use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::fs;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use tempfile::TempDir;
@@ -17,6 +19,21 @@ pub fn root() -> &'static Path {
 pub fn claims_files(folder: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(root().join(folder)).unwrap().map(|entry| entry.unwrap().path());
     paths.filter(|path| is_claims_file(path)).collect()
+}
+
+/// The seeds of a random test that has `count` cases by default.
+pub fn seeds(count: u64) -> Range<u64> {
+    let first = setting("CERTENSOR_SEED", 0);
+    first..first + count * setting("CERTENSOR_SCALE", 1)
+}
+
+/// A number from the environment.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"))
+}
+
+pub fn random(seed: u64) -> TestRng {
+    TestRng::from_seed(RngAlgorithm::ChaCha, &seed.to_le_bytes().repeat(4))
 }
 
 /// Runs `work` with the stack that the engine's recursion needs.
