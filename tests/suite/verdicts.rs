@@ -41,6 +41,8 @@ fn a_failure_out_of_reach_is_not_proved() {
         "for x, y in Complex^2 if x^5 - x == 1 and y^5 - y == 1: x == y",
         "for x, y in Real^2 if x^2 + y^2 == 1: 0/(x^5 - y + 1/3) == 0",
         "for x, y in Real^2 if x^2 + y^2 == -1: x == y",
+        "for x in Real: 1/(10^12*(x - pi)^2 + 1) < 1/2",
+        "for x in Positive: 1/(x + 1) < 1 - 1e-12",
         "for x in Real: x^5 - x - 1 != 0",
         "for x in Real: diff(x^2 if x != 0 else 0, x) == 2*x + (1 if x == 0 else 0)",
         "for x in Real: diff(abs(x), x)^2 == 1",

@@ -97,6 +97,7 @@ impl Algebra {
 
     /// `a^exponent` for a whole exponent, with `0^0 = 1`.
     pub(super) fn pow_integer(&self, a: &Exact, exponent: &Rational) -> Result<Exact, Stop> {
+        debug_assert!(exponent.is_integer());
         if exponent.is_zero() {
             return Ok(Exact::one());
         }

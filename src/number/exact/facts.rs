@@ -188,9 +188,11 @@ fn argument_signs(signs: Signs) -> Signs {
 
 pub(super) fn monomial_signs(monomial: &Monomial) -> Signs {
     let (mut product, mut rest) = (Signs::POSITIVE, monomial.clone());
-    // A whole power of a number times that of its conjugate is a power of its modulus.
+    // A whole power of a number times that of its conjugate is a power of its modulus. A conjugate may itself be the
+    // number in such a pair, and each factor can be spent only once.
     for (generator, exponent) in monomial.powers().iter().filter(|power| power.1.is_integer()) {
         if let Some((base, share)) = generator.as_applied(Function::Conj).and_then(Exact::as_power)
+            && rest.exponent(generator) == *exponent
             && rest.exponent(base) == share * exponent
         {
             rest = rest.partition(|other, _| other == generator || other == base).1;

@@ -81,6 +81,10 @@ impl<'a> Polynomials<'a> {
         let least = number.least_powers();
         let terms = number.terms().iter().map(|(monomial, coefficient)| {
             let monomial = monomial.div(&least);
+            // Terms that differ only in some other generator would overwrite each other.
+            if !monomial.powers().iter().all(|power| self.variables.iter().any(|variable| variable.0 == power.0)) {
+                return Err(Stop::Limit("a number is not in the ring of polynomials".into()));
+            }
             let degree = |(generator, step): &(Generator, Rational)| {
                 let degree = (&monomial.exponent(generator) / step).to_usize().filter(|&degree| degree <= MAX_DEGREE);
                 degree.map(|degree| degree as u32).ok_or_else(|| Stop::Limit("a degree is too high to factor".into()))

@@ -84,11 +84,16 @@ impl Algebra {
     /// Moves each variable's range to the positive half line, where the terms may all have one sign, and where Sturm's
     /// theorem counts the zeros of a polynomial in one variable.
     fn by_half_lines(&self, a: &Exact, effort: u32) -> Result<Signs, Stop> {
-        let ring = Polynomials::of(self, &[a]);
-        if !a.least_powers().is_one() && !monomial_signs(&a.least_powers()).within(Signs::POSITIVE) {
+        let least = a.least_powers();
+        if !monomial_signs(&least).within(Signs::POSITIVE) {
             return Ok(Signs::ANY);
         }
-        let a = &self.shift(a, &a.least_powers().recip())?;
+        // Clearing a denominator multiplies it out, which brings in other variables and perhaps other denominators.
+        let a = &self.shift(a, &least.recip())?;
+        if !a.least_powers().is_one() {
+            return Ok(Signs::ANY);
+        }
+        let ring = Polynomials::of(self, &[a]);
         let movable = ring.variables.iter().filter_map(|(generator, step)| {
             // A parameter's bounds are its own, not its square's.
             let is_whole = matches!(generator.kind, Kind::Parameter(_)) && step.is_integer();

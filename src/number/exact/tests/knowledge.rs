@@ -33,12 +33,14 @@ fn facts_are_as_sharp_as_the_truth() {
         positive: p - tanh(p) | p - log(1 + p) | p - atan(p) | sinh(p) - p
         real: exp(x) - 1 - 1.001*x | p - 1.001 - log(p) | n - 1.001*sin(n) | 0.499*x^2 - log(cosh(x)) | 3.14 - 2*atan(x)
         real: acos(u) - 1e-9 | log(cosh(x)) - 1e-9 | p - tanh(p) - 1e-9 | 1/p + log(p) - 1.001 | 1e9 - 1/p - exp(-p)
+        real: 1/(p + 1) - 1 + 1e-12 | 1/(x^2 + 1) - 1e-12 | 1/(exp(x) + 1) - 1 + 1e-12 | 1/(1e12*x^2 + 1) - 1/2
         negative: log(sin(pi/3))*p | -1/p | sqrt(2) - 2^(2/3)
         real: x | cos(x) | tan(x) | cosh(x) - 1.000001 | u^2 - 1e-9 | x^2 + 2.001*x*y + y^2 | re(z) | arg(z) | asin(u)
         real: 0.999 + cos(x) | x^4 - 4*x + 2.999 | log(p) | (2 + i)^(1/3) + (2 - i)^(1/3) - x | sqrt(x^2 + 1) - 1.001*x
         imaginary: i*x | sqrt(-n) | z - conj(z) | acosh(u)
         nonzero: exp(z) | x + i | z + sqrt(z^2 + 1) | 1/z | exp(acosh(z)) | exp(i*x)
-        anything: z | sqrt(x) | log(x) | cosh(z) | asin(x) | z^2 + 1 | x^y | 1 + exp(i*x)";
+        anything: z | sqrt(x) | log(x) | cosh(z) | asin(x) | z^2 + 1 | x^y | 1 + exp(i*x)
+        anything: conj(sqrt(conj(z)))^2*conj(z)*z";
     let lines = table.lines().flat_map(|line| {
         let (expected, texts) = line.trim().split_once(": ").unwrap();
         texts.split(" | ").map(move |text| format!("{expected}: {text}\n"))
