@@ -5,7 +5,6 @@ use super::basis::{Root, Term, common_order, merge, primes_of, reduce_dense, red
 use crate::budget::{Budget, Stop};
 use crate::number::Rational;
 use crate::number::rational::{from_rug, to_rug};
-use num_bigint::BigInt;
 use rug::integer::Order;
 use rug::{Complete, Integer};
 
@@ -63,12 +62,6 @@ impl Cyclotomic {
         }
         Ok(power)
     }
-
-    /// The sum of `numerators[k] * exp(2 pi i k/n) / denominator`, where n is the length. Panics if `denominator` is 0.
-    pub fn from_powers(mut numerators: Vec<BigInt>, denominator: &BigInt) -> Result<Self, Stop> {
-        reduce_dense(&mut numerators)?;
-        Ok(collect(numerators, |numerator| Rational::from_big(numerator, denominator.clone())))
-    }
 }
 
 pub(super) fn allow_terms(count: u64, bits: u64, budget: &Budget) -> Result<(), Stop> {
@@ -116,13 +109,6 @@ fn dense_product(left: &[Term], right: &[Term], order: u64, budget: &Budget) -> 
     Ok(Cyclotomic::from_unsorted_basis(terms))
 }
 
-/// The number with these coefficients, already reduced, at the powers of one root.
-fn collect<T: Default + PartialEq>(coefficients: Vec<T>, convert: impl Fn(T) -> Rational) -> Cyclotomic {
-    let order = coefficients.len() as u64;
-    let present = (0..).zip(coefficients).filter(|(_, coefficient)| *coefficient != T::default());
-    Cyclotomic::from_unsorted_basis(present.map(|(power, value)| (Root::new(power, order), convert(value))).collect())
-}
-
 /// Powers of one root with numerators over one denominator, all in machine words.
 struct Words {
     terms: Vec<(usize, i64)>,
@@ -154,7 +140,13 @@ impl Words {
             }
         }
         let denominator = i128::from(self.denominator) * i128::from(other.denominator);
-        Some(reduce_dense(&mut sums).map(|()| collect(sums, |sum| Rational::from_wide(sum, denominator))))
+        Some(reduce_dense(&mut sums).map(|()| {
+            let present = (0..).zip(sums).filter(|term| term.1 != 0);
+            Cyclotomic::from_basis_powers(
+                order as u64,
+                present.map(|(power, sum)| (power, Rational::from_wide(sum, denominator))),
+            )
+        }))
     }
 }
 

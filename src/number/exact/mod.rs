@@ -93,7 +93,7 @@ impl Exact {
         self.as_cyclotomic()?.as_rational()
     }
 
-    /// The value, if the form has no generator. [`Algebra::to_cyclotomic`] tries harder.
+    /// The value, if the form has no generator.
     pub fn as_cyclotomic(&self) -> Option<Cyclotomic> {
         match self.terms() {
             [] => Some(Cyclotomic::zero()),

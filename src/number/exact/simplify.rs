@@ -4,7 +4,7 @@ use super::algebra::attempt;
 use super::zero::Prover;
 use super::{Algebra, Exact, Generator, Kind, lattice};
 use crate::budget::Stop;
-use crate::number::{Ball, Cyclotomic, Function, Rational, Ring};
+use crate::number::{Ball, Cyclotomic, Function, Ring};
 
 /// The longest form for which a shorter one is sought.
 const MAX_SIMPLIFIED: usize = 2000;
@@ -48,30 +48,6 @@ impl Algebra {
         let refined = attempt(self.refine(a))?;
         let shortest = [Some(a.clone()), attempt(cancelled(refined.as_ref().unwrap_or(a)))?, refined];
         Ok(shortest.into_iter().flatten().min_by_key(Exact::weight).expect("the first is present"))
-    }
-
-    /// The value, if it is found to be a cyclotomic number.
-    pub fn to_cyclotomic(&self, a: &Exact) -> Result<Option<Cyclotomic>, Stop> {
-        if let Some(value) = attempt(self.with_gauss_sums(a))?.flatten() {
-            return Ok(Some(value));
-        }
-        attempt(self.with_gauss_sums(&self.simplify(a)?)).map(Option::flatten)
-    }
-
-    /// The value, if the only generators are square roots of rationals.
-    fn with_gauss_sums(&self, a: &Exact) -> Result<Option<Cyclotomic>, Stop> {
-        let mut sum = Cyclotomic::zero();
-        for (monomial, coefficient) in a.terms() {
-            let mut radicand = Rational::ONE;
-            for (generator, exponent) in monomial.powers() {
-                match Exact::from(generator.clone()).as_rational() {
-                    Some(base) if *exponent == Rational::new(1, 2) => radicand = &radicand * &base,
-                    _ => return Ok(None),
-                }
-            }
-            sum = sum.add(&coefficient.mul(&Cyclotomic::sqrt(&radicand)?, &self.budget)?);
-        }
-        Ok(Some(sum))
     }
 
     /// A combination of small square roots and pi that is guessed from the digits, and proved equal to `a`.

@@ -112,9 +112,6 @@ fn simplifying_finds_hidden_values() {
         let (long, short) = line.split_once('|').unwrap();
         algebra().simplify(&exact(long)).unwrap() == exact(short)
     });
-    assert_eq!(algebra().to_cyclotomic(&exact("sqrt(103)")), Cyclotomic::sqrt(&103.into()).map(Some));
-    assert_eq!(algebra().to_cyclotomic(&exact("sqrt(1000003)")), Ok(None));
-    assert_eq!(algebra().to_cyclotomic(&exact("2^(1/3)")), Ok(None));
 }
 
 #[test]
