@@ -203,6 +203,17 @@ fn laws_for_every_parameter() {
 }
 
 #[test]
+fn laws_with_poles_and_spins() {
+    run_laws(&laws::POLES, 40, Cases::Witness, [60, 60, 30]);
+}
+
+#[test]
+fn sharp_bounds() {
+    run(40, 30, |seed| crate::ranges::bounds(seed)[0].clone(), |text| compare_known(text, true));
+    run(40, 30, |seed| crate::ranges::bounds(seed)[1].clone(), |text| compare_known(text, false));
+}
+
+#[test]
 fn laws_for_every_length() {
     run_laws(&laws::LENGTHS, 10, Cases::Shortest, [40, 50, 30]);
 }

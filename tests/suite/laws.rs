@@ -119,6 +119,13 @@ pub const PARAMETERS: Family = Family {
     laws: COMPLEX,
 };
 
+pub const POLES: Family = Family {
+    clauses: "for x in Real for s in {0, 1}^2 if 1/(s[0] - 5) != 7",
+    leaves: &[('K', "s[0]; s[1]"), ('R', "x; 1/(x - s[1])"), ('P', "(x - s[0])/(x - s[0]); 1/x^2")],
+    rare: "1; s[0]*s[1]*x; 1 if x > 99 else 0",
+    laws: COMPLEX,
+};
+
 pub const LENGTHS: Family = Family {
     clauses: "for N in at_least(2) for s in {0, 1}^N",
     leaves: &[],

@@ -18,6 +18,7 @@ mod manual;
 mod models;
 mod oracle;
 mod proofs;
+mod ranges;
 mod reports;
 mod shell;
 mod support;
