@@ -1,4 +1,5 @@
 #![doc = include_str!("../docs/rust.md")]
+#![deny(unsafe_code)]
 // The hidden modules are open to the binary, the tests and the benchmarks. They may change in any release.
 
 #[doc(hidden)]

@@ -56,7 +56,10 @@ impl Pending {
             // A daemon thread can outlive the interpreter.
             let signals = || Python::try_attach(|py| py.check_signals().err()).flatten();
             let error = self.take().or_else(signals);
-            error.map_or(ControlFlow::Continue(()), |error| ControlFlow::Break(self.set(error)))
+            error.map_or(ControlFlow::Continue(()), |error| {
+                self.set(error);
+                ControlFlow::Break(())
+            })
         };
         let result = py.detach(|| work(&Engine::new(limits).watched_by(watcher)));
         self.take().map_or_else(|| Ok(result?), Err)
