@@ -7,7 +7,7 @@ use super::exact::jastrow::{add_total, prove_total};
 use super::piece::{Affine, Assembly, Draft, Piece};
 use super::{Output, Refusal, require};
 use crate::budget::{Budget, Stop};
-use crate::model::{Entry, Jastrow, Layer, Model, Names, Rbm, Weights, set};
+use crate::model::{Entry, Jastrow, Layer, Model, Names, Rbm, configurations};
 use crate::number::{Ball, Function, Rational};
 use num_complex::Complex64;
 use std::f64::consts::TAU;
@@ -61,20 +61,15 @@ fn overlap(jastrow: &Jastrow, piece: &Piece, budget: &Budget) -> Result<Ball, Re
     let names = Names::new(jastrow.spins.bias.iter().chain(&jastrow.couplings).chain(&piece.bias));
     let Rbm { layers, weights, .. } =
         Assembly { visible: values, factor: &Entry::ONE, parts: vec![(piece, (0..count).collect())] }.machine();
-    let square = [count; 2];
-    let matrix: &Weights = &weights[0];
-    let runs: Vec<_> = values.chunk_by(|a, b| a == b).collect();
-    let mut clauses: String =
-        (0..).zip(&runs).map(|(at, run)| format!(" for s{at} in {}^{}", set(&run[0]), run.len())).collect();
-    let s = (1..runs.len()).fold("s0".into(), |before, at| format!("concat({before}, s{at})"));
+    let (mut clauses, s) = configurations(values, "s");
     clauses.extend(jastrow.total.iter().map(|total| format!(" if sum({s}) == {total}")));
     let definitions = [
         names.to_claims(),
         names.define("a", &[count], &jastrow.spins.bias),
-        names.define("J", &square, &jastrow.couplings),
+        names.define("J", &[count; 2], &jastrow.couplings),
         names.define("c", &[count], &layers[0].bias),
         names.define("b", &[count], &layers[1].bias),
-        names.define("W", &square, matrix.iter()),
+        names.define("W", &[count; 2], weights[0].iter()),
         "let state(s) = exp(a @ s + s @ J @ s)\n".into(),
         format!("let machine(s) = exp(c @ s) * sum(exp(b @ h + s @ W @ h) for h in {{1, -1}}^{count})\n"),
     ];
@@ -96,7 +91,7 @@ fn columns(u: &[Vec<Complex64>], budget: &Budget) -> Result<Vec<Vec<Complex64>>,
     if (0..n * n).all(|at| (u[at / n][at % n] - u[0][(at % n + n - at / n) % n]).norm() <= 1e-14 * size) {
         let angle = |j: usize, k: usize| TAU * (j * k % n) as f64 / n as f64;
         let mode = |k: usize| {
-            let norm = (if 2 * k % n == 0 { 1.0 } else { 2.0 } / n as f64).sqrt();
+            let norm = (if (2 * k).is_multiple_of(n) { 1.0 } else { 2.0 } / n as f64).sqrt();
             let vector = (0..n).map(|j| norm * if 2 * k <= n { angle(j, k).cos() } else { angle(j, k).sin() });
             scaled((0..n).map(|j| u[0][j] * angle(j, k).cos()).sum(), lifted(vector.collect()))
         };

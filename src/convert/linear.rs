@@ -105,7 +105,7 @@ impl Linear {
 
     /// Its exponential, if that is seen to be a cyclotomic number.
     pub fn exponential(self, budget: &Budget) -> Result<Option<Cyclotomic>, Stop> {
-        let Some((turns, rest)) = self.factored().map(Linear::apart_from_turns) else { return Ok(None) };
+        let (turns, rest) = self.factored().apart_from_turns();
         if turns.small().is_none_or(|(_, order)| order > MAX_ORDER) {
             return Ok(None);
         }
@@ -128,7 +128,7 @@ impl Linear {
     }
 
     /// The same modulo `2 pi i`, with whole multiples of logarithms split over the factors of their arguments.
-    fn factored(mut self) -> Option<Self> {
+    fn factored(mut self) -> Self {
         let splits = |term: &Entry, coefficient: &Entry| {
             let form = term.argument(Function::Log).and_then(Entry::form);
             matches!(form, Some(Form::Product(_) | Form::Multiple(..) | Form::Apply(Function::Exp, _)))
@@ -138,10 +138,10 @@ impl Linear {
             self.open(0);
             let logarithms: Vec<_> = self.0.extract_if(|term, coefficient| splits(term, coefficient)).collect();
             if logarithms.is_empty() {
-                return Some(self);
+                return self;
             }
             for (term, coefficient) in logarithms {
-                self.add_logarithm(term.argument(Function::Log)?, &coefficient);
+                self.add_logarithm(term.argument(Function::Log).expect("only those split"), &coefficient);
             }
         }
     }

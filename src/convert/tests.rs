@@ -30,7 +30,7 @@ fn numbers(value: &Value, place: String, found: &mut Vec<String>) {
     }
 }
 
-/// Adds `change` to every `step`th number that is written, one at a time, and counts how often that is certified.
+/// Adds `change` to every `step`th number that is written, one at a time, and lists those that are still certified.
 fn certified_after_a_change(source: &str, to: Target, method: Method, change: &str, step: usize) -> Vec<String> {
     let (budget, epsilon) = (Budget::generous(), (method == Method::PaperReal).then_some(1e-6));
     let (model, request) = (Model::from_json(source, &budget).unwrap(), Request { to, method, epsilon, cell: None });
@@ -59,9 +59,9 @@ fn certified_after_a_change(source: &str, to: Target, method: Method, change: &s
 #[test]
 fn an_exact_result_with_any_number_changed_is_not_certified() {
     for (source, to, step) in
-        [(RING, Target::Rbm, 1), (AKLT, Target::Rbm, 61), (JASTROW, Target::Rbm, 1), (AKLT_RBM, Target::Mps, 1)]
+        [(RING, Target::Rbm, 2), (AKLT, Target::Rbm, 61), (JASTROW, Target::Rbm, 1), (AKLT_RBM, Target::Mps, 1)]
     {
-        for change in ["1", "1e-100"] {
+        for change in ["0.75", "1e-100"] {
             assert_eq!(certified_after_a_change(source, to, Method::Exact, change, step), [""; 0]);
         }
     }

@@ -3,7 +3,7 @@
 use super::number;
 use crate::budget::Budget;
 use crate::decide::Number;
-use crate::model::{Model, Mps, Rbm, nonzero, set};
+use crate::model::{Model, Mps, Rbm, configurations, nonzero};
 use crate::network::{Graph, Plan};
 use crate::number::Ball;
 use std::collections::BTreeSet;
@@ -37,11 +37,8 @@ pub(super) fn norm(model: &Model, budget: &Budget) -> Norm {
         let count = format!("{:.1}e{}", 10f64.powf(digits.fract()), digits.trunc());
         return Norm::OutOfReach(format!("there are {count} configurations, and no contraction is cheap{advice}"));
     }
-    let runs: Vec<_> = model.visible().chunk_by(|a, b| a == b).collect();
-    let clauses: String =
-        (0..).zip(&runs).map(|(at, run)| format!(" for s{at} in {}^{}", set(&run[0]), run.len())).collect();
-    let names: Vec<_> = (0..runs.len()).map(|at| format!("s{at}")).collect();
-    let expression = format!("sqrt(sum(abs(amplitude(concat({})))^2{clauses}))", names.join(", "));
+    let (clauses, s) = configurations(model.visible(), "s");
+    let expression = format!("sqrt(sum(abs(amplitude({s}))^2{clauses}))");
     match number(&model.to_claims(), &expression, seconds < COURTESY, budget) {
         // A norm is real, so the real part of its enclosure holds it.
         Ok(Number { exact, ball }) => Norm::Certified(Number { exact, ball: Ball::real(ball.re().clone()) }),

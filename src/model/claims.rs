@@ -1,6 +1,6 @@
 //! A model as text in the claim language.
 
-use super::{Entry, Jastrow, Layer, Model, Mps, Names, Rbm, Values, repeated, set};
+use super::{Entry, Jastrow, Model, Mps, Names, Rbm, Values, repeated, set};
 use crate::array::nested;
 use std::collections::BTreeMap;
 
@@ -55,16 +55,21 @@ fn machine(rbm: &Rbm, suffix: &str, names: &Names, lines: &mut Vec<String>) -> S
     lines.push(names.define(&a, &[rows], &rbm.layers[0].bias));
     lines.push(names.define(&b, &[columns], &rbm.layers[1].bias));
     lines.push(names.define(&w, &[rows, columns], rbm.weights[0].iter()));
-    let mut clauses = String::new();
-    let runs = summed(&rbm.layers[1], 1, &mut clauses).into_iter().map(|(name, _)| name);
-    let h = runs.reduce(|before, run| format!("concat({before}, {run})")).expect("a layer has a spin");
+    let (clauses, h) = configurations(&rbm.layers[1].values, "h1");
     scaled(names, &rbm.factor, format!("sum(exp({a} @ s + {b} @ {h} + s @ {w} @ {h}){clauses})"))
 }
 
+/// Clauses that run over every configuration of some spins, and an expression for the array of them.
+pub(crate) fn configurations(spins: &[Values], stem: &str) -> (String, String) {
+    let mut clauses = String::new();
+    let runs: Vec<String> = summed(spins, stem, &mut clauses).into_iter().map(|(name, _)| name).collect();
+    (clauses, if let [only] = &runs[..] { only.clone() } else { format!("concat({})", runs.join(", ")) })
+}
+
 /// Adds a clause for each run of spins with the same values, and returns the name and length of each run.
-fn summed(layer: &Layer, k: usize, clauses: &mut String) -> Vec<(String, usize)> {
-    let runs: Vec<&[Values]> = layer.values.chunk_by(|a, b| a == b).collect();
-    let name = |run| if runs.len() == 1 { format!("h{k}") } else { format!("h{k}_{run}") };
+fn summed(spins: &[Values], stem: &str, clauses: &mut String) -> Vec<(String, usize)> {
+    let runs: Vec<&[Values]> = spins.chunk_by(|a, b| a == b).collect();
+    let name = |run| if runs.len() == 1 { stem.to_owned() } else { format!("{stem}_{run}") };
     clauses.extend((0..).zip(&runs).map(|(at, run)| format!(" for {} in {}^{}", name(at), set(&run[0]), run.len())));
     (0..).zip(&runs).map(|(at, run)| (name(at), run.len())).collect()
 }
@@ -73,7 +78,11 @@ fn summed(layer: &Layer, k: usize, clauses: &mut String) -> Vec<(String, usize)>
 fn spin_by_spin(rbm: &Rbm, names: &Names) -> String {
     let (mut clauses, mut spins) = (String::new(), vec![Vec::new(); rbm.layers.len()]);
     for (k, layer) in rbm.layers.iter().enumerate().step_by(2) {
-        let runs = if k == 0 { vec![("s".into(), layer.bias.len())] } else { summed(layer, k, &mut clauses) };
+        let runs = if k == 0 {
+            vec![("s".into(), layer.bias.len())]
+        } else {
+            summed(&layer.values, &format!("h{k}"), &mut clauses)
+        };
         spins[k] = runs.iter().flat_map(|(name, count)| (0..*count).map(move |at| format!("{name}[{at}]"))).collect();
     }
     let term = |weight: &Entry, spin: &String| format!("{}*{spin}", names.atom(weight));

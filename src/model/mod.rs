@@ -13,6 +13,7 @@ pub mod kernels;
 mod tests;
 mod weights;
 
+pub(crate) use claims::configurations;
 pub use conventions::{Conventions, Layout, Options, Quantity};
 pub use entry::{Entry, Form, Formula, Gaussian, Names};
 pub(crate) use formats::from_arrays;

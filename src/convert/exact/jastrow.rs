@@ -106,7 +106,8 @@ pub(in crate::convert) fn prove_total(unit: &Unit, visible: &[Values], total: &R
     let is_on_visible = unit.weights.iter().map(|weight| weight.0).eq(0..visible.len());
     let fits = |Constraint { modulus, offset, multiples }| {
         let multiple = &multiples[0].1;
-        multiples.iter().all(|other| other.1 == *multiple)
+        !multiple.is_zero()
+            && multiples.iter().all(|other| other.1 == *multiple)
             && offset == -&(multiple * total)
             && range(visible).iter().all(|end| (multiple * &(end - total)).abs() < Rational::from(modulus as i64))
     };

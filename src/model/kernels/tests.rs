@@ -122,7 +122,7 @@ fn two_valued_spins_agree_with_the_engine_on_both_sides_of_the_limit_of_tables()
     for (visible, hidden) in [([1, -1], [1, -1]), ([0, 1], [1, 0]), ([2, -1], [2, 1])] {
         for (re, im) in [(1e-3, 0.0), (0.25, 0.0), (0.2, 0.25), (2.0, 0.0)] {
             let size = Complex64::new(re, im);
-            let layers = vec![random.layer(7, &visible, size), random.layer(35, &hidden, size).into()];
+            let layers = vec![random.layer(7, &visible, size), random.layer(35, &hidden, size)];
             let model =
                 Model::Rbm(Rbm { layers, weights: vec![random.entries(7 * 35, size).into()], factor: Entry::ONE });
             // The last row has a value that no table holds.
