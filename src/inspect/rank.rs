@@ -14,7 +14,7 @@ const TIME_SHARE: u32 = 4;
 const PRECISION: u32 = 192;
 /// The most entries of a matrix whose rank is sought exactly, in enclosures, and in symbols.
 const MOST_IN_FRACTIONS: usize = 1 << 24;
-const MOST_IN_BALLS: usize = 1 << 18;
+const MOST_IN_BALLS: usize = 1 << 21;
 const MOST_IN_SYMBOLS: usize = 1 << 10;
 const BYTES_PER_ENTRY: u128 = 256;
 

@@ -18,6 +18,7 @@ const MOST_DECORATED: usize = 300;
 const SHADES: f32 = 8.0;
 /// Nodes closer than this are drawn as one bar.
 const LEAST_PITCH: f64 = 5.0;
+const THICKNESS: f64 = 1.3;
 const LEG: f64 = 20.0;
 const MARGIN: f64 = 16.0;
 /// About the width of a character, and the height of a line.
@@ -29,8 +30,10 @@ type Point = (f64, f64);
 /// Marks by kind, in the order of painting.
 #[derive(Default)]
 struct Marks {
-    /// The outlines of each shade.
-    edges: BTreeMap<u8, String>,
+    /// The outlines of the edges that rise to each layer, by shade.
+    edges: BTreeMap<(u32, u8), String>,
+    /// How many of those could cross others.
+    crowds: BTreeMap<u32, usize>,
     legs: String,
     arrows: String,
     nodes: String,
@@ -44,12 +47,12 @@ pub(super) fn write(drawing: &Drawing, standalone: bool) -> String {
     let layout = Layout::new(drawing);
     let mut marks = Marks::default();
     let mut caption = drawing.caption.clone();
-    let drawn = if drawing.edges.len() > MOST_EDGES {
+    if drawing.edges.len() > MOST_EDGES {
         caption.push(format!("The {} edges are drawn in bundles.", drawing.edges.len()));
-        marks.bundles(&drawing.edges, &layout)
+        marks.bundles(&drawing.edges, &layout);
     } else {
-        marks.edges(&drawing.edges, &layout)
-    };
+        marks.edges(&drawing.edges, &layout);
+    }
     let mut asides = String::new();
     for (layer, (label, nodes)) in (0..).zip(&drawing.layers) {
         marks.layer(layer, nodes, &layout);
@@ -72,20 +75,20 @@ pub(super) fn write(drawing: &Drawing, standalone: bool) -> String {
     let paper = format!("<style>\n{STYLE}</style>\n<rect class=\"paper\" x=\"{left:.0}\" y=\"{top:.0}\" {frame}/>\n");
 
     // Many edges are thinner and paler, or together they would be a solid block.
-    let crowd = (drawn as f64 / (0.15 * layout.width * drawing.layers.len() as f64 / 2.0)).max(1.0);
-    let shade = |(&shade, outline): (&u8, &String)| {
-        let opacity = f64::from(f32::from(shade) / SHADES) / crowd.powf(0.3);
-        format!("<path stroke-opacity=\"{opacity:.2}\" d=\"{outline}\"/>\n")
+    let shade = |(&(layer, shade), outline): (&(u32, u8), &String)| {
+        let crowd = (marks.crowds[&layer] as f64 / (0.15 * layout.width)).max(1.0).sqrt();
+        let opacity = f64::from((f32::from(shade) + 0.5) / (SHADES + 0.5)) / crowd.sqrt();
+        let thickness = (THICKNESS / crowd).max(0.4);
+        format!("<path stroke-opacity=\"{opacity:.2}\" stroke-width=\"{thickness:.2}\" d=\"{outline}\"/>\n")
     };
     let Marks { edges, legs, arrows, nodes, labels, .. } = marks;
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"drawing\" role=\"img\" {frame} viewBox=\"{view}\">\n\
-         <title>{title}</title>\n{paper}<g class=\"edges\" stroke-width=\"{thickness:.2}\">\n{edges}<path d=\"{legs}\"/></g>\n\
+         <title>{title}</title>\n{paper}<g class=\"edges\" stroke-width=\"{THICKNESS}\">\n{edges}<path d=\"{legs}\"/></g>\n\
          <path class=\"arrows\" d=\"{arrows}\"/>\n{nodes}<g class=\"labels\">\n{labels}</g>\n\
          <g class=\"legend\"><g text-anchor=\"end\">\n{asides}</g>\n{captions}</g>\n</svg>\n",
         title = markup(&drawing.title),
         paper = if standalone { &paper } else { "" },
-        thickness = (1.3 / crowd.powf(0.4)).max(0.35),
         edges = edges.iter().map(shade).collect::<String>(),
     )
 }
@@ -103,8 +106,7 @@ impl Marks {
         (self.top, self.bottom) = (self.top.min(y), self.bottom.max(y));
     }
 
-    /// Returns how many of them could cross others.
-    fn edges(&mut self, edges: &[Edge], layout: &Layout) -> usize {
+    fn edges(&mut self, edges: &[Edge], layout: &Layout) {
         let mut seen = BTreeMap::new();
         for edge in edges {
             let [a, b] = edge.ends;
@@ -117,7 +119,7 @@ impl Marks {
                 let is_blocked = edges.len() <= MOST_DECORATED && layout.is_blocked(edge.ends);
                 (0.45 * room * f64::from(*twins + u32::from(is_blocked)), 0.0)
             };
-            let middle = self.line(from, to, bend, edge.strength);
+            let middle = self.line(edge.ends, layout, bend, edge.strength);
             if edges.len() <= MOST_DECORATED && edge.directed {
                 self.arrow(middle, (to.0 - from.0, to.1 - from.1), room);
             }
@@ -130,11 +132,10 @@ impl Marks {
                 }
             }
         }
-        edges.iter().filter(|Edge { ends: [a, b], .. }| a.layer != b.layer || a.index.abs_diff(b.index) > 1).count()
     }
 
     /// One line for all the edges between two columns, drawn as the strongest of them.
-    fn bundles(&mut self, edges: &[Edge], layout: &Layout) -> usize {
+    fn bundles(&mut self, edges: &[Edge], layout: &Layout) {
         let column = layout.width / BUNDLE_COLUMNS;
         let mut bundles = BTreeMap::new();
         for edge in edges {
@@ -144,14 +145,15 @@ impl Marks {
         }
         for &([a, b], strength) in bundles.values() {
             let (from, to) = (layout.point(a), layout.point(b));
-            self.line(from, to, (0.0, if a.layer == b.layer { -arch(from.0 - to.0) } else { 0.0 }), strength);
+            self.line([a, b], layout, (0.0, if a.layer == b.layer { -arch(from.0 - to.0) } else { 0.0 }), strength);
         }
-        bundles.len()
     }
 
     /// A line whose middle is moved by `bend`. Returns that middle.
-    fn line(&mut self, (x0, y0): Point, (x1, y1): Point, bend: Point, strength: f32) -> Point {
-        let outline = self.edges.entry((strength * SHADES).ceil().clamp(1.0, SHADES) as u8).or_default();
+    fn line(&mut self, [a, b]: [Id; 2], layout: &Layout, bend: Point, strength: f32) -> Point {
+        let ((x0, y0), (x1, y1), layer) = (layout.point(a), layout.point(b), a.layer.max(b.layer));
+        *self.crowds.entry(layer).or_default() += usize::from(a.layer != b.layer || bend != (0.0, 0.0));
+        let outline = self.edges.entry((layer, (strength * SHADES).ceil().clamp(1.0, SHADES) as u8)).or_default();
         *outline += &if bend == (0.0, 0.0) {
             format!("M{x0:.1} {y0:.0}L{x1:.1} {y1:.0}")
         } else {

@@ -33,7 +33,7 @@ fn loops_twins_and_empty_layers_have_finite_marks() {
     let edges = [(lower, lower), (lower, upper), (upper, lower)];
     drawing.edges.extend(edges.map(|(from, to)| Edge { directed: true, ..Edge::new(from, to) }));
     let svg = drawing.svg();
-    assert_eq!(svg.lines().find(|line| line.contains("stroke-opacity")).unwrap().matches('C').count(), 2);
+    assert_eq!(svg.lines().filter(|line| line.contains("stroke-opacity")).collect::<String>().matches('C').count(), 2);
     assert!(!svg.contains("NaN") && !svg.contains("inf"), "{svg}");
 }
 
