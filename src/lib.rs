@@ -20,6 +20,7 @@ pub mod network;
 #[doc(hidden)]
 pub mod spectrum;
 
+#[doc(hidden)]
 pub mod syntax;
 
 #[doc(hidden)]
@@ -46,6 +47,7 @@ pub mod inspect;
 #[doc(hidden)]
 pub mod convert;
 
+#[doc(hidden)]
 pub mod report;
 
 mod api;

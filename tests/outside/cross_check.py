@@ -14,7 +14,7 @@ from pathlib import Path
 
 from flint import acb, acb_mat, arb, ctx, fmpq, fmpq_mat
 
-FUNCTIONS = "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh".split()
+FUNCTIONS = "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh".split()  # noqa: SIM905
 ORDERS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 24]
 
 
@@ -103,7 +103,9 @@ def main(certensor, count=300):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "outside.claims")
         path.write_text("\n".join(lines))
-        run = subprocess.run([certensor, "check", path, "--format", "json", "--timeout", "5"], capture_output=True)
+        run = subprocess.run(
+            [certensor, "check", path, "--format", "json", "--timeout", "5"], capture_output=True, check=False
+        )
     tally = collections.Counter()
     for claim in json.loads(run.stdout)["claims"]:
         outcome = {claim["expected"]: "agree", "undecided": "undecided"}.get(claim["verdict"], "differ")
