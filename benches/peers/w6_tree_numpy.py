@@ -19,11 +19,10 @@ def tensor(vertex, rows, columns):
     return parts.view(complex).reshape(rows, columns) / (41 * np.sqrt(rows))
 
 
-# Vertices are numbered from the top down, and from right to left.
-pairs = [tensor(LENGTH - 2 - k, SYMBOLS**2, BOND) for k in range(LENGTH // 2)]
-inner = [
-    tensor(vertex, BOND**2, BOND if vertex else 1).reshape(BOND, -1) for vertex in reversed(range(LENGTH // 2 - 1))
-]
+# Vertices are numbered from the top down, and used from the bottom up.
+pairs = [tensor(vertex, SYMBOLS**2, BOND) for vertex in range(LENGTH // 2 - 1, LENGTH - 1)]
+upwards = sorted(range(LENGTH // 2 - 1), key=lambda vertex: -(vertex + 1).bit_length())
+inner = [tensor(vertex, BOND**2, BOND if vertex else 1).reshape(BOND, -1) for vertex in upwards]
 sequences = (scrambled(np.arange(ROWS * LENGTH)) % SYMBOLS).reshape(ROWS, LENGTH)
 amplitudes = np.empty(ROWS, complex)
 

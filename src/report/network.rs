@@ -22,7 +22,13 @@ pub(super) fn rows(found: &Tensors) -> Vec<(String, String)> {
     let quiver = &found.quiver;
     let mut rows = Vec::new();
     let mut row = |label: &str, value: String| rows.push((label.to_owned(), value));
-    found.alphabet.iter().for_each(|alphabet| row("symbols", symbols(alphabet)));
+    match &found.alphabet {
+        Some(alphabet) => row("symbols", symbols(alphabet)),
+        None if quiver.outputs().is_empty() => {}
+        None => {
+            row("outputs", format!("of sizes {}", list(quiver.sizes(quiver.outputs()).iter().map(usize::to_string))))
+        }
+    }
     let inner = quiver.edges().len() - quiver.outputs().len() - quiver.inputs().len();
     let edges = [(quiver.outputs().len(), "output"), (quiver.inputs().len(), "input"), (inner, "inner edge")];
     row("edges", list(edges.into_iter().map(|(count, noun)| counted(count, noun))));

@@ -63,7 +63,7 @@ pub(crate) fn from_arrays(arrays: named::Arrays, options: &Options, budget: &Bud
 fn settle(Loaded { model, mut conventions }: Loaded, options: &Options) -> Result<Loaded, Reason> {
     model.check()?;
     conventions.quantity = options.quantity.unwrap_or(conventions.quantity);
-    conventions.spins = repeated(model.visible()).cloned();
+    conventions.spins = repeated(model.visible()).filter(|_| !matches!(model, Model::Network(_))).cloned();
     let unused = [
         ("--hidden-sum", options.hidden_sum.is_some() && conventions.hidden_sum.is_none()),
         ("--layout", options.layout.is_some() && conventions.layout != options.layout),

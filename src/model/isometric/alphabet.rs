@@ -143,9 +143,8 @@ impl Alphabet {
             }
             let mut sequence = self.encode(line).map_err(|reason| format!("line {number} has an {reason}"))?;
             if count < length {
-                let unit = self.unit.name();
                 let refusal =
-                    || format!("line {number} has {count} {unit}, not {length}, and the model has no padding");
+                    || format!("line {number} has the length {count}, not {length}, and the model has no padding");
                 sequence.resize(length, self.padding.ok_or_else(refusal)?);
             }
             budget.allow(16 * (corpus.symbols.len() + length) as u128).map_err(|stop| stop.to_string())?;
@@ -154,7 +153,9 @@ impl Alphabet {
         }
         match (corpus.lines.is_empty(), corpus.too_long.is_empty()) {
             (true, true) => Err("the text is empty: it has no line with a symbol".into()),
-            (true, false) => Err(format!("every line of the text is longer than {length} {}", self.unit.name())),
+            (true, false) => {
+                Err(format!("every line of the text has more {} than the length, {length}", self.unit.name()))
+            }
             _ => Ok(corpus),
         }
     }

@@ -27,7 +27,7 @@ impl Shape {
     /// A MERA's vertices have the names and shapes of the tree's, apart from the unitaries.
     pub fn quiver(self, length: usize, symbols: usize, bond: usize) -> Quiver {
         let edges = (0..length).map(|site| Edge { name: format!("s{site}"), size: symbols }).collect();
-        let mut builder = Builder { edges, vertices: Vec::new(), bond };
+        let mut builder = Builder { edges, vertices: Vec::new(), height: 0, bond };
         let mut wires: Vec<usize> = (0..length).collect();
         let third = if self == Shape::Chain { bond } else { symbols };
         if length > 1 && symbols > bond && symbols.saturating_mul(bond).saturating_mul(third) > LARGEST_VERTEX {
@@ -36,6 +36,7 @@ impl Shape {
         let mut level = 0;
         while wires.len() > 2 && self != Shape::Chain {
             level += 1;
+            builder.height += 1;
             if self == Shape::Mera && builder.edges[wires[0]].size <= bond.max(SMALL_ALPHABET) {
                 for (at, pair) in wires[1..].chunks_exact_mut(2).enumerate() {
                     let above = [0, 1].map(|side| builder.edge(builder.edges[pair[side]].size));
@@ -43,30 +44,36 @@ impl Shape {
                     pair.copy_from_slice(&above);
                 }
             }
+            builder.height += 1;
             let merged = wires.chunks(2).enumerate().map(|(at, pair)| match pair {
                 [odd] => *odd,
                 _ => builder.isometry(format!("w{level}.{at}"), pair),
             });
             wires = merged.collect();
         }
+        builder.height += 1;
         if self == Shape::Chain {
             let mut outputs = vec![wires[length - 1]];
             for site in (1..length).rev() {
                 outputs = vec![wires[site - 1], builder.isometry(format!("a{site}"), &outputs)];
+                builder.height += 1;
             }
             builder.vertex("a0".into(), &outputs, &[]);
         } else {
             builder.vertex("top".into(), &wires, &[]);
         }
-        builder.vertices.reverse();
-        Quiver::new(builder.edges, builder.vertices, (0..length).collect(), Vec::new()).expect("each edge has two ends")
+        builder.vertices.sort_by_key(|&(height, _)| std::cmp::Reverse(height));
+        let vertices = builder.vertices.into_iter().map(|(_, vertex)| vertex).collect();
+        Quiver::new(builder.edges, vertices, (0..length).collect(), Vec::new()).expect("each edge has two ends")
     }
 }
 
 /// Builds from the outputs up.
 struct Builder {
     edges: Vec<Edge>,
-    vertices: Vec<Vertex>,
+    /// Each with the height that orders it.
+    vertices: Vec<(usize, Vertex)>,
+    height: usize,
     bond: usize,
 }
 
@@ -77,7 +84,7 @@ impl Builder {
     }
 
     fn vertex(&mut self, name: String, outputs: &[usize], inputs: &[usize]) {
-        self.vertices.push(Vertex { name, outputs: outputs.to_vec(), inputs: inputs.to_vec() });
+        self.vertices.push((self.height, Vertex { name, outputs: outputs.to_vec(), inputs: inputs.to_vec() }));
     }
 
     /// Adds a vertex with one input, which it returns.
