@@ -1,5 +1,6 @@
 //! The lowest eigenvalue of a sparse matrix of terms, and its eigenvector.
 
+use super::zeros::with_zeros;
 use super::{Evaluator, Numbers, Scalar};
 use crate::budget::Stop;
 use crate::linalg::Field;
@@ -136,7 +137,7 @@ impl Evaluator<'_> {
             let entries = match level.and_then(|level| level.vector) {
                 _ if balls.len() == 1 => vec![Scalar::ONE],
                 Some(vector) => vector,
-                None => this.with_zeros(problem, block, balls)?,
+                None => with_zeros(block, problem.values, balls, &this.numbers)?,
             };
             Ok(Some(Ray { side, members: block.sector.members.clone(), entries }))
         })?;

@@ -1,4 +1,4 @@
-//! Exact lowest eigenvalues, eigenvectors and zeros: guessed from enclosures or from the claim, and then proved.
+//! Exact lowest eigenvalues and their eigenvectors: guessed from enclosures or from the claim, and then proved.
 //!
 //! If a block has at most m eigenvalues up to E, counted with repeats, and `H - E` has a null space of m dimensions or
 //! more, then its lowest eigenvalue is E, provided that m is not 0; and if m is 0 its eigenvalues are all above E.
@@ -7,10 +7,9 @@ use super::eigenvalue::Problem;
 use super::{Evaluator, Numbers, Scalar, within_limits};
 use crate::budget::Stop;
 use crate::linalg::{self, Field, Matrix};
-use crate::number::{Ball, Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Ring};
 use crate::spectrum::{Block, fraction_in};
 use crate::term::{Node, Sparse, Term};
-use std::collections::BTreeMap;
 
 /// The most classes of a block whose rank is found, whose null vector is, and whose entries may be symbols then.
 const MAX_RANKED: usize = 1 << 12;
@@ -27,7 +26,7 @@ pub(super) struct Level {
 }
 
 /// Each class on which a class draws, with its factor.
-fn row_of(block: &Block, class: usize, values: &[Scalar], numbers: &Numbers) -> Vec<(usize, Scalar)> {
+pub(super) fn row_of(block: &Block, class: usize, values: &[Scalar], numbers: &Numbers) -> Vec<(usize, Scalar)> {
     let signed = |value: &Scalar, is_negated| if is_negated { numbers.neg(value) } else { value.clone() };
     block.sector.terms(class).map(|(other, value, is_negated)| (other, signed(&values[value], is_negated))).collect()
 }
@@ -113,7 +112,11 @@ impl Evaluator<'_> {
                 && self.terms.is_constant(term)
                 && roots.len() < 8
             {
-                let difference = self.terms.sub(a, b);
+                // The middle of a `within` is tried in place of its ends.
+                let difference = match *self.terms.node(a) {
+                    Node::Apply(Function::Abs, distance) => distance,
+                    _ => self.terms.sub(a, b),
+                };
                 let [at_zero, at_one] = [Term::ZERO, Term::ONE].map(|x| self.terms.replace(difference, &[(energy, x)]));
                 let is_spectral = |&part: &Term| matches!(self.terms.node(part), Node::Sparse(..));
                 if at_zero != at_one && !self.terms.subterms(&[at_zero, at_one], |_| true).iter().any(is_spectral) {
@@ -127,51 +130,6 @@ impl Evaluator<'_> {
             found.push(self.simplest(value)?);
         }
         Ok(found)
-    }
-
-    /// The entries of a simple lowest eigenvector, with those that a symmetry makes 0 written as 0.
-    ///
-    /// The enclosures suggest a subspace: the vectors that are 0 where the ground state seems to be, and that agree up to
-    /// signs where it seems to. If the block maps that into itself, as is checked exactly, then it is spanned by
-    /// eigenvectors. So it holds the ground state if one of its vectors is not orthogonal to that.
-    pub(super) fn with_zeros(&self, problem: &Problem, block: &Block, balls: Vec<Ball>) -> Result<Vec<Scalar>, Stop> {
-        let is_doubtful: Vec<bool> = balls.iter().map(|ball| !ball.excludes_zero()).collect();
-        let is_real = balls.iter().all(Ball::is_real);
-        let mut entries: Vec<Scalar> = balls.iter().cloned().map(Scalar::from).collect();
-        if !is_real || !is_doubtful.contains(&true) || !is_doubtful.contains(&false) {
-            return Ok(entries);
-        }
-        let mut order: Vec<usize> = (0..balls.len()).filter(|&class| !is_doubtful[class]).collect();
-        let moduli: Vec<f64> = balls.iter().map(|ball| ball.re().mid_f64().abs()).collect();
-        order.sort_by(|&j, &k| moduli[j].total_cmp(&moduli[k]));
-        let groups: Vec<&[usize]> =
-            order.chunk_by(|&j, &k| balls[j].re().abs().overlaps(&balls[k].re().abs())).collect();
-        let mut group_of = vec![None; balls.len()];
-        groups.iter().enumerate().for_each(|(group, all)| all.iter().for_each(|&class| group_of[class] = Some(group)));
-        // Each group gives a vector of signs, whose product with the ground state is a sum of positive numbers.
-        let (numbers, mut models) = (&self.numbers, BTreeMap::from([(None, BTreeMap::new())]));
-        for class in 0..balls.len() {
-            numbers.budget.poll()?;
-            let mut image = BTreeMap::<usize, Scalar>::new();
-            for (other, value) in row_of(block, class, problem.values, numbers) {
-                let Some(group) = group_of[other] else { continue };
-                let is_opposite = balls[class].re().is_negative() != balls[other].re().is_negative();
-                let sum = image.entry(group).or_insert(Scalar::ZERO);
-                *sum = if is_opposite { numbers.sub(sum, &value)? } else { numbers.add(sum, &value)? };
-            }
-            let Some(model) = models.get(&group_of[class]) else {
-                models.insert(group_of[class], image);
-                continue;
-            };
-            for group in model.keys().chain(image.keys()) {
-                let [a, b] = [model, &image].map(|sums| sums.get(group).unwrap_or(&Scalar::ZERO));
-                if numbers.is_zero(&numbers.sub(a, b)?)? != Some(true) {
-                    return Ok(entries);
-                }
-            }
-        }
-        entries.iter_mut().zip(is_doubtful).filter(|pair| pair.1).for_each(|(entry, _)| *entry = Scalar::ZERO);
-        Ok(entries)
     }
 }
 

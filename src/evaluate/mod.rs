@@ -23,6 +23,7 @@ mod separator;
 mod sparse;
 mod sweeping;
 mod table;
+mod zeros;
 
 pub use counterexample::{Assignment, Search};
 pub use matrices::Similarity;
