@@ -31,13 +31,14 @@ pub(super) struct Site {
 impl<'a> Sites<'a> {
     pub fn new(mps: &'a Mps, budget: &Budget) -> Result<Self, Refusal> {
         let last = mps.values.len() - 1;
+        let (tensors, numbers) = distinct(mps.tensors.iter().map(|tensor| (tensor.shape, &tensor.entries)));
         let key = |site: usize| {
             let ends = [site == 0, site == last].map(|is_end| is_end && (mps.ends.is_some() || last == 0));
-            (&mps.values[site], &mps.tensor(site).entries, mps.tensor(site).shape, ends)
+            (&mps.values[site], numbers[site % numbers.len()], ends)
         };
         let (keys, order) = distinct((0..=last).map(key));
-        let site = |(values, entries, shape, is_end): (&Values, &Vec<Entry>, _, [bool; 2])| {
-            let mut tensor = Tensor { shape, entries: entries.clone() };
+        let site = |(values, number, is_end): (&Values, usize, [bool; 2])| {
+            let mut tensor = Tensor { shape: tensors[number].0, entries: tensors[number].1.clone() };
             match &mps.ends {
                 Some(ends) => {
                     (0..2).filter(|&side| is_end[side]).for_each(|side| absorb(&mut tensor, side, &ends[side]))
