@@ -165,7 +165,15 @@ impl<'p> Expander<'p> {
             _ => None,
         };
         if let Some((denominator, message)) = pole {
-            self.require_nonzero(denominator, span, message)?;
+            // The poles of `tan` and `tanh` lie on one axis. Far from it their denominators are too large to enclose.
+            let off_axis = match function {
+                Function::Tan => self.terms.apply(Function::Im, x),
+                Function::Tanh => self.terms.apply(Function::Re, x),
+                _ => Term::ZERO,
+            };
+            let options = [denominator, off_axis].map(|term| self.terms.is_nonzero(term));
+            let is_defined = self.terms.or(&options);
+            self.require(Need::Regular, is_defined, span, message)?;
         }
         if function == Function::Floor {
             self.require_real(x, span)?;
