@@ -80,9 +80,18 @@ impl Prover<'_> {
         self.inside(&region, values)
     }
 
-    pub(super) fn inside(&self, region: &Region, values: Vec<Scalar>) -> Result<Vec<Scalar>, Stop> {
-        let Region::Real { lower, upper } = region else { return Ok(values) };
+    /// The values that are shown to be numbers in the region. A guessed root may divide by a hidden 0.
+    pub(super) fn inside(&self, region: &Region, guesses: Vec<Scalar>) -> Result<Vec<Scalar>, Stop> {
         let numbers = Numbers::new(IN_SYMBOLS[0], self.budget);
+        let mut values = Vec::new();
+        for guess in guesses {
+            let is_number = match &guess {
+                Scalar::Exact(exact) => within_limits(numbers.algebra.is_defined_constant(exact))? == Some(true),
+                _ => true,
+            };
+            values.extend(is_number.then_some(guess));
+        }
+        let Region::Real { lower, upper } = region else { return Ok(values) };
         let relation = |bound: &Bound| if bound.strict { Relation::Less } else { Relation::LessOrEqual };
         let mut kept = Vec::new();
         for value in values {

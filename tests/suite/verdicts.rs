@@ -65,6 +65,24 @@ fn a_value_that_was_left_out_causes_no_error() {
     }
 }
 
+/// Solving for x divides by a number that is 0 though its form is not, or takes its logarithm.
+#[test]
+fn a_root_without_a_value_is_no_witness() {
+    for zero in ["(atan(1/2) + atan(1/3) - pi/4)", "(sqrt(3 + 2*sqrt(2)) - 1 - sqrt(2))"] {
+        let verdict = |claim: &str| verdict(&claim.replace("ZERO", zero), Duration::from_secs(1));
+        for claim in [
+            "for x in Real: ZERO*x + 1 > 0",
+            "for x in Complex: ZERO*x^2 + 1 != 0",
+            "for x in Complex: exp(x) != ZERO",
+            "for x in Complex if ZERO*x == 1 or x == 0: x == 0",
+        ] {
+            assert!(matches!(verdict(claim), Verdict::Proved | Verdict::Undecided(_)), "{claim} with {zero}");
+        }
+        let without_a_case = verdict("for x in Complex if ZERO*x == 1: x == x");
+        assert!(matches!(without_a_case, Verdict::Error(_) | Verdict::Undecided(_)), "{zero}");
+    }
+}
+
 #[test]
 fn a_function_of_an_index_has_no_derivative() {
     for claim in [
@@ -101,6 +119,8 @@ fn an_undefined_case_is_an_error() {
         "for x in interval(1, 0): x == x",
         "for x in Complex for s in bit: x/s == x/s",
         ": 0*log(sqrt(2)^2 - 2) == 0",
+        ": 0*tanh(i*pi/2) == 0",
+        ": 0*tan(pi/2 + i*(sqrt(2)^2 - 2)) == 0",
     ] {
         let verdict = verdict(claim, Duration::MAX);
         assert!(matches!(verdict, Verdict::Error(_)), "{claim}: {verdict:?}");

@@ -39,6 +39,30 @@ impl Algebra {
         })
     }
 
+    /// Whether `a` is proved to be a constant that has a value. `1/(atan(1/2) + atan(1/3) - pi/4)` has none, and so
+    /// every fact holds of it.
+    ///
+    /// Each operation is checked by the signs of its operands, which are true if the operations inside those pass too.
+    pub fn is_defined_constant(&self, a: &Exact) -> Result<bool, Stop> {
+        let generators = a.all_generators();
+        for generator in &generators {
+            let has_value = match &generator.kind {
+                Kind::Parameter(_) => false,
+                Kind::Apply(Function::Log | Function::Arg, _) | Kind::Power(..) => generator.operand_signs.is_nonzero(),
+                Kind::Apply(function @ (Function::Atan | Function::Atanh), z) => {
+                    let square_at_poles = Exact::integer(if *function == Function::Atan { -1 } else { 1 });
+                    self.signs(&self.sub(&self.mul(z, z)?, &square_at_poles)?)?.is_nonzero()
+                }
+                _ => true,
+            };
+            if !has_value {
+                return Ok(false);
+            }
+        }
+        let mut powers = generators.iter().flat_map(|g| g.kind.operands()).chain([a]).flat_map(Exact::powers);
+        Ok(powers.all(|(generator, exponent)| exponent.sign().is_gt() || generator.signs.is_nonzero()))
+    }
+
     /// The cells in which `a` may lie. Each method gives a set that holds them all, and the sets are intersected.
     pub(super) fn signs(&self, a: &Exact) -> Result<Signs, Stop> {
         let mut signs = self.termwise_signs(a)?;
