@@ -17,6 +17,7 @@ mod limits;
 mod manual;
 mod models;
 mod oracle;
+mod planted;
 mod proofs;
 mod ranges;
 mod reports;
