@@ -1,5 +1,6 @@
 //! `certensor audit`.
 
+use super::Format;
 use super::Refusal;
 use super::console::Console;
 use super::inputs::Settings;
@@ -89,12 +90,6 @@ pub(super) struct Options {
     settings: Settings,
     #[command(flatten)]
     reading: Reading,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 fn tolerance(text: &str) -> Result<f64, &'static str> {

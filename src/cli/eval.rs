@@ -1,5 +1,6 @@
 //! `certensor eval`.
 
+use super::Format;
 use super::console::Console;
 use super::inputs::Settings;
 use super::workers::Limits;
@@ -27,12 +28,6 @@ pub(super) struct Options {
     /// Write the correctly rounded doubles; print too only with --format or --digits
     #[arg(long, value_name = "FILE.npy")]
     out: Option<PathBuf>,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {

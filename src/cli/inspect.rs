@@ -1,5 +1,6 @@
 //! `certensor inspect`.
 
+use super::Format;
 use super::Refusal;
 use super::console::Console;
 use super::reading::Reading;
@@ -29,12 +30,6 @@ pub(super) struct Options {
     format: Format,
     #[command(flatten)]
     reading: Reading,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 pub(super) fn run(options: Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {

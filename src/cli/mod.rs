@@ -54,6 +54,13 @@ enum Command {
     Sample(sample::Options),
 }
 
+/// How a command with one result writes it.
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
 /// Why a command could not go on. The exit code is 2.
 type Refusal = Box<dyn std::error::Error>;
 
