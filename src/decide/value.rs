@@ -12,10 +12,13 @@ use crate::linalg::Field;
 use crate::number::{Ball, Function, RealBall};
 use crate::syntax::{Diagnostic, Expr, Program, Span, Statement};
 use crate::term::{Term, Var};
+use std::time::Duration;
 
 const MAX_PRECISION: u32 = 1 << 26;
 /// A value that took more operations on balls than this, for each entry, is not tried in symbols just to print a formula.
 const MAX_COURTESY: u64 = 500;
+/// The time for each entry that the search for such a formula may take.
+const COURTESY_TIME: Duration = Duration::from_secs(2);
 /// A binary exponent well below that of the least double.
 const TINY: i64 = -1200;
 /// The longest axis that gets labels.
@@ -166,11 +169,17 @@ fn numbers(
             6 => IN_SYMBOLS[2].terms,
             _ => 0,
         };
-        let mut evaluator = Evaluator::new(&mut expander.terms, Effort { precision, terms }, budget);
+        // Once all is enclosed an exact form is a courtesy. Rounded values go into snapshots, which no clock may change.
+        let is_courtesy = !found.is_empty() && found.iter().all(Option::is_some);
+        let is_timed = is_courtesy && !matches!(demand.precision, Precision::Rounded(_));
+        let share =
+            is_timed.then(|| budget.lasting((COURTESY_TIME * found.len().min(64) as u32).min(budget.remaining() / 2)));
+        let effort = Effort { precision, terms };
+        let mut evaluator = Evaluator::new(&mut expander.terms, effort, share.as_ref().unwrap_or(budget));
         evaluator.aim_at(needed + 1 + (guard_bits - 30) / 3);
         let values = match evaluator.tabulate(entry, variables) {
-            // An exact form is a courtesy.
-            Err(Stop::Limit(_)) if !found.is_empty() && found.iter().all(Option::is_some) => break,
+            Err(Stop::Limit(_)) if is_courtesy => break,
+            Err(_) if is_timed => break,
             values => values?,
         };
         // A ball that has overflowed stays unknown at any precision.
@@ -183,7 +192,10 @@ fn numbers(
         for (known, value) in
             found.iter_mut().zip(values).filter(|(known, _)| known.as_ref().is_none_or(|n| n.exact.is_none()))
         {
-            let number = finished(&evaluator, value, demand)?;
+            let number = match finished(&evaluator, value, demand) {
+                Err(Failure::Undecided(_)) if is_timed => break,
+                number => number?,
+            };
             if known.is_none() || number.as_ref().is_some_and(|number| number.exact.is_some()) {
                 *known = number;
             }
