@@ -129,6 +129,14 @@ fn names_and_shapes_settle_the_conventions() {
         "[0, 1, 1]",
         "280",
     );
+    check(
+        &[("arr_0", &[3, 2]), ("arr_1", &[3, 2])],
+        Options { axes: Some("lrp".into()), ..none() },
+        "MPS",
+        "[0, 1]",
+        "44",
+    );
+    check(&[("arr_0", &[2, 3]), ("arr_1", &[3, 2])], none(), "tensor axes lpr", "[0, 1]", "28");
     check(&[("A", &[2, 1, 1])], Options { sites: Some(3), ..none() }, "tensor axes plr", "[1, 1, 0]", "4");
 }
 

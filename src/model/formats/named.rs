@@ -78,9 +78,7 @@ pub(super) fn model(arrays: Arrays, container: &str, options: &Options, budget: 
     match find(&arrays, &["kernel"]) {
         Some(kernel) if kernel.shape.len() == 3 => reader.symmetric(&arrays, kernel),
         Some(kernel) if kernel.shape.len() == 1 && arrays.len() == 1 => reader.jastrow(kernel),
-        _ if arrays.values().any(|array| array.shape.len() == 3) => {
-            tensors::chain(arrays, &notes, container, options, budget)
-        }
+        _ if tensors::is_chain(&arrays, options) => tensors::chain(arrays, &notes, container, options, budget),
         _ => reader.machine(&arrays),
     }
 }

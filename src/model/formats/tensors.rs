@@ -10,17 +10,46 @@ use crate::model::{Conventions, Entry, Model, Mps, Options, Quantity, Tensor, Va
 /// The arrangements that libraries use: ours, TeNPy's and quimb's.
 const USUAL_AXES: [&str; 3] = ["plr", "lpr", "lrp"];
 
-/// A file of one array.
+/// A file of one array: a tensor, or a stack of one for each site.
 pub(super) fn bare(array: Floats, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    if array.shape.len() != 3 || array.re.is_empty() {
+    if !matches!(array.shape.len(), 3 | 4) || array.re.is_empty() {
         return Err(format!(
-            "it is one array of shape {:?}, which does not say what model it belongs to; for an RBM, save its parts \
-             with `numpy.savez(\"weights.npz\", a=a, b=b, W=W)`",
+            "it is one array of shape {:?}, which does not say what model it belongs to; an MPS has the axes \
+             [physical, left, right], perhaps after one for the sites; for an RBM, save its parts with `numpy.savez(\"weights.npz\", a=a, b=b, W=W)`",
             array.shape
         )
         .into());
     }
-    chain([("A".into(), array)].into(), &Arrays::new(), ".npy", options, budget)
+    let (stack, shape) = array.shape.split_at(array.shape.len() - 3);
+    let axes = options.axes.clone().unwrap_or(USUAL_AXES[0].into());
+    if options.axes.is_none() && shape[1] != shape[2] {
+        let fitting = if shape[0] == shape[2] {
+            "; give --axes lpr"
+        } else if shape[0] == shape[1] {
+            "; give --axes lrp"
+        } else {
+            ""
+        };
+        return Err(format!("as [physical, left, right], its shape {shape:?} has bonds of two sizes{fitting}").into());
+    }
+    let size: usize = shape.iter().product();
+    let sites = stack.iter().product::<usize>();
+    budget.allow(sites as u128 * 512)?;
+    let tensor = |site: usize| {
+        let offset = |at: &[usize]| site * size + (at[0] * shape[1] + at[1]) * shape[2] + at[2];
+        (format!("A{site}"), gather(&array, shape.to_vec(), offset))
+    };
+    let options = Options { axes: Some(axes), ..options.clone() };
+    chain((0..sites).map(tensor).collect(), &Arrays::new(), ".npy", &options, budget)
+}
+
+/// Whether the arrays are those of an MPS. With two sites it may be two matrices, but so may other models, so then the
+/// names or the options must say so.
+pub(super) fn is_chain(arrays: &Arrays, options: &Options) -> bool {
+    let is_site = |name: &String| ["arr_", "A", "B"].contains(&name.trim_end_matches(['0', '1', '2']));
+    let is_pair = arrays.len() == 2 && arrays.values().all(|array| array.shape.len() == 2) && in_order(arrays).is_ok();
+    arrays.values().any(|array| array.shape.len() == 3)
+        || is_pair && (options.axes.is_some() || arrays.keys().all(is_site))
 }
 
 /// Tensors whose names end in their sites, or one tensor for a ring. `notes` may hold a scale.
@@ -44,7 +73,10 @@ pub(super) fn chain(
         (None, _) => match USUAL_AXES.into_iter().filter(|axes| bonds_match(&stored, axes)).collect::<Vec<_>>()[..] {
             [axes] => axes,
             [] => return Err(format!("the bonds of its tensors ({}) do not match", inventory(&arrays)).into()),
-            ref several => return Err(format!("the shapes of its tensors fit {several:?}; choose with --axes").into()),
+            ref several => {
+                let legend = "p is physical, l left and r right; TeNPy has lpr, and quimb lrp";
+                return Err(format!("the shapes of its tensors fit {several:?}; choose with --axes ({legend})").into());
+            }
         },
     };
     let tensor = |site| {
