@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 #[derive(Clone, clap::Args)]
 pub(super) struct Options {
-    /// An RBM, an MPS or a Jastrow state, in any format that is read
+    /// An RBM, an MPS, a Jastrow state or a network, in any format that is read
     #[arg(value_name = "MODEL")]
     model: PathBuf,
     /// The form to write
@@ -47,7 +47,9 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         Ok(Converted { text, notes }) => {
             write_whole(&options.out, text).map_err(|error| format!("cannot write {out}: {error}"))?;
             console.print(&(notes.join("\n") + "\n"));
-            console.say(&format!("wrote {out}"));
+            let misleads = options.out.extension().is_some_and(|extension| extension == "npy" || extension == "npz");
+            console
+                .say(&format!("wrote {out}{}", if misleads { ", which is text that NumPy does not load" } else { "" }));
             return Ok(Status::AsStated);
         }
         Err(refusal @ convert::Refusal::Input(_)) => return Err(refusal.into()),

@@ -8,6 +8,7 @@ mod energy;
 mod exact;
 mod fourier;
 mod linear;
+mod network;
 mod paper;
 mod piece;
 mod sites;
@@ -96,7 +97,7 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
     if epsilon.is_some_and(|epsilon| !(is_paper && epsilon.is_normal() && epsilon > 0.0)) {
         return refuse("--epsilon is a positive number, and goes with --method paper");
     }
-    if cell.is_some() && (to != Target::Mps || matches!(model, Model::Mps(_))) {
+    if cell.is_some() && (to != Target::Mps || matches!(model, Model::Mps(_) | Model::Network(_))) {
         return refuse("--cell is for making an MPS of an RBM or a Jastrow state");
     }
     let (cell, epsilon) = (cell.map_or(1, usize::from), epsilon.unwrap_or(DEFAULT_EPSILON));
@@ -108,6 +109,13 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
             paper::convert(mps, epsilon, method == Method::PaperReal, output, budget)?
         }
         (Model::Jastrow(jastrow), Target::Rbm, Method::Cumulant) => cumulant::convert(jastrow, output, budget)?,
+        (Model::Network(source), Target::Mps, Method::Exact) => drop(network::convert(source, output, budget)?),
+        (Model::Network(source), Target::Rbm, Method::Exact | Method::Paper | Method::PaperReal) => {
+            let Converted { text, notes } =
+                convert_through(&network::convert(source, output, budget)?, request, medium, budget)?;
+            output.converted.text = text;
+            output.converted.notes.extend(notes);
+        }
         (_, _, Method::Paper | Method::PaperReal) => return refuse("--method paper makes an RBM of an MPS"),
         (_, _, Method::Cumulant) => return refuse("--method cumulant makes an RBM of a Jastrow state"),
         (Model::Jastrow(jastrow), Target::Rbm, _) => drop(exact::jastrow::convert(jastrow, output, budget)?),
@@ -125,7 +133,9 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
             Program::from_source("model.claims", &output.converted.text, &[]).map_err(unread)?;
             output.note(format!("amplitude(s) takes an array of {} spins", model.visible().len()));
         }
-        _ => return refuse("only an RBM, an MPS or a Jastrow state becomes an RBM or an MPS; try --to claims"),
+        (Model::Powers(_), ..) => {
+            return refuse("a product of powers of machines becomes neither an RBM nor an MPS; try --to claims");
+        }
     }
     let Converted { text, notes } = &mut output.converted;
     Ok(Converted { text: std::mem::take(text), notes: std::mem::take(notes) })

@@ -311,3 +311,53 @@ fn a_refusal_names_its_cause_and_writes_nothing() {
         ["kept", &aklt]
     );
 }
+
+#[test]
+fn networks_become_chains_and_machines_with_the_same_amplitudes() {
+    let mut rng = Rng::with_seed(9);
+    let mut vertex = |outputs: &[&str], inputs: &[&str], shape: &[usize]| json!({"outputs": outputs, "inputs": inputs, "tensor": random(&mut rng, shape, 0.1)});
+    let chain =
+        [vertex(&["x", "a"], &[], &[2, 3]), vertex(&["y", "b"], &["a"], &[2, 2, 3]), vertex(&["z"], &["b"], &[2, 2])];
+    // The edge z passes through a site, and a cycle and a closed part add traces.
+    let tangle = [
+        vertex(&["a", "b"], &["c"], &[3, 2, 2]),
+        vertex(&["z", "x"], &["a"], &[2, 2, 3]),
+        vertex(&["y", "c"], &["b"], &[2, 2, 2]),
+        vertex(&["t"], &["t"], &[2, 2]),
+    ];
+    for (vertices, to) in [(&chain[..], "mps"), (&chain, "rbm"), (&tangle, "mps")] {
+        let source = model("network", json!({"outputs": ["x", "y", "z"], "vertices": vertices}));
+        let conversion = convert(&source, &format!("--to {to}"));
+        let (result, rows) = (conversion.result(), configurations(&[0.0, 1.0], 3));
+        let amplitudes: Vec<_> = rows.iter().map(|s| result.amplitude(s)).collect();
+        fs::write(conversion.folder.path().join("out.json"), source.to_string()).unwrap();
+        for (s, amplitude) in rows.iter().zip(&amplitudes) {
+            assert!((conversion.by_claims(s) - amplitude).norm() < 1e-10, "{s:?}: {}", conversion.run.transcript);
+        }
+        assert!(amplitudes.iter().any(|z| z.norm() > 1e-3));
+    }
+}
+
+#[test]
+fn an_amplitude_is_enclosed_where_its_exact_form_would_take_too_long() {
+    let tensors = random(&mut Rng::with_seed(10), &[1, 2, 2, 2], 0.0);
+    let conversion = convert(&model("mps", json!({"values": [0, 1], "sites": 3, "tensors": tensors})), "--to rbm");
+    certensor(&conversion.folder, &["convert", "out.json", "--to", "claims", "--out", "out.claims"]);
+    let run =
+        certensor(&conversion.folder, &["eval", "amplitude([1, 0, 1])", "--with", "out.claims", "--timeout", "5"]);
+    assert_eq!(run.code, Some(0), "{}", run.transcript);
+}
+
+#[test]
+fn arrays_are_read_as_stacks_and_a_wrong_order_of_axes_is_named() {
+    let folder = crate::support::folder(&[]);
+    let run = |shape: &[usize], options: &str| {
+        let entries: Vec<_> = (1..=shape.iter().product()).map(|k: usize| (k as f64).into()).collect();
+        certensor::array::save(&folder.path().join("a.npy"), shape, &entries, true).unwrap();
+        certensor(&folder, &format!("convert a.npy --to mps {options}").split(' ').collect::<Vec<_>>())
+    };
+    assert!(run(&[3, 2, 1, 1], "--out out.npz").stderr.contains("NumPy does not load"));
+    assert!((File::read(&folder.path().join("out.npz")).amplitude(&[1.0, 0.0, 1.0]) - 36.0).norm() < 1e-12);
+    assert!(run(&[3, 2, 3], "--sites 4 --out out.json").stderr.contains("give --axes lpr"));
+    assert_eq!(run(&[3, 2, 3], "--sites 4 --out out.json --axes lpr").code, Some(0));
+}
