@@ -169,7 +169,7 @@ fn numbers(
             6 => IN_SYMBOLS[2].terms,
             _ => 0,
         };
-        // Once all is enclosed an exact form is a courtesy. Rounded values go into snapshots, which no clock may change.
+        // Once all is enclosed an exact form is a courtesy. Snapshots are rounded, and no clock may change them.
         let is_courtesy = !found.is_empty() && found.iter().all(Option::is_some);
         let is_timed = is_courtesy && !matches!(demand.precision, Precision::Rounded(_));
         let share =

@@ -15,7 +15,8 @@ pub(super) fn bare(array: Floats, options: &Options, budget: &Budget) -> Result<
     if !matches!(array.shape.len(), 3 | 4) || array.re.is_empty() {
         return Err(format!(
             "it is one array of shape {:?}, which does not say what model it belongs to; an MPS has the axes \
-             [physical, left, right], perhaps after one for the sites; for an RBM, save its parts with `numpy.savez(\"weights.npz\", a=a, b=b, W=W)`",
+             [physical, left, right], perhaps after one for the sites; for an RBM, save its parts with \
+             `numpy.savez(\"weights.npz\", a=a, b=b, W=W)`",
             array.shape
         )
         .into());
