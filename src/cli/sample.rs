@@ -62,7 +62,9 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         console.say(&format!("drawn with --seed {seed}"));
     }
     let (mut left, mut batch, mut budget) = (options.count, 4, limits.budget());
+    let whole = limits.budget_if_given();
     while left > 0 && console.has_reader() {
+        whole.poll().map_err(Error::from)?;
         let (start, count) = (Instant::now(), if options.well_formed { batch } else { batch.min(left) });
         let drawn = limits.install(|| sampler.draw(count, &budget))?.map_err(Error::from)?;
         let kept = drawn.iter().filter(|sequence| !options.well_formed || alphabet.is_line(sequence)).take(left);
@@ -72,7 +74,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         }
         console.print(&lines.concat());
         if !lines.is_empty() {
-            (left, budget) = (left - lines.len(), limits.budget());
+            (left, budget) = (left - lines.len(), whole.lasting(whole.remaining().min(limits.budget().remaining())));
         }
     }
     Ok(Status::AsStated)

@@ -14,7 +14,7 @@ pub(super) struct Limits {
     /// Threads to use [default: all cores]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroU16>,
-    /// Time for each claim or value [default: 60, and no limit for a fit]
+    /// Time for each claim or value [default: 60, and no limit on a whole fit or sample]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Memory for each claim or value, such as 2GiB [default: half of what there is]
