@@ -117,13 +117,7 @@ impl<'p> Expander<'p> {
                 }
                 _ => self.main_diagonal(first.matrix(first_span)?)?,
             }),
-            Builtin::Concat => {
-                let mut rows = Vec::new();
-                for (value, argument) in values.iter().zip(arguments) {
-                    rows.extend(self.elements(&Domain::Rows(value.array(argument.span)?.clone()), span)?);
-                }
-                self.array_of(&rows, span)?
-            }
+            Builtin::Concat => self.concat(&values, arguments, span)?,
             Builtin::Zeros => {
                 let shape = self.shape(first, first_span, None)?;
                 Value::from_array(self.generate(shape, |_, _| Term::ZERO)?)
@@ -136,13 +130,34 @@ impl<'p> Expander<'p> {
                 }
                 Value::from_array(self.reshaped(array, shape)?)
             }
-            Builtin::Put if let Some(sequence) = Self::as_sequence(first) => {
+            Builtin::Put if let Some(sequence) = Self::as_open_array(first) => {
                 self.open_put(sequence, number(1)?, &values[2], span)?
             }
             Builtin::Put => self.put(first.array(first_span)?, number(1)?, &values[2], arguments)?,
             Builtin::Proportional => Value::Truth(self.proportional(first, &values[1], span)?),
             Builtin::Similar => Value::Truth(self.similar(first, &values[1], span)?),
         })
+    }
+
+    fn concat(&mut self, values: &[Value], arguments: &[Expr], span: Span) -> Expanded<Value> {
+        let (mut rows, mut model) = (Vec::new(), None);
+        for (value, argument) in values.iter().zip(arguments) {
+            let array = value.array(argument.span)?;
+            // An empty comprehension does not know the shape of its rows, so `[]` fits any.
+            if array.shape() == [0] {
+                continue;
+            }
+            let first: &Value = model.get_or_insert(value);
+            if first.array(span)?.shape()[1..] != array.shape()[1..] {
+                let message = format!("the rows of {} and of {} differ in shape", first.describe(), value.describe());
+                return error(span, message);
+            }
+            rows.extend(self.elements(&Domain::Rows(array.clone()), span)?);
+        }
+        match model {
+            Some(without_rows) if rows.is_empty() => Ok(without_rows.clone()),
+            _ => self.array_of(&rows, span),
+        }
     }
 
     /// A list of lengths. If a total is given, one of them may be -1, for the length that makes it up.

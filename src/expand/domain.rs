@@ -1,7 +1,7 @@
 //! Domains, and the element that some digits pick.
 
 use super::array::{Cut, Place};
-use super::survey::Sequence;
+use super::survey::{Sequence, unsupported};
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::budget::Stop;
 use crate::number::{Bound, Rational, Region};
@@ -89,9 +89,11 @@ impl Expander<'_> {
     }
 
     pub(super) fn domain_power(&mut self, base: &Rc<Domain>, exponent: Term, span: Span) -> Expanded<Value> {
+        if base.is_open_array() {
+            return unsupported();
+        }
         if self.terms.has_markers(exponent) {
-            self.open_extent(exponent)?;
-            return Ok(Value::Domain(Domain::Words(base.clone(), exponent).into()));
+            return self.open_words(base, exponent, span);
         }
         let power = Domain::Power(base.clone(), self.count(exponent, span, "the power of a domain")?);
         if power.numbers_in_element() > MAX_DIGITS {

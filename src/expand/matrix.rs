@@ -82,7 +82,7 @@ impl<'p> Expander<'p> {
         right: (&Value, Span),
         span: Span,
     ) -> Expanded<Value> {
-        if let (Some(a), Some(b)) = (Self::as_sequence(left.0), Self::as_sequence(right.0)) {
+        if let (Some(a), Some(b)) = (Self::as_open_array(left.0), Self::as_open_array(right.0)) {
             return self.open_dot(a, b, span);
         }
         let (a, b) = match (left.0, right.0) {

@@ -251,7 +251,7 @@ impl<'p> Expander<'p> {
         {
             return Ok(Value::Array(Array::new::<Vec<Term>>(vec![rows.len()], entries)));
         }
-        if Self::as_sequence(&rows[0]).is_some() {
+        if Self::as_open_array(&rows[0]).is_some() {
             return self.open_rows(rows);
         }
         if let Some(other) = rows.iter().find(|row| matches!(row, Value::Truth(_) | Value::Domain(_) | Value::Local(_)))

@@ -11,6 +11,7 @@ use crate::number::{Function, Rational};
 use crate::syntax::{Span, Statement, Subscript};
 use crate::term::{Fold, Link, Node, Relation, Term, Terms, Var};
 use rustc_hash::FxHashMap;
+use std::rc::Rc;
 
 /// What a marker stands for.
 #[derive(Clone, Debug)]
@@ -42,11 +43,24 @@ pub struct Sequence {
     site: Var,
     element: Value,
     pub(super) length: Term,
+    /// Whether it is a range, which is a domain and no array.
+    is_range: bool,
+}
+
+impl Domain {
+    /// Whether it is an array at a fixed length. No set has domains for its elements.
+    pub(super) fn is_open_array(&self) -> bool {
+        match self {
+            Domain::Sequence(sequence) => !sequence.is_range,
+            Domain::List(rows) => matches!(rows.first(), Some(Value::Domain(_))),
+            _ => false,
+        }
+    }
 }
 
 const UNSUPPORTED: &str = "it is not built of sums and products along chains";
 
-fn unsupported<T>() -> Expanded<T> {
+pub(super) fn unsupported<T>() -> Expanded<T> {
     Err(Stop::Limit(UNSUPPORTED.into()).into())
 }
 
@@ -94,7 +108,7 @@ impl<'p> Expander<'p> {
         if matches!(element, Value::Domain(_)) {
             return unsupported();
         }
-        Ok(Value::Domain(Domain::Sequence(Sequence { site, element, length }).into()))
+        Ok(Value::Domain(Domain::Sequence(Sequence { site, element, length, is_range: false }).into()))
     }
 
     pub(super) fn open_range(&mut self, arguments: &[(Term, Span)]) -> Expanded<Value> {
@@ -106,13 +120,36 @@ impl<'p> Expander<'p> {
         if self.rational(step, arguments[0].1, "a step")?.is_zero() {
             return unsupported();
         }
+        // Its ends must be fractions, and the length shows only that their difference is one.
+        let is_arithmetic = |part: &Term| {
+            let node = self.terms.node(*part);
+            matches!(node, Node::Add(_) | Node::Mul(_) | Node::Number(_) | Node::Select(..))
+        };
+        let parts = self.terms.subterms(&[start], |part| !self.terms.facts(part).integer);
+        if !parts.iter().all(is_arithmetic) {
+            return unsupported();
+        }
         let (site, position) = self.fresh_marker();
         let terms = &mut self.terms;
         let (offset, span) = (terms.mul(&[step, position]), terms.sub(start, end));
         let (element, fewer) = (terms.add(&[start, offset]), terms.floor_div(span, step));
         let length = terms.neg(fewer);
         self.open_extent(length)?;
-        self.sequence(site, Value::Number(element), length)
+        let range = Sequence { site, element: Value::Number(element), length, is_range: true };
+        Ok(Value::Domain(Domain::Sequence(range).into()))
+    }
+
+    /// The sequence that a value is, unless it is a range.
+    pub(super) fn as_open_array(value: &Value) -> Option<&Sequence> {
+        Self::as_sequence(value).filter(|sequence| !sequence.is_range)
+    }
+
+    /// `base^length`, for a length that has a marker.
+    pub(super) fn open_words(&mut self, base: &Rc<Domain>, length: Term, span: Span) -> Expanded<Value> {
+        self.open_extent(length)?;
+        let is_whole = self.terms.is_integer(length);
+        self.require(Need::Meaningful, is_whole, span, "the power of a domain must be a whole number")?;
+        Ok(Value::Domain(Domain::Words(base.clone(), length).into()))
     }
 
     /// The chain that a marker picks from a power of `base`.
@@ -140,6 +177,7 @@ impl<'p> Expander<'p> {
     /// One subscript of a sequence, or of a list of them.
     pub(super) fn open_subscript(&mut self, list: &Domain, subscript: &'p Subscript, is_last: bool) -> Expanded<Value> {
         match (list, subscript) {
+            _ if !list.is_open_array() => unsupported(),
             (Domain::Sequence(sequence), Subscript::At(index)) => {
                 let position = self.number(index)?;
                 self.require_site(sequence, position, index.span)?;
@@ -179,7 +217,8 @@ impl<'p> Expander<'p> {
 
     /// An array whose rows are sequences, all of one length and shape.
     pub(super) fn open_rows(&mut self, rows: &[Value]) -> Expanded<Value> {
-        let form = |row: &Value| Self::as_sequence(row).map(|sequence| (sequence.length, sequence.element.describe()));
+        let form =
+            |row: &Value| Self::as_open_array(row).map(|sequence| (sequence.length, sequence.element.describe()));
         if rows.iter().all(|row| form(row) == form(&rows[0])) {
             Ok(Value::Domain(Domain::List(rows.to_vec()).into()))
         } else {
@@ -246,7 +285,7 @@ impl<'p> Expander<'p> {
         self.transfer(Link::Power(matrix.shape()[0]), [tuple, exponent].into(), matrix)
     }
 
-    fn transfer(&mut self, link: Link, operands: std::rc::Rc<[Term]>, matrix: &Array) -> Expanded<Value> {
+    fn transfer(&mut self, link: Link, operands: Rc<[Term]>, matrix: &Array) -> Expanded<Value> {
         if !matrix.is_square() || super::array::counted(matrix.size()).is_err() {
             return unsupported();
         }

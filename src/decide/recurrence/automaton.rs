@@ -7,7 +7,7 @@ use super::Reader;
 use super::local::Footprint;
 use crate::evaluate::{Effort, Evaluator};
 use crate::number::Rational;
-use crate::term::{Fold, Link, Node, Term};
+use crate::term::{Fold, Link, Node, Term, Var};
 use num_bigint::BigInt;
 use num_integer::Integer;
 
@@ -68,7 +68,7 @@ impl Reader<'_> {
         let tally = self.tally(difference)?;
         let has = |sign| tally.steps.iter().any(|step| step.sign() == sign);
         (!has(std::cmp::Ordering::Less) || !has(std::cmp::Ordering::Greater)).then_some(())?;
-        let ends = self.terms.add(&tally.ends);
+        let ends = Some(self.terms.add(&tally.ends)).filter(|&ends| self.is_local(ends))?;
         let furthest = self.values(ends)?.iter().map(Rational::abs).max()?;
         Some((tally.multiples(&furthest)?.checked_add(2)?, tally.footprint))
     }
@@ -97,9 +97,13 @@ impl Reader<'_> {
 
     /// Fractions among which are all the values of a term that reads spins and has no other marker.
     fn values(&mut self, term: Term) -> Option<Vec<Rational>> {
+        let parts = self.terms.subterms(&[term], |term| self.terms.has_markers(term));
+        let bound: Vec<Var> = parts.iter().flat_map(|&part| self.terms.node(part).bound()).collect();
         let mut replacements = Vec::new();
-        for digit in self.terms.subterms(&[term], |term| self.terms.has_markers(term)) {
+        for digit in parts {
             let Node::Chain(Link::Digit { radix, .. }, _) = *self.terms.node(digit) else { continue };
+            // Under a sum that moves its index a digit is several spins, for which one variable cannot stand.
+            self.terms.free(digit).iter().all(|variable| !bound.contains(variable)).then_some(())?;
             let variable = self.terms.fresh(radix);
             replacements.push((digit, self.terms.variable(variable)));
         }
