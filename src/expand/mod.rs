@@ -27,7 +27,7 @@ mod value;
 pub use array::{Array, Label};
 pub use sketch::{Sketch, Sum};
 pub use statement::{Case, Cases, Sides};
-pub use survey::Marker;
+pub use survey::{Marker, Surveyed};
 pub use value::Value;
 
 use crate::budget::{Budget, Stop};
@@ -244,7 +244,7 @@ impl<'p> Expander<'p> {
         match guard {
             Term::ZERO => return Ok(None),
             Term::ONE => return work(self).map(Some),
-            _ => {}
+            _ => self.note_guard(guard),
         }
         let (result, required) = match self.apart(work) {
             Ok((result, required)) => (Some(result), required),

@@ -188,6 +188,7 @@ impl<'p> Expander<'p> {
             parts.push(match piece {
                 Piece::One(value) => value.clone(),
                 Piece::Guarded(guard, inside) => {
+                    self.note_lent_shape(*guard);
                     let inside = self.sum_of_arrays(inside, model, span)?;
                     self.transformed(&inside, |terms, entry| terms.choose(*guard, entry, Term::ZERO))?
                 }

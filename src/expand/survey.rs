@@ -35,6 +35,20 @@ pub(super) struct Survey {
     markers: FxHashMap<Var, Marker>,
     /// Whether some part was not expanded as it is at a fixed length.
     pub has_gaps: bool,
+    /// The conditions with markers under which something was expanded.
+    guards: Vec<Term>,
+    /// Whether one of them can leave a sum or a product of arrays empty, and so without the shape that it has here.
+    may_lose_shape: bool,
+}
+
+/// A statement with its length left open.
+pub struct Surveyed {
+    /// Its cases.
+    pub cases: Cases,
+    /// What their markers stand for.
+    pub markers: FxHashMap<Var, Marker>,
+    /// Conditions that must be seen both to hold and to fail, though the cases may no longer mention them.
+    pub switches: Vec<Term>,
 }
 
 /// A list whose length has a marker.
@@ -65,13 +79,30 @@ pub(super) fn unsupported<T>() -> Expanded<T> {
 }
 
 impl<'p> Expander<'p> {
-    /// The cases of a statement with one `at_least`, and the meaning of their markers; or why there are none.
-    pub fn survey(&mut self, statement: &'p Statement) -> Result<(Cases, FxHashMap<Var, Marker>), &'static str> {
+    /// The form of a statement with one `at_least`, or why it has none.
+    pub fn survey(&mut self, statement: &'p Statement) -> Result<Surveyed, &'static str> {
         self.survey = Some(Survey::default());
         match (self.cases(statement, &[]), self.survey.take()) {
             _ if self.unbounded_names() > 1 => Err("it has several unbounded names"),
-            (Ok(cases), Some(Survey { markers, has_gaps: false })) => Ok((cases, markers)),
+            (Ok(cases), Some(Survey { markers, has_gaps: false, guards, may_lose_shape })) => {
+                Ok(Surveyed { cases, markers, switches: if may_lose_shape { guards } else { Vec::new() } })
+            }
             _ => Err(UNSUPPORTED),
+        }
+    }
+
+    pub(super) fn note_guard(&mut self, guard: Term) {
+        if let Some(survey) = &mut self.survey
+            && self.terms.has_markers(guard)
+        {
+            survey.guards.push(guard);
+        }
+    }
+
+    /// Records that an array stands for what is an empty sum or product at some values of `selector`.
+    pub(super) fn note_lent_shape(&mut self, selector: Term) {
+        if let Some(survey) = &mut self.survey {
+            survey.may_lose_shape |= self.terms.has_markers(selector);
         }
     }
 

@@ -123,8 +123,11 @@ impl Expander<'_> {
             return error(span, "one of these values is a truth and another is not");
         }
         // Where only some of them are empty, what they meet later decides their shape.
-        let is_open = values.iter().any(|value| matches!(value, Value::Empty(_)))
-            && !values.iter().any(|value| matches!(value, Value::Array(_) | Value::Number(_)));
+        let has_empty = values.iter().any(|value| matches!(value, Value::Empty(_)));
+        let is_open = has_empty && !values.iter().any(|value| matches!(value, Value::Array(_) | Value::Number(_)));
+        if has_empty && values.iter().any(|value| matches!(value, Value::Array(_))) {
+            self.note_lent_shape(selector);
+        }
         match self.aligned(values)? {
             Some(arrays) => Ok(match Value::from_array(self.zip(&arrays, choose)?) {
                 Value::Number(term) if is_open => Value::Empty(term),

@@ -50,9 +50,9 @@ impl Reader<'_> {
             }
             Node::Compare(_, a, b) if let Some(counter) = self.counter(a, b) => Some(counter),
             Node::Fold(..) | Node::Chain(..) | Node::Variable(_) | Node::Matrix(..) => None,
-            node => node.children().into_iter().try_fold((1, Footprint::default()), |(states, all), child| {
+            node => node.children().into_iter().try_fold((1usize, Footprint::default()), |(states, all), child| {
                 let (more, footprint) = self.automaton(child)?;
-                Some((states * more, all.join(&footprint)))
+                Some((states.checked_mul(more)?, all.join(&footprint)))
             }),
         }
         .filter(|(states, _)| *states <= MAX_STATES)

@@ -20,7 +20,7 @@ mod series;
 use super::claim::{requirements, truth};
 use super::prover::Goal;
 use crate::budget::Budget;
-use crate::expand::{Expander, Marker};
+use crate::expand::{Expander, Marker, Surveyed};
 use crate::number::Rational;
 use crate::syntax::{Program, Statement};
 use crate::term::{Fold, Node, Relation, Term, Terms, Var};
@@ -41,12 +41,14 @@ pub(super) struct Horizon {
 /// The horizons of a statement's definedness and of the whole statement, or why there are none.
 pub(super) fn horizons(program: &Program, statement: &Statement, budget: &Budget) -> [Result<Horizon, String>; 2] {
     let mut expander = Expander::new(program, budget);
-    let (cases, markers) = match expander.survey(statement) {
+    let Surveyed { cases, markers, switches } = match expander.survey(statement) {
         Ok(survey) => survey,
         Err(reason) => return [reason; 2].map(|reason| Err(reason.to_owned())),
     };
     let mut reader = Reader::new(&mut expander.terms, markers, budget);
-    let defined = reader.horizon(1, requirements(&cases), "nothing shows that it is defined at every length");
+    let mut needs = requirements(&cases);
+    needs.extend(switches.into_iter().flat_map(|switch| [Goal::new(switch, Term::ZERO), Goal::new(Term::ONE, switch)]));
+    let defined = reader.horizon(1, needs, "nothing shows that it is defined at every length");
     // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
     let goals = cases.cases.iter().flat_map(|case| [truth(case), Term::ZERO].map(|truth| Goal::new(case.guard, truth)));
     let whole = defined.clone().and_then(|defined| reader.horizon(defined.order, goals.collect(), IRREGULAR));
