@@ -72,6 +72,7 @@ fn an_exact_fit_of_words_is_proved_and_gives_back_its_lines() {
     assert!(found["data"]["kl_divergence"]["mid"].as_str().unwrap().parse::<f64>().unwrap() < 1e-3);
     assert!(fs::read_to_string(at.join("model.svg")).unwrap().contains("<svg"));
     assert_eq!(BTreeSet::from_iter(output(at, "sample model.json --count 40 --seed 1").lines()), lines.into());
+    assert_eq!(run(at, "sample model.json --count 100000000000 --timeout 0.3").code, Some(3));
     assert_eq!(output(at, "sample model.json --count 2 --prefix a --seed 1"), "a café sat\n".repeat(2));
 }
 
