@@ -44,6 +44,14 @@ impl<'p> Expander<'p> {
             }
             Ok(Value::from_array(value))
         })?;
+        // A sparse matrix or its operand is evaluated once, so no finite variable may be put into it.
+        let roots = [self.terms_in(&value)?, vec![required]].concat();
+        let parts = self.terms.subterms(&roots, |term| self.terms.has_parameters(term));
+        let is_sparse =
+            |&part: &Term| self.terms.has_parameters(part) && matches!(self.terms.node(part), Node::Sparse(..));
+        if parts.iter().any(is_sparse) {
+            self.insist_on_values(&coordinates, name.span)?;
+        }
         let is_isolated = order > 0 && self.moves_an_integer(required, &parameters);
         let back: Vec<(Term, Term)> = parameters.into_iter().zip(coordinates.iter().copied()).collect();
         let required = self.terms.replace(required, &back);

@@ -167,7 +167,8 @@ impl Expander<'_> {
                 Some(vec![Part::identity(Term::ONE)])
             }
             Node::If(condition, scale, Term::ZERO) if side > 1 && !varies(self, scale) => {
-                let is_diagonal = matches!(self.parts_of(condition, ends, side)?[..], [Part { matrix: None, .. }]);
+                let is_diagonal =
+                    matches!(self.parts_of(condition, ends, side)?[..], [Part { matrix: None, scale: Term::ONE, .. }]);
                 is_diagonal.then(|| vec![Part::identity(scale)])
             }
             Node::Add(items) => {
