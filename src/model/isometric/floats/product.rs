@@ -42,25 +42,10 @@ impl Product<'_> {
 
     #[inline(always)]
     fn add_with<S: Simd>(&self, simd: S, out: &mut [f64]) {
-        let (wide, mut column) = (S::f64s::LEN / 2, 0);
-        // Lines that lie far apart compete for the same sets of the cache, so a panel that is used often is copied.
-        if self.width >= 64 && self.rows.len() >= 9 {
-            let (terms, mut right): (Vec<_>, _) =
-                ((0..).zip(self.terms).map(|(at, term)| [term[0], at * 2 * wide]).collect(), Vec::new());
-            while column + 2 * wide <= self.width {
-                right.clear();
-                for term in self.terms {
-                    right.extend_from_slice(&self.right[term[1] + column..][..2 * wide]);
-                }
-                Product { terms: &terms, right: &right, ..*self }.panel::<S, S::f64s, 2>(
-                    simd,
-                    0,
-                    &mut out[2 * column..],
-                );
-                column += 2 * wide;
-            }
-        }
-        while column + 2 * wide <= self.width {
+        let wide = S::f64s::LEN / 2;
+        // AVX-512 has twice the registers.
+        let mut column = if wide == 4 { self.widest::<S, 4>(simd, out) } else { self.widest::<S, 2>(simd, out) };
+        if column + 2 * wide <= self.width {
             self.panel::<S, S::f64s, 2>(simd, column, out);
             column += 2 * wide;
         }
@@ -73,7 +58,35 @@ impl Product<'_> {
         }
     }
 
-    /// `V` vectors of columns, in every row. Three rows at a time fill 12 of the 16 registers of AVX2.
+    /// As many panels of `V` vectors as fit. It returns the first column that is left.
+    #[inline(always)]
+    fn widest<S: Simd, const V: usize>(&self, simd: S, out: &mut [f64]) -> usize {
+        let step = V * S::f64s::LEN / 2;
+        let end = self.width - self.width % step;
+        // Lines that lie far apart compete for the same sets of the cache, so a panel that is used often is copied.
+        if self.width >= 64 && self.rows.len() >= 9 {
+            let terms: Vec<_> = (0..).zip(self.terms).map(|(at, term)| [term[0], at * step]).collect();
+            let mut right = Vec::new();
+            for column in (0..end).step_by(step) {
+                right.clear();
+                for term in self.terms {
+                    right.extend_from_slice(&self.right[term[1] + column..][..step]);
+                }
+                Product { terms: &terms, right: &right, ..*self }.panel::<S, S::f64s, V>(
+                    simd,
+                    0,
+                    &mut out[2 * column..],
+                );
+            }
+        } else {
+            for column in (0..end).step_by(step) {
+                self.panel::<S, S::f64s, V>(simd, column, out);
+            }
+        }
+        end
+    }
+
+    /// `V` vectors of columns, in every row. The sums of three rows fill three quarters of the registers.
     #[inline(always)]
     fn panel<S: Simd, T: SimdFloat<S, Element = f64>, const V: usize>(&self, simd: S, column: usize, out: &mut [f64]) {
         let (triples, rest) = self.rows.as_chunks::<3>();
@@ -103,7 +116,8 @@ impl Product<'_> {
                 vectors[v] = T::from_slice(simd, &source[v * T::LEN..][..T::LEN]);
             }
             for r in 0..R {
-                let factor = self.left[rows[r][1] + term[0]];
+                // The bounds are checked, so a second check for overflow would only cost time.
+                let factor = self.left[rows[r][1].wrapping_add(term[0])];
                 for v in 0..V {
                     re[r][v] = vectors[v].mul_add(T::splat(simd, factor.re), re[r][v]);
                     im[r][v] = vectors[v].mul_add(T::splat(simd, factor.im), im[r][v]);
@@ -129,7 +143,7 @@ mod tests {
     fn every_level_and_width_gives_the_plain_product() {
         let matrix = |count: usize| (0..count).map(|k| Complex64::new((k % 7) as f64 - 3.0, (k % 5) as f64)).collect();
         for (level, width) in
-            crate::number::simd::levels().into_iter().flat_map(|l| (1..16).chain([77]).map(move |w| (l, w)))
+            crate::number::simd::levels().into_iter().flat_map(|l| (1..34).chain([77]).map(move |w| (l, w)))
         {
             let (left, right, mut out): (Vec<_>, Vec<_>, Vec<_>) =
                 (matrix(11 * 3), matrix(3 * width), matrix(11 * width));
