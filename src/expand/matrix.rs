@@ -231,6 +231,11 @@ impl<'p> Expander<'p> {
     }
 
     pub(super) fn kron(&mut self, factors: &[Value], span: Span) -> Expanded<Value> {
+        // It could stand for a number or for a matrix of any size, and the result's shape depends on which.
+        if factors.iter().any(|factor| matches!(factor, Value::Empty(_))) {
+            let reason = "an empty sum or product has no shape for `kron`; write that case with `eye` or `zeros`";
+            return Err(Stop::Limit(reason.into()).into());
+        }
         let mut arrays = Vec::new();
         for factor in factors {
             arrays.push(if let Value::Array(array) = factor {

@@ -46,6 +46,8 @@ fn a_failure_out_of_reach_is_not_proved() {
         "for x in Real: 1/(10^12*(x - pi)^2 + 1) < 1/2",
         "for x in Positive: 1/(x + 1) < 1 - 1e-12",
         "for x in Real: x^5 - x - 1 != 0",
+        "for N in at_least(1): len(kron(prod(eye(2) for k in range(2) if N < 50), eye(2))) == 4",
+        ": len(kron(prod(eye(2) for k in range(0)), eye(2))) == 2",
         "for x in Real: diff(x^2 if x != 0 else 0, x) == 2*x + (1 if x == 0 else 0)",
         "for x in Real: diff(abs(x), x)^2 == 1",
         "for z in Complex: diff(conj(z), z) == 0",
@@ -60,6 +62,7 @@ fn a_failure_out_of_reach_is_not_proved() {
 fn a_value_that_was_left_out_causes_no_error() {
     for claim in [
         "for x in interval(-1, 1) for k in bit: (1/k if sin(x)/x < 1/2 else 1) == 1",
+        "for b in bit: len(kron(prod(eye(2) for k in range(1) if b == 1), eye(2))) == 4",
         "for x in {0}: 1/diff(x if x != 0 else 0, x) == 1",
     ] {
         let verdict = verdict(claim, Duration::from_secs(2));
