@@ -28,6 +28,14 @@ impl fmt::Display for Stop {
 
 impl std::error::Error for Stop {}
 
+/// `None` in place of a [`Stop::Limit`], for an attempt that may be given up.
+pub fn within_limits<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
+    match result {
+        Err(Stop::Limit(_)) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
 /// The stack that is kept for the calls between two checks of it.
 const STACK_MARGIN: usize = 256 << 10;
 

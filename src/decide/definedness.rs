@@ -2,8 +2,8 @@
 
 use super::prover::{Finding, Goal, IN_SYMBOLS, Prover, Witness};
 use super::splitting::Piece;
-use crate::budget::Stop;
-use crate::evaluate::{Effort, Scalar, within_limits};
+use crate::budget::{Stop, within_limits};
+use crate::evaluate::{Effort, Scalar};
 use crate::expand::{Need, Requirement};
 use crate::linalg::Field;
 use crate::number::Exact;

@@ -1,7 +1,7 @@
 //! Claims over `at_least`: the lengths are checked one by one, up to a bound beyond which nothing new can happen.
 
 use super::claim::{Checked, Extent, check_at};
-use super::recurrence::{Horizon, horizons};
+use super::recurrence::{Horizon, Horizons, horizons};
 use super::{Outcome, Verdict};
 use crate::budget::Budget;
 use crate::number::Rational;
@@ -17,7 +17,7 @@ const ERROR_TRIALS: usize = 40;
 
 /// The verdict on a statement that draws at least so many numbers from `at_least` domains.
 pub(super) fn check(program: &Program, statement: &Statement, names: usize, budget: &Budget) -> Outcome {
-    let [defined, bound] = horizons(program, statement, budget);
+    let Horizons { defined, whole: bound } = horizons(program, statement, budget);
     if bound.is_err()
         && let Some(outcome) =
             [prove_gathered, prove_unguarded, prove_parts].iter().find_map(|prove| prove(program, statement, budget))
@@ -108,10 +108,7 @@ fn prove_any(
     statement: &Statement,
     budget: &Budget,
 ) -> Option<Outcome> {
-    let proof = stronger.find_map(|stronger| {
-        horizons(program, &stronger, budget)[1].as_ref().ok()?;
-        Some(check(program, &stronger, 1, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Proved))
-    });
+    let proof = stronger.find_map(|stronger| prove_within_horizon(program, &stronger, budget));
     let has_case = |offset| check_at(program, statement, &[offset], Extent::Whole, budget).has_case;
     proof.filter(|_| (0..ERROR_TRIALS).any(has_case))
 }
@@ -119,16 +116,19 @@ fn prove_any(
 /// A proof of a conjunction, one part at a time. Taken whole, each part would be a guard on the definedness of the next.
 fn prove_parts(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
     let ExprKind::And(parts) = &statement.body.kind else { return None };
-    let prove = |part: &Expr| {
-        let part = Statement { body: part.clone(), ..statement.clone() };
-        horizons(program, &part, budget)[1].as_ref().ok()?;
-        Some(check(program, &part, 1, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Proved))
-    };
+    let prove =
+        |part: &Expr| prove_within_horizon(program, &Statement { body: part.clone(), ..statement.clone() }, budget);
     parts.iter().map(prove).collect::<Option<Vec<_>>>()?.into_iter().reduce(|mut total, next| {
         total.notes.extend(next.notes.into_iter().filter(|note| !total.notes.contains(note)).collect::<Vec<_>>());
         total.explanation.extend(next.explanation);
         total
     })
+}
+
+/// The proof of a statement, if some number of lengths settles it and it holds at those.
+fn prove_within_horizon(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
+    horizons(program, statement, budget).whole.ok()?;
+    Some(check(program, statement, 1, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Proved))
 }
 
 fn merged(total: Option<Checked>, next: Checked) -> Checked {

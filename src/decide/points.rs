@@ -4,9 +4,10 @@
 //! shows the goal defined and false.
 
 use super::prover::{Goal, IN_SYMBOLS, Prover, Witness};
-use crate::budget::Stop;
-use crate::evaluate::{Effort, Numbers, Scalar, Search, within_limits};
+use crate::budget::{Stop, within_limits};
+use crate::evaluate::{Effort, Numbers, Scalar, Search};
 use crate::linalg::Field;
+use crate::number::scramble::Scatter;
 use crate::number::{Bound, Cyclotomic, Function, Parameter, Rational, Region, Ring};
 use crate::term::{Node, Relation, Term};
 
@@ -39,6 +40,15 @@ const GAUSSIAN: [(i64, i64); 12] =
     [(0, 1), (0, -1), (1, 1), (-1, 1), (0, 2), (1, -1), (-1, -1), (0, 4), (0, -4), (1, 2), (-2, 3), (1, 20)];
 /// The most subexpressions whose zeros are sought.
 const MAX_SUGGESTIONS: usize = 48;
+
+/// What evaluation at one point shows.
+enum Trial {
+    Fails(Witness),
+    /// More effort may tell.
+    InDoubt,
+    /// The goal holds there, or evaluation passes a limit.
+    Useless,
+}
 
 impl Prover<'_> {
     pub(super) fn parameter_of(&self, term: Term) -> Parameter {
@@ -116,17 +126,13 @@ impl Prover<'_> {
             parameters.iter().map(|&parameter| self.simple_values(parameter)).collect::<Result<Vec<_>, _>>()?;
         let longest = values.iter().map(Vec::len).max().unwrap_or(1);
         let mut choices: Vec<Vec<usize>> = Vec::new();
-        let mut state = 1u64;
+        let mut scatter = Scatter::default();
         for round in 0..count {
             choices.extend((round < longest).then(|| vec![round; parameters.len()]));
             if parameters.len() > 1 {
                 let side = if parameters.len() == 2 && round >= 25 { 14 } else { 5 };
                 choices.push(crate::array::position(round, &vec![side; parameters.len()]));
-                let mut draw = |_| {
-                    state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-                    1 + (state >> 33) as usize % (4 + round.min(24))
-                };
-                choices.push((0..parameters.len()).map(&mut draw).collect());
+                choices.push(parameters.iter().map(|_| 1 + scatter.below(4 + round.min(24))).collect());
             }
         }
         let mut seen = rustc_hash::FxHashSet::default();
@@ -140,17 +146,23 @@ impl Prover<'_> {
 
     /// The case at `point` in which the goal fails, if one of the efforts shows it.
     pub(super) fn try_point(&mut self, goal: Goal, point: &Point, efforts: &[Effort]) -> Result<Option<Witness>, Stop> {
-        let guard = self.terms.and(&[goal.guard, goal.defined]);
         for &effort in efforts {
-            match within_limits(self.evaluator(effort, point).search(guard, goal.truth))? {
-                Some(Search::Found(assignment)) => {
-                    return Ok(Some(Witness { assignment, point: point.clone(), effort }));
-                }
-                Some(Search::Unknown(_)) => {}
-                Some(Search::None) | None => break,
+            match self.evaluate_at(goal, point, effort)? {
+                Trial::Fails(witness) => return Ok(Some(witness)),
+                Trial::InDoubt => {}
+                Trial::Useless => break,
             }
         }
         Ok(None)
+    }
+
+    fn evaluate_at(&mut self, goal: Goal, point: &Point, effort: Effort) -> Result<Trial, Stop> {
+        let guard = self.terms.and(&[goal.guard, goal.defined]);
+        Ok(match within_limits(self.evaluator(effort, point).search(guard, goal.truth))? {
+            Some(Search::Found(assignment)) => Trial::Fails(Witness { assignment, point: point.clone(), effort }),
+            Some(Search::Unknown(_)) => Trial::InDoubt,
+            Some(Search::None) | None => Trial::Useless,
+        })
     }
 
     fn try_points(&mut self, goal: Goal, points: &[Point], efforts: &[Effort]) -> Result<Option<Witness>, Stop> {
@@ -165,26 +177,24 @@ impl Prover<'_> {
     }
 
     pub(super) fn try_many_points(&mut self, goal: Goal) -> Result<Option<Witness>, Stop> {
-        let both = [Effort::LEAST, IN_SYMBOLS[0]];
         if let Some(witness) = self.try_solutions(goal, 2..64)? {
             return Ok(Some(witness));
         }
         let points = self.simple_points(goal, 400)?;
-        if let Some(witness) = self.try_points(goal, &points, &both[..1])? {
-            return Ok(Some(witness));
-        }
-        // A small difference may be lost in the rounding of large parts.
-        if let Some(witness) =
-            self.try_points(goal, &points[..points.len().min(96)], &[Effort::LEAST, Effort::balls(320)])?
-        {
-            return Ok(Some(witness));
-        }
-        if let Some(witness) = self.try_points(goal, &points[..points.len().min(48)], &both)? {
-            return Ok(Some(witness));
+        let mut doubtful: Vec<usize> = (0..points.len()).collect();
+        // A small difference may be lost in the rounding of large parts, and an equation in a guard needs symbols.
+        for (effort, count) in [(Effort::LEAST, points.len()), (Effort::balls(320), 96), (IN_SYMBOLS[0], 48)] {
+            for place in std::mem::take(&mut doubtful).into_iter().filter(|&place| place < count) {
+                match self.evaluate_at(goal, &points[place], effort)? {
+                    Trial::Fails(witness) => return Ok(Some(witness)),
+                    Trial::InDoubt => doubtful.push(place),
+                    Trial::Useless => {}
+                }
+            }
         }
         for base in points.iter().take(if points[0].len() == 1 { 1 } else { 8 }) {
             let suggested = self.suggested_points(goal, base)?;
-            if let Some(witness) = self.try_points(goal, &suggested, &both)? {
+            if let Some(witness) = self.try_points(goal, &suggested, &[Effort::LEAST, IN_SYMBOLS[0]])? {
                 return Ok(Some(witness));
             }
         }

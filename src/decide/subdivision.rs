@@ -40,8 +40,7 @@ impl Prover<'_> {
         };
         let Some(whole) = parameters.iter().map(ends).collect::<Option<Vec<Interval>>>() else { return Ok(open()) };
         let mut stand_ins = || -> Vec<Term> {
-            let any = Region::Real { lower: None, upper: None };
-            parameters.iter().map(|_| self.terms.fresh_parameter(String::new(), any.clone())).collect()
+            parameters.iter().map(|_| self.terms.fresh_parameter(String::new(), Region::LINE)).collect()
         };
         let (centres, distances) = (stand_ins(), stand_ins());
         let expansions = self.expansions(goal, &parameters, &centres, &distances);

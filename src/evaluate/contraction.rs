@@ -1,9 +1,8 @@
 //! Plans and contracts the networks that lowering gives.
 
 use super::lowering::Product;
-use super::scalar::within_limits;
 use super::{Evaluator, Scalar};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::network::{Graph, Plan, contract, contract_balls, contract_cyclotomic};
 use crate::number::{Ball, Cyclotomic, Ring};
 use crate::term::{Term, Var};

@@ -4,8 +4,8 @@
 //! more, then its lowest eigenvalue is E, provided that m is not 0; and if m is 0 its eigenvalues are all above E.
 
 use super::eigenvalue::Problem;
-use super::{Evaluator, Numbers, Scalar, within_limits};
-use crate::budget::Stop;
+use super::{Evaluator, Numbers, Scalar};
+use crate::budget::{Stop, within_limits};
 use crate::linalg::{self, Field, Matrix};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 use crate::spectrum::{Block, fraction_in};

@@ -1,7 +1,7 @@
 //! Powers, functions and comparisons of scalars. Those that stay cyclotomic are done here, without symbols.
 
-use super::scalar::{Numbers, Scalar, within_limits};
-use crate::budget::Stop;
+use super::scalar::{Numbers, Scalar};
+use crate::budget::{Stop, within_limits};
 use crate::linalg::Field;
 use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall, Ring};
 use crate::term::Relation;

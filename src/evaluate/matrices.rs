@@ -1,9 +1,8 @@
 //! Rank, determinant, inverse and simultaneous similarity of matrices of terms.
 
-use super::scalar::within_limits;
 use super::table::{Scope, Table};
 use super::{Evaluator, Numbers, Scalar};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::linalg::{self, Field, Inverse, Matrix};
 use crate::number::{Cyclotomic, Rational, Ring};
 use crate::term::{Node, Term, Var};

@@ -27,9 +27,9 @@ mod zeros;
 
 pub use counterexample::{Assignment, Search};
 pub use matrices::Similarity;
-pub use scalar::{Effort, Numbers, Scalar, whole_region, within_limits};
+pub use scalar::{Effort, Numbers, Scalar};
 
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Stop, within_limits};
 use crate::number::{Cyclotomic, Exact, Function, Rational, Ring};
 use crate::term::{Node, Term, Terms, Var};
 use rustc_hash::FxHashMap;
@@ -241,7 +241,7 @@ impl<'a> Evaluator<'a> {
             Node::I => Table::constant(Cyclotomic::i().into()),
             Node::Pi => Table::constant(Scalar::PiTimes(Cyclotomic::one())),
             Node::Parameter(id) => Table::constant(match self.numbers.effort {
-                Effort { terms: 0, precision } => whole_region(self.terms.parameter(id), precision).into(),
+                Effort { terms: 0, precision } => self.terms.parameter(id).region.hull(precision).into(),
                 _ => Exact::parameter(self.terms.parameter(id)).into(),
             }),
             Node::Variable(variable) => {

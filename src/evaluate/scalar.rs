@@ -3,9 +3,9 @@
 //! Every operation is total. Where the result is undefined it is some number; where an exact form would be too long,
 //! or is not sought, it is a ball.
 
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Stop, within_limits};
 use crate::linalg::Field;
-use crate::number::{Algebra, Ball, Cyclotomic, Exact, Parameter, Rational, RealBall, Region, Ring};
+use crate::number::{Algebra, Ball, Cyclotomic, Exact, Rational, RealBall, Ring};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::Arc;
@@ -133,26 +133,6 @@ impl From<Ball> for Scalar {
     }
 }
 
-/// A ball that holds every value of a parameter.
-pub fn whole_region(parameter: &Parameter, precision: u32) -> Ball {
-    match &parameter.region {
-        Region::Complex => Ball::unknown(),
-        Region::Real { lower: Some(a), upper: Some(b) } => {
-            Ball::real(RealBall::from_bounds(&a.value, &b.value, precision))
-        }
-        Region::Real { .. } => Ball::real(RealBall::unknown()),
-    }
-}
-
-/// `None` in place of a limit, since a ball can then stand in.
-pub fn within_limits<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
-    match result {
-        Ok(value) => Ok(Some(value)),
-        Err(Stop::Limit(_)) => Ok(None),
-        Err(stop) => Err(stop),
-    }
-}
-
 /// Arithmetic on scalars at one effort.
 pub struct Numbers<'a> {
     /// The budget that it polls.
@@ -203,7 +183,7 @@ impl<'a> Numbers<'a> {
             Scalar::Rational(value) => Ball::from_rational(value, precision),
             Scalar::Cyclotomic(value) => self.known_balls.enclosure(value),
             Scalar::PiTimes(factor) => factor.enclose(precision).mul(&Ball::pi(precision), precision),
-            Scalar::Exact(value) => value.enclose(precision, &|parameter| whole_region(parameter, precision)),
+            Scalar::Exact(value) => value.enclose(precision, &|parameter| parameter.region.hull(precision)),
             Scalar::Ball(ball) => return Cow::Borrowed(ball),
         })
     }

@@ -1,7 +1,7 @@
 //! The networks of a statement's sums: which spins meet in a factor.
 
-use crate::budget::{Budget, Stop};
-use crate::evaluate::{Effort, Evaluator, within_limits};
+use crate::budget::{Budget, Stop, within_limits};
+use crate::evaluate::{Effort, Evaluator};
 use crate::expand::{Expander, Sketch, Sum};
 use crate::syntax::{Program, Span, Statement};
 use crate::term::Var;

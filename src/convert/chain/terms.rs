@@ -1,9 +1,8 @@
 //! Arithmetic that records what it does.
 
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Stop, within_limits};
 use crate::convert::Refusal;
 use crate::convert::linear::Linear;
-use crate::evaluate::within_limits;
 use crate::model::Entry;
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 

@@ -4,6 +4,9 @@ use super::Reader;
 use crate::expand::Marker;
 use crate::number::{Function, Rational};
 use crate::term::{Node, Term, Var};
+use num_integer::Integer;
+
+const MAX_PERIOD: u64 = 1 << 16;
 
 /// `per_length * N + per_site * k + r`, where r is a fraction from `low` to `high` that depends only on finite variables
 /// and on the remainders of N and k.
@@ -88,8 +91,12 @@ impl Reader<'_> {
 
     /// Makes the periods such that `value` changes by whole numbers.
     pub(super) fn repeats(&mut self, value: &Affine) -> Option<()> {
-        self.repeat_after(&value.per_length, false)?;
-        self.repeat_after(&value.per_site, true)
+        for (period, slope) in [(&mut self.length_period, &value.per_length), (&mut self.site_period, &value.per_site)]
+        {
+            *period = period.lcm(&u64::from(u16::try_from(&*slope.denom()).ok()?));
+            (*period <= MAX_PERIOD).then_some(())?;
+        }
+        Some(())
     }
 
     /// The number of sites of a loop, or of elements of a chain. It must grow with the length, and with nothing else.

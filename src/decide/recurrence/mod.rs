@@ -24,7 +24,6 @@ use crate::expand::{Expander, Marker, Surveyed};
 use crate::number::Rational;
 use crate::syntax::{Program, Statement};
 use crate::term::{Fold, Node, Relation, Term, Terms, Var};
-use num_integer::Integer;
 use rustc_hash::{FxHashMap, FxHashSet};
 use series::Series;
 
@@ -39,11 +38,16 @@ pub(super) struct Horizon {
 }
 
 /// The horizons of a statement's definedness and of the whole statement, or why there are none.
-pub(super) fn horizons(program: &Program, statement: &Statement, budget: &Budget) -> [Result<Horizon, String>; 2] {
+pub(super) struct Horizons {
+    pub defined: Result<Horizon, String>,
+    pub whole: Result<Horizon, String>,
+}
+
+pub(super) fn horizons(program: &Program, statement: &Statement, budget: &Budget) -> Horizons {
     let mut expander = Expander::new(program, budget);
     let Surveyed { cases, markers, switches } = match expander.survey(statement) {
         Ok(survey) => survey,
-        Err(reason) => return [reason; 2].map(|reason| Err(reason.to_owned())),
+        Err(reason) => return Horizons { defined: Err(reason.to_owned()), whole: Err(reason.to_owned()) },
     };
     let mut reader = Reader::new(&mut expander.terms, markers, budget);
     let mut needs = requirements(&cases);
@@ -52,7 +56,7 @@ pub(super) fn horizons(program: &Program, statement: &Statement, budget: &Budget
     // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
     let goals = cases.cases.iter().flat_map(|case| [truth(case), Term::ZERO].map(|truth| Goal::new(case.guard, truth)));
     let whole = defined.clone().and_then(|defined| reader.horizon(defined.order, goals.collect(), IRREGULAR));
-    [defined, whole]
+    Horizons { defined, whole }
 }
 
 /// Reads the form of surveyed terms. `None` means that a term fits no form.
@@ -62,8 +66,8 @@ struct Reader<'a> {
     budget: &'a Budget,
     /// Every offset, end of a loop and exceptional site is within this of an end, in units of the length.
     reach: Rational,
-    /// Periods in the length, and in the sites.
-    periods: [u64; 2],
+    length_period: u64,
+    site_period: u64,
     affines: FxHashMap<Term, Option<affine::Affine>>,
     locals: FxHashMap<Term, bool>,
     series: FxHashMap<Term, Option<Series>>,
@@ -79,7 +83,8 @@ impl<'a> Reader<'a> {
             markers,
             budget,
             reach: Rational::ZERO,
-            periods: [1, 1],
+            length_period: 1,
+            site_period: 1,
             affines,
             locals,
             series,
@@ -104,13 +109,6 @@ impl<'a> Reader<'a> {
         self.reach = self.reach.clone().max((distance / slope).abs());
     }
 
-    /// Makes `slope` times a period whole: the period of the sites, or of the length.
-    fn repeat_after(&mut self, slope: &Rational, in_sites: bool) -> Option<()> {
-        let period = &mut self.periods[usize::from(in_sites)];
-        *period = period.lcm(&u64::from(u16::try_from(&*slope.denom()).ok()?));
-        (*period <= 1 << 16).then_some(())
-    }
-
     /// How many lengths come before the two ends are apart, and the period from then on.
     ///
     /// A loop starts within the reach of an end and reads within the reach of its site, so each end disturbs twice the reach.
@@ -124,7 +122,7 @@ impl<'a> Reader<'a> {
                 Marker::Site(_) | Marker::Chain { .. } => drop(self.extent(variable)?),
             }
         }
-        let period = u128::from(self.periods[0] * self.periods[1]);
+        let period = u128::from(self.length_period * self.site_period);
         let apart = &(&self.reach.floor() + &Rational::ONE) * &Rational::from(4);
         let before = (&apart - &least?).max(Rational::ZERO).to_usize()? as u128;
         Some((before + 2 * period, period))

@@ -2,7 +2,7 @@
 
 use super::generator::Relation;
 use super::{Exact, Generator, Kind, Monomial, Term};
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Stop, within_limits};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 use std::sync::Arc;
 
@@ -24,14 +24,6 @@ pub struct Algebra {
     pub(super) factors: Arc<[Exact]>,
     /// How many new generators are being studied, one for the sake of another.
     pub(super) studies: u32,
-}
-
-/// `None` in place of a size limit, for an attempt that may be given up.
-pub(super) fn attempt<T>(result: Result<T, Stop>) -> Result<Option<T>, Stop> {
-    match result {
-        Err(Stop::Limit(_)) => Ok(None),
-        other => other.map(Some),
-    }
 }
 
 impl Algebra {
@@ -159,7 +151,7 @@ impl Algebra {
         }
         let study = Algebra { studies: self.studies + 1, ..self.limited(STUDY_TERMS) };
         let (signs, operand_signs) = study.generator_signs(&kind)?;
-        let relation = attempt(study.relation(&kind))?.flatten();
+        let relation = within_limits(study.relation(&kind))?.flatten();
         Ok(Generator::new(kind, relation, signs, operand_signs))
     }
 

@@ -2,11 +2,10 @@
 //!
 //! A real-analytic function on a connected region that is not 0 at one point vanishes on no open set.
 
-use super::algebra::attempt;
 use super::rebuild::Image;
 use super::signs::Signs;
 use super::{Algebra, Bound, Exact, Generator, Kind, Parameter, Region};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Ball, Function, Rational, RealBall};
 use num_integer::Integer;
 use num_traits::ToPrimitive;
@@ -178,12 +177,12 @@ impl Algebra {
         if self.is_nonzero_on_every_branch(a)? {
             return Ok(true);
         }
-        let Some(plain) = attempt(self.on_dense_set(a))? else { return Ok(false) };
+        let Some(plain) = within_limits(self.on_dense_set(a))? else { return Ok(false) };
         if plain != *a && self.is_nonzero_on_every_branch(&plain)? {
             return Ok(true);
         }
         // Finitely many sets without interior, each closed on a dense open set, have none together.
-        let Some((content, primitive)) = attempt(self.factor_content(&plain))? else { return Ok(false) };
+        let Some((content, primitive)) = within_limits(self.factor_content(&plain))? else { return Ok(false) };
         let mut factors = content.powers().iter().filter(|power| power.1.sign().is_gt() && !power.0.signs.is_nonzero());
         Ok(self.is_nonzero_on_every_branch(&primitive)?
             && factors.try_fold(true, |all, (generator, _)| {

@@ -3,12 +3,11 @@
 //! Suppose that at some point all the numbers are defined and all the conditions hold. Each step here derives another
 //! condition that holds at that point. One that holds at no point shows that there is no such point.
 
-use super::algebra::attempt;
 use super::facts::monomial_signs;
 use super::ideal::Ideal;
 use super::signs::Signs;
 use super::{Algebra, Exact};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Function, Rational, Ring};
 use rustc_hash::FxHashMap;
 
@@ -48,7 +47,7 @@ impl<'a> Conditions<'a> {
 
     /// Whether it is proved that the conditions fail together wherever all their numbers are defined.
     pub fn are_contradictory(&mut self, conditions: &[(Exact, Condition)]) -> Result<bool, Stop> {
-        Ok(attempt(self.search(conditions))? == Some(true))
+        Ok(within_limits(self.search(conditions))? == Some(true))
     }
 
     fn search(&mut self, conditions: &[(Exact, Condition)]) -> Result<bool, Stop> {
@@ -117,9 +116,9 @@ impl Algebra {
                 }
             }
             if let Some(other) = zero.generators().iter().find_map(|generator| zero.flip_root(generator)) {
-                found.extend(attempt(self.mul(&zero, &other))?);
+                found.extend(within_limits(self.mul(&zero, &other))?);
             }
-            found.extend(attempt(self.conj(&zero))?);
+            found.extend(within_limits(self.conj(&zero))?);
             found.push(zero);
         }
         found.iter().map(|zero| self.numerator(zero)).collect()
@@ -129,9 +128,10 @@ impl Algebra {
     fn nonzero_products(&self, nonzeros: &[Exact]) -> Result<Vec<Exact>, Stop> {
         let mut found = nonzeros.iter().map(|a| self.numerator(a)).collect::<Result<Vec<_>, _>>()?;
         let short = self.limited(MAX_COMBINED);
-        let product = attempt(short.product_of(found.iter().cloned().map(Ok)))?;
+        let product = within_limits(short.product_of(found.iter().cloned().map(Ok)))?;
         if let Some(product) = product.filter(|product| product.size() <= MAX_COMBINED) {
-            let norm = attempt(self.conj(&product).and_then(|mirror| self.numerator(&self.mul(&product, &mirror)?)))?;
+            let norm =
+                within_limits(self.conj(&product).and_then(|mirror| self.numerator(&self.mul(&product, &mirror)?)))?;
             found.extend([product].into_iter().chain(norm));
         }
         found.dedup();
@@ -169,7 +169,11 @@ impl Algebra {
                 self.shift(&self.add(&offset, &z.scale(&(&Rational::ONE / &t)))?.scale(&c), weight)
             }))
         };
-        [1, count].into_iter().filter(|_| count > 0).filter_map(|t| attempt(bound(t.into())).transpose()).collect()
+        [1, count]
+            .into_iter()
+            .filter(|_| count > 0)
+            .filter_map(|t| within_limits(bound(t.into())).transpose())
+            .collect()
     }
 
     /// Whether the inequalities and the real equations lead to an inequality that never holds. They are multiplied in

@@ -1,9 +1,8 @@
 //! Exponentials, logarithms and powers.
 
-use super::algebra::attempt;
 use super::signs::Signs;
 use super::{Algebra, Exact, Generator, Kind, Monomial};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 
 /// The most terms that a root of unity may have as a cyclotomic number. A longer one stays an exponential.
@@ -52,7 +51,7 @@ impl Algebra {
 
     /// `exp(2 pi i turns)`.
     pub(super) fn root_of_unity(&self, turns: &Rational) -> Result<Exact, Stop> {
-        match attempt(Cyclotomic::root_of_unity(turns))? {
+        match within_limits(Cyclotomic::root_of_unity(turns))? {
             Some(root) if root.term_count() <= MAX_ROOT_TERMS => Ok(root.into()),
             _ => self.generator_power(Kind::Exp(angle(&Rational::new(1, 2))), &(&principal_turns(turns) * &2.into())),
         }

@@ -3,10 +3,9 @@
 //! Nothing is factored fully. The operands of one expression are split by each other, which is all that can make their
 //! roots and logarithms depend on each other. Every factor is confirmed by exact division.
 
-use super::algebra::attempt;
 use super::polynomial::Polynomials;
 use super::{Algebra, Exact, Kind, Monomial};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Function, Rational};
 
 /// The longest operand that is searched for factors.
@@ -24,7 +23,7 @@ impl Algebra {
             return Ok(None);
         }
         let ring = Polynomials::of(self, &[a, divisor]);
-        let divided = attempt((|| ring.quotient(&ring.import(a)?, &ring.import(divisor)?))())?.flatten();
+        let divided = within_limits((|| ring.quotient(&ring.import(a)?, &ring.import(divisor)?))())?.flatten();
         divided.map(|quotient| self.shift(&ring.export(&quotient)?, &a.least_powers().div(&least))).transpose()
     }
 
@@ -48,7 +47,7 @@ impl Algebra {
         let numbers: Vec<_> = numbers.iter().filter(|number| (2..=MAX_FACTORED).contains(&number.size())).collect();
         let ring = Polynomials::of(self, &numbers);
         let polynomials = numbers.iter().filter_map(|number| ring.import(number).ok()).collect();
-        let base = attempt(ring.coprime_base(polynomials))?.unwrap_or_default();
+        let base = within_limits(ring.coprime_base(polynomials))?.unwrap_or_default();
         let factors = base.iter().map(|factor| Ok(self.factor_content(&ring.export(factor)?)?.1));
         Ok(Algebra { factors: factors.collect::<Result<_, Stop>>()?, ..self.clone() })
     }

@@ -1,9 +1,8 @@
 //! What holds of a number at every point where it is defined.
 
-use super::algebra::attempt;
 use super::signs::Signs;
 use super::{Algebra, Exact, Kind, Monomial};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Cyclotomic, Function, Ring};
 
 /// The precisions at which a constant is enclosed to learn its signs.
@@ -76,7 +75,7 @@ impl Algebra {
         }
         // The conjugate of a lone power may be a new generator, whose study would ask this same question.
         if a.as_power().is_none() {
-            signs = signs & attempt(self.axis(a, signs))?.unwrap_or(Signs::ANY);
+            signs = signs & within_limits(self.axis(a, signs))?.unwrap_or(Signs::ANY);
         }
         if !a.has_parameters() {
             for prec in &SIGN_BITS[1..] {
@@ -87,7 +86,7 @@ impl Algebra {
             }
         }
         if !signs.is_sharp() && a.has_parameters() {
-            signs = attempt(self.signs_on_axis(a, signs, EFFORT))?.unwrap_or(signs);
+            signs = within_limits(self.signs_on_axis(a, signs, EFFORT))?.unwrap_or(signs);
         }
         if !signs.is_nonzero() && self.rationalise(a)?.is_some() {
             signs = signs & Signs::NONZERO;
@@ -129,7 +128,7 @@ impl Algebra {
         let (turning, rest) = monomial.partition(|g, _| g.as_exp().is_some() && !g.operand_signs.is_real());
         if turning.powers().iter().filter(|power| !power.0.operand_signs.within(Signs::IMAGINARY)).count() > 1 {
             let exponent = self.exponent_of(&turning)?;
-            if attempt(self.conj(&exponent))? == Some(exponent) {
+            if within_limits(self.conj(&exponent))? == Some(exponent) {
                 return Ok(monomial_signs(&rest));
             }
         }
@@ -145,7 +144,7 @@ impl Algebra {
         if signs.is_sharp() {
             return Ok(signs);
         }
-        Ok(match attempt(value.sign(&self.budget))?.flatten() {
+        Ok(match within_limits(value.sign(&self.budget))?.flatten() {
             Some(sign) => Signs::of_rational(&(sign as i64).into()),
             None => signs,
         })
@@ -154,7 +153,8 @@ impl Algebra {
     /// The signs of a new generator, and of its first operand.
     pub(super) fn generator_signs(&self, kind: &Kind) -> Result<(Signs, Signs), Stop> {
         let Some(operand) = kind.operands().next() else { return Ok((Signs::ANY, Signs::ANY)) };
-        let signs_of = |a: Result<Exact, Stop>| Ok(attempt(a.and_then(|a| self.signs(&a)))?.unwrap_or(Signs::ANY));
+        let signs_of =
+            |a: Result<Exact, Stop>| Ok(within_limits(a.and_then(|a| self.signs(&a)))?.unwrap_or(Signs::ANY));
         let inner = signs_of(Ok(operand.clone()))?;
         let offset = |by: i64| signs_of(self.add(operand, &Exact::integer(by)));
         let within_one =

@@ -1,9 +1,8 @@
 //! Denominators: making them, and clearing them.
 
-use super::algebra::attempt;
 use super::split::common_measure;
 use super::{Algebra, Exact, Generator, Kind, Monomial};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Cyclotomic, Rational, Ring};
 
 /// The longest sum whose square roots an inverse tries to remove.
@@ -137,7 +136,8 @@ impl Algebra {
         for _ in 0..4 {
             let flipped = || norm.generators().iter().find_map(|generator| norm.flip_root(generator));
             let Some(other) = (norm.size() <= MAX_RATIONALISED).then(flipped).flatten() else { break };
-            let Some(products) = attempt((|| Ok((self.mul(&cofactor, &other)?, self.mul(&norm, &other)?)))())? else {
+            let Some(products) = within_limits((|| Ok((self.mul(&cofactor, &other)?, self.mul(&norm, &other)?)))())?
+            else {
                 break;
             };
             (cofactor, norm) = products;

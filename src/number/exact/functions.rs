@@ -1,9 +1,8 @@
 //! Each [`Function`] of an exact number.
 
-use super::algebra::attempt;
 use super::signs::Signs;
 use super::{Algebra, Exact, Kind};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 
 impl Algebra {
@@ -41,7 +40,7 @@ impl Algebra {
     fn inverse_function(&self, function: Function, a: &Exact) -> Result<Exact, Stop> {
         let is_logarithm = |generator: &super::Generator| generator.as_applied(Function::Log).is_some();
         let inner = a.all_generators().iter().filter(|generator| is_logarithm(generator)).count();
-        if let Some(value) = attempt(self.as_logarithms(function, a))?
+        if let Some(value) = within_limits(self.as_logarithms(function, a))?
             && value.all_generators().iter().filter(|generator| is_logarithm(generator)).count() <= inner
             && value.generators().iter().all(|generator| !is_logarithm(generator) || !generator.has_parameters)
         {

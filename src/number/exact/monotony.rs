@@ -2,11 +2,10 @@
 //!
 //! These methods make new generators as deep as those of their input, so they serve questions from outside only.
 
-use super::algebra::attempt;
 use super::signs::Signs;
 use super::split::common_measure;
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Function, Rational, Ring};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -62,7 +61,7 @@ impl Algebra {
             }
             if is_open(signs) {
                 let effort = Effort { depth: effort.depth - 1, ..effort };
-                signs = signs & attempt(method(self, a, effort))?.unwrap_or(Signs::ANY);
+                signs = signs & within_limits(method(self, a, effort))?.unwrap_or(Signs::ANY);
             }
         }
         Ok(signs)

@@ -38,7 +38,8 @@ pub struct Bound {
 }
 
 impl Region {
-    pub(super) const LINE: Region = Region::Real { lower: None, upper: None };
+    /// The real line.
+    pub const LINE: Region = Region::Real { lower: None, upper: None };
     pub(super) const POSITIVE: Region =
         Region::Real { lower: Some(Bound { value: Rational::ZERO, strict: true }), upper: None };
 
@@ -55,7 +56,7 @@ impl Region {
     }
 
     /// A ball around the whole region.
-    pub(super) fn hull(&self, prec: u32) -> Ball {
+    pub fn hull(&self, prec: u32) -> Ball {
         match self {
             Region::Complex => Ball::unknown(),
             Region::Real { lower: Some(lower), upper: Some(upper) } => {

@@ -2,12 +2,11 @@
 //!
 //! Each method treats the generators as free to take any values within their own ranges, which can only add points.
 
-use super::algebra::attempt;
 use super::facts::monomial_signs;
 use super::polynomial::Polynomials;
 use super::signs::Signs;
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 
 /// The longest sum that is studied.
@@ -41,7 +40,7 @@ impl Algebra {
         }
         for method in [Self::by_factors, Self::by_half_lines, Self::by_discriminant, Self::by_squaring] {
             if !signs.is_sharp() {
-                signs = signs & attempt(method(self, a, effort - 1))?.unwrap_or(Signs::ANY);
+                signs = signs & within_limits(method(self, a, effort - 1))?.unwrap_or(Signs::ANY);
             }
         }
         Ok(signs)

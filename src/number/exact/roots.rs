@@ -1,9 +1,8 @@
 //! Guessing where a number vanishes, for a search for witnesses. Nothing here needs to be right.
 
-use super::algebra::attempt;
 use super::polynomial::Polynomials;
 use super::{Algebra, Exact, Generator, Kind, Parameter};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 use num_complex::Complex64;
 
@@ -38,7 +37,7 @@ impl Solver<'_> {
 
     fn solve(&mut self, a: &Exact, nesting: u32) -> Result<(), Stop> {
         if nesting > 0 && self.found.len() < MAX_GUESSES && a.size() <= MAX_TERMS {
-            attempt(self.solve_product(a, nesting - 1))?;
+            within_limits(self.solve_product(a, nesting - 1))?;
         }
         Ok(())
     }

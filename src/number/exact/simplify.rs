@@ -1,9 +1,8 @@
 //! Finding a shorter form, or a plain value behind a long one.
 
-use super::algebra::attempt;
 use super::zero::Prover;
 use super::{Algebra, Exact, Generator, Kind, lattice};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Ball, Cyclotomic, Function, Ring};
 
 /// The longest form for which a shorter one is sought.
@@ -35,7 +34,7 @@ impl Algebra {
         if !a.may_hide_a_value() || a.size() > MAX_SIMPLIFIED {
             return Ok(a.clone());
         }
-        if let Some(value) = attempt(self.hidden_constant(a))?.flatten() {
+        if let Some(value) = within_limits(self.hidden_constant(a))?.flatten() {
             return Ok(value);
         }
         let cancelled = |a: &Exact| {
@@ -45,8 +44,8 @@ impl Algebra {
             let is_base = |generator: &Generator| matches!(generator.kind, Kind::Base(_));
             self.cancel(&factored.rebuild(a, &|g| Ok(is_base(g).then_some(super::rebuild::Image::Renewed)))?)
         };
-        let refined = attempt(self.refine(a))?;
-        let shortest = [Some(a.clone()), attempt(cancelled(refined.as_ref().unwrap_or(a)))?, refined];
+        let refined = within_limits(self.refine(a))?;
+        let shortest = [Some(a.clone()), within_limits(cancelled(refined.as_ref().unwrap_or(a)))?, refined];
         Ok(shortest.into_iter().flatten().min_by_key(Exact::weight).expect("the first is present"))
     }
 

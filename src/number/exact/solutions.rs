@@ -1,8 +1,8 @@
 //! Guesses at points where several equations hold. Nothing rests on them until they are checked.
 
-use super::algebra::attempt;
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
+use crate::number::scramble::STEP;
 use crate::number::{Cyclotomic, Rational, Ring};
 
 /// The longest value that a parameter is given.
@@ -24,7 +24,7 @@ impl Algebra {
     /// simplest. The values may lie outside their regions.
     pub fn common_zero(&self, zeros: &[Exact], trial: u64) -> Result<Option<Vec<(Parameter, Exact)>>, Stop> {
         let algebra = &self.limited(self.max_terms.min(MAX_TERMS));
-        Ok(attempt(Search { algebra, zeros: zeros.to_vec(), values: Vec::new(), state: trial }.run())?.flatten())
+        Ok(within_limits(Search { algebra, zeros: zeros.to_vec(), values: Vec::new(), state: trial }.run())?.flatten())
     }
 }
 
@@ -131,7 +131,7 @@ impl Search<'_> {
     }
 
     fn choose(&mut self, count: usize) -> usize {
-        self.state = self.state.wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.state = self.state.wrapping_mul(STEP);
         (self.state >> 33) as usize % count
     }
 }

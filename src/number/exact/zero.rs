@@ -3,11 +3,10 @@
 //! The methods go from cheap to dear. Each either rewrites the number to an equal one, or reduces the question to
 //! others, and may give up at any size limit.
 
-use super::algebra::attempt;
 use super::rebuild::Image;
 use super::signs::Signs;
 use super::{Algebra, Exact, Generator, Kind, Monomial, Term};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::number::{Function, Ring};
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -96,7 +95,7 @@ impl<'a> Prover<'a> {
         if self.looks_nonzero(a, 0..1)? {
             return Ok(false);
         }
-        let a = attempt(algebra.clear_denominators(a))?.map_or_else(|| a.clone(), |fraction| fraction.0);
+        let a = within_limits(algebra.clear_denominators(a))?.map_or_else(|| a.clone(), |fraction| fraction.0);
         if a.is_plainly_zero() || self.looks_nonzero(&a, 1..SCREENING_POINTS)? {
             return Ok(a.is_plainly_zero());
         }
@@ -113,7 +112,7 @@ impl<'a> Prover<'a> {
             &|a| self.relate_roots(a),
         ];
         for rewrite in rewritings {
-            if let Some(rewritten) = attempt(rewrite(&a).and_then(|b| Ok(algebra.clear_denominators(&b)?.0)))?
+            if let Some(rewritten) = within_limits(rewrite(&a).and_then(|b| Ok(algebra.clear_denominators(&b)?.0)))?
                 && !is_multiple(&rewritten, &a)
             {
                 return self.proves(&rewritten);
@@ -131,7 +130,7 @@ impl<'a> Prover<'a> {
             Self::by_cartesian_parts,
         ];
         for method in methods {
-            if attempt(method(self, &a))? == Some(true) {
+            if within_limits(method(self, &a))? == Some(true) {
                 return Ok(true);
             }
         }

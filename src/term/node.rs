@@ -1,0 +1,152 @@
+//! The forms that a term can have.
+
+use super::{Sparse, Term, Var};
+use crate::number::{Function, Rational};
+use smallvec::SmallVec;
+use std::rc::Rc;
+
+/// How two numbers are compared. An order looks at real parts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Relation {
+    Equal,
+    Less,
+    LessOrEqual,
+}
+
+impl Relation {
+    /// Whether the relation holds between two numbers in this order.
+    pub fn holds(self, order: std::cmp::Ordering) -> bool {
+        match self {
+            Relation::Equal => order.is_eq(),
+            Relation::Less => order.is_lt(),
+            Relation::LessOrEqual => order.is_le(),
+        }
+    }
+}
+
+/// How a binder combines the values of its body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Fold {
+    Sum,
+    Product,
+    All,
+    Max,
+}
+
+/// The forms of term.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// A fraction.
+    Number(Rational),
+    /// The imaginary unit.
+    I,
+    /// Pi.
+    Pi,
+    /// A continuous parameter, by its id.
+    Parameter(u32),
+    /// The value of a finite variable.
+    Variable(Var),
+    /// The item at a position, or 0 if there is none.
+    Select(Term, Rc<[Term]>),
+    /// A sum, its rational part first.
+    Add(Rc<[Term]>),
+    /// A product, its rational part first.
+    Mul(Rc<[Term]>),
+    /// A principal power.
+    Pow(Term, Term),
+    /// A function of one number.
+    Apply(Function, Term),
+    /// The factorial of a natural number.
+    Factorial(Term),
+    /// `binomial(n, k)` for integers.
+    Binomial(Term, Term),
+    /// The greatest of some real numbers.
+    Max(Rc<[Term]>),
+    /// A comparison.
+    Compare(Relation, Term, Term),
+    /// Negation.
+    Not(Term),
+    /// Conjunction.
+    And(Rc<[Term]>),
+    /// A condition, the value where it holds and the value elsewhere.
+    If(Term, Term, Term),
+    /// A truth on which the meaning of a claim depends, with the index of the message for its failure.
+    Require(u32, Term),
+    /// The body combined over all values of the variables.
+    Fold(Fold, Rc<[Var]>, Term),
+    /// Not a number, but the operand of the forms below: row variables, column variables, and the entry.
+    Matrix(Rc<[Var]>, Rc<[Var]>, Term),
+    /// The rank of a matrix.
+    Rank(Term),
+    /// The determinant of a square matrix.
+    Determinant(Term),
+    /// The entry of a matrix's inverse at a row-major position.
+    Inverse(Term, Term),
+    /// Whether two stacks of square matrices, one above the other, are simultaneously similar.
+    Similar(Term, Term),
+    /// A part of a chain whose length is left open. It has no value, only a form.
+    Chain(Link, Rc<[Term]>),
+    /// A sparse matrix, or something found from one.
+    Sparse(Sparse, Rc<[Term]>),
+}
+
+/// The forms that only chains of open length have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Link {
+    /// One digit of the element of a chain at an index.
+    Digit {
+        /// Which of the element's digits.
+        place: usize,
+        /// How many values it takes.
+        radix: usize,
+    },
+    /// A remainder, where the divisor is a length or the dividend a sum along a chain.
+    Wrap,
+    /// The entries of a matrix.
+    Tuple,
+    /// The ordered product of matrices of this size, given as the fold of a tuple over sites.
+    Product(usize),
+    /// A matrix of this size, given as a tuple, to a power.
+    Power(usize),
+    /// An entry of a product or a power.
+    Entry(usize),
+}
+
+impl Node {
+    /// The variables that it binds.
+    pub fn bound(&self) -> Vec<Var> {
+        match self {
+            Node::Fold(_, variables, _) => variables.to_vec(),
+            Node::Matrix(rows, columns, _) => [&rows[..], columns].concat(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// The direct subterms.
+    pub fn children(&self) -> SmallVec<[Term; 4]> {
+        match self {
+            Node::Number(_) | Node::I | Node::Pi | Node::Parameter(_) | Node::Variable(_) => SmallVec::new(),
+            Node::Select(index, items) => std::iter::once(*index).chain(items.iter().copied()).collect(),
+            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) | Node::Chain(_, items) => {
+                SmallVec::from_slice(items)
+            }
+            Node::Sparse(_, parts) => SmallVec::from_slice(parts),
+            Node::Apply(_, a)
+            | Node::Factorial(a)
+            | Node::Not(a)
+            | Node::Require(_, a)
+            | Node::Fold(_, _, a)
+            | Node::Matrix(_, _, a)
+            | Node::Rank(a)
+            | Node::Determinant(a) => SmallVec::from_slice(&[*a]),
+            Node::Pow(a, b)
+            | Node::Binomial(a, b)
+            | Node::Compare(_, a, b)
+            | Node::Inverse(a, b)
+            | Node::Similar(a, b) => SmallVec::from_slice(&[*a, *b]),
+            Node::If(a, b, c) => SmallVec::from_slice(&[*a, *b, *c]),
+        }
+    }
+}
