@@ -5,6 +5,7 @@
 
 use crate::budget::{Budget, Stop, within_limits};
 use crate::linalg::Field;
+use crate::number::balanced::try_balanced;
 use crate::number::{Algebra, Ball, Cyclotomic, Exact, Rational, RealBall, Ring};
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -236,18 +237,14 @@ impl<'a> Numbers<'a> {
         values: impl IntoIterator<Item = Scalar>,
         combine: impl Fn(&Self, &Scalar, &Scalar) -> Result<Scalar, Stop>,
     ) -> Result<Option<Scalar>, Stop> {
-        let mut stack = smallvec::SmallVec::<[Scalar; 8]>::new();
-        for (place, mut value) in values.into_iter().enumerate() {
-            for _ in 0..place.trailing_ones() {
-                value = combine(self, &stack.pop().expect("one for each set bit"), &value)?;
-            }
-            if place % 256 == 255 {
+        let mut steps = 0usize;
+        try_balanced(values, |a, b| {
+            steps += 1;
+            if steps.is_multiple_of(256) {
                 self.budget.poll()?;
             }
-            stack.push(value);
-        }
-        let Some(last) = stack.pop() else { return Ok(None) };
-        stack.iter().rev().try_fold(last, |total, value| combine(self, value, &total)).map(Some)
+            combine(self, &a, &b)
+        })
     }
 
     fn cyclotomic_product(&self, a: &Scalar, b: &Cyclotomic) -> Result<Option<Cyclotomic>, Stop> {

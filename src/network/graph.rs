@@ -3,6 +3,7 @@
 use super::shape::{Layout, offsets};
 use crate::budget::{Budget, Stop};
 use crate::number::Ring;
+use crate::number::balanced::try_balanced;
 
 /// A factor graph. It stands for the table over `open` of the product of all factors, summed over the other variables.
 ///
@@ -74,18 +75,5 @@ pub(super) fn product_of_counts<R: Ring>(
             if count >> bit & 1 == 1 { ring.add(&even, &ring.one()) } else { Ok(even) }
         })
     };
-    balanced(counts.map(by_doubling).collect::<Result<Vec<_>, _>>()?, |a, b| ring.mul(&a, &b))
-}
-
-/// Combines `items` in a balanced tree, unless there are none.
-pub(super) fn balanced<T>(
-    items: impl IntoIterator<Item = T>,
-    mut combine: impl FnMut(T, T) -> Result<T, Stop>,
-) -> Result<Option<T>, Stop> {
-    let mut queue: std::collections::VecDeque<T> = items.into_iter().collect();
-    while let Some(first) = queue.pop_front() {
-        let Some(second) = queue.pop_front() else { return Ok(Some(first)) };
-        queue.push_back(combine(first, second)?);
-    }
-    Ok(None)
+    try_balanced(counts.map(by_doubling).collect::<Result<Vec<_>, _>>()?, |a, b| ring.mul(&a, &b))
 }

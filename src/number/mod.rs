@@ -1,27 +1,24 @@
 //! Number systems. Nothing here knows of spins or syntax.
 
+pub(crate) mod balanced;
 mod ball;
-pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall};
-
 pub(crate) mod cyclotomic;
-pub use cyclotomic::{Cyclotomic, Cyclotomics};
-
-mod function;
-pub use function::Function;
-
-pub mod modular;
-
-pub mod primes;
-
-pub(crate) mod rational;
-pub use rational::Rational;
-
-pub(crate) mod scramble;
-
-mod ring;
-pub use ring::Ring;
-
+pub(crate) mod doubles;
 mod exact;
+mod function;
+pub(crate) mod lanes;
+pub mod modular;
+pub mod primes;
+pub(crate) mod rational;
+pub(crate) mod remainders;
+mod ring;
+pub(crate) mod scramble;
 #[cfg(test)]
 pub(crate) mod simd;
+
+pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall};
+pub use cyclotomic::{Cyclotomic, Cyclotomics};
 pub use exact::{Algebra, Bound, Condition, Conditions, Exact, ExactFacts, Parameter, Region};
+pub use function::Function;
+pub use rational::Rational;
+pub use ring::Ring;

@@ -7,9 +7,9 @@
 //! [`WIDEST`], so a factor 1.02 covers the higher orders and the roundings of the bound itself. Powers of two are kept
 //! apart, and every term has a modulus in `[1, 2^MAX_GROUPS]`: what underflows is under `2^-700` of its sum's size.
 
-use super::lanes::{Lanes, dispatch};
 use super::limbs::{Number, normal_limbs, operation_error};
 use crate::budget::{Budget, Stop};
+use crate::number::lanes::{Lanes, dispatch};
 use crate::number::{Ball, RealBall};
 use fearless_simd::{Level, Simd};
 use rayon::prelude::*;

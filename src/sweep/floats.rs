@@ -10,12 +10,13 @@
 use super::Summand;
 use super::feed::{Feed, TILE};
 use super::kernel::{self, Outer, Program, RUN, Step, Total};
-use super::lanes::dispatch;
 use super::layout::Layout;
 use super::limbs::operation_error;
-use super::model::{Chain, Kind, Model, Span, Sum, two_to};
+use super::model::{Chain, Kind, Model, Span, Sum};
 use super::rows::{Grid, Tile};
 use crate::budget::{Budget, Stop};
+use crate::number::doubles::two_to;
+use crate::number::lanes::dispatch;
 use crate::number::{Ball, RealBall};
 use fearless_simd::Level;
 

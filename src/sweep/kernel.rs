@@ -1,9 +1,9 @@
 //! The inner loop: every summand over one strip of inner rows, one to a lane, and many outer rows.
 
 use super::Summand;
-use super::lanes::{Lanes, outlined};
 use super::limbs::{Limbs, Number};
 use super::model::Kind;
+use crate::number::lanes::{Lanes, outlined};
 use fearless_simd::Simd;
 
 /// So many outer rows are added at the working precision before their sum joins a total of three limbs.

@@ -2,12 +2,12 @@
 //! *keyed* columns, one of which is chosen by a few outer variables. Each is a product of premultiplied tables.
 
 use super::bins::{Bin, Scope, chunks, merged_limit, pack};
-use super::lanes::dispatch;
 use super::limbs::Number;
 use super::model::{Factor, Model, Term};
 use super::rows::RowList;
 use super::{place, volume};
 use crate::budget::{Budget, Stop};
+use crate::number::lanes::dispatch;
 use fearless_simd::{Level, Simd};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;

@@ -3,12 +3,10 @@
 //! With `u = 2^-53`, a part is *normal* if each limb is at most `1.01 u` times the one before. Every operation takes and
 //! gives normal numbers. The bounds here ignore underflow, which adds under `2^-1060` to the error of an operation.
 
-use super::lanes::{Lanes, outlined};
+use crate::number::doubles::{ROUNDING, two_sum};
+use crate::number::lanes::{Lanes, outlined};
 use fearless_simd::Simd;
 use std::ops::{Add, Sub};
-
-/// `u`, the largest relative error of one rounding.
-pub const ROUNDING: f64 = f64::EPSILON / 2.0;
 
 /// An `e` with `|computed - xy| <= e |x| |y|`, and `|computed - (x + y)| <= e (|x| + |y|)`.
 ///
@@ -32,15 +30,7 @@ pub const fn operation_error(limbs: usize, complex: bool) -> f64 {
     }
 }
 
-/// The rounded sum and its exact error (Knuth).
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn two_sum<T: Copy + Add<Output = T> + Sub<Output = T>>(a: T, b: T) -> (T, T) {
-    let sum = a + b;
-    let share = sum - a;
-    (sum, (a - (sum - share)) + (b - share))
-}
-
-/// The same sum, normal.
+/// Normal limbs with the same sum.
 ///
 /// With three limbs, if the second step is exact then two non-zero limbs are left, which the rest normalise.
 /// Otherwise its operands did not cancel, so after the third step the middle limb is at most `3 u` of the first.

@@ -8,7 +8,6 @@ mod each_row;
 mod feed;
 mod floats;
 mod kernel;
-pub(crate) mod lanes;
 mod layout;
 mod limbs;
 mod model;

@@ -2,9 +2,10 @@
 //!
 //! Powers of two are taken out of each table and collected in one exponent for each product.
 
-use super::limbs::{ROUNDING, normal_limbs, operation_error};
+use super::limbs::{normal_limbs, operation_error};
 use super::simplify::{conjugate_pair, may_vanish};
 use super::{Block, Product, Table};
+use crate::number::doubles::{ROUNDING, exponent_of, two_to};
 use rayon::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
@@ -71,11 +72,6 @@ pub struct Model {
     pub chains: Vec<Chain>,
     /// Whether any sum needs complex arithmetic.
     pub complex: bool,
-}
-
-/// `2^exponent`, or 0 or infinity outside the normal range.
-pub fn two_to(exponent: i64) -> f64 {
-    f64::from_bits(((exponent.clamp(-1023, 1024) + 1023) as u64) << 52)
 }
 
 impl Span {
@@ -159,7 +155,7 @@ impl Term {
     /// Multiplies by a factor, scaled so that the moduli of the product stay centred on 1.
     fn push_centred(&mut self, (mut factor, exponent): (Factor, i64)) {
         let Span { least, greatest } = self.moduli.times(factor.moduli);
-        let shift = (((least * greatest).to_bits() >> 52) as i64 - 1022).div_euclid(2);
+        let shift = (exponent_of(least * greatest) + 1).div_euclid(2);
         let scale = two_to(-shift);
         factor.entries.as_flattened_mut().as_flattened_mut().iter_mut().for_each(|limb| *limb *= scale);
         factor.moduli = factor.moduli.times(Span::at(scale));

@@ -2,9 +2,10 @@
 
 use super::bins::{Bin, chunks, merged_limit, pack};
 use super::rows::{Grid, Rectangle, RowList, Tile};
-use super::{Block, Product, Summand, Table, place, volume};
+use super::{Block, Product, Summand, Table, volume};
 use crate::budget::{Budget, Stop};
 use crate::number::Ball;
+use crate::number::balanced::balanced;
 use rayon::prelude::*;
 use std::borrow::{Borrow, Cow};
 
@@ -34,7 +35,7 @@ pub fn sweep(
                 let factor = |&(k, conj): &(usize, bool)| {
                     if conj { Cow::Owned(values[k].conj()) } else { Cow::Borrowed(&values[k]) }
                 };
-                let summand = |s: &Summand| tree_product(&s.factors.iter().map(factor).collect::<Vec<_>>(), prec);
+                let summand = |s: &Summand| product_of(s.factors.iter().map(factor), prec);
                 add_to(&mut sums, summands.iter().map(summand).collect());
             }
         }
@@ -83,8 +84,7 @@ fn premultiplied(
 }
 
 fn term_value(term: &[impl Borrow<Table>], sizes: &[usize], row: &[u8], prec: u32) -> Ball {
-    let entries = term.iter().map(Borrow::borrow).map(|table: &Table| &table.entries[place(&table.scope, sizes, row)]);
-    tree_product(&entries.collect::<Vec<_>>(), prec)
+    product_of(term.iter().map(|table| Cow::Borrowed(table.borrow().at(sizes, row))), prec)
 }
 
 fn value(product: &Product, sizes: &[usize], row: &[u8], prec: u32, budget: &Budget) -> Result<Ball, Stop> {
@@ -92,20 +92,11 @@ fn value(product: &Product, sizes: &[usize], row: &[u8], prec: u32, budget: &Bud
         budget.poll()?;
         Ok(block.terms.iter().fold(Ball::zero(), |sum, term| sum.add(&term_value(term, sizes, row, prec), prec)))
     });
-    Ok(tree_product(&blocks.collect::<Result<Vec<_>, Stop>>()?, prec))
+    Ok(product_of(blocks.collect::<Result<Vec<_>, Stop>>()?.into_iter().map(Cow::Owned), prec))
 }
 
-/// A balanced product, since a running one widens a rectangle by up to half a bit for each factor.
-fn tree_product(factors: &[impl Borrow<Ball>], prec: u32) -> Ball {
-    match factors {
-        [] => Ball::one(),
-        [only] => only.borrow().clone(),
-        [first, second] => first.borrow().mul(second.borrow(), prec),
-        _ => {
-            let (left, right) = factors.split_at(factors.len() / 2);
-            tree_product(left, prec).mul(&tree_product(right, prec), prec)
-        }
-    }
+fn product_of<'a>(factors: impl IntoIterator<Item = Cow<'a, Ball>>, prec: u32) -> Ball {
+    balanced(factors, |a, b| Cow::Owned(a.mul(&b, prec))).map_or_else(Ball::one, Cow::into_owned)
 }
 
 /// Seconds for `count` rows.

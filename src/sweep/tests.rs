@@ -1,8 +1,8 @@
 //! Random sweeps against enumeration in balls, at every SIMD level and with every number of limbs.
 
 use super::limbs::{Number, normal_limbs, operation_error};
-use super::model::two_to;
 use super::*;
+use crate::number::doubles::two_to;
 use crate::number::{Function, Rational};
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};

@@ -6,6 +6,7 @@
 //! eigenvalues of a block are 1/(p - 1) and p/(p - 1). So that mean lies between `energy/order` and `energy` times the
 //! product of p/(p - 1).
 
+use crate::number::balanced::balanced;
 use crate::number::primes::smooth_primes;
 use rug::{Complete, Integer};
 use std::ops::AddAssign;
@@ -109,15 +110,7 @@ fn hadamard(sides: &[Vec<Sum>; 2], size: usize) -> Integer {
     let [rows, columns] = sides.each_ref().map(|lines| {
         let mut totals: Vec<_> = lines.iter().map(Sum::total).collect();
         totals.sort_unstable_by(|a, b| b.cmp(a));
-        balanced_product(&totals[..size])
+        balanced(totals.drain(..size), |a, b| a * b).unwrap_or_else(|| 1.into())
     });
     rows.min(columns)
-}
-
-fn balanced_product(factors: &[Integer]) -> Integer {
-    if factors.len() <= 2 {
-        return factors.iter().product();
-    }
-    let (left, right) = factors.split_at(factors.len() / 2);
-    balanced_product(left) * balanced_product(right)
 }

@@ -4,6 +4,7 @@
 //! prime to spare, stays below 2^53. So no operation on them rounds, fused or not.
 
 use crate::budget::{Budget, Stop};
+use crate::number::doubles::ROUNDER;
 use crate::number::modular::PrimeField;
 use fearless_simd::{Level, Simd, dispatch, f64x8, prelude::*};
 use rayon::prelude::*;
@@ -84,8 +85,6 @@ impl<'a> Kernel<'a> {
     where
         T: Copy + Add<f64, Output = T> + Sub<f64, Output = T> + Mul<f64, Output = T> + Sub<Output = T>,
     {
-        // Doubles near this number are one apart, so adding it rounds to an integer.
-        const ROUNDER: f64 = (3u64 << 51) as f64;
         value - (value * self.reciprocal + ROUNDER - ROUNDER) * self.prime
     }
 

@@ -6,8 +6,9 @@ use super::map_all;
 use crate::budget::{Budget, Stop};
 use crate::number::cyclotomic::basis::basis_powers;
 use crate::number::cyclotomic::embeddings::Embeddings;
-use crate::number::modular::{PrimeField, Remainders};
+use crate::number::modular::PrimeField;
 use crate::number::rational::from_rug;
+use crate::number::remainders::Remainders;
 use crate::number::{Cyclotomic, Rational};
 use rug::Integer;
 

@@ -2,7 +2,8 @@
 //!
 //! A block is a slice with an array of [`ROWS`] values for each site.
 
-use crate::sweep::lanes::Lanes;
+use crate::number::doubles::ROUNDER;
+use crate::number::lanes::Lanes;
 use fearless_simd::Simd;
 use num_complex::Complex64;
 use std::f64::consts::{FRAC_1_PI, LN_2, LOG2_E, PI};
@@ -119,7 +120,7 @@ fn series<S: Simd, const FIRST: usize, const STEP: usize, const LAST: usize>(x: 
 /// The integer nearest to `x * scale`, which must be below `2^51`.
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn nearest<S: Simd>(x: Rows<S>, scale: f64) -> Rows<S> {
-    let shifter = x.constant((3u64 << 51) as f64);
+    let shifter = x.constant(ROUNDER);
     x.fma(x.constant(scale), shifter) - shifter
 }
 

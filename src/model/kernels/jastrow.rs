@@ -6,7 +6,7 @@ use super::scalar::Scaled;
 use crate::budget::Budget;
 use crate::model::Jastrow;
 use crate::number::Rational;
-use crate::sweep::lanes::dispatch;
+use crate::number::lanes::dispatch;
 use fearless_simd::{Level, Simd};
 use num_complex::Complex64;
 use num_integer::Integer;

@@ -7,7 +7,7 @@ use super::scalar::{Scaled, normalise};
 use crate::budget::Budget;
 use crate::model::{Mps, Tensor};
 use crate::number::Rational;
-use crate::sweep::lanes::dispatch;
+use crate::number::lanes::dispatch;
 use fearless_simd::Level;
 use num_complex::Complex64;
 

@@ -12,7 +12,7 @@ use super::tables::Tables;
 use crate::budget::Budget;
 use crate::model::{Rbm, Values};
 use crate::number::Rational;
-use crate::sweep::lanes::dispatch;
+use crate::number::lanes::dispatch;
 use fearless_simd::{Level, Simd};
 use num_bigint::BigInt;
 use num_complex::Complex64;

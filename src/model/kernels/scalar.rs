@@ -2,6 +2,7 @@
 
 use crate::budget::Budget;
 use crate::model::Entry;
+use crate::number::doubles::{exponent_of, two_to};
 use crate::number::{Ball, Rational};
 use num_complex::{Complex32, Complex64};
 use std::f64::consts::{LN_2, PI};
@@ -132,16 +133,11 @@ impl Scaled {
     }
 }
 
-fn two_to(exponent: i64) -> f64 {
-    f64::from_bits(((1023 + exponent) as u64) << 52)
-}
-
 /// Divides by the power of two that brings the largest part into [1, 2), or as near as doubles go, and returns it.
 #[inline]
 pub(in crate::model) fn normalise(values: &mut [Complex64]) -> i64 {
-    let field = |part: f64| part.abs().to_bits() >> 52;
-    let largest = values.iter().map(|value| field(value.re).max(field(value.im))).max().unwrap_or(0);
-    let twos = (largest as i64 - 1023).clamp(-1022, 1022);
+    let largest = values.iter().map(|value| exponent_of(value.re).max(exponent_of(value.im))).max();
+    let twos = largest.unwrap_or(i64::MIN).clamp(-1022, 1022);
     values.iter_mut().for_each(|value| *value *= two_to(-twos));
     twos
 }

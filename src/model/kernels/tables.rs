@@ -6,7 +6,7 @@
 
 use super::block::{Fields, ROWS, Rows, rescale, times};
 use super::scalar::{exp, ln};
-use crate::sweep::lanes::Lanes;
+use crate::number::lanes::Lanes;
 use fearless_simd::Simd;
 use num_complex::Complex64;
 use std::f64::consts::LN_2;

@@ -1,22 +1,16 @@
 //! Discs in the complex plane whose centres are sums of two doubles.
 
+use crate::number::doubles::{ROUNDING, two_sum, two_to};
 use crate::number::{Ball, RealBall};
 
-/// The relative error of one rounding, u.
-const UNIT: f64 = 1.0 / (1u64 << 53) as f64;
 /// Makes up for 2^34 roundings of positive numbers.
 const UPWARDS: f64 = 1.0 + 1.0 / (1 << 18) as f64;
 /// Makes up for 2^64 underflows, each of at most 2^-1074.
-const TINY: f64 = power_of_two(-1000);
+const TINY: f64 = two_to(-1000);
 /// The most products between two normalisations of a sum.
 const BATCH: usize = 16;
 /// The precision of conversions. Any would be sound.
 pub(super) const PRECISION: u32 = 192;
-
-/// For an exponent from -1022 to 1023.
-const fn power_of_two(exponent: i64) -> f64 {
-    f64::from_bits(((exponent + 1023) as u64) << 52)
-}
 
 /// The number `high + low`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -26,12 +20,11 @@ struct Pair {
 }
 
 impl Pair {
-    /// Exactly `a + b`, with `|low| <= u |high|` (Knuth's two-sum).
+    /// Exactly `a + b`, with `|low| <= u |high|` for the relative error u of one rounding.
     #[inline(always)]
     fn sum(a: f64, b: f64) -> Pair {
-        let high = a + b;
-        let share = high - a;
-        Pair { high, low: (a - (high - share)) + (b - share) }
+        let (high, low) = two_sum(a, b);
+        Pair { high, low }
     }
 
     #[inline(always)]
@@ -51,11 +44,6 @@ impl Pair {
         let (least, most) = less(&rest, low).bounds_f64();
         (Pair::sum(high, low), least.abs().max(most.abs()))
     }
-
-    fn ball(self, radius: f64) -> RealBall {
-        let [high, low, radius] = [self.high, self.low, radius].map(RealBall::from_f64);
-        high.add(&low, PRECISION).add(&radius.union(&radius.neg()), PRECISION)
-    }
 }
 
 /// The numbers within `radius` of a centre whose parts come from [`Pair::sum`]. The default is exactly 0.
@@ -73,7 +61,7 @@ impl Disc {
     fn new(re: Pair, im: Pair, radius: f64) -> Disc {
         let (radius, length) = (radius * UPWARDS + TINY, re.high.abs() + im.high.abs());
         // The squares of smaller numbers underflow.
-        let is_square_safe = im.high != 0.0 && length > power_of_two(-400);
+        let is_square_safe = im.high != 0.0 && length > two_to(-400);
         let modulus = if is_square_safe { (re.high * re.high + im.high * im.high).sqrt() } else { length };
         Disc { re, im, radius, size: (modulus + radius) * UPWARDS }
     }
@@ -89,16 +77,17 @@ impl Disc {
 
     /// A disc that holds 2 to a power of at most 1000.
     pub fn power_of_two(exponent: i64) -> Disc {
-        let high = if exponent < -1000 { 0.0 } else { power_of_two(exponent) };
-        Disc::new(Pair { high, low: 0.0 }, Pair::default(), 0.0)
+        // A power that is flushed to 0 is within the least radius, `TINY`.
+        Disc::new(Pair { high: two_to(exponent), low: 0.0 }, Pair::default(), 0.0)
     }
 
-    /// A ball that holds the disc, or only its real points.
-    pub fn ball(&self, is_real: bool) -> Ball {
+    /// A ball that holds `2^exponent` times the disc, or only its real points.
+    pub fn ball(&self, exponent: i64, is_real: bool) -> Ball {
+        let part = |Pair { high, low }| RealBall::from_doubles(&[low, high], self.radius, exponent, PRECISION);
         match (self.size == 0.0, is_real) {
             (true, _) => Ball::zero(),
-            (_, true) => Ball::real(self.re.ball(self.radius)),
-            _ => Ball::new(self.re.ball(self.radius), self.im.ball(self.radius)),
+            (_, true) => Ball::real(part(self.re)),
+            _ => Ball::new(part(self.re), part(self.im)),
         }
     }
 
@@ -134,7 +123,7 @@ impl Disc {
             return Disc::default();
         }
         let roundings = 2 * count.div_ceil(BATCH) * (2 * count.min(BATCH) + 4).pow(2);
-        let rounding = roundings as f64 * (UNIT * UNIT) * total;
+        let rounding = roundings as f64 * (ROUNDING * ROUNDING) * total;
         Disc::new(Pair::sum(re.high, re.low), Pair::sum(im.high, im.low), radius + rounding)
     }
 }

@@ -12,7 +12,8 @@ use super::meter::Meter;
 use super::shape::Shape;
 use super::{Graph, Plan, contract};
 use crate::budget::{Budget, Stop};
-use crate::number::{Ball, Balls, RealBall};
+use crate::number::doubles::exponent_of;
+use crate::number::{Ball, Balls};
 use disc::{Disc, PRECISION};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -59,19 +60,10 @@ fn contract_discs(
         let schedule = Schedule::new(plan, &graph.sizes, size_of::<Disc>(), LEAST_SECONDS, budget)?;
         let (tables, meter) = (tables.iter().collect::<Vec<_>>(), Meter::new(budget, schedule.cost));
         let (layout, table) = schedule.run(&Discs(level), &graph.scopes, &tables, &meter)?;
-        let scale = power_of_two(table.exponent);
-        let ball = |disc: &Disc| budget.poll().map(|()| disc.ball(table.is_real).scale(&scale, PRECISION));
+        let ball = |disc: &Disc| budget.poll().map(|()| disc.ball(table.exponent, table.is_real));
         Ok((layout, table.discs.iter().map(ball).collect::<Result<_, _>>()?))
     });
     result.map(Some)
-}
-
-fn power_of_two(exponent: i64) -> RealBall {
-    let (base, count) = (RealBall::from_f64(if exponent < 0 { 0.5 } else { 2.0 }), exponent.unsigned_abs());
-    (0..u64::BITS - count.leading_zeros()).rev().fold(RealBall::one(), |power, bit| {
-        let square = power.square(PRECISION);
-        if count >> bit & 1 == 1 { square.mul(&base, PRECISION) } else { square }
-    })
 }
 
 /// Discs of size below 2^64, each times 2 to the `exponent`.
@@ -91,8 +83,7 @@ impl Table {
             return Ok(None);
         }
         budget.allow(balls.len() as u128 * size_of::<Disc>() as u128)?;
-        let scale = power_of_two(-exponent);
-        let disc = |ball: &Ball| budget.poll().map(|()| Disc::around(&ball.scale(&scale, PRECISION)));
+        let disc = |ball: &Ball| budget.poll().map(|()| Disc::around(&ball.times_two_to(-exponent)));
         let discs: Vec<_> = balls.iter().map(disc).collect::<Result<_, _>>()?;
         let is_narrow = discs.iter().all(|disc| disc.radius < 1e-9 && disc.size < 8.0);
         Ok(is_narrow.then(|| Table { discs, exponent, is_real: balls.iter().all(Ball::is_real) }))
@@ -100,7 +91,7 @@ impl Table {
 
     /// Brings the largest size near 1, if it has drifted far from that.
     fn rescaled(mut self, largest: f64) -> Self {
-        let drift = ((largest.to_bits() >> 52) as i64 - 1023).max(-1000);
+        let drift = exponent_of(largest).max(-1000);
         if largest > 0.0 && drift.abs() >= 64 {
             let scale = Disc::power_of_two(-drift);
             self.discs.iter_mut().for_each(|disc| *disc = Disc::dot::<false>([(&*disc, &scale)].into_iter()));

@@ -1,7 +1,6 @@
 //! One network at many settings of some variables, with its tables converted once.
 
-use super::disc::{Disc, PRECISION};
-use super::{Discs, LEAST_SECONDS, Table, power_of_two};
+use super::{Discs, LEAST_SECONDS, Table};
 use crate::budget::{Budget, Stop};
 use crate::network::driver::{Arithmetic, Owned, Schedule};
 use crate::network::entrywise::Entrywise;
@@ -34,9 +33,7 @@ pub fn contract_balls_at(
         && let Some(discs) =
             balls.par_iter().map(|balls| Table::new(balls, budget).transpose()).collect::<Option<Result<Vec<_>, _>>>()
     {
-        let ball = |Table { discs, exponent, is_real }| {
-            Disc::ball(&discs[0], is_real).scale(&power_of_two(exponent), PRECISION)
-        };
+        let ball = |table: Table| table.discs[0].ball(table.exponent, table.is_real);
         return slices.run(&Discs(Level::new()), &discs?.iter().collect::<Vec<_>>(), ball);
     }
     slices.run(&Entrywise(&Balls(precision)), &balls, |mut table| table.swap_remove(0))

@@ -4,7 +4,7 @@ use super::*;
 use crate::network::contract_cyclotomic;
 use crate::network::tests::{Random, SQUARE, cycle, lattice};
 use crate::number::simd::levels;
-use crate::number::{Cyclotomic, Rational};
+use crate::number::{Cyclotomic, Rational, RealBall};
 use std::time::Duration;
 
 /// A number `a + b i` as a ball.

@@ -7,8 +7,15 @@ use crate::number::cyclotomic::basis::{Axis, common_order, primes_of};
 /// The field of the `order`-th roots of unity. Its integers are lists of terms in the basis of [`Cyclotomic`].
 pub(super) struct Field {
     pub order: usize,
-    /// Each prime of the order, with a bit for each power that it keeps out of the basis.
-    primes: Vec<(usize, Vec<u64>)>,
+    primes: Vec<Prime>,
+}
+
+/// A prime of the order.
+struct Prime {
+    value: usize,
+    axis: Axis,
+    /// A bit for each power that it keeps out of the basis.
+    excluded: Vec<u64>,
 }
 
 impl Field {
@@ -19,17 +26,17 @@ impl Field {
     pub fn holding<'a>(mut numbers: impl Iterator<Item = &'a Cyclotomic>, largest_order: u64) -> Option<Self> {
         let is_small = |order: &u64| *order <= largest_order.min(Self::MAX_ORDER);
         let order = numbers.try_fold(1, |order, number| common_order(order, number.conductor()).filter(is_small))?;
-        let excluded = |prime: u64| {
-            let (axis, mut bits) = (Axis::new(prime, order), vec![0; order.div_ceil(64) as usize]);
-            (0..order).for_each(|power| bits[power as usize / 64] |= u64::from(axis.excludes(power)) << (power % 64));
-            (prime as usize, bits)
+        let prime = |prime: u64| {
+            let (axis, mut excluded) = (Axis::new(prime, order), vec![0; order.div_ceil(64) as usize]);
+            axis.excluded_powers().for_each(|power| excluded[power as usize / 64] |= 1 << (power % 64));
+            Prime { value: prime as usize, axis, excluded }
         };
-        Some(Field { order: order as usize, primes: primes_of(order).ok()?.into_iter().map(excluded).collect() })
+        Some(Field { order: order as usize, primes: primes_of(order).ok()?.into_iter().map(prime).collect() })
     }
 
     /// The primes of the order.
     pub fn primes(&self) -> impl Iterator<Item = usize> {
-        self.primes.iter().map(|prime| prime.0)
+        self.primes.iter().map(|prime| prime.value)
     }
 
     /// The number of basis roots.
@@ -75,14 +82,13 @@ impl<'a, C: Coefficient> Sum<'a, C> {
     /// Hands over the non-zero terms of the sum in the basis.
     #[inline]
     pub fn drain(&mut self, mut take: impl FnMut(Term<C>)) {
-        // A root and its p - 1 siblings sum to 0, and only one of them is excluded at p.
-        for (prime, excluded) in &self.field.primes {
+        for Prime { axis, excluded, .. } in &self.field.primes {
             for (word, excluded) in excluded.iter().enumerate() {
                 let powers = self.touched[word] & excluded;
                 self.touched[word] ^= powers;
                 for power in ones(word, powers) {
-                    let (value, stride) = (std::mem::take(&mut self.coefficients[power]), self.field.order / prime);
-                    (1..*prime).for_each(|step| *self.at(power + step * stride) -= &value);
+                    let value = std::mem::take(&mut self.coefficients[power]);
+                    axis.siblings(power as u64).for_each(|sibling| *self.at(sibling as usize) -= &value);
                 }
             }
         }

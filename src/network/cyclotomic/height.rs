@@ -13,6 +13,7 @@ use super::vectors::Vectors;
 use crate::budget::{Budget, Stop};
 use crate::network::driver::Remainder;
 use crate::network::shape::{Layout, Shape};
+use crate::number::doubles::{exponent_of, two_to};
 
 /// A number `mantissa * 2^exponent` that is only ever rounded up. The mantissa is in [1, 2), so `<` compares values.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
@@ -25,12 +26,11 @@ impl Bound {
     /// At least `x * 2^exponent` for every x that rounds, in any direction, to `value`. A bound below 1 is raised to 1,
     /// which is the least house of an integer other than 0.
     pub fn above(value: f64, exponent: i64) -> Self {
-        let bits = value.next_up().to_bits();
-        let (exponent, fraction) = (exponent + (bits >> 52) as i64 - 1023, bits & ((1 << 52) - 1));
-        if exponent < 0 || value == 0.0 {
+        let shift = exponent_of(value.next_up());
+        if exponent + shift < 0 || value == 0.0 {
             return Bound { exponent: 0, mantissa: 1.0 };
         }
-        Bound { exponent, mantissa: f64::from_bits(1f64.to_bits() | fraction) }
+        Bound { exponent: exponent + shift, mantissa: value.next_up() * two_to(-shift) }
     }
 
     fn times(self, other: Self) -> Self {
@@ -40,7 +40,7 @@ impl Bound {
     fn plus(self, other: Self) -> Self {
         let (large, small) = (self.max(other), self.min(other));
         let shift = (large.exponent - small.exponent).min(60);
-        Bound::above(large.mantissa + small.mantissa / (1u64 << shift) as f64, large.exponent)
+        Bound::above(large.mantissa + small.mantissa * two_to(-shift), large.exponent)
     }
 
     fn sqrt(self) -> Self {

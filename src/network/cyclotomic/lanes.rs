@@ -2,6 +2,7 @@
 
 use super::table::{Coefficient, Entries};
 use crate::network::shape::Shape;
+use crate::number::doubles::ROUNDER;
 use fearless_simd::{Simd, f64x8, prelude::*};
 
 pub(super) const LANES: usize = 8;
@@ -11,8 +12,6 @@ pub(super) const PRIME_BITS: u32 = 47;
 const BATCH: usize = 16;
 /// 1.5 * 2^100. Doubles within 2^99 of it are the multiples of 2^48.
 const OFFSET: f64 = (3u128 << 99) as f64;
-/// 1.5 * 2^52. Doubles within 2^51 of it are the integers.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// One residue for each of eight primes, which need not differ. Each is an integer of modulus at most its prime.
 #[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]

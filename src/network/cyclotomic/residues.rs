@@ -14,13 +14,14 @@ use super::table::{Coefficient, Entries, Table, numbers, with_entries};
 use super::vectors::Vectors;
 use crate::budget::{Budget, Stop};
 use crate::network::driver::{Remainder, Schedule};
-use crate::network::graph::balanced;
 use crate::network::meter::Meter;
 use crate::network::plan::entries;
 use crate::network::shape::Layout;
+use crate::number::balanced::balanced;
 use crate::number::cyclotomic::basis::basis_powers;
 use crate::number::cyclotomic::embeddings::Embeddings;
-use crate::number::modular::{PrimeField, Remainders};
+use crate::number::modular::PrimeField;
+use crate::number::remainders::Remainders;
 use crate::number::{Cyclotomic, Rational};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -148,7 +149,7 @@ impl<'a> Passes<'a> {
         let residues: Vec<_> = residues.collect::<Result<_, _>>()?;
         drop(images);
         let denominators = self.rest.tables.iter().map(|table| table.denominator.clone());
-        let denominator = balanced(denominators, |a, b| Ok(&a * &b))?.unwrap_or(Rational::ONE);
+        let denominator = balanced(denominators, |a, b| &a * &b).unwrap_or(Rational::ONE);
         let (basis, remainders) = (basis_powers(order)?, Remainders::new(primes));
         numbers(count, count * basis.len() * primes.len(), budget, |entry| {
             let coefficient = |place: usize| match &residues[..] {

@@ -126,11 +126,6 @@ impl Ball {
         Ball::new(self.re.union(&other.re), self.im.union(&other.im))
     }
 
-    /// The shared points, if there are any.
-    pub fn intersection(&self, other: &Self) -> Option<Self> {
-        Some(Ball::new(self.re.intersection(&other.re)?, self.im.intersection(&other.im)?))
-    }
-
     /// A `b` such that the radius is at most `2^-b` times the modulus of each point.
     ///
     /// It is [`Ball::INFINITE_BITS`] for an exact ball, minus that for an unknown one, and 0 for any other that holds 0.
@@ -218,6 +213,11 @@ impl Ball {
     /// `self * factor`.
     pub fn scale(&self, factor: &RealBall, prec: u32) -> Self {
         self.map(|part| part.mul(factor, prec))
+    }
+
+    /// `self * 2^exponent`.
+    pub(crate) fn times_two_to(&self, exponent: i64) -> Self {
+        self.map(|part| part.times_two_to(exponent))
     }
 
     /// `self / other`; not finite if `other` may be 0.

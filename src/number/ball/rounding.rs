@@ -165,7 +165,7 @@ impl Dyadic {
         words
     }
 
-    /// `self * 2^exponent`, for a number that is far inside the exponent range.
+    /// `self * 2^exponent`.
     pub fn times_two_to(&self, exponent: i64, prec: u32, round: Round) -> Self {
         // A clamped exponent overflows or underflows as the true one would.
         rounded(&self.0 << exponent.clamp(-i64::from(i32::MAX), i32::MAX.into()) as i32, prec, round)

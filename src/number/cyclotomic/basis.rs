@@ -60,9 +60,9 @@ impl Root {
         Ok(primes_of(self.order)?.iter().all(|&prime| !Axis::new(prime, self.order).excludes(self.power)))
     }
 
-    /// The products with the other `prime`-th roots of unity. `prime` divides the order.
-    pub fn siblings(self, prime: u64) -> impl Iterator<Item = Root> {
-        (1..prime).map(move |step| Root::new(self.power + step * (self.order / prime), self.order))
+    /// Its siblings on an axis whose order is a multiple of its own.
+    pub fn siblings(self, axis: &Axis) -> impl Iterator<Item = Root> {
+        axis.siblings(self.power_in(axis.order)).map(|power| Root::new(power, axis.order))
     }
 }
 
@@ -87,8 +87,17 @@ pub(super) fn degree(order: u64) -> Result<u64, Stop> {
     Ok(primes_of(order)?.iter().fold(order, |degree, prime| degree / prime * (prime - 1)))
 }
 
-/// Reads the part of prime-power order out of the powers of exp(2 pi i/order).
+/// The rule of the basis at one prime p, for the powers of exp(2 pi i/order).
+///
+/// A power's *siblings* are its products with the other p-th roots of unity. It is minus their sum. Of each such family
+/// exactly one member is *excluded* from the basis at p, and all agree at every other prime. So replacing each excluded
+/// power by its siblings, once for each prime, rewrites any sum in the basis. The three stores of a sum do just that:
+/// [`reduce_sparse`] for a list of roots, [`reduce_dense`] for an array, and the running sums of a contraction.
+#[derive(Clone, Copy)]
 pub(crate) struct Axis {
+    order: u64,
+    /// The distance between siblings, order/p.
+    stride: u64,
     /// The largest power of the prime that divides the order.
     length: u64,
     /// The inverse of order/length modulo length.
@@ -97,27 +106,40 @@ pub(crate) struct Axis {
 }
 
 impl Axis {
+    /// `prime` divides the order.
     pub fn new(prime: u64, order: u64) -> Self {
         let mut rest = order;
         while rest.is_multiple_of(prime) {
             rest /= prime;
         }
-        let length = order / rest;
-        Axis { length, unit: inv_mod(rest, length), first_excluded: length - length / prime }
+        let (length, stride) = (order / rest, order / prime);
+        Axis { order, stride, length, unit: inv_mod(rest, length), first_excluded: length - length / prime }
     }
 
-    /// The part of power/order whose denominator is a power of the prime, as a numerator over `length`.
-    fn position(&self, power: u64) -> u64 {
-        mul_mod(power, self.unit, self.length)
-    }
-
-    /// Whether that part is (p - 1)/p or more, which keeps the root out of the basis.
+    /// Write power/order as `position/length + k/rest` modulo 1, with `rest = order/length`. The power is excluded if
+    /// the first part is (p - 1)/p or more.
     pub fn excludes(&self, power: u64) -> bool {
-        self.excludes_position(self.position(power))
+        mul_mod(power, self.unit, self.length) >= self.first_excluded
     }
 
-    fn excludes_position(&self, position: u64) -> bool {
-        position >= self.first_excluded
+    /// Every excluded power.
+    pub fn excluded_powers(&self) -> impl Iterator<Item = u64> {
+        let rest = self.order / self.length;
+        let at = move |position: u64| (0..rest).map(move |k| self.wrapped(position * rest + k * self.length));
+        (self.first_excluded..self.length).flat_map(at)
+    }
+
+    /// The p - 1 siblings of a power.
+    #[inline(always)]
+    pub fn siblings(&self, power: u64) -> impl Iterator<Item = u64> {
+        let next = move |power: u64| self.wrapped(power + self.stride);
+        std::iter::successors(Some(next(power)), move |&sibling| Some(next(sibling)).filter(|&other| other != power))
+    }
+
+    /// The remainder of a power below twice the order.
+    #[inline(always)]
+    fn wrapped(&self, power: u64) -> u64 {
+        power.min(power.wrapping_sub(self.order))
     }
 }
 
@@ -152,9 +174,6 @@ pub(super) fn primes_in(terms: &[Term]) -> Result<SmallVec<[u64; 6]>, Stop> {
 }
 
 /// Rewrites any terms in the basis, sorted. `allow` is asked before the list grows to a given length.
-///
-/// A root and its p - 1 siblings sum to 0, exactly one of them is excluded at p, and they agree at every other prime.
-/// So one pass for each prime suffices.
 pub(super) fn reduce_sparse(mut terms: Vec<Term>, allow: impl Fn(u64) -> Result<(), Stop>) -> Result<Vec<Term>, Stop> {
     merge(&mut terms);
     for prime in primes_in(&terms)? {
@@ -162,13 +181,13 @@ pub(super) fn reduce_sparse(mut terms: Vec<Term>, allow: impl Fn(u64) -> Result<
         for run in terms.chunk_by_mut(|a, b| a.0.order == b.0.order).filter(|run| run[0].0.order % prime == 0) {
             let axis = Axis::new(prime, run[0].0.order);
             for (root, coefficient) in run.iter_mut().filter(|term| axis.excludes(term.0.power)) {
-                excluded.push((*root, -&std::mem::replace(coefficient, Rational::ZERO)));
+                excluded.push((*root, axis, -&std::mem::replace(coefficient, Rational::ZERO)));
             }
         }
         if !excluded.is_empty() {
             allow(terms.len() as u64 + excluded.len() as u64 * (prime - 1))?;
-            for (root, coefficient) in excluded {
-                terms.extend(root.siblings(prime).map(|sibling| (sibling, coefficient.clone())));
+            for (root, axis, coefficient) in excluded {
+                terms.extend(root.siblings(&axis).map(|sibling| (sibling, coefficient.clone())));
             }
             merge(&mut terms);
         }
@@ -180,26 +199,15 @@ pub(super) fn reduce_sparse(mut terms: Vec<Term>, allow: impl Fn(u64) -> Result<
 pub(crate) fn reduce_dense<T: Default + PartialEq + for<'a> SubAssign<&'a T>>(
     coefficients: &mut [T],
 ) -> Result<(), Stop> {
-    let order = coefficients.len();
-    for prime in primes_of(order as u64)? {
-        let (axis, stride) = (Axis::new(prime, order as u64), order / prime as usize);
-        // Siblings lie `stride` apart, and each step among them moves the position by the same amount.
-        let advance =
-            |position: u64, step: u64| position + step - if position + step < axis.length { 0 } else { axis.length };
-        let (mut first_position, step) = (0, axis.position(stride as u64));
-        for first in 0..stride {
-            let (mut power, mut position) = (first, first_position);
-            while !axis.excludes_position(position) {
-                (power, position) = (power + stride, advance(position, step));
-            }
-            first_position = advance(first_position, axis.unit);
-            let excluded = std::mem::take(&mut coefficients[power]);
+    let order = coefficients.len() as u64;
+    for prime in primes_of(order)? {
+        let axis = Axis::new(prime, order);
+        axis.excluded_powers().for_each(|power| {
+            let excluded = std::mem::take(&mut coefficients[power as usize]);
             if excluded != T::default() {
-                for sibling in (0..prime as usize).map(|k| first + k * stride).filter(|&sibling| sibling != power) {
-                    coefficients[sibling] -= &excluded;
-                }
+                axis.siblings(power).for_each(|sibling| coefficients[sibling as usize] -= &excluded);
             }
-        }
+        });
     }
     Ok(())
 }

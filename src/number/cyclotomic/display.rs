@@ -1,7 +1,7 @@
 //! Printing as source text, in the form a person would choose.
 
 use super::Cyclotomic;
-use super::basis::{Root, Term, merge, primes_in};
+use super::basis::{Axis, Root, Term, merge, primes_in};
 use crate::number::Rational;
 use std::collections::BTreeMap;
 use std::fmt;
@@ -80,7 +80,8 @@ fn shorten(mut terms: Vec<Term>) -> Vec<Term> {
             if commonest.len() > prime as usize - family.len()
                 && let Some(&(root, _)) = family.iter().find(|term| term.0.order % prime == 0)
             {
-                terms.extend(root.siblings(prime).chain([root]).map(|root| (root, -&commonest[0].1)));
+                let axis = Axis::new(prime, root.order);
+                terms.extend(root.siblings(&axis).chain([root]).map(|root| (root, -&commonest[0].1)));
             }
         }
         merge(&mut terms);

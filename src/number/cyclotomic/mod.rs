@@ -262,9 +262,9 @@ impl Cyclotomic {
             // term of highest order has a sibling among the terms. The guess is then checked.
             let last = root;
             for prime in primes_in(terms).ok()?.into_iter().filter(|&prime| prime > 2 && last.order % prime == 0) {
-                if last.siblings(prime).take(2).any(|sibling| !self.coefficient(sibling).is_zero()) {
-                    let axis = Axis::new(prime, last.order);
-                    root = root.siblings(prime).find(|sibling| axis.excludes(sibling.power_in(last.order)))?;
+                let axis = Axis::new(prime, last.order);
+                if last.siblings(&axis).take(2).any(|sibling| !self.coefficient(sibling).is_zero()) {
+                    root = root.siblings(&axis).find(|sibling| axis.excludes(sibling.power_in(last.order)))?;
                     factor = -&factor;
                 }
             }

@@ -1,6 +1,6 @@
 //! The one matrix product behind every float kernel of a network.
 
-use crate::sweep::lanes::dispatch;
+use crate::number::lanes::dispatch;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, f64x2};
 use num_complex::Complex64;

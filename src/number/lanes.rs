@@ -18,9 +18,9 @@ macro_rules! dispatch {
         cfg_select! {
             target_arch = "x86_64" => {
                 if let Some($simd) = level.as_avx512() {
-                    $crate::sweep::lanes::outlined!($simd, $value)
+                    $crate::number::lanes::outlined!($simd, $value)
                 } else if let Some($simd) = level.as_avx2() {
-                    $crate::sweep::lanes::outlined!($simd, $value)
+                    $crate::number::lanes::outlined!($simd, $value)
                 } else {
                     let $simd = level.as_sse2().expect("part of x86-64");
                     $value
