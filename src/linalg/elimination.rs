@@ -3,54 +3,13 @@
 //! Only entries proved non-zero become pivots, so each step is valid for every value that the entries stand for. What
 //! is left when no pivot remains is a Schur complement: its rank adds to the number of pivots.
 
-use super::Matrix;
-use super::division_free::{adjugate, determinant, empty_minor, larger_minors, signed};
+use super::division_free::{adjugate, determinant, signed};
+use super::pivotless::bounds_without_pivots;
+use super::{Field, Matrix};
 use crate::budget::{Budget, Stop};
-use crate::number::modular::PrimeField;
-use crate::number::{Cyclotomic, Cyclotomics, Ring};
 
-/// The most minors of one size that are tried where elimination stalls.
-const MAX_MINORS: usize = 5000;
 /// The largest side at which an inverse is sought from cofactors where elimination stalls.
 const MAX_COFACTOR_SIDE: usize = 8;
-
-/// A ring in which elements proved non-zero can be inverted.
-pub trait Field: Ring {
-    /// Whether `a` is zero, or `None` if that cannot be told.
-    fn is_zero(&self, a: &Self::Element) -> Result<Option<bool>, Stop>;
-
-    /// `1/a`, for an element proved non-zero.
-    fn inv(&self, a: &Self::Element) -> Result<Self::Element, Stop>;
-
-    /// Pivots of lower cost are preferred: short exact values, or enclosures of large modulus.
-    fn pivot_cost(&self, _: &Self::Element) -> i64 {
-        0
-    }
-}
-
-impl Field for Cyclotomics<'_> {
-    fn is_zero(&self, a: &Cyclotomic) -> Result<Option<bool>, Stop> {
-        Ok(Some(a.is_zero()))
-    }
-
-    fn inv(&self, a: &Cyclotomic) -> Result<Cyclotomic, Stop> {
-        Ok(a.inv(self.0)?.expect("the element is not zero"))
-    }
-
-    fn pivot_cost(&self, a: &Cyclotomic) -> i64 {
-        a.term_count() as i64 * a.bits() as i64
-    }
-}
-
-impl Field for PrimeField {
-    fn is_zero(&self, a: &u64) -> Result<Option<bool>, Stop> {
-        Ok(Some(*a == 0))
-    }
-
-    fn inv(&self, a: &u64) -> Result<u64, Stop> {
-        Ok(self.inverse(*a))
-    }
-}
 
 /// What is known of an inverse.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -170,69 +129,6 @@ pub fn rank_bounds<F: Field>(field: &F, matrix: &Matrix<F::Element>, budget: &Bu
     let echelon = Echelon::new(field, matrix.clone(), matrix.columns(), false, budget)?;
     let (lower, upper) = bounds_without_pivots(field, &echelon.complement(), budget)?;
     Ok((echelon.pivots.len() + lower, echelon.pivots.len() + upper))
-}
-
-/// The rank is at least k if one minor of size k is not 0, and below k if all of them are.
-pub(super) fn bounds_without_pivots<F: Field>(
-    field: &F,
-    matrix: &Matrix<F::Element>,
-    budget: &Budget,
-) -> Result<(usize, usize), Stop> {
-    let (mut lower, upper) = (0, largest_matching(field, matrix, budget)?);
-    let (mut minors, mut count) = (empty_minor(field), 1);
-    for size in 1..=upper {
-        count = count * (matrix.rows() + 1 - size) * (matrix.columns() + 1 - size) / (size * size);
-        if count > MAX_MINORS {
-            break;
-        }
-        minors = match larger_minors(field, matrix, &minors, 0..matrix.rows(), budget) {
-            Err(Stop::Limit(_)) => break,
-            larger => larger?,
-        };
-        let mut all_zero = true;
-        for minor in minors.values_mut() {
-            budget.poll()?;
-            match field.is_zero(minor)? {
-                Some(true) => *minor = field.zero(),
-                Some(false) => (lower, all_zero) = (size, false),
-                None => all_zero = false,
-            }
-        }
-        if all_zero {
-            return Ok((lower, size - 1));
-        }
-    }
-    Ok((lower, upper))
-}
-
-/// The most entries, none plainly zero, in distinct rows and columns. Every term of a larger minor has a zero factor.
-pub(super) fn largest_matching<R: Ring>(ring: &R, matrix: &Matrix<R::Element>, budget: &Budget) -> Result<usize, Stop> {
-    let (mut row_of, mut column_of) = (vec![None; matrix.columns()], vec![None; matrix.rows()]);
-    // The columns that a failed search reached lead to no free one, so they stay marked until the matching changes.
-    let mut reached_from = vec![None; matrix.columns()];
-    for start in 0..matrix.rows() {
-        let (mut rows, mut end) = (vec![start], None);
-        while let (None, Some(row)) = (end, rows.pop()) {
-            budget.poll()?;
-            for (column, entry) in matrix.row(row).iter().enumerate() {
-                if reached_from[column].is_none() && !ring.is_plainly_zero(entry) {
-                    reached_from[column] = Some(row);
-                    match row_of[column] {
-                        Some(owner) => rows.push(owner),
-                        None => end = end.or(Some(column)),
-                    }
-                }
-            }
-        }
-        if end.is_some() {
-            while let Some(column) = end {
-                row_of[column] = reached_from[column];
-                end = row_of[column].and_then(|row| column_of[row].replace(column));
-            }
-            reached_from.fill(None);
-        }
-    }
-    Ok(column_of.iter().flatten().count())
 }
 
 /// The determinant, in cubic time as far as pivots can be found. Panics unless the matrix is square.

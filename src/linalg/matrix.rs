@@ -68,6 +68,7 @@ impl<T> Matrix<T> {
 
 impl<T: Clone> Matrix<T> {
     /// The identity matrix.
+    #[cfg(test)]
     pub fn identity<R: Ring<Element = T>>(ring: &R, side: usize) -> Self {
         Self::from_fn(side, side, |row, column| if row == column { ring.one() } else { ring.zero() })
     }

@@ -3,11 +3,14 @@
 mod cyclotomic;
 mod division_free;
 mod elimination;
+mod field;
 mod matrix;
+mod pivotless;
 #[cfg(test)]
 mod tests;
 
 pub use cyclotomic::{cyclotomic_determinant, cyclotomic_inverse, cyclotomic_rank};
-pub use division_free::{adjugate, characteristic_polynomial, determinant};
-pub use elimination::{Field, Inverse, field_determinant, inverse, null_space, rank_bounds};
+pub use division_free::{adjugate, determinant};
+pub use elimination::{Inverse, field_determinant, inverse, null_space, rank_bounds};
+pub use field::Field;
 pub use matrix::Matrix;

@@ -1,3 +1,4 @@
+use super::division_free::characteristic_polynomial;
 use super::*;
 use crate::budget::{Budget, Stop};
 use crate::number::modular::PrimeField;

@@ -84,7 +84,7 @@ impl Block {
     }
 
     /// Tries to show that the energy is above `rival`, which is cheaper than enclosing it.
-    pub(super) fn outbid(&mut self, rival: &RealBall, entries: &[Entry], budget: &Budget) -> Result<(), Stop> {
+    pub(super) fn try_to_exceed(&mut self, rival: &RealBall, entries: &[Entry], budget: &Budget) -> Result<(), Stop> {
         let [own, rival] =
             [&self.estimate(entries, budget)?, rival].map(|x| x.times_two_to(-self.scale).bounds_f64().1);
         if own - rival > NEAR && self.cluster.is_none() {
@@ -118,6 +118,7 @@ impl Block {
         }
         let cluster = self.cluster.as_mut().expect("it is set");
         cluster.refine(&floats, &balls, if self.beyond.is_some() { precision } else { GUESS_BITS })?;
+        // Some eigenvalue lies in this ball.
         let near = match (floats.side(), cluster.values.first()) {
             (1, _) => super::cluster::image(&floats, &balls, &[RealBall::one()], precision + 8)?.swap_remove(0),
             (_, Some(value)) => value.add(&cluster.radius.symmetric(), precision + 40),
@@ -130,7 +131,7 @@ impl Block {
             let level = lowest - if self.sector.has_negative_hops { 1e-11 } else { floats.blur() };
             let floor = if is_first { floor_near(&floats, self.sector.has_negative_hops, level)? } else { f64::NAN };
             self.raise(floor);
-            // Some eigenvalue is near, so the lowest is no higher.
+            // The lowest eigenvalue is no higher than that one.
             if near.is_finite() {
                 self.energy = self.energy.min(&near);
             }

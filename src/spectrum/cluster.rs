@@ -8,10 +8,9 @@
 //! **The refinement** is Newton's: each residual is found in balls, and its correction in doubles.
 
 use super::floats::Floats;
+use super::ritz::{Vector, dot, orthonormalise, rotate, subtract_multiple};
 use crate::budget::{Budget, Stop};
 use crate::number::{Ball, RealBall};
-
-type Vector = Vec<RealBall>;
 
 /// Approximate eigenpairs.
 pub(super) struct Cluster {
@@ -23,15 +22,6 @@ pub(super) struct Cluster {
     pub values: Vec<RealBall>,
     /// Its upper end bounds the norm of each residual, and how far each value is from an eigenvalue of its own.
     pub radius: RealBall,
-}
-
-pub(super) fn dot(a: &[RealBall], b: &[RealBall], bits: u32) -> RealBall {
-    a.iter().zip(b).fold(RealBall::zero(), |sum, (a, b)| sum.add(&a.mul(b, bits), bits))
-}
-
-/// Subtracts a multiple of `source`.
-pub(super) fn reduce(target: &mut [RealBall], factor: &RealBall, source: &[RealBall], bits: u32) {
-    target.iter_mut().zip(source).for_each(|(entry, source)| *entry = entry.sub(&source.mul(factor, bits), bits));
 }
 
 impl Cluster {
@@ -53,7 +43,7 @@ impl Cluster {
             let mut square = RealBall::zero();
             for ((residual, value), vector) in residuals.iter_mut().zip(&values).zip(&vectors) {
                 budget.poll()?;
-                reduce(residual, value, vector, bits);
+                subtract_multiple(residual, value, vector, bits);
                 square = residual.iter().fold(square, |sum, entry| sum.add(&entry.square(32), 32));
             }
             let radius = square.sqrt(32).times_two_to(1);
@@ -88,21 +78,6 @@ pub(super) fn image(floats: &Floats, balls: &[RealBall], vector: &[RealBall], bi
     floats.pattern.rows().map(entry).collect()
 }
 
-/// Gram and Schmidt's process. The results are exact numbers, and only nearly orthonormal.
-fn orthonormalise(vectors: &mut [Vector], bits: u32, budget: &Budget) -> Result<(), Stop> {
-    for place in 0..vectors.len() {
-        let (done, rest) = vectors.split_at_mut(place);
-        for other in done {
-            budget.poll()?;
-            let share = dot(&rest[0], other, bits).centre(bits);
-            reduce(&mut rest[0], &share, other, bits);
-        }
-        let length = dot(&rest[0], &rest[0], bits).centre(bits).sqrt(bits);
-        rest[0].iter_mut().for_each(|entry| *entry = entry.div(&length, bits).centre(bits));
-    }
-    Ok(())
-}
-
 /// Whether each of the k^2 entries of `X'X - 1` is below 1/(2k).
 fn is_nearly_orthonormal(vectors: &[Vector], budget: &Budget) -> Result<bool, Stop> {
     let allowed = 0.49 / vectors.len() as f64;
@@ -114,75 +89,4 @@ fn is_nearly_orthonormal(vectors: &[Vector], budget: &Budget) -> Result<bool, St
         }
     }
     Ok(true)
-}
-
-/// Rayleigh and Ritz's step: combines the vectors, and their images alike, so that the matrix is diagonal on their span
-/// up to entries below `2^negligible`. Returns the diagonal, rising.
-fn rotate(
-    vectors: &mut Vec<Vector>,
-    images: &mut Vec<Vector>,
-    negligible: i64,
-    bits: u32,
-    budget: &Budget,
-) -> Result<Vector, Stop> {
-    let count = vectors.len();
-    let mut small = vec![vec![RealBall::zero(); count]; count];
-    for (j, k) in (0..count).flat_map(|j| (0..=j).map(move |k| (j, k))) {
-        budget.poll()?;
-        small[j][k] = dot(&vectors[j], &images[k], bits).centre(bits);
-        small[k][j] = small[j][k].clone();
-    }
-    let mut mixing = diagonalise(&mut small, negligible, bits, budget)?;
-    let mut order: Vec<usize> = (0..count).collect();
-    order.sort_by(|&j, &k| small[j][j].sub(&small[k][k], 32).sign().unwrap_or(std::cmp::Ordering::Equal));
-    mixing = order.iter().map(|&place| std::mem::take(&mut mixing[place])).collect();
-    for old in [vectors, images].into_iter().filter(|_| count > 1) {
-        let mix = |weights: &Vector| {
-            let mut sum = vec![RealBall::zero(); old[0].len()];
-            for (weight, vector) in weights.iter().zip(&*old).filter(|pair| !pair.0.is_exact_zero()) {
-                budget.poll()?;
-                reduce(&mut sum, &weight.neg(), vector, bits);
-            }
-            Ok(sum)
-        };
-        *old = mixing.iter().map(mix).collect::<Result<_, Stop>>()?;
-    }
-    Ok(order.into_iter().map(|place| small[place][place].clone()).collect())
-}
-
-/// Jacobi's method. Returns the eigenvectors.
-fn diagonalise(matrix: &mut [Vector], negligible: i64, bits: u32, budget: &Budget) -> Result<Vec<Vector>, Stop> {
-    const MAX_SWEEPS: usize = 40;
-    let (count, one) = (matrix.len(), RealBall::one());
-    let mut vectors: Vec<Vector> = (0..count).map(|j| (0..count).map(|k| i32::from(j == k).into()).collect()).collect();
-    for _ in 0..MAX_SWEEPS {
-        let mut is_done = true;
-        for (p, q) in (0..count).flat_map(|q| (0..q).map(move |p| (p, q))) {
-            if matrix[p][q].log2_upper() <= negligible {
-                continue;
-            }
-            budget.poll()?;
-            is_done = false;
-            let ratio = matrix[q][q].sub(&matrix[p][p], bits).div(&matrix[p][q].times_two_to(1), bits).centre(bits);
-            let secant = |tangent: &RealBall| one.add(&tangent.square(bits), bits).sqrt(bits);
-            let tangent = one.div(&ratio.abs().add(&secant(&ratio), bits), bits);
-            let cosine = one.div(&secant(&tangent), bits);
-            let sine = cosine.mul(&if ratio.is_negative() { tangent.neg() } else { tangent }, bits);
-            let turn = |row: &mut Vector| {
-                let [c, s] = [&cosine, &sine].map(|factor| [row[p].mul(factor, bits), row[q].mul(factor, bits)]);
-                (row[p], row[q]) = (c[0].sub(&s[1], bits).centre(bits), s[0].add(&c[1], bits).centre(bits));
-            };
-            matrix.iter_mut().chain(&mut vectors).for_each(turn);
-            // The rows are the columns just turned, but for the four entries that are turned twice.
-            let columns = [p, q].map(|k| matrix.iter().map(|row| row[k].clone()).collect::<Vector>());
-            for (k, mut column) in [p, q].into_iter().zip(columns) {
-                turn(&mut column);
-                matrix[k] = column;
-            }
-        }
-        if is_done {
-            break;
-        }
-    }
-    Ok((0..count).map(|k| vectors.iter().map(|row| row[k].clone()).collect()).collect())
 }

@@ -1,7 +1,7 @@
 //! Guesses at exact answers. Whoever uses one checks it.
 
 use super::Block;
-use super::cluster::reduce;
+use super::ritz::subtract_multiple;
 use crate::budget::{Budget, Stop};
 use crate::number::{Rational, RealBall};
 
@@ -54,7 +54,7 @@ impl Block {
             for other in vectors.iter_mut().filter(|other| !other.is_empty()) {
                 budget.poll()?;
                 let factor = other[pivot].centre(bits);
-                reduce(other, &factor, &own, bits);
+                subtract_multiple(other, &factor, &own, bits);
             }
             vectors[place] = own;
             pivots.push(pivot);

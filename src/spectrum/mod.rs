@@ -9,7 +9,10 @@ mod cholesky;
 mod cluster;
 mod floats;
 mod fractions;
+mod krylov;
+mod numbering;
 mod pattern;
+mod ritz;
 mod sector;
 mod symmetry;
 #[cfg(test)]
@@ -17,7 +20,8 @@ mod tests;
 
 pub use block::Block;
 pub use fractions::fraction_in;
-pub use pattern::{Cell, Numbering, Pattern};
+pub use numbering::Numbering;
+pub use pattern::{Cell, Pattern};
 pub use sector::{Member, Sector};
 
 use crate::budget::{Budget, Stop};
@@ -62,6 +66,7 @@ impl Spectrum {
 
     /// Narrows the energy to about `precision` bits of the norm. `entries` enclose the same numbers as before.
     pub fn refine(&mut self, entries: &[Entry], precision: u32, budget: &Budget) -> Result<(), Stop> {
+        // The block with the lowest guess is enclosed first, so that the others may need only a lower bound.
         let is_above = |block: &Block, rival: &RealBall| block.energy.sub(rival, 32).is_positive();
         let mut likeliest: Option<(usize, RealBall)> = None;
         for (place, block) in self.blocks.iter_mut().enumerate() {
@@ -77,7 +82,7 @@ impl Spectrum {
         let mut least = self.blocks[0].energy.clone();
         for block in &mut self.blocks[1..] {
             if !is_above(block, &least) {
-                block.outbid(&least, entries, budget)?;
+                block.try_to_exceed(&least, entries, budget)?;
             }
             if !is_above(block, &least) {
                 block.refine(entries, precision, budget)?;

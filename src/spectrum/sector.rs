@@ -7,7 +7,8 @@
 //! **Complex entries.** `a + b i` becomes `[[a, -b], [b, a]]`. Each eigenvalue then comes twice, and an eigenvector
 //! lists the real and the imaginary part of each entry in turn.
 
-use super::pattern::{Cell, Numbering, Pattern};
+use super::numbering::Numbering;
+use super::pattern::{Cell, Pattern};
 use super::{Entry, symmetry};
 use crate::budget::{Budget, Stop};
 use crate::number::{Rational, RealBall};
@@ -73,15 +74,17 @@ pub(super) fn sectors(pattern: &Pattern, entries: &[Entry], budget: &Budget) -> 
                     && (entries[cell.value as usize].ball.excludes_zero()
                         || pattern.find(cell.column as usize, row as usize).is_some_and(|value| !is_zero[value]))
             };
+            // Only a matrix that is not Hermitian leads into an earlier block. The rest of such a row is dropped.
             let mut is_hermitian = true;
             block.push_row(pattern.row(row as usize).iter().filter(counts).filter_map(|cell| {
                 let sign = is_positive[cell.value as usize];
+                // The sign of the column that makes this entry negative.
                 let wanted = is_negated != (sign == Some(true));
-                let (place, has) = *places[cell.column as usize].get_or_insert_with(|| {
+                let (place, found) = *places[cell.column as usize].get_or_insert_with(|| {
                     rows.push(cell.column);
                     (rows.len() as u32 - 1, wanted)
                 });
-                has_negative_hops &= cell.column == row || sign.is_some() && has == wanted;
+                has_negative_hops &= cell.column == row || sign.is_some() && found == wanted;
                 is_hermitian &= rows.get(place as usize) == Some(&cell.column);
                 is_hermitian.then_some(Cell { column: place, value: cell.value })
             }));
@@ -125,19 +128,20 @@ impl Sector {
             let classes = symmetry::classes(&colours, budget)?;
             members.iter_mut().zip(classes).for_each(|(member, class)| member.class = class);
         }
-        let (mut sizes, mut models) = (Vec::new(), Vec::new());
+        let (mut sizes, mut representatives) = (Vec::new(), Vec::new());
         for (place, member) in members.iter().enumerate() {
             if member.class as usize == sizes.len() {
                 sizes.push(0);
-                models.push(place);
+                representatives.push(place);
             }
             sizes[member.class as usize] += 1;
         }
         let is_complex =
             |row: usize, cell: &Cell| cell.column as usize != row && !entries[cell.value as usize].ball.is_real();
-        let parts = 1 + usize::from(models.iter().any(|&row| block.row(row).iter().any(|cell| is_complex(row, cell))));
+        let parts =
+            1 + usize::from(representatives.iter().any(|&row| block.row(row).iter().any(|cell| is_complex(row, cell))));
         let (mut pattern, mut recipes, mut cells) = (Pattern::default(), Numbering::default(), Vec::new());
-        for (row, part) in models.into_iter().flat_map(|row| (0..parts as u32).map(move |part| (row, part))) {
+        for (row, part) in representatives.into_iter().flat_map(|row| (0..parts as u32).map(move |part| (row, part))) {
             budget.poll()?;
             for cell in block.row(row) {
                 let (own, other) = (members[row], members[cell.column as usize]);

@@ -4,7 +4,8 @@
 //! the columns of each class. Then the matrix maps the vectors that are constant on classes to such vectors. The orbits
 //! of any group of symmetries make one such partition, and the coarsest is at least as coarse.
 
-use super::pattern::{Cell, Numbering, Pattern};
+use super::numbering::Numbering;
+use super::pattern::{Cell, Pattern};
 use crate::budget::{Budget, Stop};
 use crate::number::scramble::scramble;
 
@@ -36,14 +37,14 @@ fn key(cell: &Cell, classes: &[u32]) -> u64 {
 }
 
 fn is_equitable(pattern: &Pattern, classes: &[u32]) -> bool {
-    let mut models: Vec<Vec<u64>> = Vec::new();
+    let mut first_rows: Vec<Vec<u64>> = Vec::new();
     pattern.rows().zip(classes).all(|(row, &class)| {
         let mut keys: Vec<u64> = row.iter().map(|cell| key(cell, classes)).collect();
         keys.sort_unstable();
-        if class as usize == models.len() {
-            models.push(keys);
+        if class as usize == first_rows.len() {
+            first_rows.push(keys);
             return true;
         }
-        models[class as usize] == keys
+        first_rows[class as usize] == keys
     })
 }

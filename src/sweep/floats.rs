@@ -9,11 +9,12 @@
 
 use super::Summand;
 use super::feed::{Feed, TILE};
-use super::kernel::{self, Outer, Program, RUN, Step, Total};
+use super::kernel::{self, Outer, Program, RUN, Step};
 use super::layout::Layout;
 use super::limbs::operation_error;
 use super::model::{Chain, Kind, Model, Span, Sum};
 use super::rows::{Grid, Tile};
+use super::tracked::Total;
 use crate::budget::{Budget, Stop};
 use crate::number::doubles::two_to;
 use crate::number::lanes::dispatch;

@@ -116,7 +116,9 @@ impl<S: Simd, const W: usize, const L: usize> Limbs<S, W, L> {
     }
 }
 
-/// A number in each lane, complex if `C`. In memory it is the limbs of the real part, then those of the imaginary part.
+/// A number in each of `8 W` lanes, with `L` limbs to a part, and complex if `C`.
+///
+/// In memory it is the limbs of the real part, then those of the imaginary part.
 #[derive(Clone, Copy)]
 pub struct Number<S: Simd, const W: usize, const L: usize, const C: bool> {
     pub re: Limbs<S, W, L>,

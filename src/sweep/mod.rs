@@ -16,6 +16,7 @@ mod rows;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod tracked;
 
 use crate::budget::{Budget, Stop};
 use crate::number::{Ball, RealBall};

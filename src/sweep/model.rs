@@ -54,14 +54,14 @@ pub enum Kind {
     Varying,
 }
 
-/// A block.
+/// A [`Block`] in doubles, which is `2^exponent` times the sum of its terms.
 pub struct Sum {
     pub terms: Vec<Term>,
     pub kind: Kind,
     exponent: i64,
 }
 
-/// A product, which is `2^exponent` times that of its sums. The steady ones come first.
+/// A [`Product`] in doubles, which is `2^exponent` times that of its sums. The steady ones come first.
 pub struct Chain {
     pub sums: Vec<Sum>,
     pub exponent: i64,

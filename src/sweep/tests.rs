@@ -2,7 +2,7 @@
 
 use super::limbs::{Number, normal_limbs, operation_error};
 use super::*;
-use crate::number::doubles::two_to;
+use crate::number::doubles::{ROUNDING, two_to};
 use crate::number::{Function, Rational};
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -225,7 +225,7 @@ fn check_operations<const L: usize, const C: bool>() {
                 .collect::<Vec<_>>()
         });
         let mut results = [[0.0; 48]; 2];
-        lanes::dispatch!(Level::new(), simd => {
+        crate::number::lanes::dispatch!(Level::new(), simd => {
             let (x, y) = (Number::<_, 1, L, C>::splat(simd, &x), Number::splat(simd, &y));
             x.mul(y).store(&mut results[0], 8);
             x.add(y).store(&mut results[1], 8);
@@ -235,7 +235,7 @@ fn check_operations<const L: usize, const C: bool>() {
         let (a, b) = (x.abs(64).mid_f64(), y.abs(64).mid_f64());
         for (result, (exact, size)) in results.iter().zip([(x.mul(&y, 500), a * b), (x.add(&y, 500), a + b)]) {
             assert!(ball(result).sub(&exact, 500).abs(64).bounds_f64().1 <= operation_error(L, C) * size);
-            let is_normal = |part: &[f64]| part.windows(2).all(|w| w[1].abs() <= 1.01 * limbs::ROUNDING * w[0].abs());
+            let is_normal = |part: &[f64]| part.windows(2).all(|w| w[1].abs() <= 1.01 * ROUNDING * w[0].abs());
             assert!(result.chunks(L).all(is_normal), "{result:?}");
         }
     }

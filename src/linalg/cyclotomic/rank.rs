@@ -8,7 +8,7 @@ use super::kernel::PRIME_BITS;
 use super::lift::short_relation;
 use super::{MAX_ORDER, common_conductor, distinct_embeddings, is_too_long, take_primes};
 use crate::budget::{Budget, Stop};
-use crate::linalg::elimination::{bounds_without_pivots, largest_matching};
+use crate::linalg::pivotless::{bounds_without_pivots, largest_matching};
 use crate::linalg::{Matrix, rank_bounds};
 use crate::number::cyclotomic::embeddings::Embeddings;
 use crate::number::modular::PrimeField;

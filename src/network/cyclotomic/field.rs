@@ -1,6 +1,6 @@
 //! One cyclotomic field, and sums of products of its integers.
 
-use super::table::{Coefficient, Term};
+use super::coefficient::{Coefficient, Term};
 use crate::number::Cyclotomic;
 use crate::number::cyclotomic::basis::{Axis, common_order, primes_of};
 

@@ -8,53 +8,13 @@
 //! at most doubles the coefficients at each prime p of n, and d/n is the product of (p - 1)/p. Hence no coefficient
 //! exceeds the house times the product of 2(p - 1)/p.
 
-use super::table::{Coefficient, Numerators, Table, Term};
+use super::bound::Bound;
+use super::coefficient::{Coefficient, Term};
+use super::table::{Numerators, Table};
 use super::vectors::Vectors;
 use crate::budget::{Budget, Stop};
 use crate::network::driver::Remainder;
 use crate::network::shape::{Layout, Shape};
-use crate::number::doubles::{exponent_of, two_to};
-
-/// A number `mantissa * 2^exponent` that is only ever rounded up. The mantissa is in [1, 2), so `<` compares values.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
-pub(super) struct Bound {
-    exponent: i64,
-    mantissa: f64,
-}
-
-impl Bound {
-    /// At least `x * 2^exponent` for every x that rounds, in any direction, to `value`. A bound below 1 is raised to 1,
-    /// which is the least house of an integer other than 0.
-    pub fn above(value: f64, exponent: i64) -> Self {
-        let shift = exponent_of(value.next_up());
-        if exponent + shift < 0 || value == 0.0 {
-            return Bound { exponent: 0, mantissa: 1.0 };
-        }
-        Bound { exponent: exponent + shift, mantissa: value.next_up() * two_to(-shift) }
-    }
-
-    fn times(self, other: Self) -> Self {
-        Bound::above(self.mantissa * other.mantissa, self.exponent + other.exponent)
-    }
-
-    fn plus(self, other: Self) -> Self {
-        let (large, small) = (self.max(other), self.min(other));
-        let shift = (large.exponent - small.exponent).min(60);
-        Bound::above(large.mantissa + small.mantissa * two_to(-shift), large.exponent)
-    }
-
-    fn sqrt(self) -> Self {
-        Bound::above((self.mantissa * (1 + self.exponent % 2) as f64).sqrt(), self.exponent / 2)
-    }
-
-    fn max(self, other: Self) -> Self {
-        if self < other { other } else { self }
-    }
-
-    fn min(self, other: Self) -> Self {
-        if self < other { self } else { other }
-    }
-}
 
 /// Bounds on the houses of a table's numerators, and `None` for those that are 0.
 ///
@@ -117,5 +77,5 @@ pub(super) fn height(
         bounds.push(step.right.map_or(by_left, |right| by_left.min(through(right, Some(step.left)))));
     }
     let growth = vectors.field.primes().map(|prime| Bound::above(2.0 * (prime - 1) as f64 / prime as f64, 0));
-    Ok(growth.fold(bounds[bounds.len() - 1], Bound::times).exponent as u64 + 1)
+    Ok(growth.fold(bounds[bounds.len() - 1], Bound::times).bits())
 }

@@ -1,6 +1,7 @@
 //! Sums of products modulo eight primes at once, exactly, in doubles.
 
-use super::table::{Coefficient, Entries};
+use super::coefficient::Coefficient;
+use super::table::Entries;
 use crate::network::shape::Shape;
 use crate::number::doubles::ROUNDER;
 use fearless_simd::{Simd, f64x8, prelude::*};

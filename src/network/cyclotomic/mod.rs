@@ -4,6 +4,8 @@
 //! they take the small steps and the long numbers of a thin chain. Residues cost the same for every entry and fill SIMD
 //! lanes, so they take the wide steps. Estimates of time choose between the two, and never change the result.
 
+mod bound;
+mod coefficient;
 mod estimate;
 mod field;
 mod height;

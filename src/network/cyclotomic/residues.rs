@@ -4,13 +4,14 @@
 //! the plan under eight of these maps. The images under all maps of one prime give the coefficients modulo that prime,
 //! and primes whose product exceeds twice the [`height`] give the coefficients themselves.
 
+use super::coefficient::Coefficient;
 use super::estimate;
 use super::field::{Field, Sum};
 use super::height::height;
 use super::images::{Images, Spare};
 use super::lanes::{LANES, Lanes, Moduli, PRIME_BITS};
 use super::pass::{Map, Pass};
-use super::table::{Coefficient, Entries, Table, numbers, with_entries};
+use super::table::{Entries, Table, numbers, with_entries};
 use super::vectors::Vectors;
 use crate::budget::{Budget, Stop};
 use crate::network::driver::{Remainder, Schedule};

@@ -1,7 +1,8 @@
 //! Steps on coefficient vectors: in machine words while they provably fit, and in GMP's integers beyond.
 
+use super::coefficient::Coefficient;
 use super::field::{Field, Sum};
-use super::table::{Coefficient, Entries, Numerators, Table};
+use super::table::{Entries, Numerators, Table};
 use crate::budget::Stop;
 use crate::network::driver::Arithmetic;
 use crate::network::meter::Meter;
