@@ -3,6 +3,7 @@
 use super::limbs::{Number, normal_limbs, operation_error};
 use super::*;
 use crate::number::doubles::{ROUNDING, two_to};
+use crate::number::lanes::dispatch;
 use crate::number::{Function, Rational};
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -225,7 +226,7 @@ fn check_operations<const L: usize, const C: bool>() {
                 .collect::<Vec<_>>()
         });
         let mut results = [[0.0; 48]; 2];
-        crate::number::lanes::dispatch!(Level::new(), simd => {
+        dispatch!(Level::new(), simd => {
             let (x, y) = (Number::<_, 1, L, C>::splat(simd, &x), Number::splat(simd, &y));
             x.mul(y).store(&mut results[0], 8);
             x.add(y).store(&mut results[1], 8);

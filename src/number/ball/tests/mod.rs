@@ -1,5 +1,6 @@
 //! Containment and tightness, against exact rationals and against the defining formulas at a far higher precision.
 
+mod assumptions;
 mod vectors;
 
 use super::{Ball, RealBall};
