@@ -1,6 +1,6 @@
 //! Why a call gave no answer.
 
-use crate::array::LoadError;
+use crate::array::{LoadError, Reason};
 use crate::budget::Stop;
 use crate::decide::Failure;
 use crate::syntax::{Errors, Program};
@@ -21,6 +21,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// Why some input was not read, after the words that say which.
+    pub(crate) fn unread(what: impl fmt::Display, reason: Reason) -> Self {
+        let message = format!("{what}: {reason}");
+        if reason.is::<Stop>() { Error::Undecided(message) } else { Error::Input(message) }
+    }
+
     pub(crate) fn of(failure: Failure, program: &Program) -> Self {
         match failure {
             Failure::Error(diagnostic) => program.errors(diagnostic).into(),
@@ -50,7 +56,7 @@ impl From<Errors> for Error {
 
 impl From<LoadError> for Error {
     fn from(error: LoadError) -> Self {
-        Error::Input(error.to_string())
+        if error.stop().is_some() { Error::Undecided(error.to_string()) } else { Error::Input(error.to_string()) }
     }
 }
 

@@ -45,7 +45,7 @@ impl Engine<'_> {
         arrays.values().try_for_each(Floats::check).map_err(Error::Input)?;
         self.run_one("reading the model", move |budget| {
             let loaded = model::from_arrays(arrays.clone(), &options, budget);
-            loaded.map(Model::new).map_err(|reason| Error::Input(format!("cannot load the model: {reason}")))
+            loaded.map(Model::new).map_err(|reason| Error::unread("cannot load the model", reason))
         })
     }
 

@@ -1,22 +1,15 @@
-//! Files and archives to arrays.
+//! Files to arrays.
 
-use super::{Floats, npy, table};
+use super::archive::select;
+use super::{Floats, LoadError, Reason, npy, table, text};
 use crate::budget::Budget;
 use crate::number::Rational;
 use num_complex::Complex;
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-use std::error::Error;
-use std::fmt;
 use std::fs;
-use std::io::{Cursor, Read};
-use std::path::{Path, PathBuf};
-use zip::ZipArchive;
+use std::path::Path;
 
 /// A shape, and the entries in row-major order.
 type Loaded = (Vec<usize>, Vec<Complex<Rational>>);
-pub(crate) type Reason = Box<dyn Error + Send + Sync>;
-type Archive<'a> = ZipArchive<Cursor<&'a [u8]>>;
 
 /// About the room that one exact entry takes.
 const FRACTION_BYTES: u128 = 128;
@@ -25,49 +18,27 @@ pub(crate) const PICKLE: &str = "it is a pickle, and loading one can run any cod
     in Python: `numpy.savez(\"weights.npz\", **arrays)`, where `arrays` maps names to the arrays that `pickle.load` or \
     `torch.load` gives";
 
-/// Why a file gave no array or model.
-#[derive(Debug)]
-pub struct LoadError {
-    path: PathBuf,
-    reason: Reason,
-}
-
-impl LoadError {
-    pub(crate) fn new(path: &Path, reason: Reason) -> Self {
-        LoadError { path: path.to_owned(), reason }
-    }
-}
-
-impl fmt::Display for LoadError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "cannot load {}: {}", self.path.display(), self.reason)
-    }
-}
-
-impl Error for LoadError {}
-
 /// The shape and row-major entries of a `.npy` file, or of the array `key` of an `.npz` file. An archive of one array
 /// needs no key. Each float becomes the fraction that it stores.
 pub fn load(path: &Path, key: Option<&str>, budget: &Budget) -> Result<Loaded, LoadError> {
-    let loaded = contents(path, budget).and_then(|bytes| {
-        let bytes = select(&bytes, key, budget)?;
+    read_with(path, budget, |bytes| {
+        refuse_foreign(bytes)?;
+        let bytes = select(bytes, key, budget)?;
         let raw = npy::parse(&bytes, 24)?;
         budget.allow(raw.shape.iter().product::<usize>() as u128 * FRACTION_BYTES)?;
         Ok((raw.shape.clone(), raw.fractions()?))
-    });
-    loaded.map_err(|reason| LoadError::new(path, reason))
+    })
 }
 
 /// The array in a `.npy` file, an `.npz` file of one array, or a text file with a row on each line.
 ///
 /// Every binary value is kept exactly: an integer that no double holds is an error.
 pub fn read_floats(path: &Path, budget: &Budget) -> Result<Floats, LoadError> {
-    let floats = contents(path, budget).and_then(|bytes| parse_floats(&bytes, budget));
-    floats.map_err(|reason| LoadError::new(path, reason))
+    read_with(path, budget, |bytes| parse_floats(bytes, budget))
 }
 
 pub(crate) fn parse_floats(bytes: &[u8], budget: &Budget) -> Result<Floats, Reason> {
-    refuse_pickle(bytes)?;
+    refuse_foreign(bytes)?;
     if bytes.starts_with(b"PK\x03\x04") || bytes.starts_with(b"\x93N") {
         npy::parse(&select(bytes, None, budget)?, 32)?.floats(budget)
     } else {
@@ -75,7 +46,20 @@ pub(crate) fn parse_floats(bytes: &[u8], budget: &Budget) -> Result<Floats, Reas
     }
 }
 
-pub(crate) fn contents(path: &Path, budget: &Budget) -> Result<Vec<u8>, Reason> {
+/// What `parse` makes of a file's bytes.
+pub(crate) fn read_with<T>(
+    path: &Path,
+    budget: &Budget,
+    parse: impl FnOnce(&[u8]) -> Result<T, Reason>,
+) -> Result<T, LoadError> {
+    contents(path, budget).and_then(|bytes| parse(&bytes)).map_err(|reason| {
+        // A formula whose evaluation was cut short gives only a sentence.
+        let reason = budget.poll().map_or_else(Reason::from, |()| reason);
+        LoadError { path: path.to_owned(), reason }
+    })
+}
+
+fn contents(path: &Path, budget: &Budget) -> Result<Vec<u8>, Reason> {
     if !fs::exists(path)? {
         return Err("there is no such file".into());
     }
@@ -87,60 +71,20 @@ pub(crate) fn contents(path: &Path, budget: &Budget) -> Result<Vec<u8>, Reason> 
     Ok(fs::read(path)?)
 }
 
-pub(crate) fn refuse_pickle(bytes: &[u8]) -> Result<(), Reason> {
-    // A safetensors file begins with a length, whose high bytes are 0.
-    let is_length = matches!(bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..]);
-    if matches!(bytes, [0x80, 2..=5, ..]) && !is_length { Err(PICKLE.into()) } else { Ok(()) }
-}
-
-/// UTF-8, or UTF-16 with its byte-order mark, as PowerShell and spreadsheets write it.
-pub(crate) fn text(bytes: &[u8]) -> Result<Cow<'_, str>, Reason> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\0') { Err("it is neither text nor a binary format that is known".into()) } else { Ok(text) }
-}
-
-/// Every member of a zip archive, by name.
-pub(crate) fn members(bytes: &[u8], budget: &Budget) -> Result<BTreeMap<String, Vec<u8>>, Reason> {
-    let (mut archive, names) = open(bytes)?;
-    budget.allow(archive.decompressed_size().unwrap_or(0))?;
-    names.into_iter().map(|name| member(&mut archive, &name, budget).map(|bytes| (name, bytes))).collect()
-}
-
-fn open(bytes: &[u8]) -> Result<(Archive<'_>, Vec<String>), Reason> {
-    let archive =
-        ZipArchive::new(Cursor::new(bytes)).map_err(|e| format!("the archive is cut short or damaged ({e})"))?;
-    let names = archive.file_names().flatten().map(|name| name.to_string()).collect();
-    Ok((archive, names))
-}
-
-fn member(archive: &mut Archive, name: &str, budget: &Budget) -> Result<Vec<u8>, Reason> {
-    let (member, mut bytes) = (archive.by_name(name)?, Vec::new());
-    let size = member.size();
-    budget.allow(size.into())?;
-    // Asking for one byte more reaches the member's end, where its checksum is compared.
-    member.take(size.saturating_add(1)).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-/// The bytes of the one array that a file and a key name.
-fn select<'a>(bytes: &'a [u8], key: Option<&str>, budget: &Budget) -> Result<Cow<'a, [u8]>, Reason> {
-    if !bytes.starts_with(b"PK") {
-        return match key {
-            Some(_) if bytes.starts_with(npy::MAGIC) => {
-                Err("it holds one array without a name; leave the name out".into())
-            }
-            _ => Ok(bytes.into()),
-        };
-    }
-    let (mut archive, names) = open(bytes)?;
-    let mut keys: Vec<&str> = names.iter().filter_map(|name| name.strip_suffix(".npy")).collect();
-    keys.sort();
-    let key = match (key, &keys[..]) {
-        (_, []) => return Err("the archive holds no array".into()),
-        (None, [only]) => only,
-        (None, _) => return Err(format!("name one of its arrays: {keys:?}").into()),
-        (Some(key), _) if keys.contains(&key) => key,
-        (Some(key), _) => return Err(format!("it has no array {key:?}, only {keys:?}").into()),
+/// Fails, with what to do, on the kinds of file that people have and that no reader takes.
+pub(crate) fn refuse_foreign(bytes: &[u8]) -> Result<(), Reason> {
+    let reason = match bytes {
+        _ if is_safetensors(bytes) => return Ok(()),
+        [0x80, 2..=5, ..] => PICKLE,
+        [0x89, b'H', b'D', b'F', ..] => "it is HDF5; save its arrays with `numpy.savez`",
+        [0x1F, 0x8B, ..] => "it is compressed with gzip; unpack it first",
+        _ if bytes.starts_with(b"version https://git-lfs.") => "it is a pointer of Git LFS; run `git lfs pull`",
+        _ => return Ok(()),
     };
-    Ok(member(&mut archive, &format!("{key}.npy"), budget)?.into())
+    Err(reason.into())
+}
+
+/// Such a file begins with the length of its header, which is below 2^32 and can look like any other format.
+pub(crate) fn is_safetensors(bytes: &[u8]) -> bool {
+    matches!(bytes, [_, _, _, _, 0, 0, 0, 0, b'{', ..])
 }

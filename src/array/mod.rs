@@ -1,19 +1,30 @@
 //! Shaped data, and reading and writing it as NumPy does.
 
+mod archive;
+pub(crate) use archive::members;
+
+mod error;
+pub(crate) use error::within;
+pub use error::{LoadError, Reason};
+
 mod file;
-pub use file::{LoadError, load, read_floats};
-pub(crate) use file::{PICKLE, Reason, contents, members, parse_floats, refuse_pickle, text};
+pub(crate) use file::{PICKLE, is_safetensors, parse_floats, read_with, refuse_foreign};
+pub use file::{load, read_floats};
 
 mod floats;
 pub use floats::{Float, Floats};
 
 mod npy;
+pub(crate) use npy::MAGIC as NPY_MAGIC;
 
 mod raw;
 pub(crate) use raw::{Element, Raw};
 
 mod table;
-pub(crate) use table::{cells, lines, number};
+pub(crate) use table::{cells, number, rows};
+
+mod text;
+pub(crate) use text::{lines, text};
 
 mod write;
 pub use write::{save, write_whole};
@@ -30,10 +41,15 @@ pub fn position(mut offset: usize, shape: &[usize]) -> Vec<usize> {
     index
 }
 
-/// Row-major entries as nested lists. With no axes it is the one entry.
+/// Row-major entries as nested lists. `separator` is told how many axes each item of a list has.
+pub fn nested_with(shape: &[usize], entries: &[String], separator: &impl Fn(usize) -> String) -> String {
+    let Some((&length, inner)) = shape.split_first() else { return entries[0].clone() };
+    let size = entries.len().checked_div(length).unwrap_or(0);
+    let items: Vec<_> = (0..length).map(|at| nested_with(inner, &entries[at * size..][..size], separator)).collect();
+    format!("[{}]", items.join(&separator(inner.len())))
+}
+
+/// The same on one line. With no axes it is the one entry.
 pub fn nested(shape: &[usize], entries: &[String]) -> String {
-    let Some((&length, rest)) = shape.split_first() else { return entries[0].clone() };
-    let stride = entries.len().checked_div(length).unwrap_or(0);
-    let rows: Vec<String> = (0..length).map(|row| nested(rest, &entries[row * stride..(row + 1) * stride])).collect();
-    format!("[{}]", rows.join(", "))
+    nested_with(shape, entries, &|_| ", ".into())
 }

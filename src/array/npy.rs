@@ -6,18 +6,14 @@ use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: usize = 10_000;
-pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
-const NOT_NUMBERS: &str = "its entries are not plain numbers";
+pub(crate) const MAGIC: &[u8] = b"\x93NUMPY";
+const NOT_NUMBERS: &str = "its entries are not plain numbers, but such things as objects, strings or records";
+const DAMAGED: &str = "its header is damaged, or is not as `numpy.save` writes it";
 
 /// The array, if it has at most `2^size_bits` entries.
 pub(super) fn parse(bytes: &[u8], size_bits: u32) -> Result<Raw<'_>, Reason> {
-    let too_large = || format!("it has more than 2^{size_bits} entries").into();
-    let (header, data) = header(bytes, too_large)?;
+    let (header, data) = header(bytes, size_bits)?;
     let DType::Plain(kind) = header.dtype() else { return Err(NOT_NUMBERS.into()) };
-    // An empty array's other axes are bounded too: it still has that many rows.
-    if header.shape().iter().map(|&size| size.max(1)).product::<u64>() > 1 << size_bits {
-        return Err(too_large());
-    }
     let element = match (kind.type_char(), kind.size_field() as usize) {
         (TypeChar::Bool, 1) => Element::Bool,
         (TypeChar::Int, size @ 1..=8) => Element::Signed(size),
@@ -38,7 +34,7 @@ pub(super) fn parse(bytes: &[u8], size_bits: u32) -> Result<Raw<'_>, Reason> {
 }
 
 /// The header and what follows it. `npyz` trusts a header's length, nesting and sizes, so they are checked first.
-fn header(bytes: &[u8], too_large: impl Fn() -> Reason) -> Result<(NpyHeader, &[u8]), Reason> {
+fn header(bytes: &[u8], size_bits: u32) -> Result<(NpyHeader, &[u8]), Reason> {
     const SHORT: &str = "it ends within its header";
     let Some([version, _, rest @ ..]) = bytes.strip_prefix(MAGIC) else {
         return Err("it is not a NumPy file; write it with `numpy.save` or `numpy.savez`".into());
@@ -52,9 +48,16 @@ fn header(bytes: &[u8], too_large: impl Fn() -> Reason) -> Result<(NpyHeader, &[
     if text.iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
         return Err(NOT_NUMBERS.into());
     }
-    let numbers = text.split(|byte| !byte.is_ascii_digit()).filter_map(|digits| str::from_utf8(digits).ok());
-    if numbers.filter_map(|digits| digits.parse::<f64>().ok()).map(|size| size.max(1.0)).product::<f64>() > 1e18 {
-        return Err(too_large());
+    // An empty array's other axes are bounded too: it still has that many rows.
+    let count = sizes(text).ok_or(DAMAGED)?.into_iter().fold(1u64, |count, size| count.saturating_mul(size.max(1)));
+    if count > 1 << size_bits {
+        return Err(format!("it has more than 2^{size_bits} entries").into());
     }
-    Ok((NpyHeader::from_reader(bytes).map_err(|_| "its header is damaged")?, data))
+    Ok((NpyHeader::from_reader(bytes).map_err(|_| DAMAGED)?, data))
+}
+
+/// The numbers in a header's one list, if they are plain decimals.
+fn sizes(header: &[u8]) -> Option<Vec<u64>> {
+    let list = str::from_utf8(header).ok()?.split(['(', '[']).nth(1)?.split([')', ']']).next()?;
+    list.split(',').map(str::trim).filter(|size| !size.is_empty()).map(|size| size.parse().ok()).collect()
 }

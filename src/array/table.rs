@@ -1,6 +1,6 @@
 //! Tables of numbers as NumPy, Julia, C++, Fortran and spreadsheets write them.
 
-use super::{Float, Floats, Reason};
+use super::{Float, Floats, Reason, lines};
 use crate::budget::Budget;
 use std::borrow::Cow;
 
@@ -19,10 +19,12 @@ pub(super) fn parse(text: &str, budget: &Budget) -> Result<Floats, Reason> {
         let mut words = line.split(|c: char| c.is_whitespace() || ",;\"".contains(c)).filter(|word| !word.is_empty());
         words.all(|word| !looks_like_a_value(word))
     };
-    let rows: Vec<(usize, &str)> = lines(text).skip_while(|(_, line)| is_heading(line)).collect();
-    let decimal_comma = has_decimal_commas(&rows)?;
+    budget.allow(32 * lines(text).count() as u128)?;
+    let all: Vec<(usize, &str)> = rows(text).collect();
+    let (headings, rows) = all.split_at(all.iter().take_while(|(_, line)| is_heading(line)).count());
+    let decimal_comma = has_decimal_commas(rows)?;
     let (mut table, mut width) = (Floats::default(), None);
-    for &(line, content) in &rows {
+    for &(line, content) in rows {
         budget.poll()?;
         let content = if decimal_comma { Cow::Owned(content.replace(',', ".")) } else { content.into() };
         let cells = cells(&content);
@@ -36,9 +38,21 @@ pub(super) fn parse(text: &str, budget: &Budget) -> Result<Floats, Reason> {
         }
     }
     let (_, width) = width.ok_or("it holds no numbers")?;
+    if width > 1 && headings.last().is_some_and(|(_, names)| has_row_numbers(names, &table.re, width)) {
+        return Err(
+            "its first column has no name and numbers the rows; leave it out, as `index=False` does in pandas".into()
+        );
+    }
     table.shape = if width == 1 { vec![rows.len()] } else { vec![rows.len(), width] };
     table.digits = table.digits.filter(|_| table.float.is_some());
     Ok(table)
+}
+
+/// Whether the first column is an index, as pandas and R write one. It would be taken for inputs, or for real parts.
+fn has_row_numbers(names: &str, entries: &[f64], width: usize) -> bool {
+    let counts_from =
+        |first: u32| entries.iter().step_by(width).zip(first..).all(|(&entry, row)| entry == f64::from(row));
+    names.trim_start_matches('"').starts_with([',', ';', '\t']) && (counts_from(0) || counts_from(1))
 }
 
 impl Floats {
@@ -53,12 +67,12 @@ impl Floats {
 }
 
 /// The lines that have content, with their numbers and without comments.
-pub(crate) fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = text.lines().flat_map(|line| line.split('\r')).map(|line| {
+pub(crate) fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let lines = lines(text).map(|(number, line)| {
         let comment = line.match_indices('#').find(|&(at, _)| !is_spreadsheet_error(&line[at..]));
-        &line[..comment.map_or(line.len(), |(at, _)| at)]
+        (number, &line[..comment.map_or(line.len(), |(at, _)| at)])
     });
-    (1..).zip(lines).filter(|(_, line)| line.contains(|c: char| !c.is_whitespace() && !",;\"\x1A".contains(c)))
+    lines.filter(|(_, line)| line.contains(|c: char| !c.is_whitespace() && !",;\"\x1A".contains(c)))
 }
 
 fn is_spreadsheet_error(text: &str) -> bool {
@@ -70,7 +84,7 @@ fn is_spreadsheet_error(text: &str) -> bool {
 /// Whether a word is a number, a damaged one or a mark for a missing one. A line with such a word is never skipped.
 fn looks_like_a_value(word: &str) -> bool {
     let bare = word.trim_start_matches(|c: char| !c.is_alphanumeric());
-    bare.starts_with(|c: char| c.is_ascii_digit())
+    bare.starts_with(char::is_numeric)
         || is_spreadsheet_error(word)
         || ["na", "n/a", "null", "none", "missing"].contains(&bare.to_lowercase().as_str())
         || complex(word).is_some()

@@ -50,6 +50,7 @@ fn every_numeric_type_is_exact_in_both_byte_orders() {
         assert_eq!(read(&npy(&format!("'>{kind}'"), "False", "()", &big), None), format!("[] {value}"));
     }
     assert_eq!(read(&npy("'|b1'", "False", "(2,)", &[1, 0]), None), "[2] 1 0");
+    assert_eq!(read(&npy("'<i1'", "False", "(1, )", &[255]), None), "[1] -1");
     assert_eq!(read(&npy("'|i1'", "False", "(1,)", &[255]), None), "[1] -1");
     let pair = [1.5f32.to_be_bytes(), (-2f32).to_be_bytes()].concat();
     assert_eq!(read(&npy("'>c8'", "False", "(1,)", &pair), None), "[1] 3/2|-2");
@@ -69,7 +70,7 @@ fn archives_are_read_by_key() {
         assert_eq!(read(&two, Some("W")), "[1] 7");
         assert_eq!(read(&two, None), r#"name one of its arrays: ["W", "b"]"#);
         assert_eq!(read(&two, Some("w")), r#"it has no array "w", only ["W", "b"]"#);
-        assert_eq!(read(&npz(method, &[("arr_0.npy", 5)]), None), "[1] 5");
+        assert_eq!(read(&npz(method, &[("a.npy", 5), ("__MACOSX/._a.npy", 6)]), None), "[1] 5");
     }
 }
 
@@ -93,6 +94,11 @@ fn bad_files_are_refused_with_the_cause() {
         (npy("'<f2'", "False", "(1,)", &[0, 0x7C]), "infinite"),
         (npy("'<f8'", "False", "(99999999999, 99999999999)", &[]), "2^24"),
         (npy("'<f8'", "False", "(99999999, 0)", &[]), "2^24"),
+        (npy("'<f8'", "False", "(0xffffffffffff, 0xffffffffffff)", &[]), "header is damaged"),
+        (npy("'<f8'", "False", "(1_000_000_000_000, 1_000_000_000_000)", &[]), "header is damaged"),
+        (b"\x80\x04\x95".to_vec(), "it is a pickle"),
+        (b"\x1F\x8B\x08".to_vec(), "gzip"),
+        (b"version https://git-lfs.github.com/spec/v1\n".to_vec(), "git lfs pull"),
         (npy("'<f16'", "False", "(1,)", &[0; 16]), "long doubles"),
         (npy("'|O'", "False", "(1,)", &[]), "not plain numbers"),
         (npy("[('a', '<f8')]", "False", "(1,)", &[0; 8]), "not plain numbers"),
@@ -184,6 +190,9 @@ fn doubtful_tables_are_refused_with_the_line() {
         ("0,0812\n1,5", "decimal comma"),
         ("1,234;5,678", "decimal comma"),
         ("1.294,06;3,5", "decimal comma"),
+        ("１\n2", "on line 1"),
+        (",value\n0,0.5\n1,0.25", "numbers the rows"),
+        ("\"\",\"x\"\n\"1\",0.5\n\"2\",0.25", "numbers the rows"),
         ("# nothing", "no numbers"),
     ];
     for (text, cause) in cases {

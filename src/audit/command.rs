@@ -34,9 +34,10 @@ pub fn outputs(command: &str, rows: &Floats, budget: &Budget) -> Result<Floats, 
         Some(status) if !status.success() => format!("failed ({status})"),
         Some(_) if !outputs.exists() => "wrote nothing to {outputs}".to_owned(),
         Some(_) => {
-            let name = outputs.display().to_string();
-            let read = array::read_floats(&outputs, budget);
-            return read.map_err(|error| error.to_string().replace(&name, "the command's outputs").into());
+            return array::read_floats(&outputs, budget).map_err(|error| match error.stop() {
+                Some(stop) => stop.clone().into(),
+                None => format!("cannot load the command's outputs: {}", error.reason).into(),
+            });
         }
     };
     let tail = tail(&log).unwrap_or_default();

@@ -10,7 +10,7 @@ use crate::audit::{self, Worst};
 use crate::model::Quantity;
 use crate::report::Status;
 use crate::report::audit::{checks_as_json, checks_as_text};
-use crate::{Audit, Engine, Error, Findings};
+use crate::{Audit, Engine, Error, Findings, ModelOptions};
 use clap::ArgGroup;
 use num_complex::Complex64;
 use std::ffi::OsString;
@@ -137,7 +137,8 @@ fn examine(options: &Options, engine: &Engine) -> Result<Findings, Error> {
         Some(path) => {
             // There is no file, so this refuses any `--set`.
             claims.program()?;
-            Audit::of_model(&engine.read_model(path, &options.reading.options(options.quantity))?)
+            let reading = ModelOptions { quantity: options.quantity, ..options.reading.options() };
+            Audit::of_model(&engine.read_model(path, &reading)?)
         }
         None => Audit::of_function(&claims, options.function.as_deref().expect("clap requires it"))?,
     };

@@ -49,6 +49,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
             _ => console.say_errors(errors),
         }
     }
+    options.sources.tip().inspect(|tip| console.say(tip));
     let chosen = Claims { only: options.only.clone(), shard: options.shard, ..options.sources.claims() };
     let tasks = chosen.select(&files, unread.is_empty())?;
     let layout = Layout { name_width: name_width(&tasks), colour: console.colour, explain: options.explain };

@@ -2,13 +2,15 @@
 
 use super::Refusal;
 use super::console::Console;
+use super::destination::Destination;
 use super::reading::Reading;
 use super::workers::Limits;
+use crate::Error;
 use crate::array::write_whole;
 use crate::budget::Budget;
 use crate::convert::{self, Converted, Method, Request, Target};
+use crate::model;
 use crate::report::Status;
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -38,14 +40,11 @@ pub(super) struct Options {
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let out = options.out.display();
-    if fs::canonicalize(&options.out).is_ok_and(|out| fs::canonicalize(&options.model).is_ok_and(|model| model == out))
-    {
-        return Err(format!("{out} is the model itself; give --out another file").into());
-    }
+    let destination = Destination::new(&options.out, options.reading.group.iter().chain([&options.model]))?;
     let own = options.clone();
-    let refusal = match limits.engine(console).run_one("converting", move |budget| Ok(work(&own, budget)))? {
+    let refusal = match limits.engine(console).run_one("converting", move |budget| work(&own, budget))? {
         Ok(Converted { text, notes }) => {
-            write_whole(&options.out, text).map_err(|error| format!("cannot write {out}: {error}"))?;
+            destination.write(|path| write_whole(path, text))?;
             console.print(&(notes.join("\n") + "\n"));
             let misleads = options.out.extension().is_some_and(|extension| extension == "npy" || extension == "npz");
             console
@@ -59,12 +58,11 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     Ok(if matches!(refusal, convert::Refusal::Undecided(_)) { Status::Undecided } else { Status::Opposite })
 }
 
-fn work(options: &Options, budget: &Budget) -> Result<Converted, convert::Refusal> {
-    let loaded = options.reading.read(&options.model, None, budget);
-    budget.poll()?;
-    let loaded = loaded.map_err(|error| convert::Refusal::Input(error.to_string()))?;
+fn work(options: &Options, budget: &Budget) -> Result<Result<Converted, convert::Refusal>, Error> {
+    let loaded = model::read(&options.model, &options.reading.options(), budget)?;
     let Options { to, method, epsilon, cell, .. } = *options;
-    let mut converted = convert::convert(&loaded.model, Request { to, method, epsilon, cell }, budget)?;
-    converted.notes.insert(0, format!("read {}", loaded.conventions));
-    Ok(converted)
+    Ok(convert::convert(&loaded.model, Request { to, method, epsilon, cell }, budget).map(|mut converted| {
+        converted.notes.insert(0, format!("read {}", loaded.conventions));
+        converted
+    }))
 }

@@ -2,6 +2,7 @@
 
 use super::Format;
 use super::console::Console;
+use super::destination::Destination;
 use super::inputs::Settings;
 use super::workers::Limits;
 use super::{MAX_DIGITS, Refusal};
@@ -32,16 +33,16 @@ pub(super) struct Options {
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let expression = options.settings.claims(&options.with).expression(&options.expression)?;
+    let out = options.out.as_ref().map(|out| Destination::new(out, &options.with)).transpose()?;
     let engine = limits.engine(console);
     let value = match options.digits {
         Some(digits) => Some(engine.enclose(&expression, digits)?),
         None if options.out.is_none() || options.format.is_some() => Some(engine.evaluate(&expression)?),
         None => None,
     };
-    if let Some(path) = &options.out {
+    if let Some(out) = out {
         let doubles = engine.doubles(&expression)?;
-        array::save(path, &doubles.shape, &Vec::from_iter(doubles.entries()), doubles.im.is_none())
-            .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        out.write(|path| array::save(path, &doubles.shape, &Vec::from_iter(doubles.entries()), doubles.im.is_none()))?;
     }
     match (value, options.format) {
         (None, _) => {}

@@ -1,16 +1,17 @@
 //! `certensor fit`.
 
-use super::Refusal;
 use super::console::Console;
+use super::destination::Destination;
 use super::workers::Limits;
+use super::{Format, Refusal};
 use crate::model::Model;
 use crate::model::isometric::{self, Alphabet, Corpus, Progress, Settings, Shape, Unit};
 use crate::report::{Status, fitting};
 use crate::{Error, array};
 use clap::value_parser;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc;
-use std::{fs, io, thread};
+use std::thread;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -19,7 +20,7 @@ pub(super) struct Options {
     text: PathBuf,
     /// The network's shape
     #[arg(long, value_enum)]
-    shape: ShapeName,
+    shape: Shape,
     /// The symbols in a sequence
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=4096))]
     length: u32,
@@ -49,23 +50,6 @@ pub(super) struct Options {
     format: Format,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum ShapeName {
-    /// A chain
-    #[value(alias = "chain")]
-    Mps,
-    /// A binary tree
-    Tree,
-    /// A tree with disentanglers, trained from the tree
-    Mera,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Text,
-    Json,
-}
-
 fn share(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|share| (0.0..1.0).contains(share)).ok_or("write a number from 0 to below 1, like 0.1")
 }
@@ -76,16 +60,14 @@ fn factor(text: &str) -> Result<f64, &'static str> {
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let Options { text: path, out, seed, holdout, effort, exact, .. } = options;
-    let unwritable = |error| format!("cannot write {}: {error}", out.display());
-    check_destination(out, path).map_err(unwritable)?;
+    let destination = Destination::new(out, [path])?;
     let (budget, length) = (&limits.budget_if_given(), options.length as usize);
-    let text = Corpus::read_text(path, budget)?;
+    let text = Corpus::read_text(path, budget).map_err(Error::from)?;
     let alphabet = Alphabet::of_text(&text, if options.words { Unit::Words } else { Unit::Characters }, length)?;
-    let corpus = &alphabet.corpus(&text, length, budget).map_err(|reason| format!("{}: {reason}", path.display()))?;
+    let corpus = &alphabet.corpus(&text, length, budget).map_err(|reason| Error::unread(path.display(), reason))?;
     corpus.omission().inspect(|omission| console.say(&format!("warning: {omission} (see --length)")));
 
-    let shape = [Shape::Chain, Shape::Tree, Shape::Mera][options.shape as usize];
-    let (seed, holdout, effort) = (*seed, *holdout, *effort);
+    let (shape, seed, holdout, effort) = (options.shape, *seed, *holdout, *effort);
     let settings = &Settings { shape, bond: options.bond as usize, seed, holdout, effort };
     let (sender, reports) = mpsc::channel();
     let alphabet = &alphabet;
@@ -100,20 +82,10 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         show(reports.iter(), console);
         training.join().expect("panics are caught")
     })??;
-    array::write_whole(out, file).map_err(unwritable)?;
+    destination.write(|path| array::write_whole(path, file))?;
     let describe = if matches!(options.format, Format::Json) { fitting::json } else { fitting::text };
     console.print(&describe(&fitted, settings, alphabet, corpus));
     Ok(Status::AsStated)
-}
-
-/// Fails now, and not after the training, where the model could not be written.
-fn check_destination(out: &Path, text: &Path) -> io::Result<()> {
-    match fs::canonicalize(out) {
-        Ok(out) if out.is_dir() => Err(io::Error::other("it is a folder")),
-        Ok(out) if fs::canonicalize(text).is_ok_and(|text| text == out) => Err(io::Error::other("it is the text")),
-        Ok(_) => Ok(()),
-        Err(_) => tempfile::tempfile_in(std::path::absolute(out)?.parent().unwrap_or(out)).map(drop),
-    }
 }
 
 /// Moves the bar at each report, and leaves a line for each tenth of the way.

@@ -3,8 +3,11 @@
 use super::console::Console;
 use super::{Arguments, Refusal};
 use crate::report::Status;
+use crate::syntax::is_claims_file;
 use clap::CommandFactory;
 use clap::builder::Styles;
+use clap::error::{ContextKind, ContextValue, ErrorKind};
+use std::ffi::OsString;
 
 /// What each does, and its arguments.
 const EXAMPLES: &[(&str, &str)] = &[
@@ -62,6 +65,23 @@ pub(super) fn command() -> clap::Command {
         [] => command,
         examples => command.after_help(listed(examples)),
     })
+}
+
+/// Adds the likely fix for two slips of newcomers.
+pub(super) fn with_tip(mut usage: clap::Error, words: &[OsString]) -> clap::Error {
+    let tip = match usage.kind() {
+        ErrorKind::InvalidSubcommand if words.iter().any(|word| is_claims_file(word.as_ref())) => {
+            "to check a file, write `certensor check FILE`"
+        }
+        ErrorKind::UnknownArgument if words.get(1).is_some_and(|word| word == "eval") => {
+            "put the expression in quotes, as in `certensor eval '1 + 2'`, and any options after it"
+        }
+        _ => return usage,
+    };
+    if usage.get(ContextKind::SuggestedArg).or(usage.get(ContextKind::SuggestedSubcommand)).is_none() {
+        usage.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    usage
 }
 
 const EXIT_CODES: &str = "  2  wrong usage, unreadable input, a claim in error, or nothing to check

@@ -2,6 +2,7 @@
 
 use super::Refusal;
 use super::console::Console;
+use super::destination::unwritable;
 use crate::report::Status;
 use std::fs;
 use std::io::{self, ErrorKind, Write};
@@ -32,7 +33,7 @@ pub(super) fn run(options: &Options, console: &Console) -> Result<Status, Refusa
     };
     for (name, text) in [("proofs/first.claims", include_str!("templates/first.claims"))].into_iter().chain(recipe) {
         let path = options.folder.join(name);
-        let is_new = create(&path, text).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+        let is_new = create(&path, text).map_err(|error| unwritable(&path, error))?;
         let path = path.strip_prefix(".").unwrap_or(&path).display();
         console.say(&if is_new { format!("wrote {path}") } else { format!("kept {path}, which exists") });
     }

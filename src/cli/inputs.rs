@@ -6,6 +6,8 @@ pub(super) use crate::api::{File, Task};
 use crate::syntax::{Errors, Setting};
 use std::path::PathBuf;
 
+const DEFAULT_FOLDER: &str = "proofs";
+
 #[derive(clap::Args)]
 pub(super) struct Settings {
     /// Replace a `let` that has no parameters
@@ -28,7 +30,7 @@ impl Settings {
 #[derive(clap::Args)]
 pub(super) struct Sources {
     /// Claims files, or folders of them
-    #[arg(value_name = "PATH", default_value = "proofs")]
+    #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     pub settings: Settings,
@@ -42,5 +44,11 @@ impl Sources {
     /// The files that could be read, each once, and the errors of the others.
     pub fn load(&self) -> Result<(Vec<File>, Vec<Errors>), Refusal> {
         Ok(self.claims().load()?)
+    }
+
+    /// What a newcomer can do, if the default folder is named and is not there.
+    pub fn tip(&self) -> Option<&'static str> {
+        let is_missing = matches!(&self.paths[..], [only] if only.as_os_str() == DEFAULT_FOLDER && !only.exists());
+        is_missing.then_some("name a `.claims` file or a folder of them, or start with `certensor init`")
     }
 }

@@ -3,16 +3,17 @@
 use super::Format;
 use super::Refusal;
 use super::console::Console;
+use super::destination::Destination;
 use super::reading::Reading;
 use super::workers::Limits;
-use crate::array::write_whole;
+use crate::Error;
+use crate::array::{LoadError, write_whole};
 use crate::budget::Budget;
 use crate::inspect::{Norm, Structure, inspect, inspect_network};
 use crate::model::isometric::Corpus;
-use crate::model::{Loaded, Model};
+use crate::model::{self, Loaded, Model, OneTensor};
 use crate::report::{Status, drawing, inspection};
-use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(clap::Args)]
 pub(super) struct Options {
@@ -34,35 +35,35 @@ pub(super) struct Options {
 
 pub(super) fn run(options: Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let Options { model: path, svg, data, format, reading } = options;
-    if svg
-        .as_ref()
-        .and_then(|svg| fs::canonicalize(svg).ok())
-        .is_some_and(|svg| data.iter().chain([&path]).any(|read| fs::canonicalize(read).is_ok_and(|read| read == svg)))
-    {
-        return Err("--svg names the model's own file, or its data".into());
-    }
+    let inputs = data.iter().chain(&reading.group).chain([&path]);
+    let destination = svg.as_ref().map(|svg| Destination::new(svg, inputs)).transpose()?;
     let is_drawn = svg.is_some();
     let work = move |budget: &Budget| {
-        let Loaded { model, conventions } = reading.read(&path, None, budget)?;
+        let (Loaded { model, conventions }, lacks_length) = read(&path, reading.options(), budget)?;
         let picture = is_drawn.then(|| drawing::model(&model, &conventions.source, budget).svg());
         let text = data.as_ref().map(|data| Corpus::read_text(data, budget)).transpose()?;
         let found = match (&model, text) {
             (Model::Network(network), text) => {
                 inspect_network(network, conventions.float.is_some(), text.as_deref(), budget)
-                    .map_err(|reason| format!("--data cannot be scored: {reason}"))
+                    .map_err(|reason| Error::unread("--data cannot be scored", reason))
             }
-            (_, Some(_)) => Err(format!("--data needs an isometric network, and this is a {}", conventions.source)),
-            (_, None) => inspect(&model, budget),
+            (_, Some(_)) => {
+                Err(Error::Input(format!("--data needs an isometric network, and this is a {}", conventions.source)))
+            }
+            (_, None) => inspect(&model, budget).map_err(|reason| Error::unread(path.display(), reason)),
         };
-        Ok((found.map_err(crate::Error::Input)?, conventions, picture))
+        Ok((found?, conventions, picture, lacks_length))
     };
-    let (found, conventions, picture) = limits.engine(console).run_one("inspecting", work)?;
+    let (found, conventions, picture, lacks_length) = limits.engine(console).run_one("inspecting", work)?;
+    if lacks_length {
+        console.say("the file holds one tensor, so this is a ring of 1 site; give another length with --sites");
+    }
     console.print(&match format {
         Format::Text => inspection::text(&found, &conventions),
         Format::Json => inspection::json(&found, &conventions),
     });
-    if let Some((path, picture)) = svg.zip(picture) {
-        write_whole(&path, picture).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    if let (Some(path), Some(destination), Some(picture)) = (&svg, destination, picture) {
+        destination.write(|path| write_whole(path, picture))?;
         console.say(&format!("wrote {}", path.display()));
     }
     Ok(match (&found.structure, &found.norm) {
@@ -71,4 +72,14 @@ pub(super) fn run(options: Options, limits: &Limits, console: &Console) -> Resul
         (_, Norm::Undecided(_)) => Status::Undecided,
         _ => Status::AsStated,
     })
+}
+
+/// The model, and whether it is one tensor with no length. Its sizes and ranks need none.
+fn read(path: &Path, options: model::Options, budget: &Budget) -> Result<(Loaded, bool), LoadError> {
+    match model::read(path, &options, budget) {
+        Err(error) if error.reason.is::<OneTensor>() => {
+            Ok((model::read(path, &model::Options { sites: Some(1), ..options }, budget)?, true))
+        }
+        other => Ok((other?, false)),
+    }
 }

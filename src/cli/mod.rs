@@ -4,6 +4,7 @@ mod audit;
 mod check;
 mod console;
 mod convert;
+mod destination;
 mod eval;
 mod fit;
 mod help;
@@ -70,6 +71,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
     let Arguments { command, limits } = match arguments {
         Ok(arguments) => arguments,
         Err(usage) => {
+            let usage = help::with_tip(usage, &words);
             // A failure here has nowhere to be reported.
             usage.print().ok();
             return usage.exit_code() as u8;

@@ -1,10 +1,9 @@
 //! The options of every command that reads a model.
 
-use crate::array::LoadError;
-use crate::budget::Budget;
-use crate::model::{self, Layout, Loaded, Quantity};
+use crate::model::{self, Layout};
 use crate::number::Rational;
-use std::path::{Path, PathBuf};
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 #[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Conventions of a model [default: those of its library]")]
@@ -20,28 +19,25 @@ pub(super) struct Reading {
     spins: Option<Vec<Rational>>,
     /// The permutations of a NetKet RBMSymm, one in each row
     #[arg(long, value_name = "FILE")]
-    group: Option<PathBuf>,
+    pub group: Option<PathBuf>,
     /// The axes of an MPS's tensors, as an order of p (physical), l (left) and r (right)
     #[arg(long)]
     axes: Option<String>,
     /// Make a ring of this many sites from one tensor
     #[arg(long, value_name = "N")]
-    sites: Option<usize>,
+    sites: Option<NonZeroUsize>,
 }
 
+/// A fraction, or a decimal as the nearest double, which is what a file of inputs would hold.
 fn spin(text: &str) -> Result<Rational, &'static str> {
-    text.trim().parse().ok().and_then(Rational::from_f64).ok_or("write numbers like -1,1")
+    let fraction = text.trim().parse().ok().map(|fraction| Rational::from_rug(&fraction));
+    fraction.or_else(|| Rational::from_f64(text.trim().parse().ok()?)).ok_or("write numbers like -1,1 or 1/2,-1/2")
 }
 
 impl Reading {
-    /// The model in a file. It recurses, so call it on a worker's large stack.
-    pub fn read(&self, path: &Path, quantity: Option<Quantity>, budget: &Budget) -> Result<Loaded, LoadError> {
-        model::read(path, &self.options(quantity), budget)
-    }
-
-    pub fn options(&self, quantity: Option<Quantity>) -> model::Options {
+    pub fn options(&self) -> model::Options {
         let Reading { hidden_sum, layout, sites, .. } = *self;
         let (spins, group, axes) = (self.spins.clone(), self.group.clone(), self.axes.clone());
-        model::Options { quantity, hidden_sum, layout, spins, group, axes, sites }
+        model::Options { quantity: None, hidden_sum, layout, spins, group, axes, sites: sites.map(usize::from) }
     }
 }

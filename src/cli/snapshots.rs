@@ -1,6 +1,7 @@
 //! `certensor report`.
 
 use super::console::Console;
+use super::destination::unwritable;
 use super::inputs::{File, Sources, Task};
 use super::workers::Limits;
 use super::{MAX_DIGITS, Refusal};
@@ -15,11 +16,12 @@ use std::time::Duration;
 use std::{fs, io};
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("output").args(["out", "html"]).required(true).multiple(true)))]
 pub(super) struct Options {
     #[command(flatten)]
     sources: Sources,
     /// The folder of the snapshots
-    #[arg(long, value_name = "DIR", required_unless_present = "html")]
+    #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Write one page, with typeset formulas, networks and plots
     #[arg(long, value_name = "FILE")]
@@ -39,6 +41,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     let (files, unread) = options.sources.load()?;
     if !unread.is_empty() {
         unread.iter().for_each(|errors| console.say_errors(errors));
+        options.sources.tip().inspect(|tip| console.say(tip));
         return Ok(Status::Error);
     }
     let in_folder = |out: &PathBuf| files.iter().map(|file| out.join(&file.name).with_extension("md")).collect();
@@ -95,7 +98,7 @@ fn title(file: &File) -> String {
 
 fn write(path: &Path, text: &str, console: &Console) -> Result<(), Refusal> {
     let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write_whole(path, text));
-    written.map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    written.map_err(|error| unwritable(path, error))?;
     console.say(&format!("wrote {}", path.display()));
     Ok(())
 }

@@ -102,7 +102,8 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
     }
     let (cell, epsilon) = (cell.map_or(1, usize::from), epsilon.unwrap_or(DEFAULT_EPSILON));
     let fresh = || Output { medium, converted: Converted { text: String::new(), notes: Vec::new() } };
-    let output = &mut fresh();
+    let mut result = fresh();
+    let output = &mut result;
     match (model, to, method) {
         (Model::Mps(mps), Target::Rbm, Method::Exact) => exact::mps::convert(mps, output, budget)?,
         (Model::Mps(mps), Target::Rbm, _) if is_paper => {
@@ -137,8 +138,7 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
             return refuse("a product of powers of machines becomes neither an RBM nor an MPS; try --to claims");
         }
     }
-    let Converted { text, notes } = &mut output.converted;
-    Ok(Converted { text: std::mem::take(text), notes: std::mem::take(notes) })
+    Ok(result.converted)
 }
 
 type Medium<'a> = &'a dyn Fn(String) -> String;

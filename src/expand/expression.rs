@@ -241,7 +241,10 @@ impl<'p> Expander<'p> {
     fn load(&mut self, file: &str, key: Option<&str>, span: Span) -> Expanded<Value> {
         let path = self.program.path(span).parent().unwrap_or(std::path::Path::new("")).join(file);
         let loaded = crate::array::load(&path, key, self.budget);
-        let (shape, numbers) = loaded.or_else(|reason| error(span, reason.to_string()))?;
+        let (shape, numbers) = loaded.or_else(|unread| match unread.stop() {
+            Some(stop) => Err(stop.clone().into()),
+            None => error(span, unread.to_string()),
+        })?;
         self.allow_entries(numbers.len())?;
         let entry = |number: num_complex::Complex<Rational>| {
             self.spend(1)?;

@@ -12,6 +12,7 @@ pub use norm::Norm;
 pub use rank::Rank;
 pub use sums::{Network, Spin, networks};
 
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
 use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero};
@@ -85,7 +86,7 @@ pub struct Chain {
 }
 
 /// Inspects a model. It recurses, so call it on a thread with a large stack.
-pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, String> {
+pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, Reason> {
     let ranks = &Ranks::new(budget);
     let in_machine = |rbm: &Rbm| {
         rbm.layers

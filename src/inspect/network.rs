@@ -1,6 +1,7 @@
 //! The findings on a tensor network.
 
 use super::{DIGITS, Inspection, Norm, Structure, norm, spins};
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::decide::{Demand, Failure, Number, Precision};
 use crate::model::Model;
@@ -54,7 +55,7 @@ pub fn inspect_network(
     has_floats: bool,
     text: Option<&str>,
     budget: &Budget,
-) -> Result<Inspection, String> {
+) -> Result<Inspection, Reason> {
     let quiver = network.quiver();
     let corpus = text.map(|text| network.alphabet().corpus(text, network.length()?, budget)).transpose()?;
     let isometry = network.is_isometric().then(|| network.certify(has_floats, budget).map_err(reason));

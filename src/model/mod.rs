@@ -16,8 +16,8 @@ mod weights;
 pub(crate) use claims::configurations;
 pub use conventions::{Conventions, Layout, Options, Quantity};
 pub use entry::{Entry, Form, Formula, Gaussian, Names};
-pub(crate) use formats::from_arrays;
 pub use formats::{Loaded, read};
+pub(crate) use formats::{OneTensor, from_arrays};
 pub use weights::Weights;
 pub(crate) use weights::nonzero;
 

@@ -32,16 +32,25 @@ pub(super) fn from_json(fields: &str) -> Result<Model, String> {
     parse(json(fields), &Options::default()).map(|loaded| loaded.model)
 }
 
-/// An archive of arrays whose entries count up from 1.
-fn npz(arrays: &[(&str, &[usize])]) -> Vec<u8> {
-    let (mut archive, file) = (zip::ZipWriter::new(Cursor::new(Vec::new())), tempfile::NamedTempFile::new().unwrap());
-    for (name, shape) in arrays {
-        let entries: Vec<_> = (1..=shape.iter().product()).map(|k: usize| (k as f64).into()).collect();
-        crate::array::save(file.path(), shape, &entries, true).unwrap();
-        archive.start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default()).unwrap();
-        archive.write_all(&std::fs::read(&file).unwrap()).unwrap();
+fn zip(members: impl IntoIterator<Item = (String, Vec<u8>)>) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, bytes) in members {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(&bytes).unwrap();
     }
     archive.finish().unwrap().into_inner()
+}
+
+/// An array whose entries count up from 1.
+fn npy(shape: &[usize]) -> Vec<u8> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let entries: Vec<_> = (1..=shape.iter().product()).map(|k: usize| (k as f64).into()).collect();
+    crate::array::save(file.path(), shape, &entries, true).unwrap();
+    std::fs::read(&file).unwrap()
+}
+
+fn npz(arrays: &[(&str, &[usize])]) -> Vec<u8> {
+    zip(arrays.iter().map(|(name, shape)| (format!("{name}.npy"), npy(shape))))
 }
 
 /// The engine proves that the amplitude at `spins` is `value`, and the model survives its JSON file.
@@ -77,6 +86,31 @@ fn chains_and_jastrow_states_have_their_amplitudes() {
     let jastrow =
         r#""kind": "jastrow", "values": [1, -1], "bias": [1, 0], "couplings": [[5, 2], [0, 0]], "factor": -2"#;
     assert_amplitude(&from_json(jastrow).unwrap(), "[1, -1]", "-2*exp(4)");
+}
+
+#[test]
+fn an_integer_of_any_length_is_exact() {
+    let fields = r#""kind": "jastrow", "values": [0], "bias": ["1 - 100000000000000000000000/10^23"], "couplings": [[0.100000000000000000000000]], "factor": [1e23, -100000000000000000000001]"#;
+    assert_amplitude(&from_json(fields).unwrap(), "[0]", "99999999999999991611392 - (10^23 + 1)*i");
+}
+
+#[test]
+fn no_stored_array_is_left_out_or_misread() {
+    let archive = zip([("kernel.npy".into(), npy(&[1, 1])), ("bias".into(), npy(&[1]))]);
+    assert_amplitude(&parse(archive, &Options::default()).unwrap().model, "[1]", "cosh(2)");
+    for (kind, data, value) in [
+        ("U8", &[200][..], "200"),
+        ("I8", &[200], "-56"),
+        ("BOOL", &[1], "1"),
+        ("BF16", &[0xC0, 0x3F], "3/2"),
+        ("F16", &[0xC0, 0x3F], "31/16"),
+        ("C64", &[0, 0, 0x80, 0x3F, 0, 0, 0, 0x40], "1 + 2*i"),
+    ] {
+        let header =
+            format!(r#"{{"weight": {{"dtype": "{kind}", "shape": [1, 1], "data_offsets": [0, {}]}}}}"#, data.len());
+        let file = [&(header.len() as u64).to_le_bytes(), header.as_bytes(), data].concat();
+        assert_amplitude(&parse(file, &Options::default()).unwrap().model, "[1]", &format!("cosh({value})"));
+    }
 }
 
 #[test]
@@ -145,6 +179,12 @@ fn bad_files_are_refused_with_the_cause() {
     let jastrow = |bias| {
         json(&format!(r#""kind": "jastrow", "values": [0, 1], "bias": [{bias}], "couplings": [[0]]"#)).into_bytes()
     };
+    // A flax array of one half-precision number.
+    let one = *b"\xC7\x10\x01\x93\x92\x01\x01\xA7float16\xC4\x02\x00\x3C";
+    let package = |activation: &str| {
+        let object = format!(r#"{{"model": {{"_target_": "RBM", "activation": {activation}}}}}"#);
+        zip([("state.msgpack".into(), Vec::new()), ("object.json".into(), object.into_bytes())])
+    };
     let cases = [
         (Vec::new(), "it is empty"),
         (b"\x80\x04\x95".to_vec(), "numpy.savez"),
@@ -165,6 +205,10 @@ fn bad_files_are_refused_with_the_cause() {
         (jastrow("\"1/0\""), "is not a number"),
         (jastrow("\"1) + (2\""), "is not a number"),
         (jastrow("\"pi # half a turn\""), "has a comment"),
+        (jastrow("\"load('a.npy')\""), "`load`"),
+        (jastrow("1e999"), "out of range"),
+        (b"\x82\xA1W".iter().chain(&one).chain(b"\xA1W").chain(&one).copied().collect(), "two arrays named \"W\""),
+        (package(r#"{"_target_": "functools.partial"}"#), "not log_cosh"),
         (npz(&[("W", &[2, 2]), ("v_bias", &[2]), ("h_bias", &[2])]), "give --layout"),
         (npz(&[("W", &[2, 3]), ("a", &[2]), ("b", &[4])]), "hidden bias has 4 entries"),
         (npz(&[("W", &[2, 3]), ("a", &[2]), ("b", &[3]), ("sigma", &[2])]), "\"sigma\" [2]"),

@@ -1,6 +1,7 @@
 //! What scripts read. Keys keep the order of the manual, and a witness that of its clauses.
 
-use super::{Checked, nested};
+use super::Checked;
+use crate::array::nested;
 use crate::decide::{Number, Shown};
 use crate::number::DecimalPart;
 use crate::syntax::Errors;
@@ -66,9 +67,7 @@ pub fn value(value: &Shown, digits: u32) -> String {
     let entry = |entry| number(entry, digits);
     let value = match value {
         Shown::Truth(truth) => truth.to_string(),
-        Shown::Numbers(tensor) => {
-            nested(&tensor.shape, &tensor.entries.iter().map(entry).collect::<Vec<_>>(), &|_| ", ".into())
-        }
+        Shown::Numbers(tensor) => nested(&tensor.shape, &tensor.entries.iter().map(entry).collect::<Vec<_>>()),
     };
     object([("schema", "1".into()), ("value", value)]) + "\n"
 }

@@ -146,11 +146,3 @@ fn markup(text: &str) -> String {
 fn bindings(pairs: &[(String, String)]) -> String {
     pairs.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
 }
-
-/// Row-major entries as nested lists. `separator` is told how many axes each item of a list has.
-fn nested(shape: &[usize], entries: &[String], separator: &impl Fn(usize) -> String) -> String {
-    let Some((&length, inner)) = shape.split_first() else { return entries[0].clone() };
-    let size: usize = inner.iter().product();
-    let items: Vec<_> = (0..length).map(|at| nested(inner, &entries[at * size..][..size], separator)).collect();
-    format!("[{}]", items.join(&separator(inner.len())))
-}

@@ -1,6 +1,7 @@
 //! What a person reads in a terminal.
 
-use super::{Checked, Status, bindings, formula, nested};
+use super::{Checked, Status, bindings, formula};
+use crate::array::nested_with;
 use crate::decide::{Number, Shown};
 use crate::syntax::printable;
 use anstyle::{AnsiColor, Style};
@@ -122,5 +123,5 @@ pub fn value(value: &Shown, digits: u32) -> String {
     let entries: Vec<_> = tensor.entries.iter().map(entry).collect();
     let separator =
         |axes| if axes == 0 { ", ".into() } else { format!(",\n{}", " ".repeat(tensor.shape.len() - axes)) };
-    nested(&tensor.shape, &entries, &separator) + "\n"
+    nested_with(&tensor.shape, &entries, &separator) + "\n"
 }

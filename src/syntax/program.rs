@@ -30,7 +30,9 @@ pub struct Program {
 impl Program {
     /// Reads a file. A setting whose name it does not define is ignored, since another file may: see [`Self::defines`].
     pub fn load(path: impl AsRef<Path>, settings: &[Setting]) -> Result<Self, Errors> {
-        Self::from_root(path.as_ref(), Source::read(path.as_ref()), settings)
+        let path = path.as_ref();
+        let with_proposal = |reason| [reason].into_iter().chain(near_file(path)).collect::<Vec<_>>().join("; ");
+        Self::from_root(path, Source::read(path).map_err(with_proposal), settings)
     }
 
     /// Reads a text as if it were the file `name`.
@@ -268,8 +270,11 @@ fn defined_name(statement: &[Token]) -> Option<Span> {
 
 /// Proposes a claims file beside a missing one.
 fn near_file(missing: &Path) -> Option<String> {
-    let paths = fs::read_dir(Path::new(".").join(missing.parent()?)).ok()?.flatten().map(|entry| entry.path());
+    let folder = missing.parent().filter(|_| !missing.exists())?;
+    let paths = fs::read_dir(Path::new(".").join(folder)).ok()?.flatten().map(|entry| entry.path());
     let paths: Vec<_> = paths.filter(|path| is_claims_file(path)).collect();
-    let near = nearest(missing.file_stem()?.to_str()?, paths.iter().filter_map(|path| path.file_stem()?.to_str()))?;
+    let (stem, stems) = (missing.file_stem()?.to_str()?, paths.iter().filter_map(|path| path.file_stem()?.to_str()));
+    let lacks_extension = !is_claims_file(missing) && stems.clone().any(|other| other == stem);
+    let near = if lacks_extension { stem } else { nearest(stem, stems)? };
     Some(format!("did you mean `{near}.claims`?"))
 }

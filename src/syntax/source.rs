@@ -46,6 +46,9 @@ impl Source {
         File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(reason)?;
         check_size(bytes.len())?;
         let text = str::from_utf8(&bytes).map_err(|error| {
+            if !is_claims_file(path) {
+                return "it is not UTF-8 text, and its name does not end in `.claims`".to_owned();
+            }
             let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
             format!("line {line} is not UTF-8 text; save the file as UTF-8")
         })?;

@@ -92,3 +92,38 @@ fn bad_options() {
     let transcripts = usages.map(|arguments| refused(&[("a.claims", "let N = 2\nclaim small: N < 3")], arguments));
     insta::assert_snapshot!(transcripts.join("\n"));
 }
+
+#[test]
+fn slips_of_newcomers_get_the_fix() {
+    let usages: [(&[&str], &str); 7] = [
+        (&["a.claims"], "certensor check FILE"),
+        (&["check"], "certensor init"),
+        (&["check", "a"], "did you mean `a.claims`?"),
+        (&["eval", "1", "+", "2"], "in quotes"),
+        (&["eval", "N", "--with", "a.claims", "--out", "./a.claims"], "itself an input"),
+        (&["eval", "1", "--out", "no/a.npy"], "no such folder"),
+        (&["report", "a.claims"], "--html"),
+    ];
+    for (arguments, fix) in usages {
+        let transcript = refused(&[("a.claims", "let N = 2")], arguments);
+        assert!(transcript.split_once("[stderr]").unwrap().1.contains(fix), "{transcript}");
+    }
+}
+
+#[test]
+fn a_file_too_large_for_the_memory_is_undecided_and_no_mistake() {
+    let text = "ab\n".repeat(20_000);
+    let files = folder(&[("a.claims", "claim a: load(\"a.npy\")[0, 0, 0] == 1"), ("a.txt", &text)]);
+    certensor::array::save(&files.path().join("a.npy"), &[2, 50, 50], &[1.0.into(); 5000], true).unwrap();
+    for command in [
+        "check a.claims",
+        "inspect a.npy",
+        "convert a.npy --sites 2 --to claims --out b.claims",
+        "fit a.txt --shape mps --length 2 --bond 1 --out a.json",
+    ] {
+        for memory in ["10kB", "500kB"] {
+            let run = certensor(&files, &Vec::from_iter(command.split(' ').chain(["--memory", memory])));
+            assert!(run.code == Some(3) && run.transcript.contains("(see --memory)"), "{}", run.transcript);
+        }
+    }
+}

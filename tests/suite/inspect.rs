@@ -55,6 +55,16 @@ fn exact_models_have_exact_findings_and_a_drawing() {
 }
 
 #[test]
+fn one_tensor_needs_no_length() {
+    let files = folder(&[]);
+    let entries = [1.0, 0.0, 0.0, 2.0, 0.0, 1.0, 0.0, 0.0].map(Into::into);
+    certensor::array::save(&files.path().join("a.npy"), &[2, 2, 2], &entries, true).unwrap();
+    let found = findings(&files, &["a.npy", "--spins", "1/2,-0.5"]);
+    assert_eq!([&found["ranks"], &found["norm"]["exact"]], [&json!([[2, 1]]), &json!("3")]);
+    assert_eq!(found["visible"]["spins"], json!([{"count": 1, "values": ["1/2", "-1/2"]}]));
+}
+
+#[test]
 fn a_fixed_total_is_named_and_limits_the_norm() {
     let model = json!({"format": "certensor-model", "version": 1, "kind": "jastrow", "values": [1, -1], "total": 0,
         "bias": [0, 0], "couplings": [[0, "log(2)"], [0, 0]]});

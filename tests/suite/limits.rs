@@ -143,7 +143,8 @@ fn files_that_lie_about_their_size_or_kind_are_refused() {
         "import \"secret.txt\"",
         "import \"link.claims\"",
     ] {
-        assert_eq!(verdict_in(folder.path(), text, "60"), if text.contains("load") { "error" } else { "unread" });
+        let refusal = if text.contains("load") { "error" } else { "unread" };
+        assert_eq!(verdict_in(folder.path(), text, "60"), if text.contains("npz") { "undecided" } else { refusal });
         let run = crate::support::certensor(folder.path(), &["check", "."]);
         assert!(!run.transcript.contains("hunter2"), "{}", run.transcript);
     }

@@ -36,8 +36,10 @@ impl Entry {
     /// As [`Entry::parse_with`], but with no search for a fraction that it equals.
     pub fn parse_definition(text: &str, definitions: &[Entry], budget: &Budget) -> Result<Self, String> {
         // The text is pasted into claims, where these would mean something else.
-        if text.contains(['#', '"']) || text.contains("where") {
-            return Err(format!("{text:?} has a comment, a string or a `where`, which a model's number cannot have"));
+        if text.contains(['#', '"']) || text.contains("where") || text.contains("load") {
+            return Err(format!(
+                "{text:?} has a comment, a string, `where` or `load`, which a model's number cannot have"
+            ));
         }
         let mut used: Vec<usize> = names(text).collect();
         used.sort_unstable();

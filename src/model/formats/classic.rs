@@ -2,24 +2,23 @@
 
 use super::Loaded;
 use super::machine::{Spins, Stored};
-use crate::array::{self, Float, Floats, Reason};
+use crate::array::{self, Floats, Reason};
 use crate::budget::Budget;
 use crate::model::{Layout, Options};
 use num_complex::Complex64;
 use serde_json::Value;
 
 fn doubles(shape: Vec<usize>, entries: &[Complex64]) -> Floats {
-    let (re, im) = entries.iter().map(|entry| (entry.re, entry.im)).unzip();
-    Floats { shape, re, im: Some(im), float: Some(Float::Double), digits: None }
+    Floats::new(shape, entries, true)
 }
 
 /// N, M, then the visible biases, the hidden biases and the weights.
 pub(super) fn carleo_troyer(text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    let mut cells = array::lines(text)
-        .flat_map(|(line, content)| array::cells(content).into_iter().zip([line].into_iter().cycle()));
+    let mut cells =
+        array::rows(text).flat_map(|(line, content)| array::cells(content).into_iter().zip([line].into_iter().cycle()));
     let mut size = || cells.next().and_then(|(cell, _)| cell.parse::<u32>().ok()).map(|size| size as usize);
     let (visible, hidden) = size().zip(size()).ok_or(
-        "it is text, but neither JSON nor a `.wf` file, which begins with the numbers of visible and hidden spins",
+        "it is text, but no model: JSON begins with `{`, and a `.wf` file with the numbers of visible and hidden spins",
     )?;
     budget.allow(64 * text.len() as u128)?;
     let numbers =

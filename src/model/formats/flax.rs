@@ -2,7 +2,7 @@
 
 use super::Loaded;
 use super::named::{self, Arrays};
-use crate::array::{Element, Float, Floats, Raw, Reason};
+use crate::array::{Element, Float, Floats, Raw, Reason, within};
 use crate::budget::Budget;
 use crate::model::{Options, Values};
 use rmpv::ValueRef;
@@ -34,7 +34,8 @@ pub(super) fn package(
     if !["RBM", "RBMSymm", "RBMModPhase", "Jastrow"].contains(&class(model)) {
         return Err(format!("its model is {}, not an RBM or a Jastrow state", model["_target_"]).into());
     }
-    if model["activation"].as_str().is_some_and(|name| !name.trim_end_matches([' ', '>']).ends_with(".log_cosh")) {
+    let is_log_cosh = |name: &str| name.trim_end_matches([' ', '>']).ends_with(".log_cosh");
+    if model.get("activation").is_some_and(|activation| !activation.as_str().is_some_and(is_log_cosh)) {
         return Err(format!("its activation is {}, not log_cosh", model["activation"]).into());
     }
     let hilbert = object.get("hilbert").unwrap_or(&object["sampler"]["hilbert"]);
@@ -86,8 +87,10 @@ fn collect(value: &ValueRef, path: &str, arrays: &mut Arrays, budget: &Budget) -
             }
         }
         ValueRef::Ext(1 | 3, payload) => {
-            let array = array(payload, budget).map_err(|reason| format!("in its array {path:?}, {reason}"))?;
-            arrays.insert(path.to_owned(), array);
+            let array = array(payload, budget).map_err(|reason| within(format!("its array {path:?}"), reason))?;
+            if arrays.insert(path.to_owned(), array).is_some() {
+                return Err(format!("it has two arrays named {path:?}").into());
+            }
         }
         ValueRef::Nil => {}
         _ => return Err(format!("its parameter {path:?} is not an array").into()),

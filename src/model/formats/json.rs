@@ -7,9 +7,11 @@ use crate::model::{
     Conventions, Entry, Jastrow, Layer, Model, Mps, Options, Power, Quantity, Rbm, Tensor, Values, Weights,
 };
 use crate::number::Rational;
+use logos::Logos;
 use num_complex::Complex;
 use rustc_hash::FxHashMap;
 use serde_json::Value;
+use std::borrow::Cow;
 
 pub(super) const FORMAT: &str = "certensor-model";
 pub(super) const VERSION: u64 = 1;
@@ -35,8 +37,8 @@ pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loa
 fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     let values = text.bytes().filter(|byte| b",[{".contains(byte)).count();
     budget.allow(4 * text.len() as u128 + 128 * values as u128)?;
-    let root: Value =
-        serde_json::from_str(text).map_err(|error| format!("its JSON is cut short or damaged: {error}"))?;
+    let root: Value = serde_json::from_str(&with_long_integers_quoted(text))
+        .map_err(|error| format!("its JSON is cut short or damaged: {error}"))?;
     if root.get("Name").is_some() {
         return classic::netket2(&root, options, budget);
     }
@@ -58,11 +60,35 @@ fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Re
             let name = if kind == "network" { "tensor network" } else { "isometric network" };
             (Model::Network(network::read(&mut reader, &root)?.into()), name, Quantity::Amplitude)
         }
-        _ => return Err(r#"its "kind" is not "rbm", "powers", "mps", "jastrow", "isometric" or "network""#.into()),
+        _ => {
+            let kinds = r#""rbm", "powers", "mps", "jastrow", "isometric" or "network""#;
+            return Err(format!("its \"kind\" is {}, and not {kinds}", root["kind"]).into());
+        }
     };
     let hidden_sum = matches!(model, Model::Rbm(_) | Model::Powers(_)).then_some(options.hidden_sum.unwrap_or(true));
     let plain = Conventions::plain(format!("JSON {name}"), quantity);
     Ok(Loaded { model, conventions: Conventions { hidden_sum, float: reader.float, ..plain } })
+}
+
+/// `serde_json` would round an integer of over 64 bits, and its feature against that changes it for every crate in a build.
+fn with_long_integers_quoted(text: &str) -> Cow<'_, str> {
+    #[derive(Logos)]
+    #[logos(skip r#""([^"\\]|\\.)*"|[^"0-9-]+"#)]
+    enum Token {
+        #[regex("[0-9-][0-9.eE+-]*")]
+        Number,
+    }
+    let (mut quoted, mut done) = (String::new(), 0);
+    for (_, span) in Token::lexer(text).spanned().filter(|(_, span)| is_long_integer(&text[span.clone()])) {
+        quoted.extend([&text[done..span.start], "\"", &text[span.clone()], "\""]);
+        done = span.end;
+    }
+    if done == 0 { text.into() } else { (quoted + &text[done..]).into() }
+}
+
+fn is_long_integer(text: &str) -> bool {
+    let digits = text.strip_prefix('-').unwrap_or(text);
+    digits.len() > 18 && digits.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 /// A misspelt key would silently stand for its default.
@@ -118,6 +144,7 @@ impl Reader<'_> {
 
     fn entry(&mut self, value: &Value, key: &str) -> Result<Entry, Reason> {
         self.budget.poll()?;
+        let is_number = |part: &Value| part.is_number() || part.as_str().is_some_and(is_long_integer);
         match value {
             Value::Number(number) => Ok(match number.as_i128() {
                 Some(integer) => Rational::from(num_bigint::BigInt::from(integer)).into(),
@@ -137,7 +164,7 @@ impl Reader<'_> {
                 }
                 Ok(self.known[text].clone())
             }
-            Value::Array(parts) if parts.len() == 2 && parts.iter().all(Value::is_number) => {
+            Value::Array(parts) if parts.len() == 2 && parts.iter().all(is_number) => {
                 Ok(Entry::Fraction(Complex { re: self.fraction(&parts[0], key)?, im: self.fraction(&parts[1], key)? }))
             }
             _ => Err(format!("{key:?} has an entry that is not a number, a pair of numbers or a string").into()),

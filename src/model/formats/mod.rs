@@ -9,8 +9,10 @@ mod network;
 mod tensors;
 mod write;
 
+pub(crate) use tensors::OneTensor;
+
 use super::{Conventions, Model, Options, Quantity, repeated};
-use crate::array::{self, LoadError, Reason};
+use crate::array::{self, LoadError, Reason, within};
 use crate::budget::Budget;
 use std::path::Path;
 
@@ -27,21 +29,18 @@ pub struct Loaded {
 ///
 /// Expressions in a JSON file are evaluated, which recurses: call it on a thread with a large stack.
 pub fn read(path: &Path, options: &Options, budget: &Budget) -> Result<Loaded, LoadError> {
-    let loaded = array::contents(path, budget).and_then(|bytes| parse(&bytes, options, budget));
-    loaded.map_err(|reason| LoadError::new(path, reason))
+    array::read_with(path, budget, |bytes| parse(bytes, options, budget))
 }
 
 pub(super) fn parse(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    array::refuse_pickle(bytes)?;
+    array::refuse_foreign(bytes)?;
     let loaded = match bytes {
         [] => return Err("it is empty".into()),
-        // A header's length can begin with any byte, but it is below 2^32.
-        [_, _, _, _, 0, 0, 0, 0, b'{', ..] => {
+        _ if array::is_safetensors(bytes) => {
             named::model(named::safetensors(bytes, budget)?, "safetensors", options, budget)?
         }
         [b'P', b'K', ..] => archive(bytes, options, budget)?,
         [0x93, b'N', ..] => tensors::bare(array::parse_floats(bytes, budget)?, options, budget)?,
-        [0x89, b'H', b'D', b'F', ..] => return Err("it is HDF5; save its arrays with `numpy.savez`".into()),
         [0x81..=0x8F | 0xDE, ..] => flax::read(bytes, options, budget)?,
         _ => {
             let text = array::text(bytes)?;
@@ -86,10 +85,12 @@ fn archive(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, R
     if let Some((_, state)) = members.iter().find(|(name, _)| name.ends_with("state.msgpack")) {
         return flax::package(state, members.get("object.json").map(Vec::as_slice), options, budget);
     }
-    let arrays = members.iter().filter_map(|(name, bytes)| {
-        let key = name.strip_suffix(".npy")?;
-        let array = array::parse_floats(bytes, budget).map_err(|reason| format!("in its array {key:?}, {reason}"));
-        Some(array.map(|array| (key.to_owned(), array)))
+    // NumPy also loads an array whose name lacks the extension.
+    let arrays = members.iter().filter(|(name, bytes)| name.ends_with(".npy") || bytes.starts_with(array::NPY_MAGIC));
+    let arrays = arrays.map(|(name, bytes)| {
+        let key = name.strip_suffix(".npy").unwrap_or(name);
+        let array = array::parse_floats(bytes, budget).map_err(|reason| within(format!("its array {key:?}"), reason));
+        array.map(|array| (key.to_owned(), array))
     });
     named::model(arrays.collect::<Result<_, _>>()?, ".npz", options, budget)
 }

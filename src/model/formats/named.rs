@@ -30,9 +30,12 @@ pub(super) fn safetensors(bytes: &[u8], budget: &Budget) -> Result<Arrays, Reaso
             Dtype::BF16 => Element::Real(Float::BFloat16),
             Dtype::C64 => Element::Complex(Float::Single),
             kind @ (Dtype::I8 | Dtype::I16 | Dtype::I32 | Dtype::I64) => Element::Signed(kind.bitsize() / 8),
+            kind @ (Dtype::U8 | Dtype::U16 | Dtype::U32 | Dtype::U64) => Element::Unsigned(kind.bitsize() / 8),
+            Dtype::BOOL => Element::Bool,
             other => return Err(format!("its array {name:?} has the type {other}; save it as float32").into()),
         };
-        Ok((name.to_owned(), Raw::new(view.shape().to_vec(), element, view.data())?.floats(budget)?))
+        let array = Raw::new(view.shape().to_vec(), element, view.data())?.floats(budget);
+        Ok((name.to_owned(), array.map_err(|reason| array::within(format!("its array {name:?}"), reason))?))
     });
     arrays.collect()
 }
@@ -42,15 +45,17 @@ fn leaf(name: &str) -> &str {
     name.rsplit(['/', '.']).next().unwrap_or(name)
 }
 
+fn is_bias(name: &str) -> bool {
+    VISIBLE.contains(&leaf(name)) || HIDDEN.contains(&leaf(name))
+}
+
 pub(super) fn inventory(arrays: &Arrays) -> String {
     arrays.iter().map(|(name, array)| format!("{name:?} {:?}", array.shape)).collect::<Vec<_>>().join(", ")
 }
 
 pub(super) fn model(arrays: Arrays, container: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     // Single numbers are notes, such as an energy or a step, unless they have the name of a bias.
-    let is_note = |name: &str, array: &Floats| {
-        array.shape.is_empty() && !VISIBLE.contains(&leaf(name)) && !HIDDEN.contains(&leaf(name))
-    };
+    let is_note = |name: &str, array: &Floats| array.shape.is_empty() && !is_bias(name);
     let (notes, arrays): (Arrays, Arrays) = arrays.into_iter().partition(|(name, array)| is_note(name, array));
     if arrays.is_empty() {
         return Err("it holds no array".into());
@@ -102,7 +107,6 @@ impl Reader<'_> {
     fn roles<'a>(&self, arrays: &'a Arrays) -> Result<Stored<'a>, Reason> {
         let unknown =
             || format!("its arrays ({}) are not one weight matrix `W` and the biases `a` and `b`", inventory(arrays));
-        let is_bias = |name| VISIBLE.contains(&leaf(name)) || HIDDEN.contains(&leaf(name));
         let (mut matrices, mut unnamed) = (Vec::new(), Vec::new());
         for (name, array) in arrays.iter().filter(|(name, _)| !is_bias(name)) {
             if array.shape.len() == 2 { &mut matrices } else { &mut unnamed }.push((name, array));

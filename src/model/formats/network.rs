@@ -2,7 +2,8 @@
 
 use super::json::{COMMON, Reader, list, only_keys};
 use super::write::Writer;
-use crate::array::Reason;
+use crate::array::{Reason, within};
+use crate::budget::Stop;
 use crate::model::isometric::{Alphabet, Edge, Network, Quiver, Unit, Vertex};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
@@ -18,12 +19,14 @@ pub(super) fn read(reader: &mut Reader, root: &Value) -> Result<Network, Reason>
             only_keys(object, &[&["name", "outputs", "inputs", "tensor"]])?;
             let (outputs, inputs) = (names(object, "outputs")?, names(object, "inputs")?);
             let rank = outputs.len() + inputs.len();
-            let tensor = reader.tensor(&object["tensor"], "tensor", rank);
             let tensor =
-                tensor.map_err(|reason| format!("{reason} (it has {rank} edges, and needs an axis for each)"))?;
+                reader.tensor(&object["tensor"], "tensor", rank).map_err(|reason| match reason.is::<Stop>() {
+                    true => reason,
+                    false => format!("{reason} (it has {rank} edges, and needs an axis for each)").into(),
+                })?;
             Ok::<_, Reason>((outputs.len(), [outputs, inputs].concat(), tensor))
         };
-        let (count, legs, (shape, entries)) = parts().map_err(|reason| format!("in vertex {name:?}, {reason}"))?;
+        let (count, legs, (shape, entries)) = parts().map_err(|reason| within(format!("vertex {name:?}"), reason))?;
         let mut outputs = Vec::new();
         for (leg, size) in legs.into_iter().zip(shape) {
             let (edge, first) = *known.entry(leg).or_insert_with(|| {

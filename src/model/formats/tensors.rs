@@ -6,9 +6,22 @@ use super::named::{Arrays, inventory};
 use crate::array::{Floats, Reason};
 use crate::budget::Budget;
 use crate::model::{Conventions, Entry, Model, Mps, Options, Quantity, Tensor, Values};
+use std::fmt;
 
 /// The arrangements that libraries use: ours, TeNPy's and quimb's.
 const USUAL_AXES: [&str; 3] = ["plr", "lpr", "lrp"];
+
+/// The refusal of a file that has one tensor and no length.
+#[derive(Debug)]
+pub(crate) struct OneTensor;
+
+impl fmt::Display for OneTensor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("it holds one tensor; give the length of the ring with --sites")
+    }
+}
+
+impl std::error::Error for OneTensor {}
 
 /// A file of one array: a tensor, or a stack of one for each site.
 pub(super) fn bare(array: Floats, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
@@ -63,7 +76,7 @@ pub(super) fn chain(
 ) -> Result<Loaded, Reason> {
     let stored = in_order(&arrays)?;
     let sites = match stored.len() {
-        1 => options.sites.ok_or("it holds one tensor; give the length of the ring with --sites")?,
+        1 => options.sites.ok_or(OneTensor)?,
         count => count,
     };
     budget.allow(sites as u128 * stored[0].shape.iter().max().map_or(0, |&size| 64 * size as u128))?;

@@ -1,6 +1,6 @@
 //! Text to sequences of symbols, and back.
 
-use crate::array::{self, LoadError, Reason};
+use crate::array::{self, LoadError, Reason, lines};
 use crate::budget::Budget;
 use crate::model::ensure;
 use rustc_hash::FxHashMap;
@@ -126,13 +126,13 @@ impl Alphabet {
     }
 
     /// A sequence for each line. Blank lines and spaces that end a line are ignored, and long lines are left out.
-    pub fn corpus(&self, text: &str, length: usize, budget: &Budget) -> Result<Corpus, String> {
+    pub fn corpus(&self, text: &str, length: usize, budget: &Budget) -> Result<Corpus, Reason> {
         let text = composed(text);
         let mut corpus = Corpus { length, symbols: Vec::new(), lines: Vec::new(), too_long: Vec::new() };
         // With nothing to pad a line, its last spaces can only be symbols.
         let keeps_spaces = self.padding.is_none() && self.indices.contains_key(" ");
         for (number, line) in lines(&text) {
-            budget.poll().map_err(|stop| stop.to_string())?;
+            budget.poll()?;
             let line = if keeps_spaces && line.chars().count() <= length { line } else { line.trim_end() };
             let count = self.unit.split(line).len();
             if line.trim().is_empty() && count < length {
@@ -147,14 +147,14 @@ impl Alphabet {
                     || format!("line {number} has the length {count}, not {length}, and the model has no padding");
                 sequence.resize(length, self.padding.ok_or_else(refusal)?);
             }
-            budget.allow(16 * (corpus.symbols.len() + length) as u128).map_err(|stop| stop.to_string())?;
+            budget.allow(16 * (corpus.symbols.len() + length) as u128)?;
             corpus.symbols.extend(sequence);
             corpus.lines.push(number);
         }
         match (corpus.lines.is_empty(), corpus.too_long.is_empty()) {
             (true, true) => Err("the text is empty: it has no line with a symbol".into()),
             (true, false) => {
-                Err(format!("every line of the text has more {} than the length, {length}", self.unit.name()))
+                Err(format!("every line of the text has more {} than the length, {length}", self.unit.name()).into())
             }
             _ => Ok(corpus),
         }
@@ -172,15 +172,14 @@ impl Alphabet {
 impl Corpus {
     /// The text of a file in UTF-8, or in UTF-16 with a byte-order mark.
     pub fn read_text(path: &Path, budget: &Budget) -> Result<String, LoadError> {
-        let text = |bytes: Vec<u8>| -> Result<String, Reason> {
+        array::read_with(path, budget, |bytes| {
             budget.allow(4 * bytes.len() as u128)?;
-            let text = array::text(&bytes)?;
+            let text = array::text(bytes)?;
             match lines(&text).find(|(_, line)| line.contains(char::REPLACEMENT_CHARACTER)) {
                 Some((number, _)) => Err(format!("line {number} is not valid UTF-8; save the text as UTF-8").into()),
                 None => Ok(text.to_string()),
             }
-        };
-        array::contents(path, budget).and_then(text).map_err(|reason| LoadError::new(path, reason))
+        })
     }
 
     /// The sequences.
@@ -211,9 +210,4 @@ impl Corpus {
 
 fn composed(text: &str) -> String {
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
-}
-
-/// Lines with their numbers. They may end in LF, CRLF or CR.
-fn lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    (1..).zip(text.lines().flat_map(|line| line.trim_end_matches('\r').split('\r')))
 }

@@ -8,14 +8,17 @@ const LARGEST_VERTEX: usize = 1 << 18;
 const SMALL_ALPHABET: usize = 8;
 
 /// A family of isometric networks.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Shape {
     /// A matrix product state: each vertex gives one symbol and passes a bond to the next.
+    #[value(name = "mps", alias = "chain", help = "A chain")]
     Chain,
     /// A binary tree. Where a level has an odd number of edges, the last skips it.
+    #[value(help = "A binary tree")]
     Tree,
     /// The tree, with a unitary across each boundary between two pairs, at every level. Symbols themselves get none
     /// if they have more values than both 8 and a bond, since it would outweigh the rest of the network.
+    #[value(help = "A tree with disentanglers, trained from the tree")]
     Mera,
 }
 
