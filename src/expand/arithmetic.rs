@@ -12,31 +12,39 @@ impl<'p> Expander<'p> {
     pub(super) fn arithmetic(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Expanded<Value> {
         let mut left = self.expand(first)?;
         let mut left_span = first.span;
-        // Numbers wait here, so that a long sum is built once.
-        let mut addends = Vec::new();
+        // Numbers wait here, so that a long sum or product is built once, and is evaluated in a balanced tree.
+        let mut waiting = Vec::new();
+        let join = if matches!(rest, [(Operator::Add | Operator::Subtract, _), ..]) { Terms::add } else { Terms::mul };
+        let gathered = |terms: &mut Terms, value: Value, waiting: &mut Vec<Term>| match value {
+            Value::Number(term) if !waiting.is_empty() => {
+                waiting.push(term);
+                Value::Number(join(terms, &std::mem::take(waiting)))
+            }
+            value => value,
+        };
         for (operator, operand) in rest {
             let right = self.expand(operand)?;
             match (operator, &left, &right) {
-                (Operator::Add, Value::Number(_), Value::Number(term)) => addends.push(*term),
-                (Operator::Subtract, Value::Number(_), Value::Number(term)) => addends.push(self.terms.neg(*term)),
+                // Fractions are multiplied as they come, between polls of the budget.
+                (Operator::Multiply | Operator::Divide, Value::Number(_), Value::Number(term))
+                    if self.terms.as_number(*term).is_some() =>
+                {
+                    left = self.binary(*operator, (&left, left_span), (&right, operand.span))?;
+                }
+                (Operator::Add | Operator::Multiply, Value::Number(_), Value::Number(term)) => waiting.push(*term),
+                (Operator::Subtract, Value::Number(_), Value::Number(term)) => waiting.push(self.terms.neg(*term)),
+                (Operator::Divide, Value::Number(_), Value::Number(term)) => {
+                    self.require_nonzero(*term, operand.span, DIVISION)?;
+                    waiting.push(self.terms.inv(*term));
+                }
                 _ => {
-                    left = self.with_addends(left, &mut addends);
+                    left = gathered(&mut self.terms, left, &mut waiting);
                     left = self.binary(*operator, (&left, left_span), (&right, operand.span))?;
                 }
             }
             left_span.end = operand.span.end;
         }
-        Ok(self.with_addends(left, &mut addends))
-    }
-
-    fn with_addends(&mut self, value: Value, addends: &mut Vec<Term>) -> Value {
-        match value {
-            Value::Number(term) if !addends.is_empty() => {
-                addends.push(term);
-                Value::Number(self.terms.add(&std::mem::take(addends)))
-            }
-            value => value,
-        }
+        Ok(gathered(&mut self.terms, left, &mut waiting))
     }
 
     fn binary(&mut self, operator: Operator, left: (&Value, Span), right: (&Value, Span)) -> Expanded<Value> {

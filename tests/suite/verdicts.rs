@@ -3,6 +3,8 @@
 use crate::support::{certensor, on_large_stack, program, root};
 use certensor::budget::Budget;
 use certensor::decide::{self, Verdict};
+use certensor::evaluate::{Effort, Evaluator};
+use certensor::expand::{Case, Expander, Value};
 use std::time::Duration;
 
 #[test]
@@ -144,4 +146,17 @@ fn an_undefined_case_is_an_error() {
         let verdict = verdict(claim, Duration::MAX);
         assert!(matches!(verdict, Verdict::Error(_)), "{claim}: {verdict:?}");
     }
+}
+
+/// Multiplied from left to right, these rectangles would lose all their bits.
+#[test]
+fn a_long_written_product_is_enclosed_at_the_first_effort() {
+    let factors: String = (0..300).map(|k| format!("*exp((1 + {k}/999)*i)*3/exp(i/{})", k + 5)).collect();
+    let (mut program, budget) = (program(""), Budget::new(Duration::MAX, 1 << 30));
+    let expr = program.parse_expression(&format!("1{factors}")).unwrap_or_else(|errors| panic!("{errors}"));
+    let mut expander = Expander::new(&program, &budget);
+    let Ok(Case { body: Value::Number(product), .. }) = expander.expression(&expr) else { panic!("it is a number") };
+    let mut evaluator = Evaluator::new(&mut expander.terms, Effort::LEAST, &budget);
+    let value = evaluator.value(product).unwrap();
+    assert!(evaluator.numbers.ball(&value).accuracy_bits() > 40);
 }
