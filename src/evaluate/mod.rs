@@ -15,6 +15,7 @@ mod fold;
 mod fractions;
 mod functions;
 mod known;
+mod logarithm;
 mod lowering;
 mod matrices;
 mod rows;
@@ -266,6 +267,7 @@ impl<'a> Evaluator<'a> {
                 None => self.zip([base, exponent], |numbers, [base, exponent]| numbers.pow(base, exponent))?,
             },
             Node::Apply(Function::Exp, argument) => self.exponential(argument)?,
+            Node::Apply(Function::Log, argument) => self.logarithm(argument)?,
             Node::Apply(function, argument) => self.zip([argument], |numbers, [x]| numbers.apply(function, x))?,
             Node::Factorial(n) => self.zip([n], |numbers, [n]| numbers.factorial(n))?,
             Node::Binomial(n, k) => self.zip([n, k], |numbers, [n, k]| numbers.binomial(n, k))?,
