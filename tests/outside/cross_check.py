@@ -13,6 +13,7 @@ import tempfile
 from pathlib import Path
 
 from flint import acb, acb_mat, arb, ctx, fmpq, fmpq_mat
+from hamiltonians import from_operators
 
 FUNCTIONS = "exp log sqrt sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh".split()  # noqa: SIM905
 ORDERS = [1, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 24]
@@ -37,14 +38,19 @@ def ball(rng, depth):
     return f"({a} {name} {b})", {"+": x + y, "*": x * y, "/": x / y, "^": x**y}[name]
 
 
+def approximate(text, value):
+    real, imaginary = (part.mid().str(80, radius=False) for part in (value.real, value.imag))
+    return text, f"{real} + {imaginary}*i", "1e-55", " within 1e-60"
+
+
 def from_balls(rng):
     while True:
         text, value = ball(rng, rng.randint(1, 3))
         # FLINT's conventions on the cuts of atanh, asin and acos are ours, but 0^y and x/0 need not be.
         if value.is_finite() and value.rad() < 1e-70 and 1e-9 < abs(value) < 1e9:
-            real, imaginary = (part.mid().str(80, radius=False) for part in (value.real, value.imag))
-            if not re.search(r"e-\d{4}", real + imaginary):
-                return text, f"{real} + {imaginary}*i", "1e-55", " within 1e-60"
+            case = approximate(text, value)
+            if not re.search(r"e-\d{4}", case[1]):
+                return case
 
 
 def from_matrices(rng):
@@ -97,7 +103,10 @@ def from_gap(rng, count):
 def main(certensor, count=300):
     ctx.prec, rng, count = 400, random.Random(0), int(count)
     cases = [make(rng) for make in (from_balls, from_matrices) for _ in range(count)] + from_gap(rng, count)
+    spectra = [from_operators(rng) for _ in range(count // 2)]
+    cases += [approximate(text, value) for text, value in spectra if value is not None]
     lines = ["let E(n) = exp(2*pi*i/n) let Sqrt(n) = sqrt(n)"]
+    lines += [f"claim open{k}: abs({text}) < 1000" for k, (text, value) in enumerate(spectra) if value is None]
     for k, (text, value, slip, tolerance) in enumerate(cases):
         lines += [f"claim t{k}: {text} == {value}{tolerance}", f"refute f{k}: {text} == {value} + {slip}{tolerance}"]
     with tempfile.TemporaryDirectory() as folder:
@@ -108,12 +117,13 @@ def main(certensor, count=300):
         )
     tally = collections.Counter()
     for claim in json.loads(run.stdout)["claims"]:
-        outcome = {claim["expected"]: "agree", "undecided": "undecided"}.get(claim["verdict"], "differ")
+        expected = "undecided" if claim["name"].startswith("open") else claim["expected"]
+        outcome = {"undecided": "undecided", expected: "agree"}.get(claim["verdict"], "differ")
         tally[outcome] += 1
         if outcome != "agree":
             print(claim["verdict"], lines[claim["line"] - 1])
     print(dict(tally))
-    return tally["differ"] > 0 or tally["agree"] < 0.98 * 2 * len(cases)
+    return tally["differ"] > 0 or tally["agree"] < 0.98 * tally.total()
 
 
 if __name__ == "__main__":
