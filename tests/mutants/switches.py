@@ -61,7 +61,10 @@ def site_of(genre: str, node: Node) -> Node | None:
             result = function.child_by_field_name("return_type")
             return None if result and b"impl " in result.text else function.child_by_field_name("body")
         case "MatchArm":
-            return next(node for node in around if node.type == "match_arm").child_by_field_name("pattern")
+            arm = next(node for node in around if node.type == "match_arm")
+            patterns = [other.child_by_field_name("pattern") for other in arm.parent.named_children]
+            has_wildcard = any(pattern and pattern.text == b"_" for pattern in patterns)
+            return arm.child_by_field_name("pattern") if has_wildcard else None
         case "MatchArmGuard":
             return node
         case "BinaryOperator" | "UnaryOperator" if node.parent.type != "let_chain":
@@ -130,18 +133,17 @@ class Source:
             self.written.append((range(start, len(output)), site, edit.mutant))
         self.path.write_bytes(output + self.text[done:])
 
-    def drop_cause(self, offsets: list[int]) -> bool:
+    def drop_cause(self, offsets: list[int]) -> None:
         """Drops the mutant whose text an error points at, or else those of the nearest site around or before it."""
         for place, site, mutant in self.written:
             if mutant is not None and any(offset in place for offset in offsets):
                 site.mutants.pop(mutant, None)
-                return True
+                return
         opened = [site for place, site, _ in self.written if place.start <= offsets[0]]
         unclosed = {id(site) for place, site, _ in self.written if place.stop > offsets[0]}
         nearest = [site for site in opened if id(site) in unclosed] or opened
         if nearest:
             nearest[-1].mutants.clear()
-        return bool(nearest)
 
 
 def install(tree: Path, listed: list[dict]) -> list[int]:
@@ -160,18 +162,26 @@ def install(tree: Path, listed: list[dict]) -> list[int]:
         command = ["cargo", "check", "--lib", "--message-format=json"]
         check = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
         if check.returncode == 0:
-            return [number for source in sources.values() for site in source.sites for number in site.mutants]
+            return remaining(sources)
         messages = [json.loads(line).get("message", {}) for line in check.stdout.splitlines()]
         errors = [message for message in messages if message.get("level") == "error" and message["spans"]]
         print(f"{len(errors)} errors from mutants that do not compile", flush=True)
-        if not [error for error in errors if drop_cause(sources, error)]:
+        before = remaining(sources)
+        for error in errors:
+            drop_cause(sources, error)
+        if remaining(sources) == before:
             raise SystemExit("".join(error["rendered"] for error in errors) or check.stderr)
 
 
-def drop_cause(sources: dict[str, Source], error: dict) -> bool:
+def remaining(sources: dict[str, Source]) -> list[int]:
+    return [number for source in sources.values() for site in source.sites for number in site.mutants]
+
+
+def drop_cause(sources: dict[str, Source], error: dict) -> None:
     spans = sorted(map(outside_macros, error["spans"]), key=lambda span: not span["is_primary"])
     name = spans[0]["file_name"]
-    return name in sources and sources[name].drop_cause([s["byte_start"] for s in spans if s["file_name"] == name])
+    if name in sources:
+        sources[name].drop_cause([span["byte_start"] for span in spans if span["file_name"] == name])
 
 
 def outside_macros(span: dict) -> dict:
