@@ -17,7 +17,7 @@ const SYMBOLIC_COST: f64 = 256.0;
 /// A network with its variables numbered.
 pub(super) struct Network {
     pub graph: Graph,
-    factors: Vec<Term>,
+    pub factors: Vec<Term>,
     pub plan: Plan,
 }
 
@@ -144,7 +144,7 @@ impl Evaluator<'_> {
         tables.iter().flatten().try_fold(1, join).is_some()
     }
 
-    fn explain(&mut self, Network { graph, plan, .. }: &Network, system: String) {
+    pub(super) fn explain(&mut self, Network { graph, plan, .. }: &Network, system: String) {
         if self.explanation.len() < 32 {
             let (variables, factors, width, cost) = (graph.sizes.len(), graph.scopes.len(), plan.width(), plan.cost());
             self.explanation.push(format!(

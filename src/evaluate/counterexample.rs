@@ -3,11 +3,13 @@
 use super::contraction::Network;
 use super::fold::BLOCK;
 use super::lowering::Grain;
+use super::merged::LONG_PLAN;
 use super::{Evaluator, Scalar};
 use crate::budget::Stop;
 use crate::linalg::Field;
 use crate::network::{Graph, first_nonzero};
 use crate::term::{Fold, Node, Relation, Term, Var};
+use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
@@ -71,20 +73,39 @@ impl Evaluator<'_> {
         };
         let (weight, variables) = (self.terms.choose(guard, failure, Term::ZERO), self.scope(claim));
         let products = self.lower(weight, Grain::Tables)?;
-        let Some(networks) = self.networks(&products, &variables, &[])? else { return self.scan(claim) };
+        if let Some(found) = self.merged_search(&variables, claim, self.planning_work(&products, &variables, claim))? {
+            return Ok(found);
+        }
+        let networks = self.networks(&products, &variables, &[])?;
+        let work = self.work_with_tables(networks.as_deref());
+        if work >= LONG_PLAN
+            && let Some(found) = self.search_at_extreme(guard, truth)?
+        {
+            return Ok(found);
+        }
+        if let Some(found) = self.merged_search(&variables, claim, work)? {
+            return Ok(found);
+        }
+        let Some(networks) = networks else { return self.scan(claim) };
         let total = self.contract(&networks)?;
         Ok(match self.numbers.is_zero(&total[0])? {
             Some(true) => Search::None,
             Some(false) => {
                 let values = self.descend(&networks, variables.len())?.unwrap_or_else(|| vec![0; variables.len()]);
-                let assignment = variables.iter().copied().zip(values.iter().copied()).collect();
-                match self.with(&variables, &values, |this| this.value(claim))?.truth() {
-                    Some(false) => Search::Found(assignment),
-                    _ => Search::Unknown(assignment),
-                }
+                self.confirmed(claim, variables.iter().copied().zip(values).collect())?
             }
             None => Search::Unknown(Vec::new()),
         })
+    }
+
+    /// A case as a counterexample, if evaluation shows that it is one. The variables that it leaves out are 0.
+    pub(super) fn confirmed(&mut self, claim: Term, case: Assignment) -> Result<Search, Stop> {
+        let variables = self.scope(claim);
+        let given: FxHashMap<Var, usize> = case.iter().copied().collect();
+        let values: Vec<usize> = variables.iter().map(|variable| given.get(variable).copied().unwrap_or(0)).collect();
+        let fails = self.with(&variables, &values, |this| this.value(claim))?.truth() == Some(false);
+        let assignment = variables.into_iter().zip(values).collect();
+        Ok(if fails { Search::Found(assignment) } else { Search::Unknown(assignment) })
     }
 
     /// Whether a truth is an equation that is shown factor by factor. `false` says nothing.

@@ -101,6 +101,9 @@ impl Evaluator<'_> {
         if let Some(energy) = self.energy_of_pairs(matrix)? {
             return Ok(energy);
         }
+        if let Some(energy) = self.energy_by_coefficients(matrix)? {
+            return Ok(energy);
+        }
         let energy = self.with_spectrum(matrix, |this, problem| {
             if this.seeks_exact()
                 && let Some(level) = this.exact_level(problem, None, false)?

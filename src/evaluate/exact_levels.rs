@@ -9,7 +9,7 @@ use crate::budget::{Stop, within_limits};
 use crate::linalg::{self, Field, Matrix};
 use crate::number::{Cyclotomic, Function, Rational, Ring};
 use crate::spectrum::{Block, fraction_in};
-use crate::term::{Node, Sparse, Term};
+use crate::term::{Node, Relation, Sparse, Term};
 
 /// The most classes of a block whose rank is found, whose null vector is, and whose entries may be symbols then.
 const MAX_RANKED: usize = 1 << 12;
@@ -17,6 +17,8 @@ const MAX_SOLVED: usize = 1 << 8;
 const MAX_IN_SYMBOLS: usize = 16;
 /// The most rows of a matrix whose energy is written as a formula.
 const MAX_PAIRED: usize = 1 << 8;
+/// The most rows of a matrix whose characteristic polynomial is found in symbols.
+const MAX_EXPANDED: usize = 16;
 
 /// A lowest eigenvalue.
 pub(super) struct Level {
@@ -64,6 +66,36 @@ impl Evaluator<'_> {
         self.value(energy).map(Some)
     }
 
+    /// The energy for all values of the parameters, if it is a value that the claim names.
+    ///
+    /// For a real E the roots of `det(x + H - E)` are real: E less each eigenvalue. If no coefficient is negative, no
+    /// root is positive; if the constant one is 0, one root is 0. Then E is the lowest eigenvalue.
+    pub(super) fn energy_by_coefficients(&mut self, matrix: Term) -> Result<Option<Scalar>, Stop> {
+        let pattern = self.terms.sparse_parts(matrix).0;
+        if self.numbers.effort.terms == 0 || !self.is_free(matrix) || pattern.side() > MAX_EXPANDED {
+            return Ok(None);
+        }
+        let values = self.list(matrix)?;
+        for energy in self.named_energies(matrix)? {
+            let numbers = &self.numbers;
+            let entry = |j, k| pattern.find(j, k).map_or(Scalar::ZERO, |value| numbers.neg(&values[value]));
+            let mut shifted = Matrix::from_fn(pattern.side(), pattern.side(), entry);
+            for j in 0..pattern.side() {
+                shifted[(j, j)] = numbers.add(&shifted[(j, j)], &energy)?;
+            }
+            let coefficients = linalg::characteristic_polynomial(numbers, &shifted, numbers.budget)?;
+            let mut holds = numbers.is_zero(&coefficients[0])? == Some(true)
+                && numbers.is_zero(&numbers.apply(Function::Im, &energy)?)? == Some(true);
+            for coefficient in &coefficients[1..] {
+                holds = holds && numbers.compare(Relation::LessOrEqual, &Scalar::ZERO, coefficient)? == Some(true);
+            }
+            if holds {
+                return Ok(Some(energy));
+            }
+        }
+        Ok(None)
+    }
+
     /// The lowest level, if its energy is a short fraction, a value that the claim names, or that of the vector `like`.
     pub(super) fn exact_level(
         &mut self,
@@ -109,7 +141,7 @@ impl Evaluator<'_> {
         let (mut roots, mut found) = (Vec::new(), Vec::new());
         for term in self.terms.subterms(&self.terms.wanted, |term| term > energy) {
             if let Node::Compare(_, a, b) = *self.terms.node(term)
-                && self.terms.is_constant(term)
+                && self.terms.free(term).is_empty()
                 && roots.len() < 8
             {
                 // The middle of a `within` is tried in place of its ends.
@@ -121,7 +153,15 @@ impl Evaluator<'_> {
                 let is_spectral = |&part: &Term| matches!(self.terms.node(part), Node::Sparse(..));
                 if at_zero != at_one && !self.terms.subterms(&[at_zero, at_one], |_| true).iter().any(is_spectral) {
                     let fall = self.terms.sub(at_zero, at_one);
-                    roots.push(self.terms.div(at_zero, fall));
+                    let fall = match self.value(fall)? {
+                        Scalar::Rational(fall) => self.terms.number(fall),
+                        _ => fall,
+                    };
+                    let root = self.terms.div(at_zero, fall);
+                    // A formula in the parameters may stand for the energy only if it has a value wherever that has.
+                    if self.terms.is_constant(root) || self.terms.is_defined_with(root, Term::ONE, matrix) {
+                        roots.push(root);
+                    }
                 }
             }
         }

@@ -25,6 +25,10 @@ const EXACT_WORK: f64 = 1e5;
 const SYMBOLIC_WORK: f64 = 4.0;
 /// The time of a multiply-add in a contraction of balls, with planning.
 const BALL_SECONDS: f64 = 1e-7;
+/// A sum is not planned, if it takes so many multiply-adds at least, before it is seen whether its cases merge.
+const VERY_DENSE: f64 = 1e5;
+/// Nor is it swept before that, unless an enclosure will do and takes fewer seconds than this.
+const QUICK_SWEEP: f64 = 1.0;
 
 impl<'a> Evaluator<'a> {
     pub(super) fn fold(&mut self, term: Term, fold: Fold, variables: &[Var], body: Term) -> Result<Table, Stop> {
@@ -44,6 +48,13 @@ impl<'a> Evaluator<'a> {
                     Search::Unknown(_) => None,
                 }))
             })?,
+            Fold::Max
+                if cases > BLOCK
+                    && scope.is_empty()
+                    && let Some(value) = self.long_max(variables, body)? =>
+            {
+                vec![value]
+            }
             Fold::Sum => self.enumerate(variables, body, &scope, Numbers::add)?,
             Fold::Product => self.enumerate(variables, body, &scope, Numbers::mul)?,
             Fold::All => self.enumerate(variables, body, &scope, Numbers::and)?,
@@ -97,6 +108,13 @@ impl<'a> Evaluator<'a> {
             sweep = self.as_sweep(variables, body)?.filter(|sweep| !is_worth_exact(sweep));
         }
         let aim = self.aim;
+        let is_quick = |sweep: &Sweep| symbolic_work == 0.0 && sweep.cost(aim) < QUICK_SWEEP;
+        let may_merge = scope.is_empty() && !sweep.as_ref().is_some_and(is_quick);
+        let unplanned =
+            if least_work > VERY_DENSE { f64::INFINITY } else { self.planning_work(&products, variables, body) };
+        if may_merge && let Some(total) = self.merged_sum(variables, body, unplanned)? {
+            return Ok(vec![total]);
+        }
         let beats = |work: f64| move |sweep: &mut Sweep| sweep.cost(aim) < work * BALL_SECONDS;
         if let Some(sweep) = sweep.take_if(beats(least_work * 16.0)) {
             return Ok(vec![self.run_sweep(term, sweep)?]);
@@ -105,10 +123,22 @@ impl<'a> Evaluator<'a> {
         let work = networks
             .as_ref()
             .map_or(f64::INFINITY, |networks| networks.iter().map(|network| network.plan.cost()).sum());
+        if may_merge
+            && let Some(total) = self.merged_sum(variables, body, self.work_with_tables(networks.as_deref()))?
+        {
+            return Ok(vec![total]);
+        }
         match (sweep.take_if(beats(work)), networks) {
             (Some(sweep), _) => Ok(vec![self.run_sweep(term, sweep)?]),
             (None, Some(networks)) => self.contract(&networks),
             (None, None) => self.enumerate(variables, body, scope, Numbers::add),
+        }
+    }
+
+    fn long_max(&mut self, variables: &[Var], body: Term) -> Result<Option<Scalar>, Stop> {
+        match self.contracted_max(variables, body)? {
+            None => self.merged_max(variables, body),
+            found => Ok(found),
         }
     }
 

@@ -172,10 +172,10 @@ impl<'p> Expander<'p> {
         let none = self.fold(Fold::All, pieces, Term::ONE, &mut |_, _| Ok(Term::ZERO))?;
         let some = self.terms.not(none);
         self.require(Need::Meaningful, some, span, "there is no value here to be the least or the greatest")?;
-        // An excluded case counts as minus the sum of the others' moduli, which is below or at each of them.
-        let modulus: Leaf = &mut |this, value| Ok(this.terms.apply(crate::number::Function::Abs, value.number(span)?));
-        let total = self.fold(Fold::Sum, pieces, Term::ZERO, modulus)?;
-        let floor = self.terms.neg(total);
+        // An excluded case counts as the least of 0 and the others, which is below or at each of them.
+        let opposite: Leaf = &mut |this, value| Ok(this.terms.mul(&[Term::MINUS_ONE, sign, value.number(span)?]));
+        let depth = self.fold(Fold::Max, pieces, Term::ZERO, opposite)?;
+        let floor = self.terms.neg(depth);
         let floor = self.terms.with_fresh_binders(floor);
         let signed: Leaf = &mut |this, value| Ok(this.terms.mul(&[sign, value.number(span)?]));
         let greatest = self.fold(Fold::Max, pieces, floor, signed)?;

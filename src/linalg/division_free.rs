@@ -59,7 +59,7 @@ pub fn determinant<R: Ring>(ring: &R, matrix: &Matrix<R::Element>, budget: &Budg
 ///
 /// Berkowitz's method. Bordering A by a row r, a column c and a corner d multiplies the polynomial by the Schur
 /// complement x - d - r (x - A)^-1 c, whose series in 1/x has the coefficients 1, -d, -r c, -r A c, and so on.
-pub(super) fn characteristic_polynomial<R: Ring>(
+pub fn characteristic_polynomial<R: Ring>(
     ring: &R,
     matrix: &Matrix<R::Element>,
     budget: &Budget,

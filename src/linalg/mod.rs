@@ -10,7 +10,7 @@ mod pivotless;
 mod tests;
 
 pub use cyclotomic::{cyclotomic_determinant, cyclotomic_inverse, cyclotomic_rank};
-pub use division_free::{adjugate, determinant};
+pub use division_free::{adjugate, characteristic_polynomial, determinant};
 pub use elimination::{Inverse, field_determinant, inverse, null_space, rank_bounds};
 pub use field::Field;
 pub use matrix::Matrix;

@@ -1,18 +1,18 @@
-//! Contraction in any ring, one entry at a time.
+//! Contraction in any semiring, one entry at a time.
 
 use super::driver::{Arithmetic, Schedule};
 use super::meter::Meter;
 use super::shape::Shape;
 use super::{Graph, Plan};
 use crate::budget::{Budget, Stop};
-use crate::number::Ring;
+use crate::number::Semiring;
 use rayon::prelude::*;
 
 /// The table over `graph.open` of the sum, over all other variables, of the product of `tables`.
 ///
 /// `plan` must have been found for `graph`. The order of the ring's operations depends on the plan and on the memory
 /// allowed, never on the number of threads.
-pub fn contract<R: Ring, T: AsRef<[R::Element]>>(
+pub fn contract<R: Semiring, T: AsRef<[R::Element]>>(
     ring: &R,
     graph: &Graph,
     plan: &Plan,
@@ -29,7 +29,7 @@ pub fn contract<R: Ring, T: AsRef<[R::Element]>>(
 /// Tables as slices of a ring's elements.
 pub(super) struct Entrywise<'a, R>(pub &'a R);
 
-impl<R: Ring> Entrywise<'_, R> {
+impl<R: Semiring> Entrywise<'_, R> {
     const ON_HEAP: bool = std::mem::needs_drop::<R::Element>();
     /// A guess at the memory of one entry.
     pub const ENTRY_BYTES: usize = size_of::<R::Element>() + if Self::ON_HEAP { 96 } else { 0 };
@@ -76,7 +76,7 @@ impl<R: Ring> Entrywise<'_, R> {
     }
 }
 
-impl<R: Ring> Arithmetic for Entrywise<'_, R> {
+impl<R: Semiring> Arithmetic for Entrywise<'_, R> {
     type Table = [R::Element];
 
     fn step(

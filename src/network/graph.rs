@@ -2,7 +2,7 @@
 
 use super::shape::{Layout, offsets};
 use crate::budget::{Budget, Stop};
-use crate::number::Ring;
+use crate::number::Semiring;
 use crate::number::balanced::try_balanced;
 
 /// A factor graph. It stands for the table over `open` of the product of all factors, summed over the other variables.
@@ -41,7 +41,7 @@ impl Graph {
     /// The result for any graph, given `contract`, which need only handle the variables that factors have.
     ///
     /// `contract` is called only if there is a factor and every variable has a value. It may order its axes freely.
-    pub(super) fn complete<R: Ring>(
+    pub(super) fn complete<R: Semiring>(
         &self,
         ring: &R,
         budget: &Budget,
@@ -65,7 +65,7 @@ impl Graph {
 }
 
 /// The product of positive `counts` as an element of `ring`, unless there are none.
-pub(super) fn product_of_counts<R: Ring>(
+pub(super) fn product_of_counts<R: Semiring>(
     ring: &R,
     counts: impl Iterator<Item = usize>,
 ) -> Result<Option<R::Element>, Stop> {

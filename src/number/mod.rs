@@ -21,4 +21,4 @@ pub use cyclotomic::{Cyclotomic, Cyclotomics};
 pub use exact::{Algebra, Bound, Condition, Conditions, Exact, ExactFacts, Parameter, Region};
 pub use function::Function;
 pub use rational::Rational;
-pub use ring::Ring;
+pub use ring::{Ring, Semiring};

@@ -10,6 +10,7 @@ mod build;
 mod defined;
 mod derivative;
 mod facts;
+mod merging;
 mod node;
 mod rewrite;
 mod sparse;
@@ -17,6 +18,7 @@ mod truths;
 
 pub use derivative::Smoothness;
 pub use facts::Facts;
+pub use merging::{Merging, Outcome};
 pub use node::{Fold, Link, Node, Relation};
 pub use sparse::{Sparse, SparseStore};
 
@@ -81,6 +83,7 @@ pub struct Terms {
     pub sums: FxHashMap<Term, KnownSum>,
     /// What the terms of sparse matrices refer to.
     pub sparse: SparseStore,
+    merged: FxHashMap<Merging, Option<Rc<[Outcome]>>>,
     entries: Vec<Entry>,
     ids: FxHashMap<Node, Term>,
     sizes: Vec<usize>,
@@ -92,9 +95,10 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let (wanted, sums, sparse, entries, ids, sizes, parameters, bytes, depth) = Default::default();
+        let (wanted, sums, sparse, merged, entries, ids, sizes, parameters, no_variables, bytes, depth) =
+            Default::default();
         let mut terms =
-            Terms { wanted, sums, sparse, entries, ids, sizes, parameters, no_variables: Rc::new([]), bytes, depth };
+            Terms { wanted, sums, sparse, merged, entries, ids, sizes, parameters, no_variables, bytes, depth };
         for value in [0, 1, -1] {
             terms.intern(Node::Number(value.into()));
         }

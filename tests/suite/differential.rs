@@ -229,6 +229,12 @@ fn long_sums_agree() {
 }
 
 #[test]
+fn extremes_agree() {
+    run(20, 70, |seed| Generator::new(seed).extreme(13), compare_value);
+    run(2, 50, |seed| Generator::new(seed).extreme(17), compare_value);
+}
+
+#[test]
 fn finite_claims_agree() {
     run(800, 80, |seed| Generator::new(seed).finite_claim(), |text| compare_claim(text, Cases::All));
 }

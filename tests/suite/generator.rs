@@ -101,6 +101,19 @@ const GUARDS: &str = "true; true; true; sum(h) == 0; sum(h) == 4; sum(h) % 2 == 
     all(h[j]*h[j + 1] != 1 for j in range(n - 1)); any(h[j] == 1 for j in range(3)); sum(h[0:3]) == sum(h[3:6])";
 
 /// What is asked of the factors `a(h)` and `b(h)` where `p(h)` holds.
+const VALUES: &str = "{0, 1}; {1, -1}; {-1, 2}";
+const ENERGIES: &str = "sum(s[k]*s[(k + 1) % n] for k in range(n)); -sum(s)/3; sum((k % 3 - 1)*s[k] for k in range(n)); \
+    sum(sqrt(2)*s[k]*s[k + 2] - s[k]/pi for k in range(n - 2)); sum(s)^2 - 40; abs(sum(s) - 3); 7 - s[0]*sum(s); \
+    sum(1 for k in range(1, n) if s[k] > s[k - 1]); re(exp(i)*sum(s)); sum(s[:5])*sum(s[5:]) + 30";
+const CONDITIONS: &str = "true; sum(s) == 5; sum(s) != n; sum(s) > 99; s[0] < s[3] or sum(s) <= 1; sum(s) % 3 == 1; \
+    all(s[k] + s[k + 1] < 2 for k in range(n - 1)); all(2*sum(s[:k]) >= k - 2 for k in range(1, n)); \
+    any(s[k] == s[k + 4] for k in range(n - 4)); s[1] != 0 and 1/s[1] > 0; not (sum(s) > 2 and s[2] == s[7])";
+const EXTREMES: &str = "max(a(s) - b(s) for s in S); min(a(s) + b(s) for s in S if p(s)); \
+    max(a(s) - 50 for s in S if p(s) if q(s)); max((a(s) if p(s) else 3) for s in S); \
+    min((a(s) if p(s) else b(s)) for s in S if q(s)); max(a(s) + s[0]*t for s in S if p(s) for t in {1, 5}); \
+    all(a(s) < b(s) + 21/2 for s in S if p(s)); any(abs(a(s) - 2) < 1/9 for s in S if p(s) and q(s)); \
+    sum(exp(a(s)^2/9000) for s in S if p(s)); sum((1 + i)^s[0]*floor(a(s) + 1/7) for s in S if p(s) if q(s))";
+
 const SUMS: &str = "sum(a(h)*b(h) for h in D^n if p(h)); sum(conj(a(h))*b(h) for h in D^n if p(h)); \
     sum(abs(a(h))^2 for h in D^n if p(h)); sum(a(h) - b(h) for h in D^n if p(h)); \
     sum(a(h)/b(h) for h in D^n if p(h)); [sum(a(h)*b(h) for h in D^n if p(h) and h[1] == x) for x in D]; \
@@ -131,6 +144,14 @@ impl Generator {
         let weight = self.file("let w(#k, #k) = $n", 1);
         let [spins, a, b, guard, sum] = [SPINS, FACTORS, FACTORS, GUARDS, SUMS].map(|templates| self.pick(templates));
         format!("{weight}\n{spins}\nlet a(h) = {a}\nlet b(h) = {b}\nlet p(h) = {guard}\nlet value = {sum}")
+    }
+
+    /// A file whose `value` is a maximum over `count` spins, or a sum whose factors are wide but whose cases merge.
+    pub fn extreme(&mut self, count: usize) -> String {
+        let [spin, a, b, p, q, value] =
+            [VALUES, ENERGIES, ENERGIES, CONDITIONS, CONDITIONS, EXTREMES].map(|templates| self.pick(templates));
+        let truths = format!("let p(s) = {p}\nlet q(s) = {q}");
+        format!("let n = {count}\nlet S = {spin}^n\nlet a(s) = {a}\nlet b(s) = {b}\n{truths}\nlet value = {value}")
     }
 
     /// A file with one claim over finite domains.

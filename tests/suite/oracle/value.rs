@@ -6,7 +6,7 @@ use certensor::syntax::{Comparison, Operator};
 use num_complex::Complex64;
 
 /// The most elements that a power of a domain is listed with.
-const LARGEST_DOMAIN: usize = 4096;
+const LARGEST_DOMAIN: usize = 1 << 17;
 
 #[derive(Clone, Debug)]
 pub enum Value {
