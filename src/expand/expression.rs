@@ -228,14 +228,19 @@ impl<'p> Expander<'p> {
             _ => {}
         }
         let length = self.terms.natural(length);
+        let is_index = self.is_index(position, length);
+        self.require(Need::Meaningful, is_index, span, "this index is outside the array, or is not whole")?;
+        Ok(position)
+    }
+
+    /// Whether `position` is a whole number from 0 up and below `length`.
+    pub(super) fn is_index(&mut self, position: Term, length: Term) -> Term {
         let conditions = [
             self.terms.is_integer(position),
             self.terms.compare(Relation::LessOrEqual, Term::ZERO, position),
             self.terms.compare(Relation::Less, position, length),
         ];
-        let is_index = self.terms.and(&conditions);
-        self.require(Need::Meaningful, is_index, span, "this index is outside the array, or is not whole")?;
-        Ok(position)
+        self.terms.and(&conditions)
     }
 
     fn load(&mut self, file: &str, key: Option<&str>, span: Span) -> Expanded<Value> {

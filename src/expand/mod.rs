@@ -12,6 +12,7 @@ mod comparison;
 mod comprehension;
 mod derivative;
 mod domain;
+mod einsum;
 mod expression;
 mod hamiltonian;
 mod local;

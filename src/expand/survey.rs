@@ -7,9 +7,9 @@ use super::comprehension::Piece;
 use super::domain::Domain;
 use super::{Array, Cases, Expanded, Expander, Halt, Need, Value};
 use crate::budget::Stop;
-use crate::number::{Function, Rational};
+use crate::number::Rational;
 use crate::syntax::{Span, Statement, Subscript};
-use crate::term::{Fold, Link, Node, Relation, Term, Terms, Var};
+use crate::term::{Fold, Link, Node, Term, Terms, Var};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
@@ -258,15 +258,10 @@ impl<'p> Expander<'p> {
     }
 
     fn require_site(&mut self, sequence: &Sequence, index: Term, span: Span) -> Expanded<()> {
-        let terms = &mut self.terms;
+        let terms = &self.terms;
         let wraps = matches!(terms.node(index), Node::Chain(Link::Wrap, parts) if parts[1] == sequence.length);
         if !(wraps && terms.facts(index).integer) {
-            let conditions = [
-                terms.is_integer(index),
-                terms.compare(Relation::LessOrEqual, Term::ZERO, index),
-                terms.compare(Relation::Less, index, sequence.length),
-            ];
-            let is_index = terms.and(&conditions);
+            let is_index = self.is_index(index, sequence.length);
             self.require(Need::Meaningful, is_index, span, "this index is outside the chain")?;
         }
         Ok(())
@@ -310,8 +305,7 @@ impl<'p> Expander<'p> {
         self.open_extent(exponent)?;
         let entries = self.entries(matrix)?;
         let tuple = self.terms.build(Node::Chain(Link::Tuple, entries));
-        let whole = self.terms.apply(Function::Floor, exponent);
-        let is_whole = self.terms.equal(exponent, whole);
+        let is_whole = self.terms.is_integer(exponent);
         self.require(Need::Meaningful, is_whole, span, "the power of a matrix must be an integer")?;
         self.transfer(Link::Power(matrix.shape()[0]), [tuple, exponent].into(), matrix)
     }

@@ -119,3 +119,57 @@ fn function_facts(function: Function, x: Facts) -> Facts {
         Log | Sin | Cos | Tan | Sinh | Cosh | Tanh | Asin | Acos | Atan | Asinh | Acosh | Atanh => Facts::NONE,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::number::{Ball, RealBall};
+
+    const BITS: u32 = 128;
+
+    /// Numbers of every kind that the facts tell apart, each as a term with all its facts and as a ball.
+    fn operands(terms: &mut Terms) -> Vec<(Term, Ball)> {
+        let fractions = [(-2, 1), (-1, 1), (-1, 2), (0, 1), (1, 2), (1, 1), (2, 1), (3, 1), (5, 2)];
+        let mut operands = Vec::new();
+        for value in fractions.map(|(numer, denom)| Rational::new(numer, denom)) {
+            let (term, real) = (terms.number(value.clone()), Ball::from_rational(&value, BITS));
+            let imaginary = Ball::new(RealBall::zero(), real.re().clone());
+            operands.extend([(term, real), (terms.mul(&[term, Term::I]), imaginary)]);
+        }
+        operands
+    }
+
+    #[track_caller]
+    fn assert_possible(terms: &Terms, node: Node, value: Ball) {
+        let (facts, zero) = (terms.derive_facts(&node), Ball::zero());
+        let floor = value.apply(Function::Floor, BITS);
+        let is_negative = value.re().neg().is_positive();
+        let holds = !value.is_finite()
+            || !(facts.real && !value.im().overlaps(zero.re())
+                || facts.integer && !value.overlaps(&floor)
+                || facts.nonnegative && (is_negative || !facts.real)
+                || facts.nonzero && value.overlaps(&zero));
+        let operands: Vec<&Node> = node.children().into_iter().map(|operand| terms.node(operand)).collect();
+        assert!(holds, "{facts:?} of {node:?} with {operands:?}");
+    }
+
+    #[test]
+    fn no_fact_contradicts_a_value() {
+        use Function::*;
+        let mut terms = Terms::default();
+        let operands = operands(&mut terms);
+        for (a, x) in &operands {
+            let circular = [Sin, Cos, Tan, Asin, Acos, Atan, Sinh, Cosh, Tanh, Asinh, Acosh, Atanh];
+            for function in [Exp, Log, Sqrt, Abs, Arg, Re, Im, Conj, Floor].into_iter().chain(circular) {
+                assert_possible(&terms, Node::Apply(function, *a), x.apply(function, BITS));
+            }
+            for (b, y) in &operands {
+                assert_possible(&terms, Node::Pow(*a, *b), x.pow(y, BITS));
+                assert_possible(&terms, Node::Add([*a, *b].into()), x.add(y, BITS));
+                assert_possible(&terms, Node::Mul([*a, *b].into()), x.mul(y, BITS));
+                assert_possible(&terms, Node::If(Term::ZERO, *a, *b), y.clone());
+                assert_eq!(terms.facts(*a).positive(), x.is_real() && x.re().is_positive());
+            }
+        }
+    }
+}

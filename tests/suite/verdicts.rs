@@ -103,6 +103,38 @@ fn a_function_of_an_index_has_no_derivative() {
 }
 
 #[test]
+fn there_is_no_derivative_at_a_kink_or_across_a_cut() {
+    for (function, point) in [
+        ("sqrt(x)", "0"),
+        ("x^(1/3)", "0"),
+        ("0^x", "0"),
+        ("abs(x)", "0"),
+        ("floor(x)", "1"),
+        ("max(x, 1)", "1"),
+        ("max(x*s[0] for s in bit^1)", "0"),
+        ("(x if x > 0 else 0)", "0"),
+        ("(1 if all(x > s[0] for s in bit^1) else 0)", "1"),
+        ("sum(abs(x - s[0]) for s in bit^1)", "1"),
+        ("det([[abs(x), 0], [0, 1]])", "0"),
+        ("log(-1 + i*x)", "0"),
+        ("(-1 + i*x)^(1/2)", "0"),
+        ("arg(-1 + i*x)", "0"),
+        ("log(i*x)", "i"),
+        ("asin(2 + i*x)", "0"),
+        ("acos(2 + i*x)", "0"),
+        ("atanh(2 + i*x)", "0"),
+        ("acosh(i*x)", "0"),
+        ("asinh(2*i + x)", "0"),
+        ("atan(2*i + x)", "0"),
+        ("re(x)", "i"),
+        ("rank([[x]])", "0"),
+    ] {
+        let verdict = verdict(&format!("for x in {{{point}}}: abs(diff({function}, x)) < 1000"), Duration::MAX);
+        assert!(matches!(verdict, Verdict::Undecided(_)), "{function} at {point}: {verdict:?}");
+    }
+}
+
+#[test]
 fn an_undefined_case_is_an_error() {
     for claim in [
         "for N in at_least(1): 0/(N - 30) == 0",
