@@ -132,7 +132,7 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
             output.converted.text = model.to_claims();
             let unread = |errors: crate::syntax::Errors| format!("the claims could not be read: {}", errors.message());
             Program::from_source("model.claims", &output.converted.text, &[]).map_err(unread)?;
-            output.note(format!("amplitude(s) takes an array of {} spins", model.visible().len()));
+            output.note(format!("amplitude(s) takes an array of length {}", model.visible().len()));
         }
         (Model::Powers(_), ..) => {
             return refuse("a product of powers of machines becomes neither an RBM nor an MPS; try --to claims");
