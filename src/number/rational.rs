@@ -48,7 +48,23 @@ impl Rational {
 
     /// The exact value of a finite float.
     pub fn from_f64(value: f64) -> Option<Self> {
-        BigRational::from_float(value).map(Self::from)
+        let (mantissa, exponent, sign) = value.is_finite().then(|| num_traits::Float::integer_decode(value))?;
+        let numer = BigInt::from(mantissa as i64 * i64::from(sign));
+        Some(Self::from_binary(numer << exponent.max(0), exponent.min(0).unsigned_abs().into()))
+    }
+
+    /// `numer/2^places`. Floats are such fractions, and their sums and products need no gcd.
+    fn from_binary(numer: BigInt, places: u64) -> Self {
+        let shared = numer.trailing_zeros().map_or(places, |zeros| zeros.min(places));
+        Self::from_reduced(numer >> shared, BigInt::one() << (places - shared))
+    }
+
+    /// The exponent of the denominator, if that is a power of two.
+    fn binary_places(&self) -> Option<u64> {
+        match &self.0 {
+            Form::Small(_, d) => (d.count_ones() == 1).then(|| d.ilog2().into()),
+            Form::Big(parts) => parts.1.trailing_zeros().filter(|zeros| zeros + 1 == parts.1.bits()),
+        }
     }
 
     fn from_reduced(numer: BigInt, denom: BigInt) -> Self {
@@ -80,6 +96,13 @@ impl Rational {
         assert!(denom != 0, "zero denominator");
         match (i64::try_from(numer), i64::try_from(denom)) {
             (Ok(n), Ok(1)) if n != i64::MIN => Rational(Form::Small(n, 1)),
+            _ if denom > 0 && denom.count_ones() == 1 => {
+                let shared = (numer | denom).trailing_zeros();
+                match (i64::try_from(numer >> shared), i64::try_from(denom >> shared)) {
+                    (Ok(n), Ok(d)) if n != i64::MIN => Rational(Form::Small(n, d)),
+                    _ => Self::from_reduced((numer >> shared).into(), (denom >> shared).into()),
+                }
+            }
             (Ok(n), Ok(d)) if n != i64::MIN && d != i64::MIN => {
                 let (n, d) = Ratio::new(n, d).into_raw();
                 Rational(Form::Small(n, d))
@@ -267,7 +290,10 @@ impl Add for &Rational {
                 let [a, b, c, d] = [a, b, c, d].map(i128::from);
                 Rational::from_wide(a * d + c * b, b * d)
             }
-            _ if self.is_integer() && other.is_integer() => (&*self.numer() + &*other.numer()).into(),
+            _ if let Some((j, k)) = self.binary_places().zip(other.binary_places()) => {
+                let places = j.max(k);
+                Rational::from_binary((&*self.numer() << (places - j)) + (&*other.numer() << (places - k)), places)
+            }
             _ => {
                 // Only a factor that the denominators share can cancel, so a short term needs no long gcd.
                 let ((a, mut b), (c, mut d)) = (self.rug_parts(), other.rug_parts());
@@ -288,8 +314,10 @@ impl Mul for &Rational {
             (Some((a, b)), Some((c, d))) => {
                 Rational::from_wide(i128::from(a) * i128::from(c), i128::from(b) * i128::from(d))
             }
-            _ if self.is_integer() && other.is_integer() && self.bits().min(other.bits()) < 1 << 10 => {
-                (&*self.numer() * &*other.numer()).into()
+            _ if self.bits().min(other.bits()) < 1 << 10
+                && let Some((j, k)) = self.binary_places().zip(other.binary_places()) =>
+            {
+                Rational::from_binary(&*self.numer() * &*other.numer(), j + k)
             }
             _ => {
                 let ((mut a, mut b), (mut c, mut d)) = (self.rug_parts(), other.rug_parts());
@@ -373,6 +401,11 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 4000, ..Default::default() })]
+        #[test]
+        fn a_float_is_read_exactly(value in proptest::num::f64::ANY) {
+            prop_assert_eq!(Rational::from_f64(value), BigRational::from_float(value).map(Rational::from));
+        }
+
         #[test]
         fn agrees_with_big_fractions(a in fraction(), b in fraction(), exponent in 0..5u8) {
             let (x, y) = (Rational::from(a.clone()), Rational::from(b.clone()));

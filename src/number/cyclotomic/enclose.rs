@@ -48,6 +48,18 @@ impl Cyclotomic {
         }
         // Each of n additions errs by up to n times the largest term.
         let work = prec.saturating_add(4 + 2 * self.term_count().ilog2());
+        // One square root is far cheaper than the many sines of its Gauss sum.
+        if self.term_count() >= 8
+            && self.conductor() <= 64 * self.term_count() as u64
+            && let Some(surds) = self.as_surds()
+        {
+            return surds.iter().try_fold(Ball::zero(), |sum, (radicand, coefficient)| {
+                poll()?;
+                let root = RealBall::from_rational(&radicand.abs().into(), work).sqrt(work);
+                let term = root.mul(&RealBall::from_rational(coefficient, work), work);
+                Ok(sum.add(&if *radicand < 0 { Ball::imaginary(term) } else { Ball::real(term) }, work))
+            });
+        }
         self.terms().try_fold(Ball::zero(), |sum, (turns, coefficient)| {
             poll()?;
             let term = Ball::root_of_unity(&turns, work).scale(&RealBall::from_rational(coefficient, work), work);
