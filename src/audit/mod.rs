@@ -3,6 +3,7 @@
 //! An allowance is a definition, so it is computed in plain floats. Whether an error is within it is proved.
 
 mod builtin;
+mod chain;
 mod command;
 mod diagnosis;
 mod function;
@@ -33,6 +34,8 @@ use num_complex::Complex64;
 
 /// The bits to which references and errors are computed.
 const PREC: u32 = 128;
+/// The bits of an amplitude that must be good, so that its width is far below any allowance.
+const GOOD_BITS: u32 = 70;
 /// How many roundings a correct program may spend on each quantity that it handles.
 const SLACK: f64 = 8.0;
 

@@ -1,6 +1,6 @@
 //! An RBM with one hidden layer, whose amplitude is a product with one factor for each hidden spin.
 
-use super::{PREC, Refusal, SLACK, middle, summation};
+use super::{GOOD_BITS, PREC, Refusal, SLACK, middle, summation};
 use crate::budget::{Budget, Stop};
 use crate::model::{Entry, Rbm, Values};
 use crate::number::{Ball, Function, RealBall};
@@ -136,7 +136,8 @@ impl Shallow {
             hidden.iter().cycle().take(terms).flat_map(term).collect()
         };
         let factor = self.factor.div(&Ball::real(RealBall::from_f64(terms as f64)), WIDE);
-        let products = each_row(Extents { units: self.units.len(), terms, sites, values }, entries, rows, budget)?;
+        let products =
+            each_row(Extents { units: self.units.len(), terms, sites, values }, entries, rows, GOOD_BITS, budget)?;
         let scaled = |product: Ball| if product.is_finite() { product.mul(&factor, PREC) } else { product };
         Ok(Some(products.into_par_iter().map(scaled).collect()))
     }

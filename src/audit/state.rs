@@ -1,9 +1,9 @@
 //! References for a model.
 
+use super::chain::{self, Chain};
 use super::function::{Arguments, Function};
-use super::sensitivity::{self, Chain};
 use super::shallow::{Conditioning, HiddenSpin, Shallow};
-use super::{PREC, Reference, Refusal, Rows, SLACK, logarithm, middle};
+use super::{PREC, Reference, Refusal, Rows, SLACK, logarithm, middle, sensitivity};
 use crate::array::Float;
 use crate::budget::{Budget, Stop};
 use crate::decide::Failure;
@@ -29,7 +29,7 @@ pub struct State {
 
 enum Part {
     Shallow(Shallow),
-    Mps(Function, Chain),
+    Mps(Function, Box<Chain>),
     /// With the roundings allowed in its logarithm.
     Jastrow(Function, f64),
     /// With the sum of the moduli of its terms, and the roundings allowed in each.
@@ -67,7 +67,7 @@ impl State {
                     |power: &crate::model::Power| Ok((Part::machine(&power.rbm, budget)?, power.exponent.clone()));
                 powers.iter().map(part).collect::<Result<_, Refusal>>()?
             }
-            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, Chain::new(mps, budget)?), Entry::ONE)],
+            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, Chain::new(mps, budget)?.into()), Entry::ONE)],
             Model::Network(_) => {
                 let advice = "write it with `convert --to claims`, and audit `--function amplitude`";
                 return Err(format!("a tensor network has no allowance of its own; {advice}").into());
@@ -179,17 +179,24 @@ impl State {
         budget: &Budget,
     ) -> Result<Vec<(bool, Reference)>, Refusal> {
         let sites = self.values.len();
-        let by_engine = |function: &Function| {
+        // The engine takes the rows that have no enclosure yet.
+        let completed = |function: &Function, found: Vec<Ball>| -> Vec<Result<Ball, Failure>> {
             let value = |(&index, values): (&u8, &Vec<Rational>)| Complex {
                 re: values[usize::from(index)].clone(),
                 im: Rational::ZERO,
             };
-            let row = |row: &[u8]| row.iter().zip(self.model.visible()).map(value).collect();
-            function.values(&[sites], &indices.chunks(sites).map(row).collect::<Vec<Arguments>>(), budget)
+            let open = indices.chunks(sites).zip(&found).filter(|(_, ball)| !ball.is_finite());
+            let calls: Vec<Arguments> =
+                open.map(|(row, _)| row.iter().zip(self.model.visible()).map(value).collect()).collect();
+            let mut values = function.values(&[sites], &calls, budget).into_iter();
+            let value = |ball: Ball| if ball.is_finite() { Ok(ball) } else { values.next().expect("one for each") };
+            found.into_iter().map(value).collect()
         };
-        let amplitudes = match part {
-            Part::Shallow(machine) => machine.amplitudes(indices, budget)?.into_iter().map(Ok).collect(),
-            Part::Mps(function, _) | Part::Jastrow(function, _) | Part::Deep(function, ..) => by_engine(function),
+        let by_engine = |function: &Function| completed(function, vec![Ball::unknown(); indices.len() / sites]);
+        let amplitudes = match (part, &self.model) {
+            (Part::Shallow(machine), _) => machine.amplitudes(indices, budget)?.into_iter().map(Ok).collect(),
+            (Part::Mps(function, _), Model::Mps(mps)) => completed(function, chain::amplitudes(mps, indices, budget)),
+            (Part::Mps(function, _) | Part::Jastrow(function, _) | Part::Deep(function, ..), _) => by_engine(function),
         };
         let moduli = if let Part::Deep(_, moduli, _) = part { by_engine(moduli) } else { Vec::new() };
         let reference = |row: usize, amplitude: Ball| {

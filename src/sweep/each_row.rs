@@ -1,10 +1,10 @@
 //! A product of sums of products, enclosed at each listed row and not summed. Eight factors fill the lanes.
 //!
 //! **The bound.** Let `e` be the error of one operation on two limbs. A term is a product of `sites` entries, each
-//! within [`ENTRY_ERROR`], so a sum of terms errs by at most `k = sites (ENTRY_ERROR + e) + terms e` times the sum of
+//! with a relative error of at most `d`, so a sum of terms errs by at most `k = sites (d + e) + terms e` times the sum of
 //! their moduli. The kernel adds up, in `K`, an upper bound on that sum over the modulus of the result. The product of
 //! all the sums then has the relative error `K k + (units + 8) e` to first order. A row is given up unless this is under
-//! [`WIDEST`], so a factor 1.02 covers the higher orders and the roundings of the bound itself. Powers of two are kept
+//! 2^-24, so a factor 1.02 covers the higher orders and the roundings of the bound itself. Powers of two are kept
 //! apart, and every term has a modulus in `[1, 2^MAX_GROUPS]`: what underflows is under `2^-700` of its sum's size.
 
 use super::limbs::{Number, normal_limbs, operation_error};
@@ -14,8 +14,7 @@ use crate::number::{Ball, RealBall};
 use fearless_simd::{Level, Simd};
 use rayon::prelude::*;
 
-const ENTRY_ERROR: f64 = 1e-29;
-const WIDEST: f64 = 1e-21;
+const FEWEST_BITS: u32 = 24;
 const MAX_GROUPS: usize = 256;
 /// Neighbouring sites are premultiplied into tables of at most this many entries.
 const GROUP_ENTRIES: usize = 64;
@@ -34,17 +33,18 @@ pub struct Extents {
     pub values: usize,
 }
 
-/// That product at each row, to about 80 bits, or the unknown ball where a sum cancels too far.
+/// That product at each row, or the unknown ball where fewer than `bits` good bits are left. At best there are about 90.
 ///
-/// `entries(unit, site)` lists the entries by term and then by value, each non-zero and good to 100 bits; if one is
+/// `entries(unit, site)` lists the entries by term and then by value, each finite and non-zero; if one is
 /// not, every result is unknown. A row is one byte for each site.
 pub fn each_row(
     extents: Extents,
     entries: impl Fn(usize, usize) -> Vec<Ball> + Sync,
     rows: &[u8],
+    bits: u32,
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
-    each_row_at(Level::new(), extents, entries, rows, budget)
+    each_row_at(Level::new(), extents, entries, rows, bits, budget)
 }
 
 fn each_row_at(
@@ -52,6 +52,7 @@ fn each_row_at(
     extents: Extents,
     entries: impl Fn(usize, usize) -> Vec<Ball> + Sync,
     rows: &[u8],
+    bits: u32,
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
     let Extents { units, terms, sites, values } = extents;
@@ -66,12 +67,14 @@ fn each_row_at(
     let Some(stored) = stored.filter(|_| sites.div_ceil(group) <= MAX_GROUPS) else {
         return Ok(vec![Ball::unknown(); rows.len() / sites]);
     };
-    let is_real = stored.iter().all(|(_, is_real)| *is_real);
+    let is_real = stored.iter().all(|strip| strip.is_real);
+    let entry_error = stored.iter().map(|strip| strip.error).fold(0.0, f64::max);
+    let widest = 1.0 / (1u128 << bits.clamp(FEWEST_BITS, 127)) as f64;
     let e = operation_error(2, true);
-    let per_sum = sites as f64 * (ENTRY_ERROR + e) + terms as f64 * e;
+    let per_sum = sites as f64 * (entry_error + e) + terms as f64 * e;
     let finish = |Total { limbs, exponent, cancellation }: Total| {
         let relative = 1.02 * (cancellation * per_sum + (8 * strips + 8) as f64 * e);
-        if relative.is_nan() || relative > WIDEST {
+        if relative.is_nan() || relative > widest {
             return Ball::unknown();
         }
         let radius = relative * (limbs[0].abs() + limbs[2].abs());
@@ -89,13 +92,21 @@ fn each_row_at(
     Ok(tiles.into_iter().flatten().collect())
 }
 
-/// The entries of eight units by site, term and value, and whether all are real. A lane with no unit sums to 1.
+/// Eight units. A lane with no unit sums to 1.
+struct Strip {
+    /// By site, term and value.
+    entries: Vec<Stored>,
+    is_real: bool,
+    /// The greatest relative error of an entry.
+    error: f64,
+}
+
 fn stored_strip(
     Extents { units, terms, sites, values }: Extents,
     strip: usize,
     entries: impl Fn(usize, usize) -> Vec<Ball>,
-) -> Option<(Vec<Stored>, bool)> {
-    let (mut stored, mut is_real) = (vec![[0.0; 40]; sites * terms * values], true);
+) -> Option<Strip> {
+    let (mut stored, mut is_real, mut worst) = (vec![[0.0; 40]; sites * terms * values], true, 0f64);
     for (site, stored) in stored.chunks_mut(terms * values).enumerate() {
         for (lane, unit) in (8 * strip..8 * strip + 8).enumerate() {
             if unit >= units {
@@ -111,9 +122,10 @@ fn stored_strip(
                 let [re, im] = [doubles.re, doubles.im].map(normal_limbs);
                 let modulus = re[0].abs().max(im[0].abs());
                 let error = doubles.radius + re[2].abs() + im[2].abs();
-                if modulus < 0.25 || 2.0 * error > ENTRY_ERROR * modulus || doubles.exponent.abs() > 1 << 24 {
+                if modulus < 0.25 || doubles.exponent.abs() > 1 << 24 {
                     return None;
                 }
+                worst = worst.max(2.0 * error / modulus);
                 for (k, double) in [re[0], re[1], im[0], im[1], doubles.exponent as f64].into_iter().enumerate() {
                     stored[8 * k + lane] = double;
                 }
@@ -121,7 +133,7 @@ fn stored_strip(
             }
         }
     }
-    Some((stored, is_real))
+    Some(Strip { entries: stored, is_real, error: worst })
 }
 
 /// `value * 2^exponent` in each lane.
@@ -172,7 +184,7 @@ struct Kernel<'a> {
     extents: Extents,
     /// How many sites share a table.
     group: usize,
-    strips: &'a [(Vec<Stored>, bool)],
+    strips: &'a [Strip],
     /// For each row, its place in each group's table.
     places: &'a [usize],
     budget: &'a Budget,
@@ -186,7 +198,7 @@ impl Kernel<'_> {
         let one = Scaled { value: Number::real(zero.constant(1.0)), exponent: zero };
         let mut products = vec![(one, zero); self.places.len() / groups];
         let mut terms = vec![one; self.extents.terms];
-        for (entries, _) in self.strips {
+        for Strip { entries, .. } in self.strips {
             self.budget.poll()?;
             let tables = self.tables(one, entries);
             for (places, (product, cancellation)) in self.places.chunks(groups).zip(&mut products) {
@@ -278,7 +290,7 @@ mod tests {
             };
             for level in simd::levels() {
                 let extents = Extents { units, terms, sites, values };
-                let found = each_row_at(level, extents, entries, &rows, &Budget::generous()).unwrap();
+                let found = each_row_at(level, extents, entries, &rows, 70, &Budget::generous()).unwrap();
                 assert_eq!(found.len(), 5);
                 for (found, row) in found.iter().zip(rows.chunks(sites)) {
                     assert!(found.encloses(&truth(row)) && found.accuracy_bits() > 75, "{found:?}");
@@ -288,10 +300,20 @@ mod tests {
     }
 
     #[test]
+    fn the_widths_of_the_entries_count() {
+        let (low, high) = (Rational::ONE, Rational::new((1 << 40) + 1, 1 << 40));
+        let entries = |_, _| vec![Ball::real(RealBall::from_bounds(&low, &high, PREC))];
+        let extents = Extents { units: 9, terms: 1, sites: 10, values: 1 };
+        let found = |bits| each_row(extents, entries, &[0; 10], bits, &Budget::generous()).unwrap().remove(0);
+        assert!(found(30).is_finite() && !found(36).is_finite());
+        assert!(found(30).re().contains(&low) && found(30).re().contains(&high.pow(90).unwrap()));
+    }
+
+    #[test]
     fn a_sum_that_cancels_is_given_up() {
         let entries = |_, _| vec![Ball::one(), Ball::one(), Ball::one().neg(), Ball::one()];
         let extents = Extents { units: 1, terms: 2, sites: 1, values: 2 };
-        let found = each_row(extents, entries, &[0, 1], &Budget::generous()).unwrap();
+        let found = each_row(extents, entries, &[0, 1], 70, &Budget::generous()).unwrap();
         assert!(!found[0].is_finite() && found[1].re().contains(&2.into()));
     }
 }

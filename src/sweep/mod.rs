@@ -166,7 +166,7 @@ fn volume(scope: &[usize], sizes: &[usize]) -> usize {
 }
 
 /// The place of a row's entry in a table over `scope`.
-fn place(scope: &[usize], sizes: &[usize], row: &[u8]) -> usize {
+pub fn place(scope: &[usize], sizes: &[usize], row: &[u8]) -> usize {
     scope.iter().fold(0, |place, &v| place * sizes[v] + usize::from(row[v]))
 }
 
