@@ -185,7 +185,7 @@ impl<'a> Prover<'a> {
             true
         });
         let method = match () {
-            _ if effort.terms > 0 => Method::Symbolic,
+            _ if effort.terms > 0 || evaluator.has_relaxed => Method::Symbolic,
             _ if evaluator.numbers.enclosures() > 0 => Method::Enclosure,
             _ if evaluator.has_contracted => Method::Contraction,
             _ => Method::Exact,

@@ -4,10 +4,11 @@ use super::contraction::Network;
 use super::fold::BLOCK;
 use super::lowering::Grain;
 use super::merged::LONG_PLAN;
-use super::{Evaluator, Scalar};
+use super::{Effort, Evaluator, MAX_PIECE, Scalar};
 use crate::budget::Stop;
 use crate::linalg::Field;
 use crate::network::{Graph, first_nonzero};
+use crate::number::{Bound, Region};
 use crate::term::{Fold, Node, Relation, Term, Var};
 use rustc_hash::FxHashMap;
 use std::ops::ControlFlow;
@@ -16,6 +17,8 @@ use std::time::Duration;
 /// An equation with more cases than this is first tried factor by factor; sooner in symbols, which are dear.
 const MANY: u128 = 1 << 40;
 const MANY_IN_SYMBOLS: u128 = 32;
+/// A variable with so many values is first taken for a real number.
+const LONG_RANGE: usize = 1 << 22;
 /// How long a search that cannot finish goes on, in the hope of an early counterexample.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -58,6 +61,9 @@ impl Evaluator<'_> {
             _ => {}
         }
         if self.holds_in_part(guard, truth)? {
+            return Ok(Search::None);
+        }
+        if self.holds_on_intervals(claim)? {
             return Ok(Search::None);
         }
         if self.is_unknowable(truth) {
@@ -112,6 +118,29 @@ impl Evaluator<'_> {
     pub fn holds_factorwise(&mut self, claim: Term) -> Result<bool, Stop> {
         let Node::Compare(Relation::Equal, a, b) = *self.terms.node(claim) else { return Ok(false) };
         self.are_equal_factorwise([a, b])
+    }
+
+    /// Whether a claim holds even with real numbers in place of the variables that have too many values to try. Those
+    /// values are among the points of the intervals, and there the terms are the same. `false` says nothing.
+    fn holds_on_intervals(&mut self, claim: Term) -> Result<bool, Stop> {
+        let mut intervals = Vec::new();
+        for variable in self.scope(claim) {
+            let size = self.terms.size(variable);
+            if (LONG_RANGE..i64::MAX as usize).contains(&size) {
+                let end = |value: usize| Some(Bound { value: (value as i64).into(), strict: false });
+                let region = Region::Real { lower: end(0), upper: end(size - 1) };
+                intervals.push((variable, self.terms.fresh_parameter("n".into(), region)));
+            }
+        }
+        if intervals.is_empty() || self.has_point || !self.fixed.is_empty() {
+            return Ok(false);
+        }
+        let relaxed = self.terms.substitute(claim, &intervals);
+        let budget = self.numbers.budget.lasting(self.numbers.budget.remaining() / 16);
+        let found = Evaluator::new(self.terms, Effort::LADDER[4], &budget).search(Term::ONE, relaxed);
+        let holds = matches!(found, Ok(Search::None));
+        self.has_relaxed |= holds;
+        Ok(holds)
     }
 
     fn search_each(&mut self, guard: Term, truths: &[Term]) -> Result<Search, Stop> {
@@ -191,9 +220,37 @@ impl Evaluator<'_> {
         )
     }
 
+    /// Takes a long variable as blocks of values. The last block is moved back, so that it ends where the values do.
+    fn scan_in_blocks(&mut self, claim: Term, long: Var) -> Result<Search, Stop> {
+        let (size, length, terms) = (self.terms.size(long), BLOCK as usize, &mut *self.terms);
+        let blocks = size.div_ceil(length);
+        let digits = [terms.fresh(blocks), terms.fresh(length)];
+        let sides = [terms.variable(digits[0]), terms.natural(blocks - 1)];
+        let is_last = terms.floor_div(sides[0], sides[1]);
+        let excess = (length - size % length) % length;
+        let shift = [terms.natural(excess), is_last];
+        let (position, shift) = (terms.position(&digits), terms.mul(&shift));
+        let position = terms.sub(position, shift);
+        let claim = terms.substitute(claim, &[(long, position)]);
+        let joined = |mut assignment: Assignment| {
+            let mut take = |digit| assignment.extract_if(.., |pair| pair.0 == digit).next().map_or(0, |pair| pair.1);
+            let (block, place) = (take(digits[0]), take(digits[1]));
+            assignment.push((long, (block * length).min(size - length) + place));
+            assignment
+        };
+        Ok(match self.scan(claim)? {
+            Search::None => Search::None,
+            Search::Found(assignment) => Search::Found(joined(assignment)),
+            Search::Unknown(assignment) => Search::Unknown(joined(assignment)),
+        })
+    }
+
     /// Tries every case in order.
     fn scan(&mut self, claim: Term) -> Result<Search, Stop> {
         let variables = self.scope(claim);
+        if let Some(&long) = variables.last().filter(|&&long| self.terms.size(long) as u128 > MAX_PIECE) {
+            return self.scan_in_blocks(claim, long);
+        }
         let (outer, inner) = variables.split_at(self.outer_count(&variables, 1));
         let sizes: Vec<usize> = inner.iter().map(|&variable| self.terms.size(variable)).collect();
         let mut result = Search::None;

@@ -7,13 +7,17 @@ use super::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
 use crate::budget::Stop;
 use crate::number::{Ball, Ring};
 use crate::term::{Fold, KnownSum, Node, Term, Var};
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 /// A sum with no more cases than this is enumerated without a thought.
 const FEW_CASES: u128 = 256;
 /// The most cases that are tabulated together in an enumeration.
 pub(super) const BLOCK: u128 = 1 << 12;
+/// The multiply-adds of a product of arrays that is computed whole, and the most entries of each array.
+const WHOLE_CASES: Range<u128> = 1 << 16..1 << 30;
+const WHOLE_ENTRIES: u128 = 1 << 20;
 
 /// Contraction that cannot take fewer multiply-adds than this is compared with a sweep.
 const DENSE: f64 = 16.0;
@@ -35,6 +39,9 @@ impl<'a> Evaluator<'a> {
         let scope = self.scope(term);
         let cases = self.terms.count(variables).saturating_mul(self.terms.count(&scope));
         let values = match fold {
+            Fold::Sum if let Some(whole) = self.whole_product(term, variables, body)? => {
+                return Ok(whole.slice(|variable| self.fixed.get(&variable).map(|at| at.1), self.terms));
+            }
             Fold::Sum if cases > FEW_CASES => match self.recall_sum(term) {
                 Some(value) => vec![value],
                 None => {
@@ -61,6 +68,34 @@ impl<'a> Evaluator<'a> {
             Fold::Max => self.enumerate(variables, body, &scope, Numbers::max)?,
         };
         Ok(Table { scope, values: values.into() })
+    }
+
+    /// The table over all its free variables of a product of large arrays, if some of those are fixed. Row by row, no
+    /// contraction could use an entry twice.
+    fn whole_product(&mut self, term: Term, variables: &[Var], body: Term) -> Result<Option<Rc<Table>>, Stop> {
+        let Node::Mul(factors) = self.terms.node(body) else { return Ok(None) };
+        let is_quick = self.numbers.effort.terms == 0 && self.numbers.effort.precision <= 128;
+        if self.layer_of(term) == 0 || self.width(term) == 1 || !is_quick || self.terms.has_parameters(term) {
+            return Ok(None);
+        }
+        let entries = |term: Term| self.terms.count(self.terms.free(term));
+        let cases = entries(body);
+        let is_array = |&term: &Term| entries(term) <= WHOLE_ENTRIES.min(cases / 16);
+        let is_product = WHOLE_CASES.contains(&cases)
+            && factors.len() <= 4
+            && variables.len() <= 2
+            && self.terms.free(term).len() == 2
+            && factors.iter().chain([&term]).all(is_array);
+        if let Some(known) = self.layers[0].tables.get(&term).filter(|_| is_product) {
+            return Ok(Some(known.clone()));
+        }
+        if !is_product || self.allow(8 * entries(term)).is_err() {
+            return Ok(None);
+        }
+        let fixed = std::mem::take(&mut self.fixed);
+        let whole = self.table(term);
+        self.fixed = fixed;
+        whole.map(Some)
     }
 
     /// The value of a constant sum, if an earlier evaluation found one that is as good as this one would.

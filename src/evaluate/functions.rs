@@ -1,6 +1,6 @@
 //! Powers, functions and comparisons of scalars. Those that stay cyclotomic are done here, without symbols.
 
-use super::scalar::{Numbers, Scalar};
+use super::{Numbers, Scalar};
 use crate::budget::{Stop, within_limits};
 use crate::linalg::Field;
 use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall, Ring};

@@ -20,6 +20,7 @@ mod logarithm;
 mod lowering;
 mod matrices;
 mod merged;
+mod numbers;
 mod rows;
 mod scalar;
 mod separator;
@@ -30,12 +31,13 @@ mod zeros;
 
 pub use counterexample::{Assignment, Search};
 pub use matrices::Similarity;
-pub use scalar::{Effort, Numbers, Scalar};
+pub use numbers::{Effort, Numbers};
+pub use scalar::Scalar;
 
 use crate::budget::{Budget, Stop, within_limits};
 use crate::number::{Cyclotomic, Exact, Function, Rational, Ring};
 use crate::term::{Node, Term, Terms, Var};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use table::{Scope, Table};
 
@@ -76,6 +78,8 @@ pub struct Evaluator<'a> {
     pub explanation: Vec<String>,
     /// Whether a sum was contracted.
     pub has_contracted: bool,
+    /// Whether a long range was taken as an interval.
+    pub has_relaxed: bool,
     has_point: bool,
     /// Each fixed variable's layer and value. A term's table lives in the last layer that fixes one of its variables.
     fixed: FxHashMap<Var, (usize, usize)>,
@@ -84,6 +88,8 @@ pub struct Evaluator<'a> {
     exponentials: FxHashMap<(Term, Rational), Scalar>,
     /// The entries of sparse matrices, and of the vectors that come from them.
     lists: FxHashMap<Term, Rc<[Scalar]>>,
+    /// Products that were tried as wave functions in vain.
+    unswept: FxHashSet<Term>,
     polls: u32,
     /// The good bits that are wanted of a long sum.
     aim: u32,
@@ -99,11 +105,13 @@ impl<'a> Evaluator<'a> {
             numbers,
             explanation,
             has_contracted: false,
+            has_relaxed: false,
             has_point: false,
             fixed,
             layers,
             exponentials,
             lists: FxHashMap::default(),
+            unswept: FxHashSet::default(),
             polls: 0,
             aim: effort.precision - 28,
         }
@@ -213,6 +221,7 @@ impl<'a> Evaluator<'a> {
         }
         let table = match (width > 16).then(|| self.fractions(term)).flatten() {
             Some(fractions) => fractions.to_table(),
+            None if let Some(table) = self.wave_function(term, width)? => table,
             None => self.compute(term)?,
         };
         if layer + 1 == self.layers.len()

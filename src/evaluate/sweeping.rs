@@ -123,6 +123,17 @@ impl Evaluator<'_> {
         {
             (visible, body, rows) = (std::mem::take(&mut optional), value, constraint);
         }
+        self.sweep_over(visible, &optional, body, rows)
+    }
+
+    /// The sweep of `body` over rows of `visible`. Each of `optional` is summed too, within a row or as one more of those.
+    pub(super) fn sweep_over(
+        &mut self,
+        mut visible: Vec<Var>,
+        optional: &[Var],
+        body: Term,
+        rows: Rows,
+    ) -> Result<Option<Sweep>, Stop> {
         let (body, observables) = self.without_observables(body)?;
         let observed = self.terms.free_in_any(&observables.concat());
         let mut bases: Vec<Term> = Vec::new();
@@ -144,7 +155,7 @@ impl Evaluator<'_> {
         }
         let mut layouts = Vec::new();
         for network in &networks {
-            let mut hidden = [&optional[..], &network.bound].concat();
+            let mut hidden = [optional, &network.bound].concat();
             if matches!(rows, Rows::All) && !optional.is_empty() {
                 visible = self.take_visible(&mut hidden, &observed, &network.factors);
             }

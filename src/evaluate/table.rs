@@ -1,6 +1,6 @@
 //! The values of a term at each assignment of its variables.
 
-use super::scalar::Scalar;
+use super::Scalar;
 use crate::budget::{Budget, Stop};
 use crate::term::{Terms, Var};
 use smallvec::SmallVec;
@@ -23,6 +23,14 @@ impl Table {
     /// The values at each assignment of `over`.
     pub fn spread(&self, over: &[Var], terms: &Terms) -> impl Iterator<Item = &Scalar> + use<'_> {
         places(&self.scope, over, terms).into_iter().map(|place| &self.values[place as usize])
+    }
+
+    /// The part at which the variables that have a `value` take it.
+    pub fn slice(&self, value: impl Fn(Var) -> Option<usize>, terms: &Terms) -> Table {
+        let scope: Scope = self.scope.iter().copied().filter(|&variable| value(variable).is_none()).collect();
+        let first = self.scope.iter().fold(0, |place, &v| place * terms.size(v) + value(v).unwrap_or(0));
+        let values = places(&self.scope, &scope, terms).into_iter().map(|place| &self.values[first + place as usize]);
+        Table { values: values.cloned().collect(), scope }
     }
 
     /// `combine` of the corresponding values of some tables.
@@ -58,7 +66,7 @@ pub(super) fn union<'a>(scopes: impl IntoIterator<Item = &'a Scope>) -> Scope {
     scope
 }
 
-/// For each assignment of `over`, which has all the variables of `scope`, its place in a table over those.
+/// For each assignment of `over`, its place in a table over `scope`. Any other variable of that is taken at 0.
 pub(super) fn places(scope: &[Var], over: &[Var], terms: &Terms) -> SmallVec<[u32; 16]> {
     let mut places = smallvec::smallvec![0; terms.count(over) as usize];
     let mut block = 1;

@@ -237,7 +237,10 @@ impl Expander<'_> {
             };
             values.extend(axis.iter().copied().zip(digits));
         }
-        self.terms.substitute(*entry, &values)
+        // Copying a long formula counts towards the length of a loop.
+        let (bytes, entry) = (self.terms.bytes(), self.terms.substitute(*entry, &values));
+        self.steps = self.steps.saturating_add(((self.terms.bytes() - bytes) >> 10) as u64);
+        entry
     }
 
     /// The digits of `position` in a mixed radix, slowest first.
