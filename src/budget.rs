@@ -103,6 +103,11 @@ impl Budget {
         Budget { gauge: Gauge::new(ceiling), ..self }
     }
 
+    /// The size of the process at which it ends.
+    pub fn ceiling(&self) -> u64 {
+        self.gauge.ceiling
+    }
+
     /// Whether the process has grown past the ceiling, perhaps through another task.
     pub fn has_hit_ceiling(&self) -> bool {
         self.gauge.has_tripped.load(Relaxed)

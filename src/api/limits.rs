@@ -55,7 +55,7 @@ impl Limits {
     }
 
     /// The size of the process at which work that starts now is stopped.
-    pub(super) fn ceiling(&self) -> u64 {
+    fn ceiling(&self) -> u64 {
         let allowed = self.memory().saturating_mul(self.threads() as u64);
         allowed.saturating_add(resident_bytes() + OVERHEAD_BYTES).min(usable_memory() / 8 * 7)
     }

@@ -49,7 +49,7 @@ impl Engine<'_> {
         mut deliver: impl FnMut(usize, Finished<T>),
     ) -> Result<(), Error> {
         let (count, limits, whole) = (names.len(), self.limits, self.limits.whole_call());
-        let (parent, ceiling) = (whole.clone(), limits.ceiling());
+        let (parent, ceiling) = (whole.clone(), whole.ceiling());
         let (sender, events) = mpsc::channel();
         let perform = Arc::new(move |task: usize| {
             let (start, budget) = (Instant::now(), parent.lasting(limits.timeout).with_ceiling(ceiling));

@@ -84,6 +84,8 @@ pub(super) struct Prover<'a> {
     pub budget: &'a Budget,
     pub method: Method,
     pub explanation: Vec<String>,
+    /// Whether the last sweep gave up exact numbers for speed.
+    was_tired: bool,
 }
 
 /// Goals that are still open, each with its place and a case in doubt.
@@ -91,7 +93,7 @@ type Open = Vec<(usize, Goal, Witness)>;
 
 impl<'a> Prover<'a> {
     pub fn new(terms: &'a mut Terms, budget: &'a Budget) -> Self {
-        Prover { terms, budget, method: Method::Exact, explanation: Vec::new() }
+        Prover { terms, budget, method: Method::Exact, explanation: Vec::new(), was_tired: false }
     }
 
     pub fn evaluator(&mut self, effort: Effort, point: &Point) -> Evaluator<'_> {
@@ -125,6 +127,7 @@ impl<'a> Prover<'a> {
             }
             let start = Instant::now();
             let swept = match self.sweep(open, effort) {
+                Err(Stop::Limit(_) | Stop::Memory(_)) if rung == 0 && self.was_tired => continue,
                 // Symbols may find a way round a plan that is too long.
                 Err(Stop::Limit(_) | Stop::Memory(_))
                     if rung == 0 && !open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal)) =>
@@ -160,7 +163,11 @@ impl<'a> Prover<'a> {
     /// Evaluates each open goal, with its parameters free, and drops those that hold.
     fn sweep(&mut self, open: &mut Open, effort: Effort) -> Result<Option<(usize, Witness)>, Stop> {
         let (mut stopped, mut settled, mut found) = (None, false, None);
+        let is_rough = effort == Effort::LEAST && open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal));
         let mut evaluator = Evaluator::new(self.terms, effort, self.budget);
+        if is_rough {
+            evaluator.prefer_speed(&open.iter().flat_map(|(_, goal, _)| goal.terms()).collect::<Vec<_>>());
+        }
         open.retain_mut(|(place, goal, doubt)| {
             let has_parameters = goal.terms().iter().any(|&term| evaluator.terms.has_parameters(term));
             // More bits do not narrow a ball that holds a whole region.
@@ -190,6 +197,7 @@ impl<'a> Prover<'a> {
             _ if evaluator.has_contracted => Method::Contraction,
             _ => Method::Exact,
         };
+        self.was_tired = evaluator.numbers.is_tired();
         let plans = evaluator.explanation;
         if settled || found.is_some() {
             self.method = if found.is_some() { method } else { self.method.max(method) };

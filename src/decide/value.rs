@@ -177,7 +177,11 @@ fn numbers(
         let effort = Effort { precision, terms };
         let mut evaluator = Evaluator::new(&mut expander.terms, effort, share.as_ref().unwrap_or(budget));
         evaluator.aim_at(needed + 1 + (guard_bits - 30) / 3);
+        if round == 0 && !demand.exact {
+            evaluator.prefer_speed(&[entry]);
+        }
         let values = match evaluator.tabulate(entry, variables) {
+            Err(Stop::Limit(_) | Stop::Memory(_)) if evaluator.numbers.is_tired() => continue,
             Err(Stop::Limit(_)) if is_courtesy => break,
             Err(_) if is_timed => break,
             values => values?,

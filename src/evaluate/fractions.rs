@@ -9,6 +9,9 @@ use num_integer::Integer;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
 
+/// How many values of a long variable are tried first.
+const SAMPLE: usize = 64;
+
 /// Distinct values, and the place among them of each entry of a table.
 type Few<T> = (Vec<T>, Vec<u8>);
 
@@ -175,6 +178,14 @@ impl Evaluator<'_> {
             };
             let places = values.map(|value| place(value?)).collect::<Option<_>>()?;
             Some((seen, places))
+        }
+        // Most terms that have too many values show that in their first few.
+        if self.terms.size(variable) > 64 * SAMPLE {
+            let short = self.terms.fresh(SAMPLE);
+            let sample = self.terms.rename(term, &[variable], &[short]);
+            if self.few_values(sample, short, most)?.is_none() {
+                return Ok(None);
+            }
         }
         self.allow(self.width(term))?;
         if let Some(table) = self.fractions(term) {

@@ -16,7 +16,7 @@ impl Numbers<'_> {
     pub(super) fn root_of_unity(&self, turns: &Rational) -> Option<Cyclotomic> {
         let order = u64::try_from(&*turns.denom()).ok()?;
         let is_cheap = order <= ORDER_PER_BIT * u64::from(self.effort.precision) || order.is_power_of_two();
-        is_cheap.then(|| Cyclotomic::root_of_unity(turns).ok()).flatten()
+        (is_cheap && self.is_patient_with(order / 3)).then(|| Cyclotomic::root_of_unity(turns).ok()).flatten()
     }
 
     /// A principal power.
@@ -88,8 +88,11 @@ impl Numbers<'_> {
         if denom % 2 == 1 {
             return Ok(self.rational_power(&root, numer).map(Scalar::Rational));
         }
+        if self.is_tired() && !(is_square(&root.numer()) && is_square(&root.denom())) {
+            return Ok(None);
+        }
         let (whole, surd) = (self.rational_power(&root, numer.div_euclid(2)), within_limits(Cyclotomic::sqrt(&root))?);
-        Ok(whole.zip(surd).map(|(whole, surd)| surd.scale(&whole).into()))
+        Ok(whole.zip(surd).map(|(whole, surd)| self.counted(surd.scale(&whole).into())))
     }
 
     /// `function(x)`.
@@ -237,11 +240,24 @@ impl Numbers<'_> {
             return Ok(Scalar::ZERO);
         }
         let fewer = k.clone().min(n - k);
+        if let Some((n, fewer)) = self.small_factors(n, &fewer) {
+            return Ok(Rational::from_rug(&rug::Integer::from(rug::Integer::binomial_u(n, fewer)).into()).into());
+        }
         self.mul(&self.falling(n, &fewer)?, &self.inv(&self.falling(&fewer, &fewer)?)?)
     }
 
     pub(super) fn factorial(&self, n: &Scalar) -> Result<Scalar, Stop> {
-        n.as_rational().map_or(Ok(unknown_real()), |n| self.falling(n, n))
+        let Some(n) = n.as_rational() else { return Ok(unknown_real()) };
+        match self.small_factors(n, n) {
+            Some((n, _)) => Ok(Rational::from_rug(&rug::Integer::from(rug::Integer::factorial(n)).into()).into()),
+            None => self.falling(n, n),
+        }
+    }
+
+    /// Both as words, if `count` factors up to `n` make a number that GMP finds in a moment.
+    fn small_factors(&self, n: &Rational, count: &Rational) -> Option<(u32, u32)> {
+        let [n, count] = [n, count].map(|value| u32::try_from(value.to_i64()?).ok());
+        n.zip(count).filter(|&(n, count)| u64::from(count) * u64::from(n.max(1).ilog2() + 1) <= 1 << 17)
     }
 
     /// `n (n - 1) ...`, with `count` factors.
@@ -250,6 +266,10 @@ impl Numbers<'_> {
         let factors = (0..count).map(|k| Scalar::Rational(n - &Rational::from(k)));
         Ok(self.balanced(factors, Self::mul)?.unwrap_or(Scalar::ONE))
     }
+}
+
+fn is_square(n: &BigInt) -> bool {
+    n.sqrt().pow(2) == *n
 }
 
 fn unknown_real() -> Scalar {

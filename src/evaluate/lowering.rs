@@ -15,6 +15,7 @@ use std::collections::BTreeMap;
 pub(super) const NARROW: u128 = 1 << 10;
 /// A product or an exponential of two variables with more entries than this is taken apart.
 const TINY: u128 = 36;
+const MAX_TENSOR: u128 = 1 << 20;
 const MAX_NETWORKS: usize = 512;
 const MAX_SELECTED: usize = 8;
 const MAX_UNROLLED: u128 = 1 << 14;
@@ -151,6 +152,15 @@ impl Evaluator<'_> {
                 factors(product.factors.iter().map(|&factor| self.terms.choose(condition, factor, Term::ONE)).collect())
             }
             _ if !is_wide => Split::Keep,
+            // The entries of a small tensor, given by a formula that would get no narrower.
+            Node::Add(items)
+                if width <= MAX_TENSOR
+                    && self.open_variables(term).nth(4).is_none()
+                    && !self.terms.has_binders(term)
+                    && items.iter().any(|&item| self.width(item) == width && !self.is_product(item)) =>
+            {
+                Split::Keep
+            }
             Node::Add(items) => self.split_sum(&items),
             Node::If(condition, a, b) => {
                 let otherwise = self.terms.not(condition);

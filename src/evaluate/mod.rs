@@ -43,6 +43,8 @@ use table::{Scope, Table};
 
 /// The most entries that are tabulated in one piece.
 const MAX_PIECE: u128 = 1 << 16;
+/// The words of long exact numbers that are worked on where enclosures would do: some milliseconds.
+const PATIENCE: u64 = 1 << 16;
 
 /// The fraction that a constant equals, if a moderate effort shows it.
 pub fn settle(terms: &mut Terms, term: Term, budget: &Budget) -> Result<Option<Rational>, Stop> {
@@ -120,6 +122,15 @@ impl<'a> Evaluator<'a> {
     /// Says how many good bits are wanted, so that a long sum may use narrower numbers than the rest.
     pub fn aim_at(&mut self, bits: u32) {
         self.aim = bits;
+    }
+
+    /// Says that enclosures of `roots` will probably do, so that exact arithmetic is given up once it has proved dear.
+    /// Ranks and spectra need their exact entries.
+    pub fn prefer_speed(&mut self, roots: &[Term]) {
+        let is_matrix = |&term: &Term| matches!(self.terms.node(term), Node::Matrix(..) | Node::Sparse(..));
+        if !self.terms.subterms(roots, |_| true).iter().any(is_matrix) {
+            self.numbers.patience = PATIENCE;
+        }
     }
 
     /// Gives a parameter a value, before anything is evaluated.

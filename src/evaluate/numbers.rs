@@ -12,6 +12,9 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+/// An exact number of so many words, or roots of unity, costs about what a ball does.
+const SHORT: u64 = 8;
+
 /// How hard an evaluation tries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Effort {
@@ -54,6 +57,9 @@ pub struct Numbers<'a> {
     /// The arithmetic of symbolic numbers.
     pub algebra: Algebra,
     enclosures: AtomicU64,
+    /// The words of long exact numbers that were worked on, and how many of those are allowed.
+    exact_work: AtomicU64,
+    pub(super) patience: u64,
     pub(super) known_balls: super::known::KnownBalls,
 }
 
@@ -65,6 +71,8 @@ impl<'a> Numbers<'a> {
             effort,
             algebra: Algebra::new(budget, effort.terms.max(1)),
             enclosures: 0.into(),
+            exact_work: 0.into(),
+            patience: u64::MAX,
             known_balls: super::known::KnownBalls::new(effort.precision),
         }
     }
@@ -78,14 +86,39 @@ impl<'a> Numbers<'a> {
         self.enclosures.fetch_add(count.into(), Relaxed);
     }
 
+    /// Whether patience has run out, so that only short numbers stay exact.
+    pub fn is_tired(&self) -> bool {
+        self.exact_work.load(Relaxed) > self.patience
+    }
+
+    /// Counts an exact number towards the patience, if it is long.
+    pub(super) fn counted(&self, value: Scalar) -> Scalar {
+        let words = match &value {
+            _ if self.patience == u64::MAX => 0,
+            Scalar::Rational(value) => value.bits() / 64,
+            Scalar::Cyclotomic(value) => value.term_count() as u64 * (1 + value.bits() / 64),
+            _ => 0,
+        };
+        if words > SHORT {
+            self.exact_work.fetch_add(words, Relaxed);
+        }
+        value
+    }
+
     /// The longest numerator or denominator that stays exact.
     pub(super) fn max_bits(&self) -> u64 {
-        (u64::from(self.effort.precision) << 11).min(Rational::MAX_BITS)
+        let shift = if self.is_tired() { 2 } else { 11 };
+        (u64::from(self.effort.precision) << shift).min(Rational::MAX_BITS)
+    }
+
+    /// Whether work on so many roots of unity is still done exactly.
+    pub(super) fn is_patient_with(&self, roots: u64) -> bool {
+        roots <= SHORT || !self.is_tired()
     }
 
     /// The most products of terms in one product of cyclotomic numbers.
     pub(super) fn max_products(&self) -> usize {
-        (self.effort.precision as usize) << 11
+        if self.is_tired() { 2 * SHORT as usize } else { (self.effort.precision as usize) << 11 }
     }
 
     /// An enclosure.
@@ -216,12 +249,17 @@ impl Ring for Numbers<'_> {
     fn add(&self, a: &Scalar, b: &Scalar) -> Result<Scalar, Stop> {
         match (a, b) {
             (Scalar::Rational(a), Scalar::Rational(b)) if a.bits().max(b.bits()) <= self.max_bits() => {
-                Ok((a + b).into())
+                Ok(self.counted((a + b).into()))
             }
             (zero, other) | (other, zero) if self.is_plainly_zero(zero) => Ok(other.clone()),
             (Scalar::PiTimes(a), Scalar::PiTimes(b)) => Ok(Scalar::pi_times(a.add(b))),
             _ => match (a.as_cyclotomic(), b.as_cyclotomic()) {
-                (Some(a), Some(b)) if a.bits().max(b.bits()) <= self.max_bits() => Ok(a.add(&b).into()),
+                (Some(a), Some(b))
+                    if a.bits().max(b.bits()) <= self.max_bits()
+                        && self.is_patient_with(a.term_count().max(b.term_count()) as u64) =>
+                {
+                    Ok(self.counted(a.add(&b).into()))
+                }
                 _ => self.generic([a, b], |algebra, [a, b]| algebra.add(&a, &b), |[a, b], bits| a.add(&b, bits)),
             },
         }
@@ -243,7 +281,7 @@ impl Ring for Numbers<'_> {
             _ => None,
         };
         match product {
-            Some(product) => Ok(product),
+            Some(product) => Ok(self.counted(product)),
             None => self.generic([a, b], |algebra, [a, b]| algebra.mul(&a, &b), |[a, b], bits| a.mul(&b, bits)),
         }
     }
@@ -279,7 +317,12 @@ impl Field for Numbers<'_> {
         match a {
             Scalar::Rational(a) => return Ok(a.recip().unwrap_or(Rational::ZERO).into()),
             // The inverse of a short sum can fill its whole field.
-            Scalar::Cyclotomic(a) if a.term_count() == 1 || a.conductor() <= 16 * u64::from(self.effort.precision) => {
+            Scalar::Cyclotomic(a)
+                if a.term_count() == 1
+                    || a.conductor() <= 16 * u64::from(self.effort.precision)
+                        && self.is_patient_with(a.conductor()) =>
+            {
+                self.exact_work.fetch_add((a.term_count() as u64).pow(2), Relaxed);
                 if let Some(inverse) = within_limits(a.inv(self.budget))?.flatten() {
                     return Ok(inverse.into());
                 }

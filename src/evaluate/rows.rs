@@ -102,6 +102,10 @@ fn product_at_each(
     [aim, bits]: [u32; 2],
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
+    // The kernel joins the tables of single spins, but not those of pairs.
+    for tables in blocks.iter_mut().flat_map(|block| &mut block.terms).filter(|tables| tables.len() > 4 * sizes.len()) {
+        *tables = merged(tables, sizes, (rows.len() / sizes.len() / SHARING).clamp(1, 256), bits, budget)?;
+    }
     let mut kinds = BTreeMap::<usize, Vec<&Block>>::new();
     blocks.iter().for_each(|block| kinds.entry(block.terms.len()).or_default().push(block));
     let mut product: Option<Vec<Ball>> = None;

@@ -253,6 +253,11 @@ fn every_kind_of_model_passes_and_fails_from_text_files() {
             json!({"kind": "mps", "sites": 2, "values": [1, -1], "tensors": [[[[1, 2], [3, 4]], [[0, "1/3"], ["-1/2", 0]]]]}),
             [29.0, 0.0],
         ),
+        (
+            json!({"kind": "mps", "values": [1, -1], "left": [1, 2], "right": [3], "factor": "1/2",
+                   "tensors": [[[[1, 0, 2], [3, 4, 0]], [[9, 9, 9], [9, 9, 9]]], [[[1], [-1], [2]], [[0], [1], [-3]]]]}),
+            [4.5, 3.0],
+        ),
     ];
     for (model, amplitudes) in models {
         for (quantity, form) in [("amplitude", (|x| x) as fn(f64) -> f64), ("log", f64::ln)] {
