@@ -3,9 +3,9 @@
 //! It is proved if all that it evaluates is defined, its body holds in every case, and some case exists. It is refuted
 //! if there is a case in which its clauses hold, and its body is defined and false.
 
-use super::definedness::Definedness;
+use super::definedness::{Definedness, Poles};
 use super::evidence::Evidence;
-use super::prover::{Finding, Goal, Prover};
+use super::prover::{Finding, Goal, Prover, Witness};
 use super::{Failure, Outcome, Verdict};
 use crate::budget::Budget;
 use crate::expand::{Case, Cases, Expander, Value};
@@ -77,6 +77,18 @@ pub(super) fn truth(case: &Case) -> Term {
     truth
 }
 
+/// The names and values at which the goal at this place among the [`requirements`] fails. The clauses have none.
+fn undefined_case(
+    expander: &mut Expander,
+    cases: &Cases,
+    place: usize,
+    witness: Witness,
+    budget: &Budget,
+) -> Result<Vec<(String, String)>, Failure> {
+    let Some(place) = place.checked_sub(1) else { return Ok(Vec::new()) };
+    Evidence::new(expander, &cases.cases[place], witness, budget)?.bindings()
+}
+
 fn decide(
     expander: &mut Expander,
     cases: &Cases,
@@ -86,16 +98,14 @@ fn decide(
 ) -> Result<(), Failure> {
     expander.terms.wanted.extend(cases.cases.iter().map(truth));
     let mut prover = Prover::new(&mut expander.terms, budget);
-    let doubt = match prover.definedness(&requirements(cases), &expander.requirements)? {
+    let doubt = match prover.definedness(&requirements(cases), &expander.requirements, Poles::Excused)? {
         Definedness::Shown(exceptions) => {
             checked.exceptions = exceptions;
             None
         }
         Definedness::Open(reason) => Some(reason),
         Definedness::Undefined(place, diagnostic, witness) => {
-            if let Some(case) = place.checked_sub(1).map(|place| &cases.cases[place]) {
-                checked.outcome.witness = Evidence::new(expander, case, witness, budget)?.bindings()?;
-            }
+            checked.outcome.witness = undefined_case(expander, cases, place, witness, budget)?;
             return Err(Failure::Error(diagnostic));
         }
     };
@@ -142,6 +152,19 @@ fn decide(
                         return Err(Failure::Undecided("no case that meets the clauses was found".into()));
                     }
                 };
+            if !checked.has_case && !checked.exceptions.is_empty() {
+                // The clauses may allow nothing but poles of the body, as `x <= y and y <= x` does for `1/(x - y)`.
+                let mut needs = requirements(cases);
+                let clauses = std::mem::replace(&mut needs[0].truth, Term::ONE);
+                let clauses = prover.terms.with_fresh_binders(clauses);
+                needs.iter_mut().for_each(|need| need.guard = prover.terms.and(&[clauses, need.guard]));
+                if let Definedness::Undefined(place, diagnostic, witness) =
+                    prover.definedness(&needs, &expander.requirements, Poles::Undefined)?
+                {
+                    checked.outcome.witness = undefined_case(expander, cases, place, witness, budget)?;
+                    return Err(Failure::Error(diagnostic));
+                }
+            }
             checked.outcome.method = method;
             if cases.cases.len() == 1 {
                 checked.outcome.notes.extend(super::evidence::remarks(expander, budget).unwrap_or_default());

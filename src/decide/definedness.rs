@@ -24,6 +24,13 @@ pub(super) enum Definedness {
     Open(String),
 }
 
+/// What becomes of poles on a set with no interior.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Poles {
+    Excused,
+    Undefined,
+}
+
 /// One requirement under its guards.
 struct Leaf<'r> {
     place: usize,
@@ -40,7 +47,12 @@ enum Zeros {
 
 impl Prover<'_> {
     /// Checks each goal's truth, which is made of requirements. The first is that of the clauses.
-    pub(super) fn definedness(&mut self, goals: &[Goal], requirements: &[Requirement]) -> Result<Definedness, Stop> {
+    pub(super) fn definedness(
+        &mut self,
+        goals: &[Goal],
+        requirements: &[Requirement],
+        poles: Poles,
+    ) -> Result<Definedness, Stop> {
         let mut leaves = Vec::new();
         let mut seen = FxHashSet::default();
         for (place, &goal) in goals.iter().enumerate() {
@@ -64,7 +76,9 @@ impl Prover<'_> {
         let mut excused: Vec<(usize, Term)> = Vec::new();
         for Leaf { place, requirement: Requirement { need, diagnostic }, mut goal } in leaves {
             let mut is_thick = true;
-            if let Some(denominator) = self.denominator(goal.truth).filter(|_| *need == Need::Regular) {
+            if let Some(denominator) =
+                self.denominator(goal.truth).filter(|_| *need == Need::Regular && poles == Poles::Excused)
+            {
                 if self.holds_in_each_case(goal, IN_SYMBOLS[0])? {
                     continue;
                 }

@@ -2,7 +2,7 @@
 
 use super::claim::{Checked, Extent, check_at};
 use super::recurrence::{Horizon, Horizons, horizons};
-use super::{Outcome, Verdict};
+use super::{Outcome, Verdict, real_length};
 use crate::budget::Budget;
 use crate::number::Rational;
 use crate::syntax::{Clause, Comparison, Comprehension, Expr, ExprKind, Program, Reduction, Statement};
@@ -37,7 +37,7 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
         if tried >= last || is_hopeless && start.elapsed() > 2 * TRIAL_TIME || budget.poll().is_err() {
             break;
         }
-        let trial = budget.lasting(budget.remaining().min(TRIAL_TIME));
+        let trial = brief(budget);
         let next = check_at(program, statement, &offsets, extent, if is_hopeless { &trial } else { budget });
         if next.unbounded_names > names {
             return check(program, statement, next.unbounded_names, budget);
@@ -60,6 +60,11 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
             total.outcome.explanation = vec![step];
             total.finish(statement)
         }
+        (None, Err(_), Some(Checked { has_case: true, .. }))
+            if let Some(proof) = real_length::prove(program, statement, &brief(budget)) =>
+        {
+            proof
+        }
         (None, bound, _) => {
             let reason = match bound {
                 Ok(_) => {
@@ -71,6 +76,11 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
             Outcome { notes, ..Verdict::Undecided(reason).into() }
         }
     }
+}
+
+/// The time for an attempt that may well be in vain.
+fn brief(budget: &Budget) -> Budget {
+    budget.lasting(budget.remaining().min(TRIAL_TIME))
 }
 
 /// A proof of more than the claim: that it holds whatever one of its `if` clauses says.

@@ -2,16 +2,19 @@
 
 mod claim;
 mod definedness;
+mod descent;
 mod evidence;
 mod hypotheses;
 mod lengths;
 mod outcome;
 mod points;
 mod prover;
+mod real_length;
 mod recurrence;
 mod shown;
 mod splitting;
 mod subdivision;
+mod substitution;
 mod value;
 
 pub use outcome::{Outcome, Verdict};

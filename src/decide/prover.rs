@@ -1,7 +1,8 @@
 //! Settles goals: that a truth holds wherever a guard does, for all values of their variables and parameters.
 
 use super::points::Point;
-use crate::budget::{Budget, Stop};
+use super::subdivision;
+use crate::budget::{Budget, Stop, within_limits};
 use crate::evaluate::{Assignment, Effort, Evaluator, Search};
 use crate::term::{Fold, Node, Relation, Term, Terms};
 use std::time::Instant;
@@ -62,6 +63,7 @@ pub(super) enum Method {
     Symbolic,
     Cases,
     Hypotheses,
+    Substitution,
     Subdivision,
 }
 
@@ -74,6 +76,7 @@ impl Method {
             Method::Symbolic => "symbolic",
             Method::Cases => "cases",
             Method::Hypotheses => "hypotheses",
+            Method::Substitution => "substitution",
             Method::Subdivision => "subdivision",
         }
     }
@@ -222,14 +225,19 @@ impl<'a> Prover<'a> {
                 1 if self.follows_from_guard(goal, IN_SYMBOLS[1])? => (true, None),
                 1 => (self.holds_in_each_case(goal, IN_SYMBOLS[0])?, None),
                 2 => (false, self.try_many_points(goal)?),
-                3 => match self.subdivide(goal)? {
+                3 => match self.subdivide(goal, subdivision::MAX_BOXES)? {
                     Finding::Holds => (true, None),
                     Finding::Fails(_, witness) => (false, Some(witness)),
-                    Finding::Open(..) => (false, None),
+                    Finding::Open(..) => (self.holds_by_substitution(goal)?, None),
                 },
                 4 => (self.holds_in_each_case(goal, IN_SYMBOLS[1])?, None),
                 5 => (false, self.try_points_closely(goal)?),
                 6 => (self.follows_from_guard(goal, IN_SYMBOLS[2])?, None),
+                // Snapshots store witnesses, so a search that is added must come after those that found them.
+                7 => match self.try_descent(goal)? {
+                    None => (self.holds_in_box_and_tails(goal)?, None),
+                    witness => (false, witness),
+                },
                 _ => (false, None),
             };
             if let Some(witness) = witness {
@@ -250,6 +258,12 @@ impl<'a> Prover<'a> {
             self.method = self.method.max(Method::Symbolic);
         }
         Ok(holds)
+    }
+
+    /// Whether a goal is shown to hold with few symbols, at once or by cases. `false` says nothing.
+    pub fn is_shown(&mut self, goal: Goal) -> Result<bool, Stop> {
+        Ok(within_limits(self.holds_at_once(goal, IN_SYMBOLS[0]))? == Some(true)
+            || within_limits(self.holds_in_each_case(goal, IN_SYMBOLS[0]))? == Some(true))
     }
 
     /// Whether evaluation with free parameters shows that a goal holds. `false` says nothing.

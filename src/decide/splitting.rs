@@ -11,7 +11,14 @@ const MAX_GOALS: usize = 600;
 /// The most values of variables that are taken one at a time.
 const MAX_INSTANCES: u128 = 256;
 
-/// A part of the parameters' domain, as a change of one parameter.
+/// A part of the parameters' domain, as the term that takes the place of one parameter.
+struct Change {
+    parameter: Term,
+    value: Term,
+    is_thick: bool,
+}
+
+/// A goal on a part of the parameters' domain.
 pub(super) struct Piece {
     pub goal: Goal,
     /// Whether it has an interior.
@@ -88,20 +95,20 @@ impl Prover<'_> {
             }
             self.budget.poll()?;
             for &parameter in parameters.iter().rev() {
-                if let Some(values) = self.cut(goal, critical, parameter) {
-                    let piece = |(value, is_thick)| Piece {
-                        goal: goal.map(|t| self.terms.replace(t, &[(parameter, value)])),
+                if let Some(changes) = self.cut(goal, critical, parameter) {
+                    let piece = |Change { parameter, value, is_thick }| Piece {
+                        goal: goal.map(|term| self.terms.replace(term, &[(parameter, value)])),
                         is_thick,
                     };
-                    return Ok(Some(values.into_iter().map(piece).collect()));
+                    return Ok(Some(changes.into_iter().map(piece).collect()));
                 }
             }
         }
         Ok(None)
     }
 
-    /// Terms that together take every value of `parameter`, or every one that the guard allows.
-    fn cut(&mut self, goal: Goal, critical: Term, parameter: Term) -> Option<Vec<(Term, bool)>> {
+    /// Parts that together cover the domain, or all of it that the guard allows.
+    fn cut(&mut self, goal: Goal, critical: Term, parameter: Term) -> Option<Vec<Change>> {
         let Some(slope) = self.slope(critical, parameter).filter(|slope| !slope.is_zero()) else {
             // A square or a product changes its sign where a parameter does.
             let is_open = !self.terms.facts(parameter).nonnegative && !self.is_equation_for(goal.truth, critical);
@@ -116,7 +123,11 @@ impl Prover<'_> {
                 Node::And(items) => items.to_vec(),
                 _ => vec![goal.guard],
             };
-            return guards.into_iter().any(|guard| self.is_equation_for(guard, critical)).then(|| vec![(root, false)]);
+            let is_fixed = guards.into_iter().any(|guard| self.is_equation_for(guard, critical));
+            return is_fixed.then(|| vec![Change { parameter, value: root, is_thick: false }]);
+        }
+        if let Some(orders) = self.cut_by_order(parameter, root) {
+            return Some(orders);
         }
         // Where the root has no value, as `1/y` in a branch that is skipped at y = 0, the pieces would say nothing.
         let has_value = self.terms.is_defined_with(critical, goal.guard, goal.truth);
@@ -129,7 +140,23 @@ impl Prover<'_> {
         self.terms.sub(a, b) == difference
     }
 
-    fn cut_at(&mut self, parameter: Term, root: Term) -> Option<Vec<(Term, bool)>> {
+    /// Two parameters on one half line are equal, or either is the other plus a positive distance.
+    fn cut_by_order(&mut self, first: Term, second: Term) -> Option<Vec<Change>> {
+        let region = self.parameter_of(first).region;
+        let is_alike =
+            matches!(self.terms.node(second), Node::Parameter(_)) && self.parameter_of(second).region == region;
+        (is_alike && matches!(region, Region::Real { lower: Some(_), upper: None })).then_some(())?;
+        let distance = self.terms.fresh_parameter("t".to_owned(), Region::POSITIVE);
+        let mut above =
+            |parameter, other| Change { parameter, value: self.terms.add(&[other, distance]), is_thick: true };
+        Some(vec![
+            Change { parameter: first, value: second, is_thick: false },
+            above(first, second),
+            above(second, first),
+        ])
+    }
+
+    fn cut_at(&mut self, parameter: Term, root: Term) -> Option<Vec<Change>> {
         let Region::Real { lower, upper } = self.parameter_of(parameter).region else { return None };
         let strictly = |value: &Rational| Some(Bound { value: value.clone(), strict: true });
         let (below, above) = match self.terms.as_number(root).cloned() {
@@ -147,15 +174,15 @@ impl Prover<'_> {
             None if lower.is_none() && upper.is_none() && self.terms.facts(root).real => (Some(None), Some(None)),
             None => return None,
         };
-        let mut values = vec![(root, false)];
+        let mut changes = vec![Change { parameter, value: root, is_thick: false }];
         for (reach, sign) in [(above, Term::ONE), (below, Term::MINUS_ONE)] {
             let Some(upper) = reach else { continue };
             let distance =
                 self.terms.fresh_parameter("t".to_owned(), Region::Real { lower: strictly(&Rational::ZERO), upper });
             let offset = self.terms.mul(&[sign, distance]);
-            values.push((self.terms.add(&[root, offset]), true));
+            changes.push(Change { parameter, value: self.terms.add(&[root, offset]), is_thick: true });
         }
-        Some(values)
+        Some(changes)
     }
 
     /// The fraction c, if the term is written as c times the parameter plus something without it.

@@ -9,11 +9,15 @@ use super::points::Point;
 use super::prover::{Finding, Goal, IN_SYMBOLS, Method, Prover, Witness};
 use crate::budget::Stop;
 use crate::evaluate::{Effort, Scalar, Search};
-use crate::number::{Ball, Function, Rational, RealBall, Region};
+use crate::number::{Ball, Bound, Function, Rational, RealBall, Region};
 use crate::term::{Node, Relation, Term};
 use std::collections::VecDeque;
 
-const MAX_BOXES: usize = 1 << 20;
+pub(super) const MAX_BOXES: usize = 1 << 20;
+/// The most boxes between tails. Such a goal is often tight somewhere, and then no number is enough.
+const MAX_BOXES_BETWEEN_TAILS: usize = 1 << 11;
+/// How far out a tail begins, or the reciprocal of its share of the way from an end that is left out.
+const TAIL_SCALES: [i64; 4] = [4, 16, 256, 1 << 16];
 const MAX_DEPTH: u32 = 64;
 /// The highest derivative that is used with one parameter. With several only the first is.
 const MAX_ORDER: usize = 6;
@@ -30,7 +34,66 @@ struct Expansion {
 }
 
 impl Prover<'_> {
-    pub(super) fn subdivide(&mut self, goal: Goal) -> Result<Finding, Stop> {
+    /// Whether a goal is shown to hold where some intervals are infinite or lack an end. `false` says nothing.
+    ///
+    /// One parameter after another loses a tail at each such end, on which the goal is shown in symbols. The closed box
+    /// that is left is subdivided.
+    pub(super) fn holds_in_box_and_tails(&mut self, whole: Goal) -> Result<bool, Stop> {
+        if matches!(self.terms.node(whole.truth), Node::Compare(Relation::Equal, ..)) {
+            return Ok(false);
+        }
+        let mut goal = whole;
+        for parameter in self.terms.parameters_in(&whole.terms()) {
+            let Region::Real { lower, upper } = self.parameter_of(parameter).region else { return Ok(false) };
+            let Some(a) = self.cut_tail(goal, parameter, &lower, &upper, -1)? else { return Ok(false) };
+            let Some(b) = self.cut_tail(goal, parameter, &upper, &lower, 1)? else { return Ok(false) };
+            let [a, b] = [a, b].map(|value| Some(Bound { value, strict: false }));
+            if (&a, &b) != (&lower, &upper) {
+                goal = self.restricted(goal, parameter, Region::Real { lower: a, upper: b });
+            }
+        }
+        // A narrower interval may settle every comparison by its form.
+        if !self.has_parameters(goal) {
+            return self.is_shown(goal);
+        }
+        Ok(goal != whole && matches!(self.subdivide(goal, MAX_BOXES_BETWEEN_TAILS)?, Finding::Holds))
+    }
+
+    /// A point of a parameter's interval such that the goal holds from there to `end`, which lies in the direction `sign`.
+    /// The points of the two directions are in order.
+    fn cut_tail(
+        &mut self,
+        goal: Goal,
+        parameter: Term,
+        end: &Option<Bound>,
+        other_end: &Option<Bound>,
+        sign: i64,
+    ) -> Result<Option<Rational>, Stop> {
+        for scale in TAIL_SCALES {
+            let (far, near) = (Rational::from(sign * scale), Rational::new(sign, scale));
+            let start = match (end, other_end) {
+                (Some(end), _) if !end.strict => return Ok(Some(end.value.clone())),
+                (Some(end), Some(other)) => &end.value - &(&near * &(&end.value - &other.value).abs()),
+                (Some(end), None) => &end.value - &near,
+                (None, Some(other)) => &other.value + &far,
+                (None, None) => far,
+            };
+            let inner = Some(Bound { value: start.clone(), strict: false });
+            let (lower, upper) = if sign < 0 { (end.clone(), inner) } else { (inner, end.clone()) };
+            let tail = self.restricted(goal, parameter, Region::Real { lower, upper });
+            if self.is_shown(tail)? {
+                return Ok(Some(start));
+            }
+        }
+        Ok(None)
+    }
+
+    fn restricted(&mut self, goal: Goal, parameter: Term, region: Region) -> Goal {
+        let narrower = self.terms.fresh_parameter(self.parameter_of(parameter).name, region);
+        goal.map(|term| self.terms.replace(term, &[(parameter, narrower)]))
+    }
+
+    pub(super) fn subdivide(&mut self, goal: Goal, max_boxes: usize) -> Result<Finding, Stop> {
         let open =
             || Finding::Open(0, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST }, None);
         let parameters = self.terms.parameters_in(&goal.terms());
@@ -47,7 +110,7 @@ impl Prover<'_> {
         // An identity is never enclosed, but a point where it fails may be met.
         let is_identity = matches!(self.terms.node(goal.truth), Node::Compare(Relation::Equal, ..));
         let mut boxes = VecDeque::from([(whole.clone(), 0)]);
-        for _ in 0..if is_identity { 64 } else { MAX_BOXES } {
+        for _ in 0..if is_identity { 64 } else { max_boxes } {
             let Some((cell, depth)) = boxes.pop_front() else {
                 self.method = Method::Subdivision;
                 return Ok(Finding::Holds);

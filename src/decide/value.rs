@@ -1,7 +1,7 @@
 //! The value of an expression, and the table of a `show`.
 
 use super::claim::requirements;
-use super::definedness::Definedness;
+use super::definedness::{Definedness, Poles};
 use super::evidence::label;
 use super::prover::{Finding, Goal, IN_SYMBOLS, Prover};
 use super::{Axis, Demand, Failure, Number, Precision, Shown, Tensor};
@@ -57,7 +57,11 @@ fn rows(
         let wanted = expander.terms_in(&case.body)?;
         expander.terms.wanted.extend(wanted);
     }
-    match Prover::new(&mut expander.terms, budget).definedness(&requirements(cases), &expander.requirements)? {
+    match Prover::new(&mut expander.terms, budget).definedness(
+        &requirements(cases),
+        &expander.requirements,
+        Poles::Excused,
+    )? {
         Definedness::Shown(_) => {}
         Definedness::Undefined(_, diagnostic, _) => return Err(Failure::Error(diagnostic)),
         Definedness::Open(reason) => return Err(Failure::Undecided(reason)),

@@ -8,7 +8,7 @@ use rug::Integer;
 pub(super) const MAX_DIGITS: usize = 1_000_000;
 
 /// The value of a number token, unless it is past [`MAX_DIGITS`].
-pub(super) fn decimal(text: &str) -> Option<Rational> {
+pub(crate) fn decimal(text: &str) -> Option<Rational> {
     if let Ok(small) = text.parse::<i64>() {
         return Some(small.into());
     }

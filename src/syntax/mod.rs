@@ -2,8 +2,10 @@
 
 mod builtin;
 mod lexer;
-mod literal;
 mod parser;
+
+mod literal;
+pub(crate) use literal::decimal;
 
 mod diagnostic;
 pub use diagnostic::{Diagnostic, Errors, printable};

@@ -54,6 +54,13 @@ fn a_failure_out_of_reach_is_not_proved() {
         "for x in Real: diff(abs(x), x)^2 == 1",
         "for z in Complex: diff(conj(z), z) == 0",
         "for x in interval(0, 1): (1 if cos(x) == x else 0) == 0",
+        "for N in at_least(1): 0/(N^2 - 10^12) == 0",
+        "for N in at_least(1): N^3 <= 10^6*N^2",
+        "for N in at_least(1) for s in bit^N: sum(s) <= N - N/10^6 + 1",
+        "for N in at_least(1) for s in bit^N: abs(sum(2*x - 1 for x in s) - N) <= N + 10^6",
+        "for x in Real: (exp(x) - 7)^2 + (exp(x)^5 - 7^5)^2 > 0",
+        "for x in Real: 1/(1 + (x^5 - x - 1e6)^2) < 1",
+        "for x in Positive: 1/(1 + (log(x)^5 - log(x) + 1e6)^2) < 1",
     ] {
         let verdict = verdict(claim, Duration::from_secs(2));
         assert!(!matches!(verdict, Verdict::Proved), "{claim}");
@@ -88,6 +95,15 @@ fn a_root_without_a_value_is_no_witness() {
         let without_a_case = verdict("for x in Complex if ZERO*x == 1: x == x");
         assert!(matches!(without_a_case, Verdict::Error(_) | Verdict::Undecided(_)), "{zero}");
     }
+}
+
+#[test]
+fn clauses_that_allow_only_a_pole_name_it() {
+    let reason = |claim| verdict(claim, Duration::MAX).reason().map(str::to_owned);
+    let on_the_pole = reason("for x, y in Real^2 if x <= y and y <= x: (x^2 - y^2)/(x - y) == x + y");
+    assert_eq!(on_the_pole.as_deref(), Some("division by zero"));
+    let nowhere = reason("for x in Real if 1/x > 0 and x <= 0: 1/(x - 1) == 0");
+    assert_eq!(nowhere.as_deref(), Some("there is no case to check"));
 }
 
 #[test]

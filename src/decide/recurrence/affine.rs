@@ -20,7 +20,7 @@ pub(super) struct Affine {
 }
 
 impl Affine {
-    fn between(low: Rational, high: Rational) -> Affine {
+    pub fn between(low: Rational, high: Rational) -> Affine {
         Affine { per_length: Rational::ZERO, per_site: Rational::ZERO, site: None, low, high }
     }
 

@@ -96,7 +96,7 @@ impl Reader<'_> {
     }
 
     /// Fractions among which are all the values of a term that reads spins and has no other marker.
-    fn values(&mut self, term: Term) -> Option<Vec<Rational>> {
+    pub(super) fn values(&mut self, term: Term) -> Option<Vec<Rational>> {
         let parts = self.terms.subterms(&[term], |term| self.terms.has_markers(term));
         let bound: Vec<Var> = parts.iter().flat_map(|&part| self.terms.node(part).bound()).collect();
         let mut replacements = Vec::new();

@@ -16,6 +16,7 @@ mod automaton;
 mod local;
 mod position;
 mod series;
+mod termwise;
 
 use super::claim::{requirements, truth};
 use super::prover::Goal;
@@ -140,7 +141,7 @@ impl<'a> Reader<'a> {
             Node::And(items) if !self.is_local(truth) => {
                 items.iter().try_fold(0, |order, &item| Some(order.max(self.failure_order(guards, item)?)))
             }
-            _ => self.leaf_order(guards, truth),
+            _ => self.leaf_order(guards, truth).or_else(|| self.holds_termwise(truth).map(|()| 0)),
         }
     }
 

@@ -124,6 +124,16 @@ impl Reader<'_> {
         factors.iter().try_fold(Series::unit(), |product, &factor| product.times(&self.series(factor)?))
     }
 
+    /// A product in which equal factors are gathered, since the square of `1/sqrt(N)` is a series and that is not.
+    fn product_of_powers(&mut self, factors: &[Term]) -> Option<Series> {
+        let power = |run: &[Term]| {
+            let count = self.terms.natural(run.len());
+            self.terms.pow(run[0], count)
+        };
+        let powers: Vec<Term> = factors.chunk_by(Term::eq).map(power).collect();
+        self.product(&powers)
+    }
+
     /// Any linear function of some terms that have no divisors.
     fn any_of(&mut self, terms: &[Term]) -> Option<Series> {
         terms[1..].iter().try_fold(self.whole_series(terms[0])?, |all, &term| Some(all.or(&self.whole_series(term)?)))
@@ -140,7 +150,8 @@ impl Reader<'_> {
         }
         match self.terms.node(term).clone() {
             Node::Add(items) => items[1..].iter().try_fold(self.series(items[0])?, |sum, &item| self.sum(sum, item)),
-            Node::Mul(items) | Node::And(items) => self.product(&items),
+            Node::Mul(items) => self.product(&items).or_else(|| self.product_of_powers(&items)),
+            Node::And(items) => self.product(&items),
             Node::Require(_, truth) => self.series(truth),
             Node::Not(truth) => self.any_of(&[Term::ONE, truth]),
             Node::If(condition, a, b) => {
@@ -215,6 +226,30 @@ impl Reader<'_> {
         if let Some(inward) = self.power_inward(base, exponent) {
             return self.series(inward);
         }
+        self.small_power(base, exponent).or_else(|| self.even_power(base, exponent))
+    }
+
+    /// An even power of a square root, or of the modulus of a product, without the root or factor by factor.
+    fn even_power(&mut self, base: Term, exponent: Term) -> Option<Series> {
+        let terms = &mut *self.terms;
+        let half = Some(terms.as_number(exponent)? * &Rational::new(1, 2)).filter(Rational::is_integer)?;
+        let plain = match *terms.node(base) {
+            Node::Apply(Function::Sqrt, inner) => {
+                let half = terms.number(half);
+                terms.pow(inner, half)
+            }
+            Node::Apply(Function::Abs, inner) if let Node::Mul(factors) = terms.node(inner).clone() => {
+                let moduli: Vec<Term> = factors.iter().map(|&factor| terms.apply(Function::Abs, factor)).collect();
+                let modulus = terms.mul(&moduli);
+                terms.pow(modulus, exponent)
+            }
+            _ => return None,
+        };
+        self.series(plain)
+    }
+
+    /// A whole power as a product or a divisor.
+    fn small_power(&mut self, base: Term, exponent: Term) -> Option<Series> {
         let n = self.terms.as_number(exponent)?.to_i64().filter(|n| n.abs() <= 8)?;
         let factors = match *self.terms.node(base) {
             Node::Apply(Function::Abs, inner) if n % 2 == 0 => {

@@ -68,6 +68,9 @@ impl<'a> Conditions<'a> {
             self.ideals.insert(zeros.clone(), Ideal::new(algebra, &algebra.consequences(&zeros)?)?);
         }
         let ideal = self.ideals.get_mut(&zeros).expect("it was just made");
+        if within_limits(algebra.lacks_other_roots(&zeros, &nonzeros))? == Some(true) {
+            return Ok(true);
+        }
         let nonzeros = algebra.nonzero_products(&nonzeros)?;
         let mut has_tried_signs = false;
         loop {
@@ -122,6 +125,26 @@ impl Algebra {
             found.push(zero);
         }
         found.iter().map(|zero| self.numerator(zero)).collect()
+    }
+
+    /// Whether one of `zeros` is a multiple of one of `nonzeros`, by a number that is never 0. A real `u - v` that is not 0
+    /// counts as `exp(u) - exp(v)`, which is not 0 either. So `sinh(x) == 1` leaves only `x == log(1 + sqrt(2))`.
+    fn lacks_other_roots(&self, zeros: &[Exact], nonzeros: &[Exact]) -> Result<bool, Stop> {
+        let is_short = |a: &&Exact| a.size() <= MAX_COMBINED;
+        for (zero, nonzero) in
+            zeros.iter().filter(is_short).flat_map(|z| nonzeros.iter().filter(is_short).map(move |n| (z, n)))
+        {
+            let divisor = match nonzero.as_difference_of_logarithms() {
+                Some((u, v)) if self.signs(nonzero)?.is_real() => self.sub(&self.exp(&u)?, &self.exp(&v)?)?,
+                _ => nonzero.clone(),
+            };
+            if let Some(cofactor) = self.quotient(&self.numerator(zero)?, &self.numerator(&divisor)?)?
+                && self.signs(&cofactor)?.is_nonzero()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// Numbers that are not 0 where none of `nonzeros` is: those, their product, and its squared modulus.

@@ -2,8 +2,8 @@
 //!
 //! These methods make new generators as deep as those of their input, so they serve questions from outside only.
 
+use super::facts::monomial_signs;
 use super::signs::Signs;
-use super::split::common_measure;
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
 use crate::budget::{Stop, within_limits};
 use crate::number::{Function, Rational, Ring};
@@ -54,6 +54,9 @@ impl Algebra {
             Self::by_slope_from_diagonal,
             Self::by_slopes,
             Self::by_diagonal,
+            Self::by_numerator,
+            Self::by_squares,
+            Self::by_logarithms,
         ];
         for method in methods {
             if effort.depth == MAX_DEPTH {
@@ -124,24 +127,52 @@ impl Algebra {
         self.substitute(a, parameter, value)?.map_or(Ok(Signs::ANY), |changed| self.monotone_signs(&changed, effort))
     }
 
-    /// A real `u - v` has the sign of `exp(n u) - exp(n v)`, for real v and n > 0, in which logarithms unwind.
-    fn by_exponential(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
-        let is_logarithm = |generator: &Generator| {
-            matches!(
-                generator.kind,
-                Kind::Apply(Function::Log | Function::Asinh | Function::Acosh | Function::Atanh, _)
-            )
-        };
-        let mut groups = a.coefficients_of(is_logarithm);
-        groups.remove(&Monomial::ONE);
-        let is_linear = groups.keys().all(|key| key.as_power().is_some_and(|power| power.1.is_one()));
-        let shares = groups.values().map(Exact::as_rational).collect::<Option<Vec<_>>>();
-        let Some(shares) = shares.filter(|shares| is_linear && !shares.is_empty()) else { return Ok(Signs::ANY) };
-        let (u, v) = a.scale(&(&Rational::ONE / &common_measure(&shares))).as_difference();
-        if !self.signs(&v)?.is_real() {
+    /// A fraction has the signs of its numerator, times those of its common factors and of its denominators.
+    fn by_numerator(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        let (content, numerator) = self.factor_content(a)?;
+        let (divisors, rest) =
+            content.partition(|generator, power| power.sign().is_lt() && generator.as_exp().is_none());
+        if divisors.is_one() {
             return Ok(Signs::ANY);
         }
-        self.monotone_signs(&self.sub(&self.exp(&u)?, &self.exp(&v)?)?, effort)
+        let mut signs = monomial_signs(&rest).mul(self.monotone_signs(&numerator, effort)?);
+        for (generator, power) in divisors.powers() {
+            signs = signs.mul(self.monotone_signs(&generator.clone().into(), effort)?.pow(power));
+        }
+        Ok(signs)
+    }
+
+    /// If u and v are not negative, `u - v` has the sign of `u^2 - v^2`. Here one of them holds a square root or a
+    /// modulus, which its square does not.
+    fn by_squares(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        let Some(other) = a.generators().iter().find_map(|generator| a.flip_root(generator)) else {
+            return Ok(Signs::ANY);
+        };
+        let (u, v) = (self.signs(&self.add(&other, a)?)?, self.signs(&self.sub(&other, a)?)?);
+        let Some(quarters) = (u | v).ray() else { return Ok(Signs::ANY) };
+        Ok(self.monotone_signs(&self.mul(a, &other)?, effort)?.turned(-quarters))
+    }
+
+    /// For positive u and v, `u - v` has the sign of `log(u) - log(v)`, whose slope is simpler if one is an exponential.
+    fn by_logarithms(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        let (u, v) = a.as_difference();
+        let is_exponential = |side: &Exact| side.size() == 1 && side.powers().any(|power| power.0.as_exp().is_some());
+        if !(is_exponential(&u) || is_exponential(&v))
+            || self.termwise_signs(&u)? | self.termwise_signs(&v)? != Signs::POSITIVE
+        {
+            return Ok(Signs::ANY);
+        }
+        self.by_slopes(&self.sub(&self.log(&u)?, &self.log(&v)?)?, effort)
+    }
+
+    /// A real `u - v` has the sign of `exp(u) - exp(v)`, for real v.
+    fn by_exponential(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+        match a.as_difference_of_logarithms() {
+            Some((u, v)) if self.signs(&v)?.is_real() => {
+                self.monotone_signs(&self.sub(&self.exp(&u)?, &self.exp(&v)?)?, effort)
+            }
+            _ => Ok(Signs::ANY),
+        }
     }
 
     /// The real `asin` and `atan` rise from `-pi/2` to `pi/2`, so each compares with a constant as its operand does with
@@ -153,9 +184,9 @@ impl Algebra {
         let Some((generator, _)) = key.as_power().filter(|power| power.1.is_one() && power.0.signs.is_real()) else {
             return Ok(Signs::ANY);
         };
-        let (direct, operand, at_ends) = match &generator.kind {
-            Kind::Apply(Function::Asin, operand) => (Function::Sin, operand, Signs::ZERO),
-            Kind::Apply(Function::Atan, operand) => (Function::Tan, operand, Signs::NONE),
+        let (direct, operand) = match &generator.kind {
+            Kind::Apply(Function::Asin, operand) => (Function::Sin, operand),
+            Kind::Apply(Function::Atan, operand) => (Function::Tan, operand),
             _ => return Ok(Signs::ANY),
         };
         let scale = self.signs(&slope)?;
@@ -165,10 +196,16 @@ impl Algebra {
         let (level, right_angle) = (self.div(&constant.neg(), &slope)?, Exact::pi().scale(&Rational::new(1, 2)));
         let (above, below) =
             (self.signs(&self.sub(&level, &right_angle)?)?, self.signs(&self.add(&level, &right_angle)?)?);
+        // Only `asin` reaches its ends, and only where its operand is 1 or -1.
+        let at_end = |end: i64| {
+            let is_missed =
+                direct == Function::Tan || self.signs(&self.sub(operand, &Exact::integer(end))?)?.is_nonzero();
+            Ok::<_, Stop>(if is_missed { Signs::NONE } else { Signs::ZERO })
+        };
         let signs = if above.within(Signs::NONNEGATIVE) {
-            Signs::NEGATIVE | above & at_ends
+            Signs::NEGATIVE | above & at_end(1)?
         } else if below.within(Signs::NONPOSITIVE) {
-            Signs::POSITIVE | below & at_ends
+            Signs::POSITIVE | below & at_end(-1)?
         } else if above == Signs::NEGATIVE && below == Signs::POSITIVE {
             self.monotone_signs(&self.sub(operand, &self.apply(direct, &level)?)?, effort)?
         } else {
@@ -178,7 +215,7 @@ impl Algebra {
     }
 
     /// By the mean value theorem, a smooth `a` at x is its value at c plus `x - c` times a value of its derivative in
-    /// between. The anchor c is 0, 1 or an end of the interval.
+    /// between. The anchor c is 0, 1, or an end or the middle of the interval.
     fn by_slopes(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
         let parameters = a.parameters();
         if parameters.len() > MAX_PARAMETERS {
@@ -190,6 +227,8 @@ impl Algebra {
             let mut anchors: Vec<_> = ends.chain([Rational::ZERO, Rational::ONE]).collect();
             anchors.sort();
             anchors.dedup();
+            let middle = lower.as_ref().zip(upper.as_ref()).map(|(a, b)| &(&a.value + &b.value) * &Rational::new(1, 2));
+            anchors.extend(middle.filter(|middle| !anchors.contains(middle)));
             for anchor in anchors {
                 if let Some(signs) =
                     self.signs_from_anchor(a, parameter, &anchor, effort)?.filter(|s| s.ray().is_some())
@@ -235,7 +274,12 @@ impl Algebra {
             let start = self.monotone_signs(&start, effort)?;
             let slope = if start.ray().is_some() { self.derivative(&inner, &open)? } else { None };
             let Some(slope) = slope else { return Ok(None) };
-            signs = signs | start.add(self.monotone_signs(&slope, effort)?.turned(quarters));
+            let mut change = self.monotone_signs(&slope, effort)?.turned(quarters);
+            // An analytic slope in one parameter has isolated zeros, if any, so they cannot make its integral 0.
+            if change.ray().is_some() && part.parameters().len() == 1 && slope.is_nonzero_somewhere() {
+                change = change & Signs::NONZERO;
+            }
+            signs = signs | start.add(change);
             if !is_outside {
                 signs = signs | start;
             }

@@ -40,7 +40,8 @@ pub struct Bound {
 impl Region {
     /// The real line.
     pub const LINE: Region = Region::Real { lower: None, upper: None };
-    pub(super) const POSITIVE: Region =
+    /// The reals above 0.
+    pub const POSITIVE: Region =
         Region::Real { lower: Some(Bound { value: Rational::ZERO, strict: true }), upper: None };
 
     pub(super) fn signs(&self) -> Signs {
