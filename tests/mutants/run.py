@@ -85,9 +85,14 @@ def build() -> None:
 
 
 def hunt(pattern: str, seconds: float) -> None:
-    """Spends up to `seconds` more on each mutant not yet caught, on the checks likeliest to catch it for their cost."""
+    """Spends up to `seconds` more on each mutant not yet caught, on the checks likeliest to catch it for their cost.
+
+    Those are the checks that reach much of its file, and that have caught its neighbours.
+    """
     names, checks, tried, catcher = state()
     catches = Counter((place, check) for number, check in catcher.items() for place in places(names[number]))
+    files = {number: places(name)[0] for number, name in names.items()}
+    covers = [Counter(files[number] for number in check.reached) for check in checks]
     for number, name in names.items():
         if number in catcher or not re.search(pattern, name):
             continue
@@ -96,7 +101,7 @@ def hunt(pattern: str, seconds: float) -> None:
         untried = [index for index in untried if index not in tried[number]]
         promise = {index: 1 + 3 * catches[file, index] + 30 * catches[function, index] for index in untried}
         left = seconds
-        for index in sorted(untried, key=lambda index: checks[index].seconds / promise[index]):
+        for index in sorted(untried, key=lambda k: checks[k].seconds / promise[k] / covers[k][file] ** 3):
             if checks[index].seconds > left:
                 continue
             passed, spent = run(checks[index].command, {"MUTANT": str(number)}, int(1.5 + 5 * checks[index].seconds))
