@@ -151,6 +151,37 @@ fn there_is_no_derivative_at_a_kink_or_across_a_cut() {
 }
 
 #[test]
+fn a_value_of_the_wrong_kind_or_shape_is_an_error() {
+    for (value, cause) in [
+        ("1/eye(2)", "no division by an array"),
+        ("eye(2)**2", "could mean two things"),
+        ("[1, 2] + [1, 2, 3]", "cannot be added"),
+        ("[1, 2] + prod(eye(2) for k in range(0))", "cannot be added"),
+        ("rank([1, 2])", "expected a matrix"),
+        ("zeros(eye(2))", "expected a number"),
+        ("prod([1, 2] for k in range(2))", "numbers or matrices"),
+        ("prod((eye(2) if k > 0 else 2) for k in range(2))", "mixes numbers and matrices"),
+        ("similar([[1, 2]], [[1, 2]])", "square matrices"),
+        ("similar(zeros([0, 2, 2]), zeros([0, 2, 2]))", "square matrices"),
+        ("einsum(\"ij->ii\", eye(2))", "repeated"),
+        ("[a for a, b in bit^3]", "cannot unpack"),
+        ("[a for a, b in [[1, 2, 3]]]", "cannot unpack"),
+        ("[a for a in 1 < 2]", "found a truth"),
+        ("[1, 2][0:3]", "the slice reaches 3"),
+        ("[1, 2][1/2]", "not whole"),
+        ("[[1, 2][s[0]] for s in range(3)^1]", "outside the array"),
+        ("[[][s[0]] for s in bit^1]", "no entry"),
+        ("on(eye(2), [[0]])", "a list of sites"),
+        ("on(eye(2), 0) * on(eye(2), 1)", "write `A @ B`"),
+        ("on(eye(2), 0) @ eye(2)", "until it has a basis"),
+        ("re(on(eye(2), 0))", "until it has a basis"),
+    ] {
+        let verdict = verdict(&format!("where value = {value}: true"), Duration::MAX);
+        assert!(matches!(&verdict, Verdict::Error(error) if format!("{error:?}").contains(cause)), "{value}: {verdict:?}");
+    }
+}
+
+#[test]
 fn an_undefined_case_is_an_error() {
     for claim in [
         "for N in at_least(1): 0/(N - 30) == 0",
