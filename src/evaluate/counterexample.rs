@@ -8,6 +8,7 @@ use super::{Effort, Evaluator, MAX_PIECE, Scalar};
 use crate::budget::Stop;
 use crate::linalg::Field;
 use crate::network::{Graph, first_nonzero};
+use crate::number::scramble::Scatter;
 use crate::number::{Bound, Region};
 use crate::term::{Fold, Node, Relation, Term, Var};
 use rustc_hash::FxHashMap;
@@ -19,6 +20,10 @@ const MANY: u128 = 1 << 40;
 const MANY_IN_SYMBOLS: u128 = 32;
 /// A variable with so many values is first taken for a real number.
 const LONG_RANGE: usize = 1 << 22;
+/// With so many cases, and no plan of fewer multiply-adds than `HOPELESS`, `PROBES` scattered cases are tried.
+const BEYOND_SCANNING: u128 = 1 << 28;
+const HOPELESS: f64 = 1e12;
+const PROBES: usize = 64;
 /// How long a search that cannot finish goes on, in the hope of an early counterexample.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -92,6 +97,11 @@ impl Evaluator<'_> {
         if let Some(found) = self.merged_search(&variables, claim, work)? {
             return Ok(found);
         }
+        if work > HOPELESS
+            && let Some(found) = self.probe(claim, &variables, networks.is_none())?
+        {
+            return Ok(found);
+        }
         let Some(networks) = networks else { return self.scan(claim) };
         let total = self.contract(&networks)?;
         Ok(match self.numbers.is_zero(&total[0])? {
@@ -102,6 +112,26 @@ impl Evaluator<'_> {
             }
             None => Search::Unknown(Vec::new()),
         })
+    }
+
+    /// Tries scattered cases of many variables, since the first ones in order all agree in most of them. Those still go
+    /// first if they are to be scanned, as their witnesses are simpler.
+    fn probe(&mut self, claim: Term, variables: &[Var], will_scan: bool) -> Result<Option<Search>, Stop> {
+        if variables.len() < 4 || self.terms.count(variables) < BEYOND_SCANNING {
+            return Ok(None);
+        }
+        let outer = &variables[..self.outer_count(variables, 1)];
+        if will_scan && let Search::Found(case) = self.with(outer, &vec![0; outer.len()], |this| this.scan(claim))? {
+            return self.confirmed(claim, case).map(Some);
+        }
+        let mut scatter = Scatter::default();
+        for _ in 0..PROBES {
+            let case = variables.iter().map(|&variable| (variable, scatter.below(self.terms.size(variable)))).collect();
+            if let found @ Search::Found(_) = self.confirmed(claim, case)? {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     /// A case as a counterexample, if evaluation shows that it is one. The variables that it leaves out are 0.

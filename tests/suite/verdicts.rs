@@ -177,7 +177,10 @@ fn a_value_of_the_wrong_kind_or_shape_is_an_error() {
         ("re(on(eye(2), 0))", "until it has a basis"),
     ] {
         let verdict = verdict(&format!("where value = {value}: true"), Duration::MAX);
-        assert!(matches!(&verdict, Verdict::Error(error) if format!("{error:?}").contains(cause)), "{value}: {verdict:?}");
+        assert!(
+            matches!(&verdict, Verdict::Error(error) if format!("{error:?}").contains(cause)),
+            "{value}: {verdict:?}"
+        );
     }
 }
 
