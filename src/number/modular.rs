@@ -117,13 +117,14 @@ mod tests {
     fn splitting_primes_hold_primitive_roots() {
         let primes: Vec<_> = PrimeField::splitting(15, 9).map(PrimeField::prime).collect();
         assert_eq!(primes, [421, 331, 271, 241, 211, 181, 151]);
-        for (order, bits) in [(1, 24), (60, 24), (1009, 63), (1 << 12, 63)] {
+        for (order, bits) in [(1, 24), (2, 24), (60, 24), (1009, 63), (1 << 12, 63)] {
             for field in PrimeField::splitting(order, bits).take(3) {
                 let root = field.root_of_unity(order);
                 assert_eq!(field.powers(root).skip(1).position(|power| power == 1), Some(order as usize - 1));
                 assert_eq!(field.inverse(root), field.power(root, order - 1));
             }
         }
+        assert_eq!(PrimeField::splitting(16, 8).next(), Some(PrimeField(241)));
         assert_eq!(PrimeField::splitting(u64::MAX, 63).next(), None);
     }
 

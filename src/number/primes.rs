@@ -157,7 +157,9 @@ mod tests {
     #[test]
     fn leaves_a_hard_cofactor_last() {
         let mersenne = |exponent| (BigInt::from(1) << exponent) - 1;
-        recovers(&[(3.into(), 2), (mersenne(89u32) * mersenne(107), 6)]);
+        for exponent in [1, 5, 6] {
+            recovers(&[(3.into(), 2), (mersenne(89u32) * mersenne(107), exponent)]);
+        }
     }
 
     #[test]

@@ -399,6 +399,14 @@ mod tests {
             .prop_filter_map("zero", |(n, d): (BigInt, BigInt)| (d.bits() > 0).then(|| BigRational::new(n, d)))
     }
 
+    #[test]
+    fn zero_and_the_units_have_powers_past_the_limit() {
+        for (exponent, sign) in [(1 << 32, 1), ((1 << 32) + 1, -1)] {
+            assert_eq!([0, 1, -1].map(|x| Rational::from(x).pow(exponent)), [0, 1, sign].map(|x| Ok(x.into())));
+            assert!(Rational::from(2).pow(exponent).is_err());
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 4000, ..Default::default() })]
         #[test]

@@ -99,6 +99,10 @@ mod tests {
         for count in 1..8 {
             let fields: Vec<_> = PrimeField::splitting(4, 24).take(count).collect();
             let remainders = Remainders::new(&fields);
+            assert_eq!(
+                *remainders.modulus(),
+                fields.iter().map(|field| Integer::from(field.prime())).product::<Integer>()
+            );
             let half = (remainders.modulus() / 2u32).complete();
             for value in [Integer::new(), Integer::from(-7), -half.clone(), half] {
                 assert_eq!(remainders.combine(&|place| value.mod_u(fields[place].prime() as u32).into()), value);

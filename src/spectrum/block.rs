@@ -270,3 +270,54 @@ fn isolate(floats: &Floats, sector: &Sector, lowest: f64, guess: &[f64]) -> Resu
     }
     Ok((alone, None))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::tests::Sample;
+    use super::*;
+    use crate::spectrum::Spectrum;
+
+    /// An eigenvector of a higher level has no residual, so only the lower bounds can expose it.
+    #[test]
+    fn a_guess_that_misses_the_lowest_level_is_not_believed() {
+        // The level `diagonal` has the vector (4, 0, -3). The lowest is 5 below it, and has (3, 5, 4) up to signs.
+        for (diagonal, sign, has_negative_hops) in itertools::iproduct!([-9, 0, 9], [-1, 1], [false, true]) {
+            let sample = Sample::real(3, |j, k| [diagonal, sign * (2 + j.max(k) as i64), 0][j.abs_diff(k)]);
+            let (entries, budget) = (sample.entries(64), Budget::generous());
+            let misled = || {
+                let mut block = Spectrum::new(&sample.0, &entries, &budget).unwrap().blocks.remove(0);
+                block.sector.has_negative_hops = has_negative_hops;
+                block.guess = Some((diagonal as f64 * 0.5f64.powi(block.scale as i32), vec![0.8, 0.0, -0.6]));
+                block
+            };
+            let (mut refined, mut raised) = (misled(), misled());
+            refined.refine(&entries, 64, &budget).unwrap();
+            raised.try_to_exceed(&(diagonal as i32 - 2).into(), &entries, &budget).unwrap();
+            for block in [refined, raised] {
+                assert!(block.energy.contains(&(diagonal - 5).into()), "{diagonal}: {:?}", block.energy);
+                let slope = block.ray().map(|ray| ray[1].div(&ray[0], 64).abs(64));
+                assert!(slope.is_none_or(|slope| slope.contains(&crate::number::Rational::new(5, 3))));
+            }
+        }
+    }
+
+    #[test]
+    fn a_vector_is_given_only_where_it_holds_for_every_matrix_in_the_balls() {
+        // The lowest vector of [[-d, -1], [-1, d]] has the slope sqrt(1 + d^2) - d.
+        let (sample, budget) = (Sample::real(2, |j, k| if j == k { 2 * j as i64 + 2 } else { -1 }), Budget::generous());
+        let mut given = 0;
+        for reach in [0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.6, 0.9] {
+            let mut entries = sample.entries(64);
+            let around = Ball::real(RealBall::from_f64(reach).symmetric());
+            (entries[0].ball, entries[2].ball) = (around.clone(), around);
+            let mut spectrum = Spectrum::new(&sample.0, &entries, &budget).unwrap();
+            spectrum.refine(&entries, 64, &budget).unwrap();
+            let Some(ray) = spectrum.blocks[0].ray() else { continue };
+            let (least, greatest) = ray[1].div(&ray[0], 64).re().bounds_f64();
+            assert!(least <= reach.hypot(1.0) - reach && reach.hypot(1.0) + reach <= greatest, "{reach}");
+            assert!(ray.iter().all(Ball::excludes_zero), "{reach}");
+            given += 1;
+        }
+        assert!((2..8).contains(&given), "{given}");
+    }
+}

@@ -83,3 +83,74 @@ impl Floats<'_> {
         Ok((lifted.len() + skipped, bound))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Cell, Pattern};
+    use super::*;
+    use crate::budget::Budget;
+    use crate::number::RealBall;
+    use itertools::iproduct;
+
+    const ROUNDOFF: f64 = f64::EPSILON / 2.0;
+
+    /// The rows, given the columns and the places of the values in each.
+    fn pattern<I: IntoIterator<Item = (u32, u32)>>(side: u32, cells: impl Fn(u32) -> I) -> Pattern {
+        let mut pattern = Pattern::default();
+        (0..side)
+            .for_each(|row| pattern.push_row(cells(row).into_iter().map(|(column, value)| Cell { column, value })));
+        pattern
+    }
+
+    #[test]
+    fn terms_that_every_addition_loses_are_allowed_for() {
+        // The one entry is 1/2 - tiny - ... - tiny - 1/2, which doubles make 0.
+        let (tiny, budget) = (ROUNDOFF / 4.0, Budget::generous());
+        let balls = [0.5, -tiny, -0.5].map(RealBall::from_f64);
+        for count in [1, 30, 1000] {
+            let pattern = pattern(1, |_| [vec![(0, 0)], vec![(0, 1); count], vec![(0, 2)]].concat());
+            let (floats, truth) = (Floats::new(&pattern, &balls, &budget), -tiny * count as f64);
+            let (below, factorised) = floats.count_below(-1e-30, &[]).unwrap();
+            assert_eq!(below, 0);
+            let discs = [1.0, 0.5f64.powi(40), 2f64.powi(40)].map(|weight| floats.disc_bound(&[weight], None));
+            for bound in discs.into_iter().chain([factorised]) {
+                assert!(200.0 * truth < bound && bound <= truth, "{count}: {bound}");
+            }
+        }
+    }
+
+    #[test]
+    fn radii_are_allowed_for_at_their_worst() {
+        // With every entry at its lower end the lowest eigenvalue is -1/2, and with the middles it is 0.
+        let (pattern, budget) = (pattern(8, |_| (0..8).map(|column| (column, 0))), Budget::generous());
+        let floats = Floats::new(&pattern, &[RealBall::from_f64(1.0 / 16.0).symmetric()], &budget);
+        let (below, bound) = floats.count_below(-1e-9, &[]).unwrap();
+        assert!(below == 0 && (-0.6..=-0.5).contains(&bound), "{bound}");
+        assert!((-0.6..=-0.5).contains(&floats.disc_bound(&[1.0; 8], None)));
+    }
+
+    /// No matrix is known that attains the bound on a factorisation, so the allowance is held against the theorem.
+    #[test]
+    fn the_allowance_covers_forming_and_factorising() {
+        let budget = Budget::generous();
+        for (side, copies, level, lift) in iproduct!([1, 2, 60], [1, 50], [-1.0, 0.0, 0.4999], [0.0, 30.0]) {
+            let pattern = pattern(side, |row| vec![(row, 0); copies]);
+            let floats = Floats::new(&pattern, &[RealBall::from_f64(0.5 / copies as f64)], &budget);
+            let (side, lifted) = (f64::from(side), vec![vec![lift; side as usize]; 9]);
+            let added = 9.0 * LIFT * lift * lift * side;
+            let forming = (copies + lifted.len() + 2) as f64 * (0.5 + f64::abs(level) + added);
+            let factorising = (side + 1.0) * (side * (0.5 - level) + added);
+            let allowance = (level - floats.count_below(level, &lifted).unwrap().1) / ROUNDOFF;
+            let share = allowance / (forming + factorising);
+            assert!((1.5..6.0).contains(&share), "{side} {copies} {level} {lift}: {share}");
+        }
+    }
+
+    #[test]
+    fn a_zero_pivot_or_weight_bounds_nothing() {
+        let (pattern, budget) = (pattern(50, |row| [(row, 0)]), Budget::generous());
+        let floats = Floats::new(&pattern, &[RealBall::from_f64(0.5)], &budget);
+        assert_eq!([0.49, 0.5].map(|level| floats.count_below(level, &[]).unwrap().0), [0, 50]);
+        assert!([0.0, -1.0, f64::NAN].iter().all(|&y| floats.disc_bound(&[y; 50], None) == f64::NEG_INFINITY));
+    }
+}

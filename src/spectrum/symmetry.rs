@@ -48,3 +48,17 @@ fn is_equitable(pattern: &Pattern, classes: &[u32]) -> bool {
         first_rows[class as usize] == keys
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::tests::ring;
+    use super::*;
+
+    /// Only a collision of hashes would bring such a partition to the check.
+    #[test]
+    fn a_partition_with_unlike_rows_in_a_class_is_not_equitable() {
+        let path = ring(5, 0).0;
+        assert!(is_equitable(&path, &[0, 1, 2, 1, 0]));
+        assert!(!is_equitable(&path, &[0, 1, 1, 1, 0]) && !is_equitable(&path, &[0; 5]));
+    }
+}

@@ -4,9 +4,10 @@ use super::floats::Floats;
 use super::*;
 use crate::number::Rational;
 use crate::number::scramble::scramble;
+use itertools::{Itertools, iproduct};
 
 /// A matrix of Gaussian fractions.
-struct Sample(Pattern, Vec<[Rational; 2]>);
+pub(super) struct Sample(pub Pattern, Vec<[Rational; 2]>);
 
 impl Sample {
     fn new(side: usize, entry: impl Fn(usize, usize) -> [Rational; 2]) -> Sample {
@@ -19,7 +20,7 @@ impl Sample {
         Sample(pattern, values.values().to_vec())
     }
 
-    fn real(side: usize, entry: impl Fn(usize, usize) -> i64) -> Sample {
+    pub fn real(side: usize, entry: impl Fn(usize, usize) -> i64) -> Sample {
         Sample::new(side, |j, k| [entry(j, k).into(), Rational::ZERO])
     }
 
@@ -41,7 +42,7 @@ impl Sample {
         })
     }
 
-    fn entries(&self, precision: u32) -> Vec<Entry> {
+    pub fn entries(&self, precision: u32) -> Vec<Entry> {
         let entry = |(parts, kind): (&[Rational; 2], u32)| {
             let [re, im] = parts.each_ref().map(|part| RealBall::from_rational(part, precision));
             Entry { ball: Ball::new(re, im), kind, is_negated: false }
@@ -88,7 +89,7 @@ fn a_crowded_level_is_enclosed_without_a_gap() {
     assert!(spectrum.blocks()[0].obstacle().is_some() && spectrum.blocks()[0].ray().is_none());
 }
 
-fn ring(side: usize, last: i64) -> Sample {
+pub(super) fn ring(side: usize, last: i64) -> Sample {
     Sample::real(side, |j, k| if j.abs_diff(k) == side - 1 { last } else { i64::from(j.abs_diff(k) == 1) })
 }
 
@@ -134,6 +135,76 @@ fn wide_entries_give_an_energy_that_holds_at_both_ends() {
         for hop in [low, high, (low + high) / 2].map(|hop| hop as f64 / 100.0) {
             let energy = if hop < 0.0 { 2.0 * hop } else { -2.0 * hop * (std::f64::consts::PI / 7.0).cos() };
             assert!(least <= energy && energy <= greatest, "{hop}");
+        }
+    }
+}
+
+#[test]
+fn a_hop_of_unknown_sign_or_phase_keeps_every_row() {
+    let (sample, budget) = (ring(6, 1), Budget::generous());
+    let unsettled = RealBall::one().symmetric();
+    for ball in [Ball::real(unsettled.clone()), Ball::new(RealBall::from(-1), unsettled)] {
+        let spectrum = Spectrum::new(&sample.0, &[Entry { ball, kind: 0, is_negated: false }], &budget).unwrap();
+        assert_eq!(spectrum.blocks()[0].sector.sizes.len(), 6);
+    }
+}
+
+#[test]
+fn a_block_is_dropped_only_for_a_lower_one() {
+    // A pair with the hop h and the diagonal d has the energy d - |h|, and a triangle with h > 0 has it too.
+    for (shift, sides) in iproduct!([-40, 0, 40], [[2, 2, 2], [3, 2, 3]]) {
+        for blocks in [[(0, 5), (1, 6), (-3, 1)], [(9, 9), (-3, 1), (0, 2)], [(-1, 1), (8, 9), (20, 23)]] {
+            let owners = (0..3).flat_map(|block| vec![block; sides[block]]).collect_vec();
+            let entry = |j: usize, k: usize| match blocks[owners[j]] {
+                (diagonal, _) if j == k => diagonal + shift,
+                (_, hop) => hop * i64::from(owners[j] == owners[k]),
+            };
+            let spectrum = Sample::real(owners.len(), entry).solved(64);
+            let lowest = blocks.map(|(diagonal, hop)| diagonal + shift - hop).into_iter().min_set();
+            assert_eq!(spectrum.blocks().len(), lowest.len(), "{blocks:?}");
+            let is_lowest = |energy: &RealBall| energy.contains(&lowest[0].into()) && width_bits(energy) > 40;
+            assert!(spectrum.blocks().iter().all(|block| is_lowest(&block.energy)), "{blocks:?}");
+        }
+    }
+}
+
+#[test]
+fn levels_are_counted_with_their_repeats() {
+    let levels = [-2, -2, 1, 3, 3, 4].map(Rational::from);
+    for is_complex in [false, true] {
+        let sample = Sample::with_levels(&levels, 1, is_complex);
+        let (spectrum, entries) = (sample.solved(128), sample.entries(128));
+        for level in -3..=4 {
+            let most = spectrum.blocks()[0].most_up_to(&level.into(), &entries, &Budget::generous()).unwrap();
+            let count = levels.iter().filter(|&x| *x <= i64::from(level).into()).count();
+            // Past the first gap the count may be too high.
+            assert!((count..=if level < 0 { count } else { levels.len() }).contains(&most.unwrap()), "{level}");
+        }
+    }
+}
+
+#[test]
+fn a_guessed_span_is_independent_and_of_the_lowest_level() {
+    let levels = [0, 0, 1, 3].map(Rational::from);
+    for is_complex in [false, true] {
+        let sample = Sample::with_levels(&levels, 2, is_complex);
+        let (spectrum, budget) = (sample.solved(256), Budget::generous());
+        let block = &spectrum.blocks()[0];
+        assert_eq!(block.rational_span(3, &budget), Ok(None));
+        let span = block.rational_span(2, &budget).unwrap().unwrap();
+        let parts = span.iter().map(|vector| vector.concat()).collect_vec();
+        assert_eq!(span.len(), 2 * block.sector.parts);
+        for (own, vector) in span.iter().enumerate() {
+            let is_pivot = |k: usize| (0..span.len()).all(|other| parts[other][k] == i64::from(other == own).into());
+            assert!((0..8).any(is_pivot), "{span:?}");
+            for row in sample.0.rows() {
+                let image = row.iter().fold([Rational::ZERO; 2], |[re, im], cell| {
+                    let [a, b] = &sample.1[cell.value as usize];
+                    let [c, d] = &vector[block.sector.members[cell.column as usize].class as usize];
+                    [&re + &(&(a * c) - &(b * d)), &im + &(&(a * d) + &(b * c))]
+                });
+                assert_eq!(image, [Rational::ZERO; 2]);
+            }
         }
     }
 }

@@ -188,3 +188,22 @@ fn one_limb(value: &Rational, scale: i64) -> Option<i32> {
     let scaled = numerator.checked_mul(if denominator == 1 { scale } else { scale / denominator })?;
     (scaled.unsigned_abs() <= 1 << (PRIME_BITS - 1)).then_some(scaled as i32)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The kernel is exact only on such residues, and longer ones would round only in rare sums.
+    #[test]
+    fn every_limb_is_a_residue() {
+        for (shift, near, sign) in itertools::iproduct!([23, 24, 25, 47, 48, 49], -1..=1, [1, -1]) {
+            let value = sign * ((1i64 << shift) + near);
+            let matrix = Matrix::new(1, 1, vec![Rational::from(value).into()]);
+            let integral = Integral::new(&matrix, 1, &Budget::generous()).unwrap();
+            let limbs = integral.dense_planes.iter().zip(integral.dense.iter().step_by(Grid::stride(1)));
+            let limbs: Vec<_> = limbs.map(|(&plane, &limb)| (integral.planes[plane].1 as u32, limb as i64)).collect();
+            assert!(limbs.iter().all(|(_, limb)| limb.abs() <= 1 << (PRIME_BITS - 1)), "{value}: {limbs:?}");
+            assert_eq!(limbs.iter().map(|(shift, limb)| limb << (PRIME_BITS * shift)).sum::<i64>(), value);
+        }
+    }
+}

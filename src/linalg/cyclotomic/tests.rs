@@ -1,4 +1,5 @@
 use super::echelon::Echelon;
+use super::integral::Integral;
 use super::kernel::{Grid, Kernel, PRIME_BITS};
 use super::*;
 use crate::linalg::{field_determinant, rank_bounds};
@@ -142,6 +143,42 @@ fn ranks_that_drop_modulo_the_first_primes() {
             let [left, right] = [1, 2].map(|seed| random(6, 6, order as i64, 9, seed));
             assert_eq!(rank(&product(&product(&left, &core), &right)), 5);
         }
+    }
+}
+
+#[test]
+fn a_matrix_that_vanishes_modulo_the_first_primes_has_its_rank() {
+    for count in [1, 2, 3] {
+        let multiple = first_primes(1, count).fold(integer(1), |all, prime| mul(&all, &prime));
+        assert_eq!(rank(&diagonal(&vec![multiple; 4])), 4);
+    }
+}
+
+/// Those primes alone would give a determinant of the other sign.
+#[test]
+fn determinants_just_past_half_the_product_of_the_first_primes() {
+    for (count, sign) in itertools::iproduct!([1, 2, 9], [1, -1]) {
+        let product = first_primes(1, count).fold(integer(1), |all, prime| mul(&all, &prime));
+        let past_half = product.add(&integer(1)).scale(&Rational::new(sign, 2));
+        agrees_with_elimination(&diagonal(&[past_half, integer(1), integer(1), integer(1), integer(1)]));
+    }
+}
+
+/// All conjugates of a square root times a root of unity have one modulus, and for some root the bound is exact.
+#[test]
+fn heights_are_attained_by_square_roots() {
+    let (budget, radicands) = (Budget::generous(), [1i64, -1, 2, -3, 5, -15, -35, 6]);
+    for (radicand, scale, size) in itertools::iproduct!(radicands, [1000, -(1i64 << 40)], 1..=3) {
+        let surd = Cyclotomic::sqrt(&radicand.into()).unwrap().scale(&scale.into());
+        let (order, power) = (surd.conductor(), |base: Integer| rug::ops::Pow::pow(base.square(), size as u32));
+        let heights = |matrix| Integral::new(&matrix, order, &budget).unwrap().heights;
+        let thrice = |entry: Cyclotomic| heights(diagonal(&vec![entry; 3]));
+        let turned = (0..order as i64).map(|k| thrice(mul(&surd, &root(k, order as i64))).vanishing_bound(size));
+        assert_eq!(turned.min(), Some((power(scale.into()) * radicand.abs().pow(size as u32)).sqrt()), "{surd}");
+
+        let length: Integer = surd.coefficients().map(|value| Integer::from(value.to_i64().unwrap().abs())).sum();
+        assert_eq!(heights(Matrix::from_fn(2, 7, |_, _| surd.clone())).row_length_bound(), length.clone() * 7);
+        assert_eq!(thrice(surd).coefficient_bound(size), (power(length) * order).sqrt());
     }
 }
 

@@ -127,3 +127,51 @@ impl Disc {
         Disc::new(Pair::sum(re.high, re.low), Pair::sum(im.high, im.low), radius + rounding)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::network::tests::Random;
+
+    const BITS: u32 = 600;
+
+    fn centre(disc: &Disc) -> Ball {
+        let part = |Pair { high, low }| RealBall::from_doubles(&[low, high], 0.0, 0, BITS);
+        Ball::new(part(disc.re), part(disc.im))
+    }
+
+    /// The sum of the products of `point` of each disc must lie in the result. Returns the share of the radius it takes.
+    #[track_caller]
+    fn share_taken(pairs: &[(Disc, Disc)], point: impl Fn(&Disc) -> Ball) -> f64 {
+        let found = Disc::dot::<false>(pairs.iter().map(|(a, b)| (a, b)));
+        let exact = pairs.iter().fold(Ball::zero(), |sum, (a, b)| sum.add(&point(a).mul(&point(b), BITS), BITS));
+        let distance = exact.sub(&centre(&found), BITS).abs(64).bounds_f64().1;
+        assert!(distance <= found.radius && exact.abs(64).bounds_f64().1 <= found.size, "{distance} from {found:?}");
+        distance / found.radius
+    }
+
+    /// The centres are exact, so the whole radius is the allowance for rounding.
+    #[test]
+    fn roundings_stay_within_the_radius() {
+        for (count, mut random) in (1..40).chain([1000]).zip((0..).map(Random::new)) {
+            let mut part = || {
+                let [high, low] = [(); 2].map(|()| random.below(1 << 52) as f64 * two_to(-52));
+                Pair::sum(1.0 + high, low * ROUNDING)
+            };
+            let mut disc = || Disc::new(part(), part(), 0.0);
+            let pairs: Vec<_> = (0..count).map(|_| (disc(), disc())).collect();
+            assert!(share_taken(&pairs, centre) > 0.0);
+        }
+    }
+
+    #[test]
+    fn the_far_edges_of_narrow_discs_attain_the_radius() {
+        let disc = |high: f64, radius: f64| Disc::new(Pair { high, low: 0.0 }, Pair::default(), radius);
+        let far_edge = |disc: &Disc| centre(disc).add(&Ball::real(RealBall::from_f64(disc.radius)), BITS);
+        for (count, left, right) in itertools::iproduct!([1, 40], [0.0, 1e-9, 1e-20], [1e-9, 1e-20]) {
+            for pair in [(disc(3.0, left), disc(0.2, right)), (disc(3.0, right), disc(0.2, left))] {
+                assert!(share_taken(&vec![pair; count], far_edge) > 0.999);
+            }
+        }
+    }
+}

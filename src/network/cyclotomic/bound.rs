@@ -47,3 +47,42 @@ impl Bound {
         if self < other { self } else { other }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::number::RealBall;
+    use itertools::iproduct;
+
+    const BITS: u32 = 600;
+
+    fn exact(bound: Bound) -> RealBall {
+        assert!((1.0..2.0).contains(&bound.mantissa), "{bound:?}");
+        RealBall::from_f64(bound.mantissa).times_two_to(bound.exponent)
+    }
+
+    #[track_caller]
+    fn is_just_above(bound: Bound, value: RealBall) {
+        let ratio = exact(bound).div(&value, BITS).sub(&RealBall::one(), 53);
+        assert!(ratio.is_nonnegative() && ratio.log2_upper() < -49, "{bound:?} for {value:?}");
+        assert_eq!(bound.bits() as i64, exact(bound).log2_upper());
+    }
+
+    #[test]
+    fn every_operation_rounds_up_and_no_further() {
+        let starts: Vec<_> = iproduct!([1.0, 1.1, 1.5, 2f64.next_down()], [0, 1, 2, 53, 59, 200]).collect();
+        for (&(x, j), &(y, k)) in iproduct!(&starts, &starts) {
+            let (a, b) = (Bound::above(x, j), Bound::above(y / 8.0, k + 3));
+            is_just_above(a, RealBall::from_f64(x).times_two_to(j));
+            is_just_above(b, RealBall::from_f64(y).times_two_to(k));
+            is_just_above(a.times(b), exact(a).mul(&exact(b), BITS));
+            is_just_above(a.plus(b), exact(a).add(&exact(b), BITS));
+            is_just_above(a.sqrt(), exact(a).sqrt(BITS));
+            is_just_above(a.max(b), exact(a).max(&exact(b)));
+            is_just_above(a.min(b), exact(a).min(&exact(b)));
+        }
+        for (value, exponent) in [(0.0, 0), (0.0, 2000), (0.7, 0), (1.5, -9)] {
+            is_just_above(Bound::above(value, exponent), RealBall::one());
+        }
+    }
+}

@@ -79,3 +79,59 @@ pub(super) fn height(
     let growth = vectors.field.primes().map(|prime| Bound::above(2.0 * (prime - 1) as f64 / prime as f64, 0));
     Ok(growth.fold(bounds[bounds.len() - 1], Bound::times).bits())
 }
+
+/// A prime has 47 bits, so a contraction shows a height that is too low only once in many cases.
+#[cfg(test)]
+mod tests {
+    use super::super::{Method, contract_by, integral_tables};
+    use super::*;
+    use crate::network::meter::Meter;
+    use crate::network::tests::Random;
+    use crate::network::{Graph, Plan};
+    use crate::number::cyclotomic::tests::{mul, read, root};
+    use crate::number::{Cyclotomic, Rational};
+
+    /// By how many bits the height of a network of integers exceeds its longest coefficient.
+    #[track_caller]
+    fn spare_bits(graph: &Graph, numbers: &[Vec<Cyclotomic>]) -> u64 {
+        let (budget, numbers) = (&Budget::generous(), &graph.borrow_tables(numbers));
+        let plan = &Plan::search(graph, budget).unwrap();
+        let (field, tables) = integral_tables(Method::Vectors, plan, numbers, budget).unwrap().unwrap();
+        let (vectors, meter) = (&Vectors::new(&field), &Meter::new(budget, 1.0));
+        let rest = Remainder::new(vectors, plan, graph, tables, |_, _, _, _| false, meter).unwrap();
+        let result = contract_by(Method::Entrywise, graph, plan, numbers, budget).unwrap();
+        let longest = result.iter().flat_map(Cyclotomic::coefficients).map(|value| value.numer().bits()).max();
+        let height = height(vectors, &rest, &graph.sizes, budget).unwrap();
+        height.checked_sub(longest.unwrap_or(0)).expect("the height is a bound")
+    }
+
+    #[test]
+    fn the_height_holds_for_any_network_and_is_attained_by_constant_tables() {
+        for mut random in Random::cases(300) {
+            let graph = random.graph(6);
+            if graph.scopes.is_empty() || graph.unused_sizes().next().is_some() {
+                continue;
+            }
+            let entry = |random: &mut Random| {
+                let scale = Rational::from(2).pow(random.pick(&[0, 0, 3, 70])).unwrap();
+                Cyclotomic::from(&scale * &(1 + random.below(99) as i64).into())
+            };
+            let mut tables = random.tables(&graph, entry);
+            spare_bits(&graph, &tables);
+            tables.iter_mut().for_each(|table| *table = vec![table[0].clone(); table.len()]);
+            assert_eq!(spare_bits(&graph, &tables), 0, "{graph:?}");
+        }
+    }
+
+    #[test]
+    fn a_coefficient_may_exceed_the_house() {
+        let graph = Graph { sizes: vec![], scopes: vec![vec![]; 2], open: vec![] };
+        for (surd, order) in [("i*sqrt(3)", 3), ("sqrt(5)", 5), ("i*sqrt(15)", 15), ("sqrt(2)", 8), ("1 + i", 4)] {
+            let surd = read(surd);
+            for (power, scale) in itertools::iproduct!(0..order, (32..64).step_by(3)) {
+                let tables = [mul(&surd, &root(power, order)), Rational::from(scale).into()].map(|entry| vec![entry]);
+                assert!(spare_bits(&graph, &tables) <= 4, "{tables:?}");
+            }
+        }
+    }
+}

@@ -121,3 +121,28 @@ fn first_moved(numbers: &[&Cyclotomic], exponent: u64, budget: &Budget) -> Resul
     }
     Ok(None)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use itertools::{Itertools, iproduct};
+
+    /// The units modulo `order` that two of them generate.
+    fn subgroup(order: u64, a: u64, b: u64) -> FxHashSet<u64> {
+        let powers = |k: u64| std::iter::successors(Some(k), move |&power| (power != 1).then(|| power * k % order));
+        iproduct!(powers(a), powers(b)).map(|(a, b)| a * b % order).collect()
+    }
+
+    #[test]
+    fn merging_leaves_one_map_of_each_class() {
+        for order in [3, 8, 13, 16, 21, 24, 40] {
+            let units = Embeddings::all(order).exponents;
+            for [&a, &b] in units.iter().array_combinations() {
+                let (group, mut merged) = (subgroup(order, a, b), Embeddings::all(order));
+                merged.merge_by(|exponent| Ok(group.contains(&exponent))).unwrap();
+                let covered = iproduct!(&merged.exponents, &group).map(|(k, h)| k * h % order).sorted().collect_vec();
+                assert_eq!((&covered, merged.degree()), (&units, units.len()), "{a} and {b} modulo {order}");
+            }
+        }
+    }
+}

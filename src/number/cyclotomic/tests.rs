@@ -131,6 +131,7 @@ fn signs_survive_cancellation() {
     let barely_complex = Cyclotomic::one().add(&mul(&pow(&base, 2000), &Cyclotomic::i()));
     assert_eq!(sign(&barely_complex), None);
     assert!(!barely_complex.enclose(64).is_real());
+    assert!(!mul(&barely_complex, &Cyclotomic::i()).enclose(64).is_imaginary());
     assert_eq!(sign(&Cyclotomic::zero()), Some(Ordering::Equal));
 }
 
@@ -151,6 +152,19 @@ fn long_dense_products_agree_with_products_by_one_term() {
     let terms = |seed: i64| (0..100).map(move |k| root(k, 101).scale(&((k * k * seed) % 23 - 11).into()));
     let [a, b] = [5, 7].map(|seed| terms(seed).fold(Cyclotomic::zero(), |sum, term| sum.add(&term)).scale(&large));
     assert_eq!(mul(&a, &b), terms(7).fold(Cyclotomic::zero(), |sum, term| sum.add(&mul(&a, &term))).scale(&large));
+}
+
+/// Coefficients of one sign and with every bit set make the largest sums, in words and in packed slots.
+#[test]
+fn dense_products_hold_the_largest_sums() {
+    let ones =
+        Cyclotomic::from_basis_powers(53, basis::basis_powers(53).unwrap().into_iter().map(|k| (k, Rational::ONE)));
+    let square = mul(&ones, &ones);
+    for (bits, sign) in (56..=100).zip([1, -1].into_iter().cycle()) {
+        let large = &Rational::from(2).pow(bits).unwrap() - &Rational::ONE;
+        let other = &large * &sign.into();
+        assert_eq!(mul(&ones.scale(&large), &ones.scale(&other)), square.scale(&(&large * &other)), "{bits}");
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Containment and tightness, against exact rationals and against the defining formulas at a far higher precision.
 
 mod assumptions;
+mod edges;
 mod vectors;
 
 use super::{Ball, RealBall};
@@ -271,6 +272,7 @@ fn texts() {
     assert_eq!(third.rounded(4).unwrap(), "0.3333 - 0.6667*i");
     assert_eq!(third.decimal(3).to_string(), "(0.333 ± 0.0004) + (-0.667 ± 0.0004)*i");
     assert_eq!(exact(0.0, -1.0).rounded(5).unwrap(), "-i");
+    assert_eq!(exact(0.0, 2.5).rounded(5).unwrap(), "2.5*i");
     assert_eq!(exact(0.125, 0.0).rounded(2).unwrap(), "0.12");
     assert_eq!(exact(1e6, 0.0).apply(Exp, 64).rounded(5).unwrap(), "3.0332e434294");
     assert_eq!(Ball::pi(10).rounded(9), None);

@@ -1,5 +1,7 @@
 //! Random sweeps against enumeration in balls, at every SIMD level and with every number of limbs.
 
+mod worst_cases;
+
 use super::limbs::{Number, normal_limbs, operation_error};
 use super::*;
 use crate::number::doubles::{ROUNDING, two_to};
