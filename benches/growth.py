@@ -61,7 +61,7 @@ def jastrow(sites: int) -> str:
 
 def words(lines: int) -> str:
     letters = np.cumsum(np.abs(normal(lines, 8)) * 2, axis=1).astype(int) % 12
-    return text("words.txt", "".join("".join(chr(97 + letter) for letter in line) + "\n" for line in letters))
+    return text(f"{lines}.txt", "".join("".join(chr(97 + letter) for letter in line) + "\n" for line in letters))
 
 
 def claim(name: str) -> Job:
@@ -157,6 +157,8 @@ ROWS: list[tuple[str, int, Job]] = [
     ("check: energy of up to n states of spins", 3000, claim("spin_hamiltonian")),
     ("check: energy of a matrix, n x n", 50, claim("hopping")),
     ("check: n loaded numbers", 100_000, loaded),
+    ("check: a lattice sum of n x n inverse roots", 30, claim("inverse_roots")),
+    ("check: the least energy of n spins", 100, claim("least_energy")),
     ("eval: n digits", 10_000, lambda n: ["eval", "constant", "--with", CLAIMS, "--digits", str(n)]),
     ("eval: a series of n terms", 10_000, value("series")),
     ("eval: a table of n x 10", 100, value("table")),
@@ -169,7 +171,6 @@ ROWS: list[tuple[str, int, Job]] = [
     ("inspect: an RBM of 16 x n", 16, lambda n: ["inspect", rbm(16, n), "--svg", "rbm.svg"]),
     ("inspect: an RBM of 100 x n", 100, lambda n: ["inspect", rbm(100, n)]),
     ("inspect: an MPS of n sites", 20, lambda n: ["inspect", *mps(n, 8)]),
-    ("inspect: an MPS of bond n", 4, lambda n: ["inspect", *mps(10, n)]),
     ("inspect: the likelihood of n lines", 300, lambda n: with_tree("inspect", "--data", words(n))),
     ("convert: an MPS of n sites to an RBM", 10, lambda n: ["convert", *mps(n, 2), "--to", "rbm", "--out", "o"]),
     ("convert: an RBM of 6 x n to an MPS", 4, lambda n: ["convert", rbm(6, n), "--to", "mps", "--out", "o"]),
@@ -204,7 +205,7 @@ ROWS: list[tuple[str, int, Job]] = [
 def measure(arguments: list[str]) -> tuple[float, float, str]:
     """The seconds, the megabytes, and a remark if the job did not succeed."""
     is_python = arguments[0] == sys.executable
-    command = arguments if is_python else [os.environ["CERTENSOR"], *arguments, "--jobs", "1", "--timeout", "20"]
+    command = arguments if is_python else [os.environ["CERTENSOR"], *arguments, "--jobs", "1", "--timeout", "60"]
     result = subprocess.run([sys.executable, "-S", "-c", METER, *command], capture_output=True, text=True, check=True)
     *output, last = result.stdout.splitlines()
     code, seconds, megabytes = last.split()
