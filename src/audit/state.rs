@@ -29,7 +29,7 @@ pub struct State {
 
 enum Part {
     Shallow(Shallow),
-    Mps(Function, Box<Chain>),
+    Mps(Function, Chain),
     /// With the roundings allowed in its logarithm.
     Jastrow(Function, f64),
     /// With the sum of the moduli of its terms, and the roundings allowed in each.
@@ -67,7 +67,7 @@ impl State {
                     |power: &crate::model::Power| Ok((Part::machine(&power.rbm, budget)?, power.exponent.clone()));
                 powers.iter().map(part).collect::<Result<_, Refusal>>()?
             }
-            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, Chain::new(mps, budget)?.into()), Entry::ONE)],
+            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, Chain::new(mps, budget)?), Entry::ONE)],
             Model::Network(_) => {
                 let advice = "write it with `convert --to claims`, and audit `--function amplitude`";
                 return Err(format!("a tensor network has no allowance of its own; {advice}").into());
