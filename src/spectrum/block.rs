@@ -290,10 +290,13 @@ mod tests {
                 block.guess = Some((diagonal as f64 * 0.5f64.powi(block.scale as i32), vec![0.8, 0.0, -0.6]));
                 block
             };
-            let (mut refined, mut raised) = (misled(), misled());
+            let (mut refined, mut raised, mut stuck) = (misled(), misled(), misled());
+            // The search for a gap would come upon the lowest level, so one block is kept from it.
+            stuck.cluster = stuck.guess.clone().map(|(_, vector)| Cluster::new(vec![vector]));
+            stuck.refine(&entries, 64, &budget).unwrap();
             refined.refine(&entries, 64, &budget).unwrap();
             raised.try_to_exceed(&(diagonal as i32 - 2).into(), &entries, &budget).unwrap();
-            for block in [refined, raised] {
+            for block in [refined, raised, stuck] {
                 assert!(block.energy.contains(&(diagonal - 5).into()), "{diagonal}: {:?}", block.energy);
                 let slope = block.ray().map(|ray| ray[1].div(&ray[0], 64).abs(64));
                 assert!(slope.is_none_or(|slope| slope.contains(&crate::number::Rational::new(5, 3))));

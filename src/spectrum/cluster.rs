@@ -90,3 +90,21 @@ fn is_nearly_orthonormal(vectors: &[Vector], budget: &Budget) -> Result<bool, St
     }
     Ok(true)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Copies of one eigenvector have no residual, and would pass for a repeated eigenvalue.
+    #[test]
+    fn vectors_that_are_short_or_nearly_parallel_are_refused() {
+        let passes = |vectors: &[[f64; 3]]| {
+            let vectors: Vec<Vector> = vectors.iter().map(|vector| vector.map(RealBall::from_f64).to_vec()).collect();
+            is_nearly_orthonormal(&vectors, &Budget::generous()).unwrap()
+        };
+        assert!(passes(&[[1.0, 0.0, 0.0], [0.2, 1.0, 0.0]]));
+        assert!(!passes(&[[0.7, 0.0, 0.0]]) && !passes(&[[1.0, 0.0, 0.0]; 2]));
+        // Each overlap is 0.28, and together they make a norm above 1/2.
+        assert!(!passes(&[[1.0, 0.0, 0.0], [0.28, 0.96, 0.0], [0.28, 0.21, 0.937]]));
+    }
+}

@@ -150,6 +150,16 @@ fn a_hop_of_unknown_sign_or_phase_keeps_every_row() {
 }
 
 #[test]
+fn an_entry_that_may_be_zero_is_zero_if_its_mirror_image_is() {
+    let (sample, budget) = (Sample::real(2, |j, k| [[1, 2], [0, 3]][j][k]), Budget::generous());
+    let mut entries = sample.entries(64);
+    entries[1].ball = Ball::real(RealBall::one().symmetric());
+    let mut spectrum = Spectrum::new(&sample.0, &entries, &budget).unwrap();
+    spectrum.refine(&entries, 64, &budget).unwrap();
+    assert_eq!(spectrum.energy().bounds_f64(), (1.0, 1.0));
+}
+
+#[test]
 fn a_block_is_dropped_only_for_a_lower_one() {
     // A pair with the hop h and the diagonal d has the energy d - |h|, and a triangle with h > 0 has it too.
     for (shift, sides) in iproduct!([-40, 0, 40], [[2, 2, 2], [3, 2, 3]]) {

@@ -302,7 +302,7 @@ mod tests {
     /// Ball arithmetic gives the true range here, since every entry moves the product the same way.
     #[test]
     fn wide_entries_are_allowed_for_through_cancellation_and_in_any_direction() {
-        let shapes = [(8, 1, 0.5), (8, 40, 0.5), (24, 3, 0.5), (8, 1, -0.999), (8, 1, 3.9)];
+        let shapes = [(8, 1, 0.5), (8, 40, 0.5), (24, 3, 0.5), (8, 1, -1.499), (8, 60, -1.49), (8, 1, 3.9)];
         for ((units, sites, second), width, (re, im)) in
             itertools::iproduct!(shapes, [1e-28, 1e-14, 1e-3], [(1, 0), (0, 1), (1, 1), (1, -1)])
         {
@@ -313,10 +313,10 @@ mod tests {
             };
             let entries = |unit: usize, site: usize| {
                 let turned = |entry: Ball| if unit + site == 0 { entry.mul(&phase, PREC) } else { entry };
-                [1.0, if site == 0 { second } else { 1.0 }].map(wide).map(turned).to_vec()
+                [1.5, if site == 0 { second } else { 1.5 }].map(wide).map(turned).to_vec()
             };
-            let rest = wide(1.0).pow_integer(&(sites - 1).into(), PREC);
-            let sum = wide(1.0).add(&wide(second), PREC).mul(&rest, PREC);
+            let rest = wide(1.5).pow_integer(&(sites - 1).into(), PREC);
+            let sum = wide(1.5).add(&wide(second), PREC).mul(&rest, PREC);
             let truth = sum.pow_integer(&units.into(), PREC).mul(&phase, PREC);
             let extents = Extents { units, terms: 2, sites, values: 1 };
             let found = &each_row(extents, entries, &vec![0; sites], 24, &Budget::generous()).unwrap()[0];

@@ -182,6 +182,12 @@ fn heights_are_attained_by_square_roots() {
     }
 }
 
+#[test]
+fn short_and_long_coefficients_add_up_in_a_length() {
+    let matrix = Matrix::new(1, 1, vec![read("1000 - 100000000*i")]);
+    assert_eq!(Integral::new(&matrix, 4, &Budget::generous()).unwrap().heights.row_length_bound(), 100_001_000);
+}
+
 /// A Gaussian prime vanishes under one of the two embeddings, so its size is only the root of the prime's.
 #[test]
 fn ranks_that_drop_under_one_embedding_of_each_prime() {

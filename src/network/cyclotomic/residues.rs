@@ -179,8 +179,6 @@ impl<'a> Passes<'a> {
             weights[row / LANES * maps + map].0[row % LANES] = weight as f64;
         }
         let (mut values, mut residues) = (vec![0.0; maps], Vec::with_capacity(images[0].len() * degree));
-        let least =
-            |residue: i64| residue - modulus * (i64::from(2 * residue > modulus) - i64::from(2 * residue < -modulus));
         dispatch!(level, simd => {
             let moduli = Moduli::new(simd, &Lanes([modulus as f64; LANES]));
             for (entry, _) in images[0].iter().enumerate() {
@@ -191,13 +189,19 @@ impl<'a> Passes<'a> {
                     *value = images[map / LANES][entry].0[map % LANES];
                 }
                 for weights in weights.chunks(maps) {
-                    residues.extend(moduli.combination(&values, weights).0.map(|residue| least(residue as i64)));
+                    residues.extend(moduli.combination(&values, weights).0.map(|residue| least(residue as i64, modulus)));
                 }
                 residues.truncate((entry + 1) * degree);
             }
             Ok(residues)
         })
     }
+}
+
+/// The congruent number nearest to 0, for a residue from `-modulus` to `modulus`.
+#[inline(always)]
+fn least(residue: i64, modulus: i64) -> i64 {
+    residue - modulus * (i64::from(2 * residue > modulus) - i64::from(2 * residue < -modulus))
 }
 
 /// Whether raising the field's root to `exponent` changes any entry.
@@ -212,4 +216,15 @@ fn moves<C: Coefficient>(field: &Field, exponent: u64, entries: &Entries<C>) -> 
                 image.binary_search_by_key(&term.0, |term| term.0).map_or(true, |place| image[place] != *term)
             })
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Lanes leave a residue beyond half the prime only now and then.
+    #[test]
+    fn residues_are_centred() {
+        assert!((-11..=11).all(|residue| least(residue, 11) == (residue + 5).rem_euclid(11) - 5));
+    }
 }

@@ -96,6 +96,18 @@ fn results_that_attain_the_height() {
     }
 }
 
+/// Those primes alone would give the other sign, though their product has as many bits as twice the result.
+#[test]
+fn results_just_past_half_the_product_of_the_first_primes() {
+    let graph = Graph { sizes: vec![], scopes: vec![vec![]; 2], open: vec![] };
+    for (count, sign) in itertools::iproduct!(1..=3, [1, -1]) {
+        let primes = PrimeField::splitting(1, PRIME_BITS).take(count);
+        let product = primes.fold(Rational::ONE, |product, field| &product * &(field.prime() as i64).into());
+        let past_half = Cyclotomic::from(&(&product + &Rational::ONE) * &Rational::new(sign, 2));
+        check(&graph, &[vec![past_half.clone()], vec![Cyclotomic::one()]], &[past_half], &Budget::generous());
+    }
+}
+
 #[test]
 fn coefficients_that_fit_in_words_but_whose_conjugates_do_not() {
     let (graph, budget) = (cycle(2, 2), Budget::generous());
@@ -204,6 +216,13 @@ fn a_plan_too_long_for_the_time_is_refused_with_its_width_and_cost() {
         let Err(Stop::Limit(text)) = contract_cyclotomic(&graph, &plan, &tables, &budget) else { panic!("no refusal") };
         assert!(text.contains(&format!("width {:.1}", plan.width())) && text.contains("multiply-adds"), "{text}");
     }
+}
+
+#[test]
+fn a_short_numerator_over_a_long_denominator() {
+    let (graph, entry) = (cycle(2, 2), Cyclotomic::from(power_of_two(70).recip().unwrap()));
+    let expected = mul(&entry, &entry).scale(&4.into());
+    check(&graph, &vec![vec![entry; 4]; 2], &[expected], &Budget::generous());
 }
 
 #[test]

@@ -49,6 +49,18 @@ fn wide_entries_are_allowed_for_in_every_kind_of_block() {
     check_reach(&Case::single(&[2], blocks.map(|(_, block)| block).to_vec()), 1);
 }
 
+/// The bound is of first order, so floats must decline when the errors of the entries compound.
+#[test]
+fn entries_too_wide_for_the_bound_are_left_to_balls() {
+    for (upper, count, bits) in iproduct!([1.001, 1.05], [3, 100], [2, 36]) {
+        let entries = vec![constant(Ball::one().union(&number(upper))); count];
+        let case = Case::single(&[3], vec![Block { terms: vec![entries] }]);
+        let top = Rational::from_f64(upper).unwrap().pow(count as u64).unwrap();
+        let sum = &case.sweep(bits, &Budget::generous()).unwrap()[0];
+        assert!(sum.re().contains(&3.into()) && sum.re().contains(&(&top * &3.into())), "{upper}^{count}: {sum:?}");
+    }
+}
+
 #[test]
 fn roundings_that_all_go_one_way_are_allowed_for() {
     // A double loses `ROUNDING` beside 1: in each entry, in each term of a block, and in each row of a run.

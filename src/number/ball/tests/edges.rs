@@ -88,7 +88,7 @@ fn sines_and_cosines_reach_an_extreme_only_where_one_is_passed() {
 
 #[test]
 fn powers_of_rectangles_around_zero_hold_every_point() {
-    let (grid, rectangles) = rectangles(&[-2.0, 0.0, 0.5]);
+    let (grid, rectangles) = rectangles(&[-2.0, 0.0, 0.5, 3.0]);
     let plain = [(0.3, 0.0), (0.5, 0.0), (3.0, 0.0), (19.0, 0.0), (-0.3, 0.0), (0.3, -2.0), (0.0, 1.0)];
     let exponents = plain.map(|(re, im)| (exact(re, im), Point::new(re, im))).into_iter();
     let unsettled = [(0.0, 0.0), (0.0, 0.3), (-0.3, -0.3)];
@@ -109,11 +109,11 @@ fn powers_of_rectangles_around_zero_hold_every_point() {
     }
 }
 
-/// Rounding outward hides an error far below the precision, unless the true value is a short binary fraction.
+/// Rounding outward hides an error far below the precision, unless the true value is just past a short binary fraction.
 #[test]
 fn the_fixed_point_exp_holds_values_on_a_rounding_boundary() {
-    for (numer, prec) in iproduct!(33..64, (6..=200).step_by(14).chain([200])) {
-        let value = Rational::new(numer, 64);
+    for (numer, side, prec) in iproduct!(33..64, [1, -1], [6, 20, 48, 118, 188, 200]) {
+        let value = &Rational::new(numer, 64) + &(&two_to(-240) * &side.into());
         let [x, unit] = [&value, &Rational::ONE].map(|x| RealBall::from_rational(x, 300));
         let exp = |z: Ball| z.exp_if_narrow(prec).unwrap();
         assert!(exp(Ball::real(x.log(300))).re().contains(&value), "{value} at {prec}");
