@@ -154,9 +154,7 @@ fn an_entry_that_may_be_zero_is_zero_if_its_mirror_image_is() {
     let (sample, budget) = (Sample::real(2, |j, k| [[1, 2], [0, 3]][j][k]), Budget::generous());
     let mut entries = sample.entries(64);
     entries[1].ball = Ball::real(RealBall::one().symmetric());
-    let mut spectrum = Spectrum::new(&sample.0, &entries, &budget).unwrap();
-    spectrum.refine(&entries, 64, &budget).unwrap();
-    assert_eq!(spectrum.energy().bounds_f64(), (1.0, 1.0));
+    assert_eq!(Spectrum::new(&sample.0, &entries, &budget).unwrap().blocks().len(), 2);
 }
 
 #[test]

@@ -336,6 +336,14 @@ mod tests {
     }
 
     #[test]
+    fn rows_stay_whole_from_tile_to_tile() {
+        let entries = |_, site: usize| vec![Ball::one(), Ball::real((2 + site as i32).into())];
+        let extents = Extents { units: 1, terms: 1, sites: 3, values: 2 };
+        let found = each_row(extents, entries, &[0, 1, 1].repeat(TILE_ROWS + 1), 70, &Budget::generous()).unwrap();
+        assert!(found.len() == TILE_ROWS + 1 && found.iter().all(|ball| ball.re().to_f64() == Some(12.0)));
+    }
+
+    #[test]
     fn a_sum_that_cancels_is_given_up() {
         let entries = |_, _| vec![Ball::one(), Ball::one(), Ball::one().neg(), Ball::one()];
         let extents = Extents { units: 1, terms: 2, sites: 1, values: 2 };

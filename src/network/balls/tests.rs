@@ -66,6 +66,15 @@ fn positive_weights_keep_most_bits_at_any_scale_and_in_slices() {
 }
 
 #[test]
+fn a_long_chain_leaves_the_range_of_doubles_both_ways() {
+    let graph = cycle(1500, 2);
+    for entries in [[99, 99, 99, 99], [1, 64, 1, 1]] {
+        let table = entries.map(|entry| Cyclotomic::from(Rational::new(entry, 100))).to_vec();
+        assert!(check(&graph, &vec![table; 1500], 128, &Budget::generous())[0].accuracy_bits() >= 80);
+    }
+}
+
+#[test]
 fn sums_of_zeros_stay_exact() {
     let graph = Graph { open: vec![0], ..cycle(3, 2) };
     let tables = vec![[0, 1, 1, 0].map(|entry| Cyclotomic::from(Rational::new(entry, 3))).to_vec(); 3];

@@ -308,6 +308,43 @@ fn many_tiles_agree_with_the_closed_form_on_any_number_of_threads() {
 }
 
 #[test]
+fn later_tiles_of_outer_rows_read_their_own_keys() {
+    // Each outer variable is joined to an inner one, which the constraint keeps at its first value.
+    let (mut draw, half) = (Draw::new(5), 9);
+    assert!(3usize.pow(half as u32) > feed::TILE[0]);
+    let table = |v| Table { scope: vec![v, half + v], entries: draw.several(&[9], |draw| draw.weight(0, 1)) };
+    let tables: Vec<Table> = (0..half).map(table).collect();
+    let sum = |table: &Table| table.entries.iter().step_by(3).fold(Ball::zero(), |sum, x| sum.add(x, PREC));
+    let expected = tables.iter().fold(Ball::one(), |product, table| product.mul(&sum(table), PREC));
+    let rows = Rows::Constrained { weights: [vec![vec![0; 3]; half], vec![vec![0, 1, 1]; half]].concat(), total: 0 };
+    let case = Case { rows, ..Case::single(&vec![3; 2 * half], vec![Block { terms: vec![tables] }]) };
+    let found = &case.floats(Level::new(), 1)[0];
+    assert!(found.encloses(&expected) && found.accuracy_bits() > 20, "{found:?}");
+}
+
+#[test]
+fn terms_are_mirror_images_only_over_the_same_tables() {
+    let table = |v: usize, entries: [Ball; 2]| Table { scope: vec![v], entries: entries.into() };
+    let [phases, conjugates] =
+        [1, -1].map(|sign| [(3, 4), (4, -3)].map(|(x, y)| Ball::new(x.into(), (sign * y).into())));
+    let (rising, falling) = ([1.0, 2.0].map(number), [2.0, 1.0].map(number));
+    // Each of these excludes 0, but no rectangle that holds both does.
+    let (across, side) = (RealBall::one().symmetric(), RealBall::from_f64(0.5).union(&RealBall::one()));
+    let [above, right] = [Ball::new(across.clone(), side.clone()), Ball::new(side, across)];
+    for terms in [
+        [vec![table(0, phases.clone())], vec![table(1, conjugates.clone())]],
+        [vec![table(0, phases.clone())], vec![table(0, conjugates.clone()), table(1, rising.clone())]],
+        [vec![table(0, rising.clone())], vec![table(0, falling), table(1, rising)]],
+        [vec![table(0, [phases[0].clone(), above])], vec![table(0, [conjugates[0].clone(), right])]],
+    ] {
+        let case = Case::single(&[2, 2], vec![Block { terms: terms.into() }]);
+        for (sum, (truth, _)) in case.sweep(36, &Budget::generous()).unwrap().iter().zip(case.enumerate()) {
+            assert!(sum.re().encloses(truth.re()), "{sum:?} for {truth:?}");
+        }
+    }
+}
+
+#[test]
 fn a_symmetry_that_only_nearly_holds_hides_nothing() {
     // Wide entries overlap their mirror images, and the sum of each choice of points must still be held.
     let part = |lo: f64, hi: f64| RealBall::from_f64(1.0 + lo * 1e-9).union(&RealBall::from_f64(1.0 + hi * 1e-9));
@@ -341,6 +378,19 @@ fn cancellation_and_extreme_entries_climb() {
     assert!(!unknown.sweep(36, &Budget::generous()).unwrap()[0].is_finite());
     let empty = Case::single(&[2], vec![Block { terms: vec![] }]);
     assert!(empty.sweep(36, &Budget::generous()).unwrap()[0].is_exact_zero());
+}
+
+#[test]
+fn when_balls_would_take_too_long_only_a_bound_that_holds_is_returned() {
+    let constant = |value: Ball| vec![Table { scope: vec![], entries: vec![value] }];
+    let sweep = |entry: Ball, seconds: u64| {
+        let cancelling = Block { terms: vec![constant(entry), constant(number(-1.0))] };
+        let ones = Block { terms: vec![vec![constant(Ball::one()); 20_000].concat()] };
+        Case::single(&[3; 10], vec![cancelling, ones]).sweep(36, &Budget::new(Duration::from_secs(seconds), 1 << 30))
+    };
+    let sum = &sweep(Ball::one().add(&number(two_to(-200)), PREC), 50).unwrap()[0];
+    assert!(sum.encloses(&number(3f64.powi(10) * two_to(-200))) && !sum.excludes_zero(), "{sum:?}");
+    assert_eq!(sweep(Ball::one().union(&number(1.5)), 5).unwrap_err(), Stop::Time);
 }
 
 #[test]

@@ -92,6 +92,12 @@ fn a_product_that_cancels_past_the_range_of_doubles_is_held() {
 }
 
 #[test]
+fn a_product_that_never_cancels_may_leave_the_range_of_doubles_too() {
+    let block = terms([[1.0, two_to(200)].map(wide).to_vec(), [1.0, 3.0].map(wide).to_vec()]);
+    check_reach(&Case::single(&[2], vec![block; 12]), 1);
+}
+
+#[test]
 fn an_entry_that_may_vanish_is_allowed_for_in_every_row() {
     let around_zero = Ball::real(RealBall::from_f64(1e-9).symmetric());
     let block = Block { terms: vec![vec![constant(around_zero), constant(number(3.0))], vec![constant(Ball::one())]] };
