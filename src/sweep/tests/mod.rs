@@ -308,13 +308,18 @@ fn many_tiles_agree_with_the_closed_form_on_any_number_of_threads() {
 }
 
 #[test]
-fn later_tiles_of_outer_rows_read_their_own_keys() {
-    // Each outer variable is joined to an inner one, which the constraint keeps at its first value.
+fn later_tiles_of_outer_rows_read_their_own_scalars_and_keys() {
+    // Each outer variable but the first is joined to an inner one, which the constraint keeps at its first value.
     let (mut draw, half) = (Draw::new(5), 9);
     assert!(3usize.pow(half as u32) > feed::TILE[0]);
-    let table = |v| Table { scope: vec![v, half + v], entries: draw.several(&[9], |draw| draw.weight(0, 1)) };
+    let table = |v| {
+        let scope = if v == 0 { vec![v] } else { vec![v, half + v] };
+        Table { entries: draw.several(&[3usize.pow(scope.len() as u32)], |draw| draw.weight(2, 1)), scope }
+    };
     let tables: Vec<Table> = (0..half).map(table).collect();
-    let sum = |table: &Table| table.entries.iter().step_by(3).fold(Ball::zero(), |sum, x| sum.add(x, PREC));
+    let sum = |table: &Table| {
+        table.entries.chunks(table.entries.len() / 3).fold(Ball::zero(), |sum, row| sum.add(&row[0], PREC))
+    };
     let expected = tables.iter().fold(Ball::one(), |product, table| product.mul(&sum(table), PREC));
     let rows = Rows::Constrained { weights: [vec![vec![0; 3]; half], vec![vec![0, 1, 1]; half]].concat(), total: 0 };
     let case = Case { rows, ..Case::single(&vec![3; 2 * half], vec![Block { terms: vec![tables] }]) };
