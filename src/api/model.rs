@@ -2,6 +2,7 @@
 
 use super::{Engine, Error};
 use crate::array::Floats;
+use crate::budget::Budget;
 use crate::model::kernels::{Kernel, Number, Walker};
 use crate::model::{self, Loaded, Options};
 use std::collections::BTreeMap;
@@ -79,7 +80,11 @@ impl Engine<'_> {
             return Ok(kernel);
         }
         let shared = model.clone();
-        let work = move |budget: &_| Kernel::new(&shared.loaded().model, budget).map_err(Error::Input);
+        let work = move |budget: &Budget| {
+            // A failure once the budget is spent says nothing about the model.
+            Kernel::new(&shared.loaded().model, budget)
+                .map_err(|reason| budget.poll().map_or_else(Error::from, |()| Error::Input(reason)))
+        };
         let kernel = self.run_one("preparing the kernel", work)?;
         Ok(model.0.kernel.get_or_init(|| kernel))
     }

@@ -25,7 +25,14 @@ impl<'p> Expander<'p> {
         let (relation, (a, a_span), (b, b_span)) = match comparison {
             Comparison::Equal | Comparison::NotEqual => {
                 let span = Span { end: right.1.end, ..left.1 };
-                let Some(equal) = self.equality(&left.0, &right.0)? else { return mismatch(&left.0, &right.0, span) };
+                let sparse = match (&left.0, &right.0) {
+                    (Value::Array(a), Value::Array(b)) if a.shape() == b.shape() => {
+                        self.sparse_equality([a, b], span)?
+                    }
+                    _ => None,
+                };
+                let equal = if sparse.is_some() { sparse } else { self.equality(&left.0, &right.0)? };
+                let Some(equal) = equal else { return mismatch(&left.0, &right.0, span) };
                 return Ok(if comparison == Comparison::Equal { equal } else { self.terms.not(equal) });
             }
             Comparison::Less => (Relation::Less, left, right),

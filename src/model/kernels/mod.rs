@@ -51,7 +51,8 @@ enum Form {
     Rbm(Arc<rbm::Machine>),
     /// Machines and their exponents.
     Powers(Vec<(rbm::Machine, Complex64)>),
-    Mps(mps::Chain),
+    Mps(mps::Chain<Complex64>),
+    RealMps(mps::Chain<f64>),
     Jastrow(jastrow::Pairs),
     Network(network::Contraction),
 }
@@ -65,7 +66,10 @@ impl Kernel {
         let form = match model {
             Model::Rbm(rbm) => Form::Rbm(rbm::Machine::new(rbm, budget)?.into()),
             Model::Powers(powers) => Form::Powers(powers.iter().map(power).collect::<Result<_, String>>()?),
-            Model::Mps(mps) => Form::Mps(mps::Chain::new(mps, budget)?),
+            Model::Mps(mps) => {
+                let chain = mps::Chain::new(mps, budget)?;
+                chain.as_real().map_or(Form::Mps(chain), Form::RealMps)
+            }
             Model::Jastrow(jastrow) => Form::Jastrow(jastrow::Pairs::new(jastrow, budget)?),
             Model::Network(network) => Form::Network(network::Contraction::new(network, budget)?),
         };
@@ -84,6 +88,7 @@ impl Kernel {
     pub fn amplitudes<T: Number>(&self, spins: &[impl Copy + Into<f64> + Sync]) -> Result<Vec<T>, String> {
         self.evaluate(spins, |block, out| match &self.form {
             Form::Mps(chain) => chain.evaluate(self.level, block, out, Scaled::value),
+            Form::RealMps(chain) => chain.evaluate(self.level, block, out, Scaled::value),
             Form::Network(network) => network.evaluate(block, out, Scaled::value),
             _ => {
                 self.logarithms(block, out);
@@ -144,6 +149,7 @@ impl Kernel {
                 }
             }
             Form::Mps(chain) => chain.evaluate(self.level, block, out, Scaled::ln),
+            Form::RealMps(chain) => chain.evaluate(self.level, block, out, Scaled::ln),
             Form::Network(network) => network.evaluate(block, out, Scaled::ln),
             Form::Jastrow(pairs) => pairs.logarithms(self.level, block, out),
         }

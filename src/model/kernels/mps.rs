@@ -8,47 +8,49 @@ use crate::budget::Budget;
 use crate::model::{Mps, Tensor};
 use crate::number::Rational;
 use crate::number::lanes::dispatch;
+use bytemuck::Pod;
 use fearless_simd::Level;
 use num_complex::Complex64;
+use num_traits::NumAssign;
 
 /// `entries * 2^twos`, in row-major order.
 #[derive(Clone, Default)]
-struct Matrix {
+struct Matrix<T> {
     columns: usize,
-    entries: Vec<Complex64>,
+    entries: Vec<T>,
     twos: i64,
 }
 
-pub(super) struct Chain {
+pub(super) struct Chain<T> {
     values: Vec<Vec<f64>>,
     /// For each tensor, a matrix for each value.
-    tensors: Vec<Vec<Matrix>>,
+    tensors: Vec<Vec<Matrix<T>>>,
     /// A row and a column.
-    ends: Option<[Matrix; 2]>,
+    ends: Option<[Matrix<T>; 2]>,
     factor: Scaled,
 }
 
-impl Matrix {
-    fn new(columns: usize, mut entries: Vec<Complex64>) -> Self {
+impl<T: Pod + NumAssign> Matrix<T> {
+    fn new(columns: usize, mut entries: Vec<T>) -> Self {
         Matrix { columns, twos: normalise(&mut entries), entries }
     }
 
     /// Makes this `left` times `right`. The inner loop is left for the compiler to vectorise.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn set_product(&mut self, left: &Matrix, right: &Matrix) {
+    fn set_product(&mut self, left: &Self, right: &Self) {
         self.entries.clear();
-        self.entries.resize(left.entries.len() / left.columns * right.columns, Complex64::ZERO);
+        self.entries.resize(left.entries.len() / left.columns * right.columns, T::zero());
         for (sums, factors) in self.entries.chunks_exact_mut(right.columns).zip(left.entries.chunks_exact(left.columns))
         {
             for (factor, row) in factors.iter().zip(right.entries.chunks_exact(right.columns)) {
-                sums.iter_mut().zip(row).for_each(|(sum, entry)| *sum += factor * entry);
+                sums.iter_mut().zip(row).for_each(|(sum, entry)| *sum += *factor * *entry);
             }
         }
         (self.columns, self.twos) = (right.columns, left.twos + right.twos + normalise(&mut self.entries));
     }
 }
 
-impl Chain {
+impl Chain<Complex64> {
     pub fn new(mps: &Mps, budget: &Budget) -> Result<Self, String> {
         let tensor = |Tensor { shape: [_, left, right], entries }: &Tensor| {
             entries.chunks(left * right).map(|matrix| Ok(Matrix::new(*right, floats(matrix, budget)?))).collect()
@@ -67,6 +69,22 @@ impl Chain {
         })
     }
 
+    /// The same chain in real numbers, which take a quarter of the multiplications, if its matrices are real.
+    pub fn as_real(&self) -> Option<Chain<f64>> {
+        let real = |matrix: &Matrix<Complex64>| {
+            let entries = matrix.entries.iter().map(|entry| (entry.im == 0.0).then_some(entry.re));
+            Some(Matrix { columns: matrix.columns, entries: entries.collect::<Option<_>>()?, twos: matrix.twos })
+        };
+        let ends = match &self.ends {
+            Some([left, right]) => Some([real(left)?, real(right)?]),
+            None => None,
+        };
+        let tensors = self.tensors.iter().map(|tensor| tensor.iter().map(real).collect()).collect::<Option<_>>()?;
+        Some(Chain { values: self.values.clone(), tensors, ends, factor: self.factor })
+    }
+}
+
+impl<T: Pod + NumAssign + Default + Into<Complex64>> Chain<T> {
     pub fn evaluate(
         &self,
         level: Level,
@@ -92,7 +110,7 @@ impl Chain {
             dispatch!(level, _simd => next.set_product(&product, matrix));
             std::mem::swap(&mut product, &mut next);
         }
-        let trace: Complex64 = product.entries.iter().step_by(product.columns + 1).sum();
+        let trace: Complex64 = product.entries.iter().step_by(product.columns + 1).map(|&entry| entry.into()).sum();
         Some(Scaled { mantissa: trace * self.factor.mantissa, twos: product.twos + self.factor.twos })
     }
 }

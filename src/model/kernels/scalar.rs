@@ -135,9 +135,9 @@ impl Scaled {
 
 /// Divides by the power of two that brings the largest part into [1, 2), or as near as doubles go, and returns it.
 #[inline]
-pub(in crate::model) fn normalise(values: &mut [Complex64]) -> i64 {
-    let largest = values.iter().map(|value| exponent_of(value.re).max(exponent_of(value.im))).max();
-    let twos = largest.unwrap_or(i64::MIN).clamp(-1022, 1022);
-    values.iter_mut().for_each(|value| *value *= two_to(-twos));
+pub(in crate::model) fn normalise(values: &mut [impl bytemuck::Pod]) -> i64 {
+    let parts: &mut [f64] = bytemuck::cast_slice_mut(values);
+    let twos = parts.iter().map(|&part| exponent_of(part)).max().unwrap_or(i64::MIN).clamp(-1022, 1022);
+    parts.iter_mut().for_each(|part| *part *= two_to(-twos));
     twos
 }
