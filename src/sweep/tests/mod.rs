@@ -309,11 +309,11 @@ fn many_tiles_agree_with_the_closed_form_on_any_number_of_threads() {
 
 #[test]
 fn later_tiles_of_outer_rows_read_their_own_scalars_and_keys() {
-    // Each outer variable but the first is joined to an inner one, which the constraint keeps at its first value.
+    // The last outer variables are joined to inner ones, which the constraint keeps at their first values.
     let (mut draw, half) = (Draw::new(5), 9);
     assert!(3usize.pow(half as u32) > feed::TILE[0]);
     let table = |v| {
-        let scope = if v == 0 { vec![v] } else { vec![v, half + v] };
+        let scope = if v < 5 { vec![v] } else { vec![v, half + v] };
         Table { entries: draw.several(&[3usize.pow(scope.len() as u32)], |draw| draw.weight(2, 1)), scope }
     };
     let tables: Vec<Table> = (0..half).map(table).collect();
