@@ -20,10 +20,25 @@ const MAX_PARAMETERS: usize = 2;
 
 /// What is left of both limits.
 #[derive(Clone, Copy)]
-struct Effort<'a> {
-    depth: u32,
-    steps: &'a Cell<u32>,
+pub(super) struct Effort<'a> {
+    pub depth: u32,
+    pub steps: &'a Cell<u32>,
 }
+
+type Method = fn(&Algebra, &Exact, Effort) -> Result<Signs, Stop>;
+
+/// Each gives cells that hold all the values of a real number.
+pub(super) const METHODS: [Method; 9] = [
+    Algebra::by_halves,
+    Algebra::by_exponential,
+    Algebra::by_inverse,
+    Algebra::by_slope_from_diagonal,
+    Algebra::by_slopes,
+    Algebra::by_diagonal,
+    Algebra::by_numerator,
+    Algebra::by_squares,
+    Algebra::by_logarithms,
+];
 
 impl Algebra {
     /// [`Self::signs`], with more effort.
@@ -47,18 +62,7 @@ impl Algebra {
         }
         effort.steps.set(effort.steps.get() - 1);
 
-        let methods = [
-            Self::by_halves,
-            Self::by_exponential,
-            Self::by_inverse,
-            Self::by_slope_from_diagonal,
-            Self::by_slopes,
-            Self::by_diagonal,
-            Self::by_numerator,
-            Self::by_squares,
-            Self::by_logarithms,
-        ];
-        for method in methods {
+        for method in METHODS {
             if effort.depth == MAX_DEPTH {
                 effort.steps.set(MAX_STEPS);
             }

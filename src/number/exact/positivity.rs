@@ -16,6 +16,12 @@ const MAX_DEGREE: usize = 32;
 /// The most variables that are moved. Each can triple the number of cases.
 const MAX_MOVED: usize = 3;
 
+type Method = fn(&Algebra, &Exact, u32) -> Result<Signs, Stop>;
+
+/// Each gives cells that hold all the values of a real number.
+pub(super) const METHODS: [Method; 4] =
+    [Algebra::by_factors, Algebra::by_half_lines, Algebra::by_discriminant, Algebra::by_squaring];
+
 impl Exact {
     /// Whether the real part has both signs among a few points, so that no proof of one need be sought.
     pub(super) fn is_seen_to_change_sign(&self) -> bool {
@@ -38,7 +44,7 @@ impl Algebra {
         if a.is_seen_to_change_sign() {
             return Ok(signs);
         }
-        for method in [Self::by_factors, Self::by_half_lines, Self::by_discriminant, Self::by_squaring] {
+        for method in METHODS {
             if !signs.is_sharp() {
                 signs = signs & within_limits(method(self, a, effort - 1))?.unwrap_or(Signs::ANY);
             }

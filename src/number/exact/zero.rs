@@ -22,6 +22,7 @@ const LATE_BITS: u32 = 1 << 14;
 const ALGEBRAIC_BITS: u32 = 1 << 22;
 
 type Rewriting<'a> = &'a dyn Fn(&Exact) -> Result<Exact, Stop>;
+type Method<'a> = fn(&Prover<'a>, &Exact) -> Result<bool, Stop>;
 
 /// A search for a proof that a number is 0 wherever it is defined.
 pub(super) struct Prover<'a> {
@@ -70,6 +71,19 @@ impl Algebra {
 }
 
 impl<'a> Prover<'a> {
+    /// Each says whether it has proved a number 0.
+    pub const METHODS: [Method<'a>; 9] = [
+        Self::by_base_zero_or_not,
+        Self::by_coefficients,
+        Self::by_exponentiating,
+        Self::by_raising,
+        Self::by_flipping,
+        Self::by_either_sign,
+        Self::by_shifting,
+        Self::by_cases,
+        Self::by_cartesian_parts,
+    ];
+
     pub fn new(algebra: &'a Algebra) -> Self {
         Prover { algebra, steps: Cell::new(0), chain: Cell::new(0) }
     }
@@ -118,18 +132,7 @@ impl<'a> Prover<'a> {
                 return self.proves(&rewritten);
             }
         }
-        let methods = [
-            Self::by_base_zero_or_not,
-            Self::by_coefficients,
-            Self::by_exponentiating,
-            Self::by_raising,
-            Self::by_flipping,
-            Self::by_either_sign,
-            Self::by_shifting,
-            Self::by_cases,
-            Self::by_cartesian_parts,
-        ];
-        for method in methods {
+        for method in Self::METHODS {
             if within_limits(method(self, &a))? == Some(true) {
                 return Ok(true);
             }

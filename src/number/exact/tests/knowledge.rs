@@ -61,8 +61,36 @@ fn rare_zeros_are_told_from_common_ones() {
         "abs(x) + x | sqrt(x^2) - x | log(exp(z)) - z | floor(x) | 0 | sqrt(z^2) + z | abs(x - 1000) - x + 1000
         | log(z^2) - 2*log(z) | im(sqrt(x)) | arg(x) | atan(tan(x)) - x - 100*pi | sqrt(x*y) + sqrt(x)*sqrt(y) | 0^n
         | (z^3)^(1/3) - z*exp(2*pi*i/3) | exp(abs(x)) - exp(-x) | sqrt(abs(x) + x) | re(asin(x)) - pi/2 | re(acosh(x))
-        | sqrt(2 + sqrt(3)) - (sqrt(6) + sqrt(2))/2 | abs(sqrt(x) + 1) - sqrt(1 - x) | conj(sqrt(x)) + sqrt(x)";
+        | sqrt(2 + sqrt(3)) - (sqrt(6) + sqrt(2))/2 | abs(sqrt(x) + 1) - sqrt(1 - x) | conj(sqrt(x)) + sqrt(x)
+        | sqrt(x^2) + sqrt(y^2) + x + y | (z^3)^(1/3) + (w^3)^(1/3) - (z + w)*exp(2*pi*i/3) | (abs(x) + x)^p | y*sqrt(abs(x) - x)
+        | sqrt(z^2) + sqrt(w^2) - z + w | sqrt(z^2) + sqrt(w^2) + z - w | sqrt(z^2) + sqrt(w^2) + z + w
+        | conj(exp(sqrt(x))) - exp(-sqrt(x)) | conj(1/(1 + sqrt(x))) - 1/(1 - sqrt(x))";
     each_line(&common.replace('|', "\n"), |text| !rarely(text));
+}
+
+#[test]
+fn constants_with_a_hidden_pole_are_not_taken_to_have_a_value() {
+    let machin = "(atan(1/2) + atan(1/3) - pi/4)";
+    let is_defined = |text: &str, gap: &str| algebra().is_defined_constant(&exact(&text.replace('G', gap))).unwrap();
+    let table = "1/G | exp(1/G) | log(G) | arg(G) | G^(-1/2) | atan(i + G) | atan(G - i) | atanh(1 + G) | atanh(G - 1)";
+    each_line(&table.replace('|', "\n"), |text| {
+        !is_defined(text, machin) && is_defined(text, &format!("({machin} + 1e-9)"))
+    });
+    assert!(!is_defined("x + G", "1"));
+}
+
+#[test]
+fn samples_lie_inside_their_regions() {
+    let ends = [None, Some(-7), Some(-6), Some(0), Some(3), Some(4)];
+    for (lower, upper) in ends.into_iter().flat_map(|lower| ends.map(|upper| (lower, upper))) {
+        let bound = |end: Option<i64>| end.map(|value| Bound { value: value.into(), strict: true });
+        let parameter =
+            Parameter { region: Region::Real { lower: bound(lower), upper: bound(upper) }, ..parameter("x") };
+        for trial in (0..10).filter(|_| lower.zip(upper).is_none_or(|(lower, upper)| lower < upper)) {
+            let value = parameter.sample(trial, 64).re().mid_f64();
+            assert!(lower.is_none_or(|end| value > end as f64) && upper.is_none_or(|end| value < end as f64));
+        }
+    }
 }
 
 #[test]
@@ -132,6 +160,15 @@ fn long_products_have_the_multinomial_coefficients() {
     let sum = square.terms().iter().fold(Cyclotomic::zero(), |sum, term| sum.add(&term.1));
     assert_eq!((square.size(), sum.as_rational()), (4845, Some(5i64.pow(16).into())));
     assert!(square.terms().is_sorted());
+}
+
+#[test]
+fn long_products_of_full_words_do_not_overflow() {
+    let algebra = algebra();
+    let terms: Vec<_> = (1..=20).map(|k| format!("(2^63 - {k})*x^{k}")).collect();
+    let a = exact(&terms.join(" + "));
+    let rows = a.terms().iter().map(|term| algebra.mul(&Exact::term(term.0.clone(), term.1.clone()), &a));
+    assert_eq!(algebra.mul(&a, &a), algebra.sum_of(rows));
 }
 
 #[test]

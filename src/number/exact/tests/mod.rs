@@ -1,23 +1,30 @@
 //! Tests of exact numbers. They are written in the claim language, over a fixed set of parameters.
 
+mod branches;
+mod cells;
+mod contradictions;
 mod identities;
 mod knowledge;
+mod methods;
+mod points;
 mod random;
+mod separation;
 
+use super::signs::Signs;
 use super::*;
 use crate::budget::{Budget, Stop};
 use crate::number::{Ball, Function, Ring};
 use crate::syntax::{Builtin, Expr, ExprKind, Operator, Program};
 
-/// x, y and v are real, p and q positive, n is at least 0, u lies in [-1, 1], and z and w are complex.
-const NAMES: [&str; 9] = ["x", "y", "v", "p", "q", "n", "u", "z", "w"];
+/// x, y and v are real, p and q positive, n is at least 0, u and t lie in [-1, 1], and z and w are complex.
+const NAMES: [&str; 10] = ["x", "y", "v", "p", "q", "n", "u", "z", "w", "t"];
 
 fn parameter(name: &str) -> Parameter {
     let bound = |value: i64, strict| Some(Bound { value: value.into(), strict });
     let region = match name {
         "p" | "q" => Region::Real { lower: bound(0, true), upper: None },
         "n" => Region::Real { lower: bound(0, false), upper: None },
-        "u" => Region::Real { lower: bound(-1, false), upper: bound(1, false) },
+        "u" | "t" => Region::Real { lower: bound(-1, false), upper: bound(1, false) },
         "z" | "w" => Region::Complex,
         _ => Region::LINE,
     };

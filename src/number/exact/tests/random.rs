@@ -1,11 +1,10 @@
 //! Random expressions against direct evaluation in balls, at points that include zeros, cuts and branch points.
 
+use super::points::{PREC, Point};
 use super::*;
 use crate::number::RealBall;
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-
-const PREC: u32 = 160;
 
 struct Random(TestRng);
 
@@ -48,45 +47,10 @@ impl Random {
         Point(NAMES.map(|name| match name {
             "p" | "q" => Ball::real(real("1 2 0.5 0.125 3.25 7")),
             "n" => Ball::real(real("0 0 1 0.25 2 5")),
-            "u" => Ball::real(real("-1 1 0 0.5 -0.75 0.125")),
+            "u" | "t" => Ball::real(real("-1 1 0 0.5 -0.75 0.125")),
             "z" | "w" => Ball::new(real(line), real("0 0 0 1 -1 2 -0.5 4 -7")),
             _ => Ball::real(real(line)),
         }))
-    }
-}
-
-/// Evaluation that fails where a step may be undefined.
-struct Point([Ball; NAMES.len()]);
-
-impl Point {
-    fn enclose(&self, a: &Exact) -> Ball {
-        a.enclose(PREC, &|parameter| self.0[parameter.id as usize].clone())
-    }
-}
-
-fn defined(ball: Ball, is_defined: bool) -> Result<Ball, Stop> {
-    if is_defined && ball.is_finite() && ball.log2_upper() < 200 { Ok(ball) } else { Err(Stop::Time) }
-}
-
-impl System for Point {
-    type Value = Ball;
-
-    fn leaf(&self, value: Exact) -> Ball {
-        self.enclose(&value)
-    }
-
-    fn apply(&self, function: Function, a: &Ball) -> Result<Ball, Stop> {
-        defined(a.apply(function, PREC), function != Function::Arg || a.excludes_zero())
-    }
-
-    fn operate(&self, operator: Operator, a: &Ball, b: &Ball) -> Result<Ball, Stop> {
-        match operator {
-            Operator::Add => defined(a.add(b, PREC), true),
-            Operator::Subtract => defined(a.sub(b, PREC), true),
-            Operator::Multiply => defined(a.mul(b, PREC), true),
-            Operator::Divide => defined(a.div(b, PREC), true),
-            _ => defined(a.pow(b, PREC), true),
-        }
     }
 }
 
@@ -108,7 +72,7 @@ fn cross_check(text: &str, random: &mut Random) -> (u32, bool) {
         for form in forms.iter().flatten() {
             assert!(point.enclose(form).overlaps(&direct), "{text} is not {form} at {:?}", point.0);
         }
-        assert!(signs.meets(signs::Signs::of_ball(&direct)), "{text} is not {signs:?} at {:?}", point.0);
+        assert!(signs.meets(Signs::of_ball(&direct)), "{text} is not {signs:?} at {:?}", point.0);
         assert!(is_zero != Some(true) || !direct.excludes_zero(), "{text} is not 0 at {:?}", point.0);
         assert!(is_zero != Some(false) || !direct.is_exact_zero(), "{text} is 0 at {:?}", point.0);
         compared += u32::from(forms.iter().flatten().all(|form| point.enclose(form).is_finite()));
@@ -155,6 +119,26 @@ fn rules_that_fail_on_some_branch_are_proved_only_where_true() {
         cross_check(&random.pick(rules).replace('A', &a).replace('B', &b), &mut random).1
     });
     assert!(proved.count() > 100);
+}
+
+#[test]
+fn no_method_misjudges_the_sign_of_a_comparison() {
+    let functions = "A A A^2 A^3 1 exp(A) exp(-A) log(1+A^2) log(abs(A)) sin(A) cos(A) tanh(A) sinh(A) cosh(A) atan(A) \
+                     asinh(A) asin(tanh(A)) asin(cos(A)) abs(A) sqrt(1+A^2) sqrt(abs(A)) 1/A 1/(1+A) A*abs(A) floor(A)";
+    let settled = seeds(30).filter(|&seed| {
+        let mut random = Random::new(seed);
+        let name = random.pick("x p n u");
+        let mut side = |operands| {
+            let operand = format!("({})", random.pick(operands).replace('A', name));
+            random.pick(functions).replace('A', &operand)
+        };
+        let [a, b, c] = ["A", "A A A-1 A/2 -A", "A A A-1 q"].map(&mut side);
+        let form =
+            random.pick("(X)-(Y) (X)-(Y) (X)-(Y)-1 (X)-(Y)*(Z) ((X)-(Y))/(Z) ((X)-(Y))*(Z) (X)+(Y)-(Z) (X)-pi/2");
+        let text = form.replace('X', &a).replace('Y', &b).replace('Z', &c);
+        [methods::by_algebra, methods::by_calculus].map(|all| methods::check_signs(&text, all).len()) != [0, 0]
+    });
+    assert!(settled.count() > 3);
 }
 
 #[test]

@@ -1,0 +1,110 @@
+//! Each method of proof on its own.
+//!
+//! In use, a few sampled values turn most false statements away before a method sees them, which would hide a missing
+//! side condition. Here every method sees every statement.
+
+use super::points::{fits, on_grid};
+use super::*;
+use crate::budget::within_limits;
+use std::cell::Cell;
+use std::collections::BTreeSet;
+
+fn entries(table: &str) -> impl Iterator<Item = &str> {
+    table.split(['|', '\n']).map(str::trim)
+}
+
+/// What each method of `positivity.rs` gives for a real number.
+pub fn by_algebra(number: &Exact) -> Vec<Result<Signs, Stop>> {
+    positivity::METHODS.map(|method| method(&algebra(), number, 3)).into()
+}
+
+/// What each method of `monotony.rs` gives for a real number.
+pub fn by_calculus(number: &Exact) -> Vec<Result<Signs, Stop>> {
+    let algebra = algebra().limited(96);
+    monotony::METHODS.map(|method| method(&algebra, number, monotony::Effort { depth: 1, steps: &Cell::new(4) })).into()
+}
+
+type Methods = fn(&Exact) -> Vec<Result<Signs, Stop>>;
+
+/// Checks that the signs from each method fit the values. Returns the places of those that find a half axis.
+pub fn check_signs(text: &str, methods: Methods) -> Vec<usize> {
+    let grid = on_grid(text);
+    let finds_a_sign = |(place, signs): (usize, Result<Signs, Stop>)| {
+        let signs = within_limits(signs).unwrap().unwrap_or(Signs::ANY) & Signs::REAL;
+        assert!(fits(signs, &grid), "method {place} gives {signs:?} for {text}");
+        signs.ray().map(|_| place)
+    };
+    methods(&exact(text)).into_iter().enumerate().filter_map(finds_a_sign).collect()
+}
+
+/// Each of the `count` methods must also be of use for some entry.
+#[track_caller]
+fn check_table(table: &str, methods: Methods, count: usize) {
+    let useful: BTreeSet<_> = entries(table).flat_map(|text| check_signs(text, methods)).collect();
+    assert_eq!(useful, (0..count).collect());
+}
+
+#[test]
+fn signs_of_sums_fit_their_values() {
+    let table = "(x - 1)^2*(p + 1) | (x - 1)^3 | (x - 1)^2*(y + 1) | x*(p + 1) | (1 + y^2)/(x - 1) | x*(y - 1)^2 | sin(x)*(p + 1)^2
+        1 - u | u + 1 | 1/2 - u | u^2 - 1/4 | u^3 + u + 1 | x^2 - 1 | x^3 + 1 | 1 - x^3 | x^2 - 2*x + 1 | x^2 + x^3 | u*t + 1
+        n - 1 | n + n^2 | 1 - sqrt(n) | u^2 - u^4 | 1/u + 2 | x^4 - x^2 + 1/8 | 1 + x*y + y^2 | x^2*y^2 + x*y + 1/8
+        exp(p) - 1 | exp(n) - 1 | 1 - exp(-n) | exp(-p) - 1/2 | 1 - exp(x) | exp(p) - 2 | 1 + atan(x) | 1 + log(p) | 1 + abs(x)*y
+        p^2 - 3*p + 2 | p^2 - 2*p + 1 | p^2 - p + 1 | p^3 - 3*p + 1 | p^4 - 4*p + 2 | p^3 - 6*p^2 + 11*p - 6 | p^5 - 5*p^2 + 3
+        x^2 + x*y + y^2 | x^2 + 3*x*y + y^2 | x^2 - 2*x*y + y^2 | -x^2 + x - 1 | x^2 + x - 1 | x^2 + x*y - y^2 | y*x^2 + y + x/9
+        x^4 + 3*x + 1 | x^4 + x^2 + 3*x^3 + 1 | x^2 + 1 - 3*abs(x) | x + 1 | 1 + x^3/2
+        1 + cos(x) | 3/2 + 2*cos(x) | 1 + cos(2*x)/2 + 2*cos(x) | 3 - 2*cosh(x) | 1 + sin(x) + cos(x)
+        abs(z)^2 - 2*re(z) + 1 | abs(z)^2 + 3*re(z) + 1 | abs(z)^2 + re(z^3) + 1 | abs(z)^4 + 3*im(z) + 1
+        sqrt(x^2 + 1) - x | sqrt(x^2 + 1) - 2*x | abs(x) - x | abs(x) + 2*x | x - abs(x)/2 | sqrt(n) - 1 | sqrt(n) + n | sqrt(n) - n
+        x*sqrt(p) + x*sqrt(p + 1) | n*sqrt(p + 1) - n*sqrt(p) | 2*x*sqrt(x^2 + 1) + x | re(sqrt(x)) - 1";
+    check_table(table, by_algebra, positivity::METHODS.len());
+}
+
+#[test]
+fn signs_from_slopes_fit_their_values() {
+    let table = "abs(x) - log(cosh(x)) | abs(x) + sinh(x) | abs(x) - sinh(x) | abs(u) - u/2
+        log(1 + p) - log(p) | 2*log(p) - log(1 + p^2) | log(p) - 1 | log(p)/2 - log(1 + p)/3 | log(p)^2 - log(p) | x*log(p) + 1
+        log(-p) - log(-q) | log(i*p) - log(i*p + i) | asinh(x) - log(1 + x^2) | log(1 + n) | x - asinh(x)
+        asin(u) - pi/2 | asin(u) + pi/2 | asin(u) - 2 | asin(u) + 2 | asin(u) - 1 | asin(tanh(x)) + pi/2 | pi/2 - atan(x)
+        atan(p) + 1 | atan(x) + 1 | atan(1 + p) - 2 | atan(1 + p) - 1 | atan(x)^2 - 2 | 1/atan(x) + 2 | asin(n/(1 + n)) - 1/2
+        asin(1/(1 + n)) - pi/2 | asin(-1/(1 + n)) + pi/2 | atan(x) - 3/2 + y | atan(p) - 1 - pi/2
+        exp(x) - exp(y)*(1 + x - y) | exp(x) - exp(y) | p*log(p/q) - p + q | p - q | x - y | t^2 - u^2 | (u - t)^2*u*t | u*p*(p - u)^2
+        (p - n)*p | p - n | (p - x)^2*x | (p - q)*(1/q - 1/p + q - p) | (x - y)*(1/y - 1/x) | (x - y)*(tan(x) - tan(y))
+        (x - y)*(floor(x) - floor(y) - x/2 + y/2) | (p - x)*(p^2 - x^2) | (u - t)*(u^3 - t^3) | abs(z - w)^2 - re(z - w)
+        exp(x) - 1 - x | exp(p) - 1 - p | exp(n) - 1 - n | p - 1 - log(p) | p - sin(p) | n*(p - sin(p)) | (y - 1)^2*(p - sin(p))
+        x - sin(x) | exp(u) - 1 | exp(u - 1) - u | exp(p) - 2 | p - atan(p) | asinh(p) - atan(p) | 2*atan(p) - asinh(p) - p/3
+        asinh(p) - p + p^3/6 | atan(p) - p + p^3/6 | p - tan(p) | 1 - 1/(1 - p) | sqrt(n) - n/2 | 1 - cos(p) - p/9
+        (p - sin(p))/(1 + p) | (p - sin(p))/x | x*(p - sin(p))/(1 + p) | 1/(p - sin(p)) | 1/(x - sin(x)) | (n - sin(n))/(-1 - p)
+        abs(x) - 2*abs(sin(x/2)) | sqrt(2 - 2*cos(p)) - p | sqrt(2 - 2*cos(x)) - x | x - sqrt(x^2 + 1) | sqrt(p) + 1 - p | abs(x) - 1
+        sqrt(log(1 + p)) - sqrt(p) | sqrt(n) - sqrt(n + n^2) | -sqrt(n) - 1 | x - sqrt(1 + x^2)/2
+        exp(x^2/2) - cosh(x) | exp(x^2/3) - cosh(x) | exp(p) - 1 - p^2 | exp(x) - x^2 | x*exp(x) - x^3 | exp(p)*y - p";
+    check_table(table, by_calculus, monotony::METHODS.len());
+}
+
+#[test]
+fn only_zeros_are_proved_zero() {
+    let zeros = "n^p*n^q - n^(p + q) | x*(sqrt(3 + 2*sqrt(2)) - 1 - sqrt(2)) | log(1 + p) + log(1 + q) - log((1 + p)*(1 + q))
+        sqrt(1 + p)*sqrt(1 + q) - sqrt((1 + p)*(1 + q)) | (1 + p)^(1/3)*(1 + q)^(1/3) - ((1 + p)*(1 + q))^(1/3)
+        sqrt(n + 1 + 2*sqrt(n)) - 1 - sqrt(n) | cosh(abs(x - y)) - cosh(x - y) | abs(abs(x - y) + x - y) - abs(x - y) - x + y
+        abs(sinh(x)) - sinh(abs(x)) | abs(sinh(re(z))) - sinh(abs(re(z)))";
+    let others = "n^n*n^p - n^(n + p) + 0^n | n^n - exp(n*log(n)) + 1 | (n^n)^2 - n^n*p^n | x^n*y^n - (x*y)^n | (x - 1)^p - (x - 1)^q
+        x*(sqrt(3 + 2*sqrt(2)) - 1 - sqrt(2)) + y | log(x) + log(y) - log(x*y) | log(1 + z) + log(1 - z) - log(1 - z^2) + 2*pi*i
+        log(z^2) - 2*log(z) | log(exp(z)) - z | log(exp(i*x)) - i*x | log(p + i) + log(p - i) - log(p^2 + 1) + 2*pi*i
+        log(z^2)/2 - log(z) | log(u + i)*4 - log((u + i)^4)
+        sqrt(x^2 + 2*x + 1) - x - 1 | sqrt(x^2 + 2*x + 1) + x + 1 | sqrt(z^2) - z | sqrt(z^2) + z | sqrt(x)*sqrt(y) - sqrt(x*y)
+        sqrt(1 + p)*sqrt(1 + q) + sqrt((1 + p)*(1 + q)) | sqrt(p^2 + 2*p + 1) + p + 1 | (z^3)^(1/3) - z
+        ((p + i)^3)^(1/3) - (p + i)*exp(2*pi*i/3) | ((1 + p)^3)^(1/3) - (p + 1)*exp(2*pi*i/3) | ((1 + p)^9)^(1/9) - (p + 1)*exp(2*pi*i/9)
+        abs(x) - x | abs(x) + x | abs(z) - z | abs(x - y) - x + y | abs(x - y) + x - y | abs(p - q) - p + q | abs(p + x) - p - x
+        abs(u + t - 1) + u + t - 1 | abs(u - t + 1) - u + t - 1 | abs(n - 1) + n - 1 | abs(n - 1) - n + 1 | abs(x + x*y) - abs(x)
+        floor(u) + 1/2 - u/abs(u)/2 | floor(u/2 + 1/2) | floor(1 - u^2) | floor(1/(1 + x^2)) | 0^n | conj(z) - z | abs(z) - abs(re(z))";
+    let algebra = algebra();
+    let verdicts = |text: &str| {
+        let number = exact(text);
+        let proves = |method: fn(&_, &Exact) -> _| within_limits(method(&zero::Prover::new(&algebra), &number));
+        zero::Prover::METHODS.map(|method| proves(method).unwrap() == Some(true))
+    };
+    let proofs: Vec<_> = entries(zeros).map(verdicts).collect();
+    let idle: Vec<_> = (0..proofs[0].len()).filter(|&place| proofs.iter().all(|proved| !proved[place])).collect();
+    assert!(idle.is_empty(), "the methods {idle:?} prove nothing");
+    each_line(&others.replace('|', "\n"), |text| !verdicts(text).contains(&true));
+}
