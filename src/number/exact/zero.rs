@@ -21,7 +21,7 @@ const SCREENING_POINTS: u32 = 10;
 const LATE_BITS: u32 = 1 << 14;
 const ALGEBRAIC_BITS: u32 = 1 << 22;
 
-type Rewriting<'a> = &'a dyn Fn(&Exact) -> Result<Exact, Stop>;
+type Rewriting<'a> = fn(&Prover<'a>, &Exact) -> Result<Exact, Stop>;
 type Method<'a> = fn(&Prover<'a>, &Exact) -> Result<bool, Stop>;
 
 /// A search for a proof that a number is 0 wherever it is defined.
@@ -71,6 +71,16 @@ impl Algebra {
 }
 
 impl<'a> Prover<'a> {
+    /// Each gives an equal number.
+    pub const REWRITINGS: [Rewriting<'a>; 6] = [
+        Self::merge_generators,
+        |prover, a| prover.algebra.expand_inverses(a),
+        |prover, a| prover.algebra.refine(a),
+        Self::relate_logarithms,
+        Self::relate_exponents,
+        Self::relate_roots,
+    ];
+
     /// Each says whether it has proved a number 0.
     pub const METHODS: [Method<'a>; 9] = [
         Self::by_base_zero_or_not,
@@ -117,16 +127,9 @@ impl<'a> Prover<'a> {
             return Ok(is_zero);
         }
         // A rewriting loses nothing, so the first that changes the form settles the question.
-        let rewritings: [Rewriting; 6] = [
-            &|a| self.merge_generators(a),
-            &|a| algebra.expand_inverses(a),
-            &|a| algebra.refine(a),
-            &|a| self.relate_logarithms(a),
-            &|a| self.relate_exponents(a),
-            &|a| self.relate_roots(a),
-        ];
-        for rewrite in rewritings {
-            if let Some(rewritten) = within_limits(rewrite(&a).and_then(|b| Ok(algebra.clear_denominators(&b)?.0)))?
+        for rewrite in Self::REWRITINGS {
+            if let Some(rewritten) =
+                within_limits(rewrite(self, &a).and_then(|b| Ok(algebra.clear_denominators(&b)?.0)))?
                 && !is_multiple(&rewritten, &a)
             {
                 return self.proves(&rewritten);

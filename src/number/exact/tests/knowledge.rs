@@ -64,7 +64,9 @@ fn rare_zeros_are_told_from_common_ones() {
         | sqrt(2 + sqrt(3)) - (sqrt(6) + sqrt(2))/2 | abs(sqrt(x) + 1) - sqrt(1 - x) | conj(sqrt(x)) + sqrt(x)
         | sqrt(x^2) + sqrt(y^2) + x + y | (z^3)^(1/3) + (w^3)^(1/3) - (z + w)*exp(2*pi*i/3) | (abs(x) + x)^p | y*sqrt(abs(x) - x)
         | sqrt(z^2) + sqrt(w^2) - z + w | sqrt(z^2) + sqrt(w^2) + z - w | sqrt(z^2) + sqrt(w^2) + z + w
-        | conj(exp(sqrt(x))) - exp(-sqrt(x)) | conj(1/(1 + sqrt(x))) - 1/(1 - sqrt(x))";
+        | conj(exp(sqrt(x))) - exp(-sqrt(x)) | conj(1/(1 + sqrt(x))) - 1/(1 - sqrt(x))
+        | sqrt(abs(x)) - sqrt(x) | sqrt(abs(x)) - sqrt(-x) | abs(1 + exp(sqrt(x))) - 2*cosh(sqrt(x)/2)
+        | abs(1 + exp(sqrt(-x))) - 2*cosh(sqrt(-x)/2)";
     each_line(&common.replace('|', "\n"), |text| !rarely(text));
 }
 
@@ -149,6 +151,10 @@ fn sizes_and_time_are_limited() {
     for text in ["(x + y + 1)^20", "2^1e30", "(x + 1)^1e30", &deep] {
         assert!(matches!(small.evaluate(&parse(text)), Err(Stop::Limit(_))), "{text}");
     }
+    // A piece of a region is skipped where the number is undefined, which a limit must not pass for.
+    let at = |text, value| small.substitute(&exact(text), &parameter("x"), &exact(value));
+    assert_eq!([at("1/x", "0"), at("log(x)", "0")], [Ok(None), Ok(None)]);
+    assert!(matches!(at("x^20", "y + v + 1"), Err(Stop::Limit(_))));
     let late = Algebra::new(&Budget::new(std::time::Duration::ZERO, 1 << 30), 1 << 20);
     assert_eq!(late.evaluate(&parse("(x + y + 1)^20")), Err(Stop::Time));
 }

@@ -3,7 +3,7 @@
 //! In use, a few sampled values turn most false statements away before a method sees them, which would hide a missing
 //! side condition. Here every method sees every statement.
 
-use super::points::{fits, on_grid};
+use super::points::{Point, fits, on_grid};
 use super::*;
 use crate::budget::within_limits;
 use std::cell::Cell;
@@ -48,7 +48,7 @@ fn check_table(table: &str, methods: Methods, count: usize) {
 fn signs_of_sums_fit_their_values() {
     let table = "(x - 1)^2*(p + 1) | (x - 1)^3 | (x - 1)^2*(y + 1) | x*(p + 1) | (1 + y^2)/(x - 1) | x*(y - 1)^2 | sin(x)*(p + 1)^2
         1 - u | u + 1 | 1/2 - u | u^2 - 1/4 | u^3 + u + 1 | x^2 - 1 | x^3 + 1 | 1 - x^3 | x^2 - 2*x + 1 | x^2 + x^3 | u*t + 1
-        n - 1 | n + n^2 | 1 - sqrt(n) | u^2 - u^4 | 1/u + 2 | x^4 - x^2 + 1/8 | 1 + x*y + y^2 | x^2*y^2 + x*y + 1/8
+        n - sqrt(n) + 1/8 | n - 1 | n + n^2 | 1 - sqrt(n) | u^2 - u^4 | 1/u + 2 | x^4 - x^2 + 1/8 | 1 + x*y + y^2 | x^2*y^2 + x*y + 1/8
         exp(p) - 1 | exp(n) - 1 | 1 - exp(-n) | exp(-p) - 1/2 | 1 - exp(x) | exp(p) - 2 | 1 + atan(x) | 1 + log(p) | 1 + abs(x)*y
         p^2 - 3*p + 2 | p^2 - 2*p + 1 | p^2 - p + 1 | p^3 - 3*p + 1 | p^4 - 4*p + 2 | p^3 - 6*p^2 + 11*p - 6 | p^5 - 5*p^2 + 3
         x^2 + x*y + y^2 | x^2 + 3*x*y + y^2 | x^2 - 2*x*y + y^2 | -x^2 + x - 1 | x^2 + x - 1 | x^2 + x*y - y^2 | y*x^2 + y + x/9
@@ -58,6 +58,33 @@ fn signs_of_sums_fit_their_values() {
         sqrt(x^2 + 1) - x | sqrt(x^2 + 1) - 2*x | abs(x) - x | abs(x) + 2*x | x - abs(x)/2 | sqrt(n) - 1 | sqrt(n) + n | sqrt(n) - n
         x*sqrt(p) + x*sqrt(p + 1) | n*sqrt(p + 1) - n*sqrt(p) | 2*x*sqrt(x^2 + 1) + x | re(sqrt(x)) - 1";
     check_table(table, by_algebra, positivity::METHODS.len());
+}
+
+#[test]
+fn a_polynomial_has_a_sign_just_if_it_has_no_root() {
+    let rootless = ["p + 1", "p^2 - p + 1", "p^2 - 4*p + 5", "p^3 - 2*p + 2", "-p^4 + p - 1"];
+    let others = ["p - 1", "2*p - 3", "p^2 - 2", "p^2 - 5*p + 5", "p^3 - p - 1"];
+    for first in rootless.iter().chain(&others) {
+        for second in rootless.iter().chain(&others).filter(|second| *second < first) {
+            let text = format!("({first})*({second})");
+            let has_sign = by_algebra(&exact(&text)).into_iter().any(|signs| signs.unwrap().ray().is_some());
+            assert_eq!(has_sign, rootless.contains(first) && rootless.contains(second), "{text}");
+        }
+    }
+}
+
+#[test]
+fn the_bounds_of_a_parameter_are_its_own() {
+    for (text, lower, upper) in
+        [("sqrt(x) - 5/2", 4, 9), ("x - 2*sqrt(x) - 1", 4, 9), ("x + 5/2", -3, -2), ("x^2 - 5", 2, 3)]
+    {
+        let end = |value: i64| Some(Bound { value: value.into(), strict: false });
+        let bounded = Parameter { region: Region::Real { lower: end(lower), upper: end(upper) }, ..parameter("x") };
+        let number = algebra().substitute(&exact(text), &parameter("x"), &Exact::parameter(&bounded)).unwrap().unwrap();
+        for signs in by_algebra(&number).into_iter().chain(by_calculus(&number)).flatten() {
+            assert!((Signs::POSITIVE | Signs::NEGATIVE | Signs::ZERO).within(signs), "{text}");
+        }
+    }
 }
 
 #[test]
@@ -71,6 +98,7 @@ fn signs_from_slopes_fit_their_values() {
         exp(x) - exp(y)*(1 + x - y) | exp(x) - exp(y) | p*log(p/q) - p + q | p - q | x - y | t^2 - u^2 | (u - t)^2*u*t | u*p*(p - u)^2
         (p - n)*p | p - n | (p - x)^2*x | (p - q)*(1/q - 1/p + q - p) | (x - y)*(1/y - 1/x) | (x - y)*(tan(x) - tan(y))
         (x - y)*(floor(x) - floor(y) - x/2 + y/2) | (p - x)*(p^2 - x^2) | (u - t)*(u^3 - t^3) | abs(z - w)^2 - re(z - w)
+        y^3/(3*x^3) - y^2/(2*x^2) + 1/6 | x^3/(3*p^3) - x^2/(2*p^2) + 1/6
         exp(x) - 1 - x | exp(p) - 1 - p | exp(n) - 1 - n | p - 1 - log(p) | p - sin(p) | n*(p - sin(p)) | (y - 1)^2*(p - sin(p))
         x - sin(x) | exp(u) - 1 | exp(u - 1) - u | exp(p) - 2 | p - atan(p) | asinh(p) - atan(p) | 2*atan(p) - asinh(p) - p/3
         asinh(p) - p + p^3/6 | atan(p) - p + p^3/6 | p - tan(p) | 1 - 1/(1 - p) | sqrt(n) - n/2 | 1 - cos(p) - p/9
@@ -107,4 +135,27 @@ fn only_zeros_are_proved_zero() {
     let idle: Vec<_> = (0..proofs[0].len()).filter(|&place| proofs.iter().all(|proved| !proved[place])).collect();
     assert!(idle.is_empty(), "the methods {idle:?} prove nothing");
     each_line(&others.replace('|', "\n"), |text| !verdicts(text).contains(&true));
+}
+
+/// Relations are guessed at one point, where many of these hold by chance or to many digits.
+#[test]
+fn rewritings_keep_the_values() {
+    let table = "exp(abs(x) - x) | exp(abs(x) + x) | atan(abs(x)) + 2*atan(x) | atan(abs(x) + 1) + 2*atan(1 - x) | atan(x) - 2*asinh(x)
+        exp(sqrt(1 + p)*sqrt(1 + q) - sqrt((1 + p)*(1 + q))) | acosh(sqrt(3 + 2*sqrt(2)) - 1 - sqrt(2))
+        atan(sqrt(3 + 2*sqrt(2))) + x*atan(1 + sqrt(2)) + asinh(1 + sqrt(2)) | floor(abs(x) - x) | floor(abs(x) + x)
+        log(z^2) - 2*log(z) | log(1 + x) + log(1 + y) - log((1 + x)*(1 + y)) | log(exp(i*x)) | log(3 + 2*sqrt(2)) + log(1 + sqrt(2))
+        exp(x/(x + 1))*exp(1/(x + 1)) | exp(sqrt(x^2 + 2*x + 1))*exp(x) | sqrt(x^2 + 2*x + 1) | sqrt(n + n^2) + sqrt(1 + n)
+        sqrt(1 + p)*sqrt(1 + q) + sqrt((1 + p)*(1 + q)) | sqrt(u + i) + ((u + i)^3)^(1/4) | sqrt(1 - u) + sqrt(1 + u) + sqrt(1 - u^2)";
+    let algebra = algebra();
+    let mut useful = BTreeSet::new();
+    for text in entries(table) {
+        let (number, grid) = (exact(text), on_grid(text));
+        for (place, rewrite) in zero::Prover::REWRITINGS.into_iter().enumerate() {
+            let form = rewrite(&zero::Prover::new(&algebra), &number).unwrap();
+            useful.extend((form != number).then_some(place));
+            let is_kept = |(point, value): &(Point, Ball)| point.enclose(&form).overlaps(value);
+            assert!(grid.iter().all(is_kept), "rewriting {place} makes {form} of {text}");
+        }
+    }
+    assert_eq!(useful, (0..zero::Prover::REWRITINGS.len()).collect());
 }
