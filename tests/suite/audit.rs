@@ -215,7 +215,8 @@ fn a_function_is_held_to_backward_stability() {
     assert_eq!(verdict("exp(x)", &[1.0, 800.0, -800.0], f64::exp), Verdict::Pass);
     assert_eq!(verdict("exp(x)", &[800.0], |_| f64::MAX), Verdict::Fail);
     assert_eq!(audit_function("1/x", &[0.0, 3.0], f64::recip).count(Verdict::Skipped), 1);
-    assert_eq!(verdict("log(cosh(x))", &[1e300], |x| x), Verdict::Undecided);
+    assert_eq!(verdict("log(cosh(x))", &[1e300], |x| x), Verdict::Pass);
+    assert_eq!(verdict("log(exp(x) - x)", &[1e300], |x| x), Verdict::Undecided);
 
     let inputs = [1.0, 11.5, 12.5, 711.0];
     assert_eq!(names(&audit_function("log(cosh(x))", &inputs, |x| x.cosh().ln())), ["overflow"]);
