@@ -4,7 +4,7 @@ use super::points::{fits, on_grid};
 use super::*;
 
 const OPERANDS: &str =
-    "x p -p n -n u 2*u 1+n -1-n n-1 1-n i*x i*p -i*p i*u p+i*x i*p-1 -i*p-1 x-i i*n-1 p+i*n p-i*n 1/x i/x z";
+    "x p -p n -n u 2*u 1+n -1-n n-1 1-n i*x i*p -i*p i*u p+i*x i*p-1 -i*p-1 x-i i*n-1 p+i*n p-i*n -p-i*n 1/x i/x z";
 
 /// Whether the form has the text's values, and these have the signs that are claimed for it.
 fn is_right(text: &str) -> bool {
@@ -46,7 +46,8 @@ fn refined_roots_keep_their_values() {
         | sqrt((i*sin(x))^3) | sqrt((1 - exp(p))^3) | sqrt(sin(x)^2) | sqrt((exp(i*u) - exp(-i*u))^6) | log(sin(u)^3)
         | sqrt(sin(u/2 + 1)^3) | log(sin(u/2 + 1)) + log(sin(u/2 + 1)*y) | sqrt(y*(log(1 + p) + 1)^3/(p + 2))
         | sqrt(y*sqrt(-p - 1)^3) | log(y/(i*p + i)) | sqrt(y/sin(u/2 + 1)) | log(sqrt(2) - 2) | log(i - i*sqrt(3)) | log(1 + 2*i)
-        | sqrt(y*(sqrt(2) - 2)) | sqrt(y*(2 - sqrt(2))) | log(acosh(u)^3) | sqrt(y*acosh(u)^2) | sqrt(i*z*conj(z))";
+        | sqrt(y*(sqrt(2) - 2)) | sqrt(y*(2 - sqrt(2))) | log(acosh(u)^3) | sqrt(y*acosh(u)^2) | sqrt(i*z*conj(z))
+        | sqrt(y*(1 + 1e-9*i))";
     each_line(&table.replace('|', "\n"), |text| {
         let refined = algebra().refine(&exact(text)).unwrap();
         is_right(text) && on_grid(text).iter().all(|(point, value)| point.enclose(&refined).overlaps(value))

@@ -40,7 +40,7 @@ fn roots_that_are_the_only_ones() {
     check(
         "sinh(x) == 1, x != log(1 + sqrt(2)) | sinh(z) == 1, z != log(1 + sqrt(2))
          tanh(x) == 1/2, x != atanh(1/2) | cosh(x) == 2, x != acosh(2)
-         exp(x) == 2, x != log(2) | exp(i*x) == i, i*x != log(i)
+         exp(x) == 2, x != log(2) | exp(z) == 2, z != log(2)
          p^2 == 1, log(p) != 0 | x^2 == 1, 2*log(x) != 0
          (x - 1)*(exp(y) + 1) == 0, x != 1 | (x - 1)*(exp(y) - 1) == 0, x != 1
          (x - 1)*sqrt(p) == 0, x != 1 | (x - 1)*sqrt(n) == 0, x != 1",

@@ -76,7 +76,7 @@ fn a_polynomial_has_a_sign_just_if_it_has_no_root() {
 #[test]
 fn the_bounds_of_a_parameter_are_its_own() {
     for (text, lower, upper) in
-        [("sqrt(x) - 5/2", 4, 9), ("x - 2*sqrt(x) - 1", 4, 9), ("x + 5/2", -3, -2), ("x^2 - 5", 2, 3)]
+        [("sqrt(x) - 5/2", 4, 9), ("x - 2*sqrt(x) - 1", 4, 9), ("(x + 5/2)^2 - 1/8", -3, -2), ("x^2 - 5", 2, 3)]
     {
         let end = |value: i64| Some(Bound { value: value.into(), strict: false });
         let bounded = Parameter { region: Region::Real { lower: end(lower), upper: end(upper) }, ..parameter("x") };
@@ -94,7 +94,7 @@ fn signs_from_slopes_fit_their_values() {
         log(-p) - log(-q) | log(i*p) - log(i*p + i) | asinh(x) - log(1 + x^2) | log(1 + n) | x - asinh(x)
         asin(u) - pi/2 | asin(u) + pi/2 | asin(u) - 2 | asin(u) + 2 | asin(u) - 1 | asin(tanh(x)) + pi/2 | pi/2 - atan(x)
         atan(p) + 1 | atan(x) + 1 | atan(1 + p) - 2 | atan(1 + p) - 1 | atan(x)^2 - 2 | 1/atan(x) + 2 | asin(n/(1 + n)) - 1/2
-        asin(1/(1 + n)) - pi/2 | asin(-1/(1 + n)) + pi/2 | atan(x) - 3/2 + y | atan(p) - 1 - pi/2
+        atan(x) - 3/2 + y | atan(p) - 1 - pi/2
         exp(x) - exp(y)*(1 + x - y) | exp(x) - exp(y) | p*log(p/q) - p + q | p - q | x - y | t^2 - u^2 | (u - t)^2*u*t | u*p*(p - u)^2
         (p - n)*p | p - n | (p - x)^2*x | (p - q)*(1/q - 1/p + q - p) | (x - y)*(1/y - 1/x) | (x - y)*(tan(x) - tan(y))
         (x - y)*(floor(x) - floor(y) - x/2 + y/2) | (p - x)*(p^2 - x^2) | (u - t)*(u^3 - t^3) | abs(z - w)^2 - re(z - w)
@@ -104,9 +104,18 @@ fn signs_from_slopes_fit_their_values() {
         asinh(p) - p + p^3/6 | atan(p) - p + p^3/6 | p - tan(p) | 1 - 1/(1 - p) | sqrt(n) - n/2 | 1 - cos(p) - p/9
         (p - sin(p))/(1 + p) | (p - sin(p))/x | x*(p - sin(p))/(1 + p) | 1/(p - sin(p)) | 1/(x - sin(x)) | (n - sin(n))/(-1 - p)
         abs(x) - 2*abs(sin(x/2)) | sqrt(2 - 2*cos(p)) - p | sqrt(2 - 2*cos(x)) - x | x - sqrt(x^2 + 1) | sqrt(p) + 1 - p | abs(x) - 1
-        sqrt(log(1 + p)) - sqrt(p) | sqrt(n) - sqrt(n + n^2) | -sqrt(n) - 1 | x - sqrt(1 + x^2)/2
+        sqrt(log(1 + p)) - sqrt(p) | sqrt(n) - sqrt(n + n^2) | 1 + sqrt(1 + p) | y*exp(p) - y | x - sqrt(1 + x^2)/2
         exp(x^2/2) - cosh(x) | exp(x^2/3) - cosh(x) | exp(p) - 1 - p^2 | exp(x) - x^2 | x*exp(x) - x^3 | exp(p)*y - p";
     check_table(table, by_calculus, monotony::METHODS.len());
+}
+
+/// No ball shows that these reach 0.
+#[test]
+fn a_hidden_zero_is_not_ruled_out() {
+    let table = "asin(1/(1 + n)) - pi/2 | asin(-1/(1 + n)) + pi/2 | abs(atan(1/2) + atan(1/3) - pi/4)*p";
+    each_line(&table.replace('|', "\n"), |text| {
+        by_calculus(&exact(text)).into_iter().flatten().all(|signs| signs.meets(Signs::ZERO))
+    });
 }
 
 #[test]
@@ -140,7 +149,7 @@ fn only_zeros_are_proved_zero() {
 /// Relations are guessed at one point, where many of these hold by chance or to many digits.
 #[test]
 fn rewritings_keep_the_values() {
-    let table = "exp(abs(x) - x) | exp(abs(x) + x) | atan(abs(x)) + 2*atan(x) | atan(abs(x) + 1) + 2*atan(1 - x) | atan(x) - 2*asinh(x)
+    let table = "exp(abs(x) - x) | exp(abs(x) + x) | acosh(abs(x)) + 2*acosh(x) | acosh(abs(x)) + 2*acosh(-x) | atan(x) - 2*asinh(x)
         exp(sqrt(1 + p)*sqrt(1 + q) - sqrt((1 + p)*(1 + q))) | acosh(sqrt(3 + 2*sqrt(2)) - 1 - sqrt(2))
         atan(sqrt(3 + 2*sqrt(2))) + x*atan(1 + sqrt(2)) + asinh(1 + sqrt(2)) | floor(abs(x) - x) | floor(abs(x) + x)
         log(z^2) - 2*log(z) | log(1 + x) + log(1 + y) - log((1 + x)*(1 + y)) | log(exp(i*x)) | log(3 + 2*sqrt(2)) + log(1 + sqrt(2))
