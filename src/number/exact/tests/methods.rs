@@ -149,7 +149,8 @@ fn only_zeros_are_proved_zero() {
 /// Relations are guessed at one point, where many of these hold by chance or to many digits.
 #[test]
 fn rewritings_keep_the_values() {
-    let table = "exp(abs(x) - x) | exp(abs(x) + x) | acosh(abs(x)) + 2*acosh(x) | acosh(abs(x)) + 2*acosh(-x) | atan(x) - 2*asinh(x)
+    let table = "exp(abs(x) - x) | exp(abs(x) + x) | acosh(abs(x) + 2) + 2*acosh(2 + x) | acosh(abs(x) + 2) + 2*acosh(2 - x)
+        atan(x) - 2*asinh(x)
         exp(sqrt(1 + p)*sqrt(1 + q) - sqrt((1 + p)*(1 + q))) | acosh(sqrt(3 + 2*sqrt(2)) - 1 - sqrt(2))
         atan(sqrt(3 + 2*sqrt(2))) + x*atan(1 + sqrt(2)) + asinh(1 + sqrt(2)) | floor(abs(x) - x) | floor(abs(x) + x)
         log(z^2) - 2*log(z) | log(1 + x) + log(1 + y) - log((1 + x)*(1 + y)) | log(exp(i*x)) | log(3 + 2*sqrt(2)) + log(1 + sqrt(2))
