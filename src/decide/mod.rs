@@ -15,6 +15,8 @@ mod shown;
 mod splitting;
 mod subdivision;
 mod substitution;
+#[cfg(test)]
+mod tests;
 mod value;
 
 pub use outcome::{Outcome, Verdict};

@@ -77,7 +77,6 @@ impl Prover<'_> {
         }
         let truths = match self.terms.node(goal.truth).clone() {
             Node::And(items) => items.to_vec(),
-            Node::Require(_, inner) => vec![inner],
             Node::Fold(Fold::All, bound, body) if self.terms.count(&bound) <= MAX_INSTANCES => {
                 self.terms.instances(body, &bound)
             }

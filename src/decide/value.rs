@@ -244,3 +244,25 @@ fn finished(evaluator: &Evaluator, value: Scalar, demand: Demand) -> Result<Opti
     let is_enough = demand.precision.is_met(&ball) || demand.exact && value.as_cyclotomic().is_some();
     Ok(is_enough.then(|| Number { exact: exact.filter(|_| demand.exact), ball }))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The first efforts lose all the digits of this difference.
+    #[test]
+    fn a_value_is_as_accurate_as_is_demanded() {
+        use Precision::*;
+        let mut program = crate::decide::tests::program("");
+        let expr = program
+            .parse_expression("1 + i*sum(exp(k*1e-60) - 1 for k in range(600))*1e60")
+            .unwrap_or_else(|errors| panic!("{errors}"));
+        for precision in [Enclosed(15), EnclosedOrTiny(15), Rounded(15), Doubles] {
+            for exact in [false, true] {
+                let shown = value(&program, &expr, Demand { exact, precision }, &Budget::generous());
+                let Ok(Shown::Numbers(tensor)) = shown else { panic!("{precision:?}: {shown:?}") };
+                assert!(tensor.entries[0].ball.accuracy_bits() >= 48, "{precision:?}");
+            }
+        }
+    }
+}

@@ -45,3 +45,33 @@ impl Terms {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::number::Region;
+
+    #[test]
+    fn what_can_fail_has_no_value_for_sure() {
+        use Function::*;
+        let mut terms = Terms::default();
+        let regions = [Region::Complex, Region::LINE, Region::POSITIVE];
+        let [z, x, p] = regions.map(|region| terms.fresh_parameter(String::new(), region));
+        let mut cases = vec![
+            (terms.pow(z, p), true),
+            (terms.pow(p, z), true),
+            (terms.pow(x, x), false),
+            (terms.max(&[x, p]), true),
+            (terms.max(&[x, z]), false),
+            (terms.equal(x, z), true),
+            (terms.compare(Relation::Less, x, z), false),
+        ];
+        let total = [(Exp, z), (Sqrt, z), (Acosh, z), (Log, p), (Arg, p), (Atan, x), (Tanh, x), (Floor, x)];
+        let partial = [(Log, x), (Arg, x), (Atan, z), (Tanh, z), (Floor, z), (Tan, p), (Atanh, p)];
+        cases.extend(total.map(|(function, operand)| (terms.apply(function, operand), true)));
+        cases.extend(partial.map(|(function, operand)| (terms.apply(function, operand), false)));
+        for (term, has_value) in cases {
+            assert_eq!(terms.is_defined_with(term, Term::ONE, Term::ONE), has_value, "{:?}", terms.node(term));
+        }
+    }
+}

@@ -165,3 +165,23 @@ impl Terms {
         self.substitute_all(roots, &values)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::term::Fold;
+
+    #[test]
+    fn a_copy_shares_its_free_variables_and_no_others() {
+        let mut terms = Terms::default();
+        let [free, bound] = [2, 3].map(|size| terms.fresh(size));
+        let factors = [free, bound].map(|variable| terms.variable(variable));
+        let body = terms.mul(&factors);
+        let sum = terms.fold(Fold::Sum, &[bound], body);
+        let term = terms.square(sum);
+        let copy = terms.with_fresh_binders(term);
+        assert_eq!(terms.free(copy)[..], [free]);
+        let parts = terms.subterms(&[copy], |_| true);
+        assert!(!parts.contains(&factors[1]) && parts.iter().all(|&part| !terms.node(part).bound().contains(&bound)));
+    }
+}

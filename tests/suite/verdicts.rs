@@ -58,6 +58,11 @@ fn a_failure_out_of_reach_is_not_proved() {
         "for N in at_least(1): N^3 <= 10^6*N^2",
         "for N in at_least(1) for s in bit^N: sum(s) <= N - N/10^6 + 1",
         "for N in at_least(1) for s in bit^N: abs(sum(2*x - 1 for x in s) - N) <= N + 10^6",
+        "for N in at_least(1): (-1)^N*N^2 < 160000",
+        "for N in at_least(-500): N^2 > 0",
+        "for N in at_least(1) for k in {N^2, 160000}: k > 0",
+        "for N in at_least(1) for M in at_least(1): N^2 < M^2 + 160000",
+        "for N in at_least(1): trace(prod(eye(2) for k in range(2) if N^2 < 160000)) == 2",
         "for x in Real: (exp(x) - 7)^2 + (exp(x)^5 - 7^5)^2 > 0",
         "for x in Real: 1/(1 + (x^5 - x - 1e6)^2) < 1",
         "for x in Positive: 1/(1 + (log(x)^5 - log(x) + 1e6)^2) < 1",
@@ -72,6 +77,7 @@ fn a_value_that_was_left_out_causes_no_error() {
     for claim in [
         "for x in interval(-1, 1) for k in bit: (1/k if sin(x)/x < 1/2 else 1) == 1",
         "for b in bit: len(kron(prod(eye(2) for k in range(1) if b == 1), eye(2))) == 4",
+        "for x in Real: 0/(abs(x^2 - 1) + floor(x)^2 - 1) == 0",
         "for x in {0}: 1/diff(x if x != 0 else 0, x) == 1",
     ] {
         let verdict = verdict(claim, Duration::from_secs(2));
@@ -104,6 +110,35 @@ fn clauses_that_allow_only_a_pole_name_it() {
     assert_eq!(on_the_pole.as_deref(), Some("division by zero"));
     let nowhere = reason("for x in Real if 1/x > 0 and x <= 0: 1/(x - 1) == 0");
     assert_eq!(nowhere.as_deref(), Some("there is no case to check"));
+}
+
+/// The clauses allow two lines, and the denominator is 0 on all of one.
+#[test]
+fn a_pole_along_a_line_of_the_domain_is_not_excused() {
+    for guard in ["x*y == 0", "x*y == 0 and y < 5", "x*y == 0 or x*y == 1", "all(x*y*s[0] == 0 for s in bit^1)"] {
+        let verdict = verdict(&format!("for x, y in Real^2 if {guard}: x/x == 1"), Duration::from_secs(2));
+        assert!(!matches!(verdict, Verdict::Proved), "{guard}");
+    }
+    let off_the_lines = verdict("for x, y in Real^2 if x*y != 1: (x^2 - 2)/(x^2 - 2) == 1", Duration::MAX);
+    assert!(matches!(off_the_lines, Verdict::Proved), "{off_the_lines:?}");
+}
+
+#[test]
+fn a_pole_excuses_nothing_in_another_case() {
+    let claim = "for x in Real for n in {1, 2} where A = eye(n):
+        (0/(x - 1) if len(A) == 1 else 0*floor(i if x == 1 else 0)) == 0";
+    let verdict = verdict(claim, Duration::MAX);
+    assert!(matches!(verdict, Verdict::Error(_)), "{verdict:?}");
+}
+
+#[test]
+fn the_poles_of_every_length_are_listed_once() {
+    let program = program(
+        "claim it for x in Real for N in at_least(1): sum(1/(x - 1) for k in range(N - 1)) == (N - 1)*(1/(x - 1) if N > 1 else 0)",
+    );
+    let outcome = on_large_stack(|| decide::check(&program, &program.statements()[0], &Budget::generous()));
+    assert!(matches!(outcome.verdict, Verdict::Proved), "{:?}", outcome.verdict);
+    assert_eq!(outcome.notes, ["except where x - 1 = 0"]);
 }
 
 #[test]
@@ -202,6 +237,7 @@ fn an_undefined_case_is_an_error() {
     for claim in [
         "for N in at_least(1): 0/(N - 30) == 0",
         "for N in at_least(1): 1/(N - 30) == 0",
+        "for N in at_least(1): 0/(3*abs(prod(k - 40 for k in range(N)))^2) == 0",
         "for N in at_least(1) for s in bit^N: sum(s[k + 1] for k in range(N)) >= 0",
         "for N in at_least(1) if N < 0: 1 == 1",
         "for N in at_least(1) where M = [[1, 1], [1, 1]]: M^(20 - N) == M^(20 - N)",

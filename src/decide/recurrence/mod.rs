@@ -17,6 +17,8 @@ mod local;
 mod position;
 mod series;
 mod termwise;
+#[cfg(test)]
+mod tests;
 
 use super::claim::{requirements, truth};
 use super::prover::Goal;

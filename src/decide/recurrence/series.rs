@@ -152,7 +152,6 @@ impl Reader<'_> {
             Node::Add(items) => items[1..].iter().try_fold(self.series(items[0])?, |sum, &item| self.sum(sum, item)),
             Node::Mul(items) => self.product(&items).or_else(|| self.product_of_powers(&items)),
             Node::And(items) => self.product(&items),
-            Node::Require(_, truth) => self.series(truth),
             Node::Not(truth) => self.any_of(&[Term::ONE, truth]),
             Node::If(condition, a, b) => {
                 let branches = self.any_of(&[a, b])?;
