@@ -126,6 +126,7 @@ fn a_stand_in_takes_every_value() {
             ("for z in Complex: log(cosh(im(z))) ? 0", ">=", ">"),
             ("for z in Complex: 1 - exp(im(z)) ? 1", "<", ">"),
             ("for z in Complex: ?^2 == abs(?)^2", "im(z)", "exp(z)"),
+            ("for z in Complex: sum((2*s[0] - 1)*exp(im(z) + ?) for s in bit^1) == 0", "1", "s[0]"),
         ],
     );
 }
