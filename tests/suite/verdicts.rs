@@ -134,7 +134,8 @@ fn a_pole_excuses_nothing_in_another_case() {
 #[test]
 fn the_poles_of_every_length_are_listed_once() {
     let program = program(
-        "claim it for x in Real for N in at_least(1): sum(1/(x - 1) for k in range(N - 1)) == (N - 1)*(1/(x - 1) if N > 1 else 0)",
+        "claim it for x in Real for N in at_least(1):
+        sum(1/(x - 1) for k in range(N - 1)) == (N - 1)*(1/(x - 1) if N > 1 else 0)",
     );
     let outcome = on_large_stack(|| decide::check(&program, &program.statements()[0], &Budget::generous()));
     assert!(matches!(outcome.verdict, Verdict::Proved), "{:?}", outcome.verdict);

@@ -95,7 +95,8 @@ fn values_obey_a_recurrence_of_the_order_that_is_read() {
         // What is remembered across a cut.
         "sum(prod(1 + s[k]*s[k + 1] for k in range(N - 1)) for s in bit^N)",
         "sum(prod(1 + s[k] + 2*s[k + 1]*s[k + 2]*s[k] for k in range(N - 2)) for s in bit^N)",
-        "sum(prod(1 + s[k]*s[(k + 1) % N] for k in range(N))*prod(1 + s[k]*s[(k - 1) % N]*s[(k - 2) % N] for k in range(N)) for s in bit^N)",
+        "sum(prod(1 + s[k]*s[(k + 1) % N] for k in range(N))
+            * prod(1 + s[k]*s[(k - 1) % N]*s[(k - 2) % N] for k in range(N)) for s in bit^N)",
         "sum(prod(1 + s[k + 1] for k in range(N - 1))*prod(1 + s[k]*s[k + 1] for k in range(N - 1)) for s in bit^N)",
         "sum(prod(1 + s[k]*s[0] + 2*s[k]*s[N - 1] for k in range(N)) for s in bit^N)",
         "sum(2^(s[0]*sum(s) + 2*s[1]*sum(s)) for s in bit^N)",
