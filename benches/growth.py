@@ -191,6 +191,11 @@ ROWS: list[tuple[str, int, Job]] = [
         python("s = {'n': normal(n)}", "c.evaluate('2*n', CLAIMS, set=s).numpy()"),
     ),
     ("Python: a model of 100 x n", 100, python("w = dict(np.load(rbm(100, n)))", "c.Model(w)")),
+    (
+        "Python: an audit of an RBM of 30 x n",
+        20,
+        python("m = c.Model(rbm(30, n), jobs=1)", "c.assert_audit(m.log_amplitudes, m, jobs=1)"),
+    ),
     *[
         (f"Python: n amplitudes of {kind}", n, python(f"m = c.Model({model}, jobs=1); s = {s}", "m.log_amplitudes(s)"))
         for kind, n, model, s in [
