@@ -48,6 +48,10 @@ fn a_failure_out_of_reach_is_not_proved() {
         "for x in Real: 1/(10^12*(x - pi)^2 + 1) < 1/2",
         "for x in Positive: 1/(x + 1) < 1 - 1e-12",
         "for x in Real: x^5 - x - 1 != 0",
+        "for x in Real where d = -2*exp(-(x - 10^9*exp(1))^2):
+            energy([[0, 1, 1, 0], [1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, d]]) == -sqrt(2)",
+        "for x in Real where d = exp(-(x - 10^9*exp(1))^2):
+            energy([[0, 1, 1, 0], [1, 0, 0, 0], [1, 0, 0, 0], [0, 0, 0, d]]) == -sqrt(2) - d",
         "for N in at_least(1): len(kron(prod(eye(2) for k in range(2) if N < 50), eye(2))) == 4",
         ": len(kron(prod(eye(2) for k in range(0)), eye(2))) == 2",
         "for x in Real: diff(x^2 if x != 0 else 0, x) == 2*x + (1 if x == 0 else 0)",
