@@ -21,7 +21,7 @@ pub mod network;
 pub mod spectrum;
 
 #[doc(hidden)]
-pub mod syntax;
+pub use certensor_syntax as syntax;
 
 #[doc(hidden)]
 pub mod term;

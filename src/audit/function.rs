@@ -222,10 +222,12 @@ fn arguments(row: &[Complex64]) -> Arguments {
 fn literal(shape: &[usize], entries: &[Complex<Rational>], span: Span) -> Expr {
     let expr = |kind| Expr { kind, span };
     let Some((&length, rest)) = shape.split_first() else {
-        let (re, im) = (expr(ExprKind::Number(entries[0].re.clone())), entries[0].im.clone());
+        let (re, im) = (expr(ExprKind::Number(entries[0].re.to_rug())), entries[0].im.clone());
         return match im.is_zero() {
             true => re,
-            false => expr(ExprKind::Arithmetic(re.into(), vec![(Operator::Add, expr(ExprKind::Imaginary(im)))])),
+            false => {
+                expr(ExprKind::Arithmetic(re.into(), vec![(Operator::Add, expr(ExprKind::Imaginary(im.to_rug())))]))
+            }
         };
     };
     expr(ExprKind::Array(entries.chunks(entries.len() / length).map(|part| literal(rest, part, span)).collect()))

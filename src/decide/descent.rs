@@ -164,6 +164,6 @@ fn stepped(from: f64, step: f64, region: &Region) -> f64 {
 
 /// The nearest decimal with so many significant digits.
 fn rounded(value: f64, digits: usize) -> Option<Rational> {
-    let magnitude = crate::syntax::decimal(&format!("{:.*e}", digits - 1, value.abs()))?;
+    let magnitude = Rational::from_rug(&crate::syntax::decimal(&format!("{:.*e}", digits - 1, value.abs()))?);
     Some(if value < 0.0 { -&magnitude } else { magnitude })
 }

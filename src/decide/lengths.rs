@@ -4,7 +4,6 @@ use super::claim::{Checked, Extent, check_at};
 use super::recurrence::{Horizon, Horizons, horizons};
 use super::{Outcome, Verdict, real_length};
 use crate::budget::Budget;
-use crate::number::Rational;
 use crate::syntax::{Clause, Comparison, Comprehension, Expr, ExprKind, Program, Reduction, Statement};
 use std::time::{Duration, Instant};
 
@@ -89,7 +88,7 @@ fn prove_unguarded(program: &Program, statement: &Statement, budget: &Budget) ->
         let Clause::If(guard) = clause else { return None };
         // As `guard or true` it is still evaluated, so it must still be defined.
         let expr = |kind| Expr { kind, span: guard.span };
-        let zero = || expr(ExprKind::Number(Rational::ZERO));
+        let zero = || expr(ExprKind::Number(rug::Rational::new()));
         let truth = expr(ExprKind::Compare(zero().into(), vec![(Comparison::Equal, zero())]));
         let mut wider = statement.clone();
         wider.clauses[place] = Clause::If(expr(ExprKind::Or(vec![guard.clone(), truth])));

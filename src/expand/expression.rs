@@ -17,9 +17,9 @@ impl<'p> Expander<'p> {
         self.budget.allow_stack(0)?;
         let span = expr.span;
         Ok(match &expr.kind {
-            ExprKind::Number(value) => Value::Number(self.terms.number(value.clone())),
+            ExprKind::Number(value) => Value::Number(self.terms.number(Rational::from_rug(value))),
             ExprKind::Imaginary(value) => {
-                let factor = self.terms.number(value.clone());
+                let factor = self.terms.number(Rational::from_rug(value));
                 Value::Number(self.terms.mul(&[factor, Term::I]))
             }
             ExprKind::Pi => Value::Number(Term::PI),

@@ -1,11 +1,10 @@
-//! Number systems. Nothing here knows of spins or syntax.
+//! Number systems. Nothing here knows of spins, and of the claim language only the names of its functions.
 
 pub(crate) mod balanced;
 mod ball;
 pub(crate) mod cyclotomic;
 pub(crate) mod doubles;
 mod exact;
-mod function;
 pub(crate) mod lanes;
 pub mod modular;
 pub mod primes;
@@ -17,8 +16,8 @@ pub(crate) mod scramble;
 pub(crate) mod simd;
 
 pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall};
+pub use certensor_syntax::Function;
 pub use cyclotomic::{Cyclotomic, Cyclotomics};
 pub use exact::{Algebra, Bound, Condition, Conditions, Exact, ExactFacts, Parameter, Region};
-pub use function::Function;
 pub use rational::Rational;
 pub use ring::{Ring, Semiring};

@@ -80,7 +80,10 @@ impl Rational {
     }
 
     fn from_coprime(numer: &rug::Integer, denom: &rug::Integer) -> Self {
-        Self::from_reduced(from_rug(numer), from_rug(denom))
+        match (numer.to_i64(), denom.to_i64()) {
+            (Some(n), Some(d)) if n != i64::MIN => Rational(Form::Small(n, d)),
+            _ => Self::from_reduced(from_rug(numer), from_rug(denom)),
+        }
     }
 
     /// The parts for GMP, whose products and gcds of long numbers are far faster than those of `num-bigint`.

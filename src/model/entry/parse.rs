@@ -83,8 +83,8 @@ impl Reader<'_> {
     /// The error completes a sentence about the text.
     fn entry(&self, expr: &Expr) -> Result<Entry, String> {
         Ok(match &expr.kind {
-            ExprKind::Number(value) => value.clone().into(),
-            ExprKind::Imaginary(value) => Entry::I.times(value),
+            ExprKind::Number(value) => Rational::from_rug(value).into(),
+            ExprKind::Imaginary(value) => Entry::I.times(&Rational::from_rug(value)),
             ExprKind::Pi => Form::Pi.into(),
             ExprKind::Defined(index, _) => self.definitions[*index].clone(),
             ExprKind::Negate(inner) => self.entry(inner)?.negated(),

@@ -11,7 +11,7 @@ const LONGEST_EXPONENT: usize = 16;
 /// The value of an integer that is written out.
 pub(super) fn integer(expr: &Expr) -> Option<i128> {
     match &expr.kind {
-        ExprKind::Number(value) => value.to_i64().map(i128::from),
+        ExprKind::Number(value) => value.numer().to_i64().filter(|_| value.is_integer()).map(i128::from),
         ExprKind::Negate(operand) => integer(operand).map(|value| -value),
         _ => None,
     }

@@ -81,7 +81,7 @@ impl Oracle<'_> {
         let values = |exprs: &[Expr]| exprs.iter().map(value).collect::<Answer<Vec<_>>>();
         let truth = |expr: &Expr| value(expr)?.truth();
         Ok(match &expr.kind {
-            ExprKind::Number(x) if x.bits() > 32 => return Err(Unsure),
+            ExprKind::Number(x) if (x.numer().clone() | x.denom()).significant_bits() > 32 => return Err(Unsure),
             ExprKind::Number(x) => Number(tidy(x.to_f64().into())?),
             ExprKind::Imaginary(x) => Number(tidy(I * x.to_f64())?),
             ExprKind::Pi => Number(PI.into()),

@@ -49,8 +49,8 @@ trait System {
 
     fn evaluate(&self, expr: &Expr) -> Result<Self::Value, Stop> {
         match &expr.kind {
-            ExprKind::Number(value) => Ok(self.leaf(value.clone().into())),
-            ExprKind::Imaginary(value) => Ok(self.leaf(Cyclotomic::i().scale(value).into())),
+            ExprKind::Number(value) => Ok(self.leaf(Rational::from_rug(value).into())),
+            ExprKind::Imaginary(value) => Ok(self.leaf(Cyclotomic::i().scale(&Rational::from_rug(value)).into())),
             ExprKind::Pi => Ok(self.leaf(Exact::pi())),
             ExprKind::Local(slot) => Ok(self.leaf(Exact::parameter(&parameter(NAMES[*slot])))),
             ExprKind::Negate(a) => self.operate(Operator::Subtract, &self.leaf(Exact::zero()), &self.evaluate(a)?),

@@ -1,4 +1,4 @@
-//! The functions of one complex argument that every number system provides.
+//! The built-in functions of one complex number.
 
 /// A function on its principal branch. The formulas settle the values on the cuts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

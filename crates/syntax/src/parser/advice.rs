@@ -1,8 +1,8 @@
 //! Messages for mistakes of syntax, with the likely fix for the habits of papers, Python and Julia.
 
 use super::Parser;
-use crate::syntax::lexer::{Bracket, Kind};
-use crate::syntax::{Comparison, Diagnostic, Operator, builtin, nearest};
+use crate::lexer::{Bracket, Kind};
+use crate::{Comparison, Diagnostic, Operator, builtin, nearest};
 
 const STATEMENTS: [&str; 5] = ["let", "claim", "refute", "show", "import"];
 

@@ -1,10 +1,10 @@
 //! Expressions, by precedence climbing.
 
 use super::{Parsed, Parser};
-use crate::number::Rational;
-use crate::syntax::lexer::{Bracket, Kind};
-use crate::syntax::literal::{self, MAX_DIGITS};
-use crate::syntax::{Comparison, Comprehension, Expr, ExprKind, Operator, Subscript};
+use crate::lexer::{Bracket, Kind};
+use crate::literal::{self, MAX_DIGITS};
+use crate::{Comparison, Comprehension, Expr, ExprKind, Operator, Subscript};
+use rug::Rational;
 
 /// The longest run such as `A[j][k][l]`. Each step is a level of the tree.
 const MAX_INDEXINGS: usize = 32;
@@ -217,7 +217,7 @@ impl Parser<'_> {
             let help = format!("a literal has at most {MAX_DIGITS} digits, and an exponent of at most that size");
             return Err(self.error(self.at, "this number is too long to hold exactly").with_help(help));
         };
-        self.literal_bits += value.bits();
+        self.literal_bits += u64::from(value.numer().significant_bits().max(value.denom().significant_bits()));
         if self.literal_bits > MAX_LITERAL_BITS {
             return Err(self.error(self.at, "the numbers of this statement have over 2^28 bits in all"));
         }

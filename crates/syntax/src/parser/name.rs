@@ -2,10 +2,10 @@
 
 use super::expression::Contents;
 use super::{Parsed, Parser};
-use crate::number::Rational;
-use crate::syntax::builtin::{self, Meaning, Signature};
-use crate::syntax::lexer::{Bracket, Kind};
-use crate::syntax::{Builtin, Comparison, Definition, Diagnostic, Expr, ExprKind, Span, nearest};
+use crate::builtin::{self, Meaning, Signature};
+use crate::lexer::{Bracket, Kind};
+use crate::{Builtin, Comparison, Definition, Diagnostic, Expr, ExprKind, Span, nearest};
+use rug::Rational;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The most local names in scope at once. It keeps the search for one short.
@@ -13,7 +13,7 @@ const MAX_LOCALS: usize = 1000;
 
 /// The definitions that a point in a file sees.
 #[derive(Clone, Debug, Default)]
-pub(in crate::syntax) struct Scope {
+pub(crate) struct Scope {
     /// Indices into the program's definitions.
     pub visible: FxHashMap<String, usize>,
     /// Where each `let` of the file is, those further down included.
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
                 self.at = self.partners[self.at] + 1;
             }
             // The program is refused, so this is never used.
-            Ok(ExprKind::Number(Rational::ZERO))
+            Ok(ExprKind::Number(Rational::new()))
         }
     }
 
@@ -235,12 +235,12 @@ impl<'a> Parser<'a> {
 
 /// The value of a built-in name that is not a function.
 fn constant(meaning: Meaning, span: Span) -> ExprKind {
-    let zero = || Expr { kind: ExprKind::Number(Rational::ZERO), span };
+    let zero = || Expr { kind: ExprKind::Number(Rational::new()), span };
     match meaning {
         Meaning::Truth(true) => ExprKind::Compare(zero().into(), vec![(Comparison::Equal, zero())]),
         Meaning::Truth(false) => ExprKind::Compare(zero().into(), vec![(Comparison::NotEqual, zero())]),
         Meaning::Continuum(continuum) => ExprKind::Continuum(continuum),
-        Meaning::ImaginaryUnit => ExprKind::Imaginary(Rational::ONE),
+        Meaning::ImaginaryUnit => ExprKind::Imaginary(Rational::from(1)),
         Meaning::Pi => ExprKind::Pi,
         Meaning::Function(_) | Meaning::Diff | Meaning::Einsum | Meaning::Load | Meaning::Operator => {
             unreachable!("it has a signature")

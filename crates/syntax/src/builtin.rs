@@ -1,7 +1,7 @@
 //! The names that every file starts with.
 
+use super::Function;
 use super::{Builtin, Continuum, Reduction};
-use crate::number::Function;
 
 /// What a built-in name stands for.
 #[derive(Clone, Copy)]

@@ -1,15 +1,15 @@
 //! Statements and their clauses.
 
 use super::{Parsed, Parser};
-use crate::syntax::lexer::{Bracket, Kind};
-use crate::syntax::source::comment_above;
-use crate::syntax::{Clause, Definition, Expr, Role, Span, Statement};
+use crate::lexer::{Bracket, Kind};
+use crate::source::comment_above;
+use crate::{Clause, Definition, Expr, Role, Span, Statement};
 
 /// The most clauses in one statement or comprehension: later stages take a level of recursion for each.
 const MAX_CLAUSES: usize = 1000;
 
 /// Anything that starts with a keyword.
-pub(in crate::syntax) enum Item {
+pub(crate) enum Item {
     Definition(Definition),
     /// With the place of its name.
     Statement(Statement, Span),

@@ -1,14 +1,13 @@
 //! Decimal literals as exact fractions.
 
-use crate::number::Rational;
-use crate::number::rational::from_rug;
 use rug::Integer;
+use rug::Rational;
 
 /// The most digits that a literal may have, and the largest power of ten that it may ask for.
 pub(super) const MAX_DIGITS: usize = 1_000_000;
 
-/// The value of a number token, unless it is past [`MAX_DIGITS`].
-pub(crate) fn decimal(text: &str) -> Option<Rational> {
+/// The value of a number token, unless it is past a million digits.
+pub fn decimal(text: &str) -> Option<Rational> {
     if let Ok(small) = text.parse::<i64>() {
         return Some(small.into());
     }
@@ -23,5 +22,5 @@ pub(crate) fn decimal(text: &str) -> Option<Rational> {
     let exponent = exponent - fraction.len() as i32;
     let scale = Integer::from(Integer::u_pow_u(10, exponent.unsigned_abs()));
     let (numer, denom) = if exponent < 0 { (digits, scale) } else { (digits * scale, Integer::from(1)) };
-    Some(Rational::from_big(from_rug(&numer), from_rug(&denom)))
+    Some(Rational::from((numer, denom)))
 }

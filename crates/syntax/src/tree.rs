@@ -3,7 +3,8 @@
 //! Local names are slots in a stack that starts empty in each definition or statement. A definition's parameters come
 //! first; each name that a `for` or `where` binds takes the next slot, until its comprehension ends.
 
-use crate::number::{Function, Rational};
+use super::Function;
+use rug::Rational;
 
 /// A range of bytes in one of the program's sources.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,11 +1,15 @@
-//! Text to a tree with spans and resolved names.
+//! The claim language of certensor: text to a tree with spans and resolved names.
+#![forbid(unsafe_code)]
 
 mod builtin;
 mod lexer;
 mod parser;
 
 mod literal;
-pub(crate) use literal::decimal;
+pub use literal::decimal;
+
+mod function;
+pub use function::Function;
 
 mod diagnostic;
 pub use diagnostic::{Diagnostic, Errors, printable};
