@@ -2,7 +2,7 @@
 
 use super::claims::proposal;
 use super::{Claims, Engine, Error, Model};
-use crate::array::{Floats, read_floats};
+use crate::array::{Floats, read_floats, reconcile};
 use crate::audit::{self, Exploration, Function, Refusal, Rules, Run, State, Subject};
 use crate::budget::Budget;
 use crate::report::Status;
@@ -154,6 +154,11 @@ impl Engine<'_> {
     /// Audits values that were computed already: entry k of `outputs` is for row k of `inputs`.
     pub fn audit_outputs(&self, audit: &Audit, inputs: Floats, outputs: Floats) -> Result<Findings, Error> {
         inputs.check().and(outputs.check()).map_err(Error::Input)?;
+        let width = match &audit.target {
+            Target::Model(model) => Some(model.loaded().model.visible().len()),
+            Target::Function(_, function, _) => Some(function.arity()).filter(|&arity| arity > 1),
+        };
+        let (inputs, outputs) = reconcile(inputs, outputs, width).map_err(Error::Input)?;
         let audit = audit.clone();
         self.converse(
             "auditing",

@@ -1,5 +1,6 @@
 //! Arrays as doubles, with the type that they were stored in.
 
+use super::Printed;
 use num_complex::Complex64;
 use std::fmt;
 
@@ -52,11 +53,13 @@ pub struct Floats {
     pub float: Option<Float>,
     /// For text that is not all integers, the most significant digits that a number has.
     pub digits: Option<u32>,
+    /// For text, how it was written.
+    pub printed: Option<Printed>,
 }
 
 impl From<Vec<f64>> for Floats {
     fn from(re: Vec<f64>) -> Self {
-        Floats { shape: vec![re.len()], re, im: None, float: Some(Float::Double), digits: None }
+        Floats { shape: vec![re.len()], re, float: Some(Float::Double), ..Floats::default() }
     }
 }
 

@@ -3,6 +3,9 @@
 mod archive;
 pub(crate) use archive::members;
 
+mod cells;
+pub(crate) use cells::{cells, delimiter, rows};
+
 mod error;
 pub(crate) use error::within;
 pub use error::{LoadError, Reason};
@@ -17,11 +20,19 @@ pub use floats::{Float, Floats};
 mod npy;
 pub(crate) use npy::MAGIC as NPY_MAGIC;
 
+mod numeral;
+pub(crate) use numeral::numeral;
+
+mod printed;
+pub use printed::{Precision, Printed};
+
 mod raw;
 pub(crate) use raw::{Element, Raw};
 
+mod reconcile;
+pub(crate) use reconcile::reconcile;
+
 mod table;
-pub(crate) use table::{cells, number, rows};
 
 mod text;
 pub(crate) use text::{lines, text};

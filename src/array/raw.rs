@@ -119,7 +119,7 @@ impl<'a> Raw<'a> {
             Ok(doubles)
         };
         let im = (self.element.parts() == 2).then(|| doubles(1)).transpose()?;
-        Ok(Floats { shape: self.shape.clone(), re: doubles(0)?, im, float: self.element.float(), digits: None })
+        Ok(Floats { shape: self.shape.clone(), re: doubles(0)?, im, float: self.element.float(), ..Floats::default() })
     }
 }
 

@@ -1,205 +1,161 @@
-//! Tables of numbers as NumPy, Julia, C++, Fortran and spreadsheets write them.
+//! Tables of numbers as programs and spreadsheets write them.
 
-use super::{Float, Floats, Reason, lines};
+use super::cells::{Line, cells, commas, delimiter, fields, is_mark, is_spreadsheet_error, rows};
+use super::numeral::{Numeral, complex, numeral};
+use super::printed::{Heading, Printed};
+use super::{Floats, Reason, lines};
 use crate::budget::Budget;
-use std::borrow::Cow;
 
-/// One cell.
-#[derive(Clone, Copy)]
-pub(crate) struct Number {
-    pub re: f64,
-    pub im: Option<f64>,
-    float: Option<Float>,
-    digits: u32,
-}
+/// What pandas calls its row numbers.
+const INDEX_NAMES: [&str; 3] = ["", "index", "Unnamed: 0"];
 
-/// Lines with no number in them may come before the first row: a title, or the names of the columns.
+/// Titles and the names of the columns may come before the first row.
 pub(super) fn parse(text: &str, budget: &Budget) -> Result<Floats, Reason> {
-    let is_heading = |line: &str| {
-        let mut words = line.split(|c: char| c.is_whitespace() || ",;\"".contains(c)).filter(|word| !word.is_empty());
-        words.all(|word| !looks_like_a_value(word))
-    };
-    budget.allow(32 * lines(text).count() as u128)?;
-    let all: Vec<(usize, &str)> = rows(text).collect();
-    let (headings, rows) = all.split_at(all.iter().take_while(|(_, line)| is_heading(line)).count());
-    let decimal_comma = has_decimal_commas(rows)?;
-    let (mut table, mut width) = (Floats::default(), None);
-    for &(line, content) in rows {
+    budget.allow(2 * text.len() as u128 + 48 * lines(text).count() as u128)?;
+    let all: Vec<Line> = rows(text).collect();
+    let mut start = all.iter().take_while(|(_, line)| is_heading(line)).count();
+    if start == all.len() {
+        return Err("it holds no numbers, or none on a line without words".into());
+    }
+    start += usize::from(all.get(start + 1).is_some_and(|next| is_numbered_heading(all[start].1, next.1)));
+    let (headings, rows) = all.split_at(start);
+    let delimiter = delimiter(rows);
+    let names = headings.last().map_or(Ok(Vec::new()), |&heading| names(heading, delimiter))?;
+    let (delimiter, decimal_comma) = single_column(rows, delimiter, &names)?;
+
+    let (mut numerals, mut width, mut marks) = (Vec::<Numeral>::new(), None, DecimalMarks::default());
+    cells(rows, delimiter, |line, cells| {
         budget.poll()?;
-        let content = if decimal_comma { Cow::Owned(content.replace(',', ".")) } else { content.into() };
-        let cells = cells(&content);
-        let (first, expected) = *width.get_or_insert((line, cells.len()));
-        budget.allow(32 * (table.re.len() + cells.len()) as u128)?;
-        for cell in &cells {
-            table.push(number(cell, line)?);
+        budget.allow(3 * (size_of::<Numeral>() * (numerals.len() + cells.len())) as u128)?;
+        for cell in cells {
+            numerals.push(marks.read(cell, line)?);
         }
-        if cells.len() != expected {
-            return Err(format!("line {line} has {} numbers, and line {first} has {expected}", cells.len()).into());
+        match *width.get_or_insert((line, cells.len())) {
+            (_, expected) if expected == cells.len() => Ok(()),
+            (first, expected) => {
+                Err(format!("line {line} has {} numbers, and line {first} has {expected}", cells.len()).into())
+            }
         }
+    })?;
+    marks.check()?;
+    let width = numerals.len() / rows.len();
+    if let Some(&(line, _)) = headings.last().filter(|_| names.len() == width) {
+        refuse_damaged_row(&names, line)?;
     }
-    let (_, width) = width.ok_or("it holds no numbers")?;
-    if width > 1 && headings.last().is_some_and(|(_, names)| has_row_numbers(names, &table.re, width)) {
-        return Err(
-            "its first column has no name and numbers the rows; leave it out, as `index=False` does in pandas".into()
-        );
-    }
-    table.shape = if width == 1 { vec![rows.len()] } else { vec![rows.len(), width] };
-    table.digits = table.digits.filter(|_| table.float.is_some());
-    Ok(table)
+
+    let has_index = width > 1 && names.len() == width && INDEX_NAMES.contains(&names[0].as_str());
+    let last_words = lines(text).take(rows[0].0 - 1).filter(|(_, line)| !line.trim().is_empty()).last();
+    let heading = Heading::new(&names[usize::from(has_index)..], last_words.map_or("", |(_, line)| line));
+    let table = Printed::table(&numerals, width, heading, decimal_comma);
+    Ok(if has_index { table.without(0, 1) } else { table })
 }
 
-/// Whether the first column is an index, as pandas and R write one. It would be taken for inputs, or for real parts.
-fn has_row_numbers(names: &str, entries: &[f64], width: usize) -> bool {
-    let counts_from =
-        |first: u32| entries.iter().step_by(width).zip(first..).all(|(&entry, row)| entry == f64::from(row));
-    names.trim_start_matches('"').starts_with([',', ';', '\t']) && (counts_from(0) || counts_from(1))
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c| is_mark(c) || c == '"').filter(|word| !word.is_empty())
 }
 
-impl Floats {
-    fn push(&mut self, number: Number) {
-        if number.im.is_some() || self.im.is_some() {
-            self.im.get_or_insert_with(|| vec![0.0; self.re.len()]).push(number.im.unwrap_or(0.0));
-        }
-        self.re.push(number.re);
-        self.float = self.float.into_iter().chain(number.float).min();
-        self.digits = self.digits.max(Some(number.digits));
-    }
+/// Whether a line has a word that is no value, as `Table 1: outputs` does, or has no value at all.
+fn is_heading(line: &str) -> bool {
+    let is_prose = |word: &str| word.contains(char::is_alphabetic) && !looks_like_a_value(word) && word != "I";
+    line.trim() != "\"\"" && (words(line).any(is_prose) || !words(line).any(looks_like_a_value))
 }
 
-/// The lines that have content, with their numbers and without comments.
-pub(crate) fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
-    let lines = lines(text).map(|(number, line)| {
-        let comment = line.match_indices('#').find(|&(at, _)| !is_spreadsheet_error(&line[at..]));
-        (number, &line[..comment.map_or(line.len(), |(at, _)| at)])
-    });
-    lines.filter(|(_, line)| line.contains(|c: char| !c.is_whitespace() && !",;\"\x1A".contains(c)))
-}
-
-fn is_spreadsheet_error(text: &str) -> bool {
-    ["#NUM!", "#DIV/0!", "#N/A", "#VALUE!", "#REF!", "#NAME?", "#INF", "#IND"]
-        .iter()
-        .any(|error| text.starts_with(error))
-}
-
-/// Whether a word is a number, a damaged one or a mark for a missing one. A line with such a word is never skipped.
+/// Whether a word is a number, a damaged one or a mark for a missing one.
 fn looks_like_a_value(word: &str) -> bool {
     let bare = word.trim_start_matches(|c: char| !c.is_alphanumeric());
     bare.starts_with(char::is_numeric)
         || is_spreadsheet_error(word)
+        || word.starts_with("Complex(")
         || ["na", "n/a", "null", "none", "missing"].contains(&bare.to_lowercase().as_str())
-        || complex(word).is_some()
+        || !["i", "j", "im"].contains(&word.to_lowercase().as_str()) && complex(word).is_some()
 }
 
-/// Commas are decimal marks where semicolons or tabs part the cells.
-fn has_decimal_commas(rows: &[(usize, &str)]) -> Result<bool, Reason> {
-    let anywhere = |marks: &[char]| rows.iter().any(|(_, line)| line.contains(marks));
-    if !anywhere(&[',']) || anywhere(&['(']) || anywhere(&['.']) && !anywhere(&[';', '\t']) {
-        return Ok(false);
+/// Whether these are 0, 1, 2, ..., which is what pandas calls columns that have no names.
+fn are_labels<'a>(names: impl Iterator<Item = &'a str>) -> bool {
+    names.enumerate().all(|(column, name)| name == column.to_string())
+}
+
+/// Whether a line is pandas' `,0,1`, with a blank above the row numbers.
+fn is_numbered_heading(line: &str, next: &str) -> bool {
+    let is_blank_first = |line: &str| line.trim_start_matches('"').starts_with([',', ';', '\t']);
+    is_blank_first(line) && !is_blank_first(next) && are_labels(words(line))
+}
+
+fn names(heading: Line, delimiter: u8) -> Result<Vec<String>, Reason> {
+    let mut names = Vec::new();
+    // A quotation that spans lines is a title, and names no column.
+    if heading.1.matches('"').count().is_multiple_of(2) {
+        fields(&[heading], delimiter, |_, record| {
+            names.extend(record.iter().map(|name| name.trim().to_owned()));
+            Ok(())
+        })?;
     }
-    // The digits on either side of each comma that could be a decimal mark.
-    let marks = rows.iter().flat_map(|&(line, content)| {
-        content.match_indices(',').map(move |(at, _)| {
-            let before = content[..at].rsplit(|c: char| !c.is_ascii_digit()).next().unwrap_or("");
-            (line, before, content[at + 1..].split(|c: char| !c.is_ascii_digit()).next().unwrap_or(""))
-        })
-    });
-    if marks.clone().any(|(_, before, after)| before.is_empty() || after.is_empty()) {
-        return Ok(false);
+    names.retain(|name| !name.is_empty() || delimiter != b' ');
+    while names.pop_if(|name| name.is_empty()).is_some() {}
+    Ok(names)
+}
+
+/// Fails if a heading as wide as the table is mostly numbers, or has a fraction: it is a row with a slip in it.
+fn refuse_damaged_row(names: &[String], line: usize) -> Result<(), Reason> {
+    let numbers = names.iter().filter(|name| looks_like_a_value(name)).filter_map(|name| complex(name));
+    let is_row = 2 * numbers.clone().count() > names.len() || numbers.clone().any(|number| number.re.float.is_some());
+    if is_row && !are_labels(names[1..].iter().map(String::as_str)) {
+        names.iter().try_for_each(|name| numeral(name, line).map(drop))?;
     }
-    let parted = anywhere(&[';', '\t']) || rows.iter().any(|(_, line)| line.trim().contains(' '));
-    let single = rows.iter().all(|(_, line)| line.matches(',').count() <= 1);
-    let could_be_thousands =
-        |(_, before, after): (_, &str, &str)| before.len() <= 3 && before != "0" && after.len() == 3;
-    let doubtful = match parted {
-        true => marks.clone().next().filter(|_| anywhere(&['.']) || marks.clone().all(could_be_thousands)),
-        false => marks.clone().find(|(_, _, after)| single && after.len() > 1),
+    Ok(())
+}
+
+fn doubtful_comma(line: usize, cell: &str) -> String {
+    format!(
+        "on line {line}, `{cell}` may have a decimal comma or not; use decimal points and no marks for thousands, \
+         or name each column in a first line"
+    )
+}
+
+/// Lines such as `2,5` may be one column. Gives the delimiter to use, and any doubt that is left: pairs of single digits
+/// are common as spins, so what they are is left to their use.
+fn single_column(rows: &[Line], delimiter: u8, names: &[String]) -> Result<(u8, Option<String>), Reason> {
+    let is_one_number = |(_, line): &Line| {
+        !line.contains(['.', '"', '(']) && commas(line).count() < 2 && commas(line).all(|digits| !digits.contains(&""))
     };
-    match doubtful {
-        Some((line, before, after)) => Err(format!(
-            "on line {line}, `{before},{after}` may have a decimal comma or not; use decimal points and no marks for thousands"
-        )
-        .into()),
-        None => Ok(parted),
+    if delimiter != b',' || names.len() == 2 || !rows.iter().all(is_one_number) {
+        return Ok((delimiter, None));
+    }
+    let decimals = |(_, line): &Line| commas(line).next().map(|[_, after]| (after.len(), after.starts_with('0')));
+    if rows.iter().any(|row| matches!(decimals(row), None | Some((2.., true)))) {
+        return Ok((b' ', None));
+    }
+    match rows.iter().find(|row| matches!(decimals(row), Some((2.., _)))) {
+        Some(&(line, content)) => Err(doubtful_comma(line, content.trim()).into()),
+        None => Ok((delimiter, Some(doubtful_comma(rows[0].0, rows[0].1.trim())))),
     }
 }
 
-/// The cells of a line. Spaces, commas and semicolons part them, except in brackets and around a complex number's sign.
-pub(crate) fn cells(line: &str) -> Vec<&str> {
-    let (mut spans, mut start) = (Vec::<(usize, usize)>::new(), None);
-    let (mut depth, mut quoted, mut is_empty) = (0, false, true);
-    let line = line.trim_end_matches(|c: char| c.is_whitespace() || c == ',' || c == ';');
-    for (at, c) in line.char_indices() {
-        depth += i32::from(c == '(') - i32::from(c == ')');
-        quoted ^= c == '"';
-        let is_mark = c == ',' || c == ';';
-        if depth > 0 || quoted || !is_mark && !c.is_whitespace() {
-            (start, is_empty) = (start.or(Some(at)), false);
-            continue;
+/// The points and commas within cells.
+#[derive(Default)]
+struct DecimalMarks {
+    first_comma: Option<(usize, String)>,
+    has_point: bool,
+    /// Whether some comma cannot mark thousands.
+    has_decimal_comma: bool,
+}
+
+impl DecimalMarks {
+    fn read(&mut self, cell: &str, line: usize) -> Result<Numeral, Reason> {
+        self.has_point |= cell.contains('.');
+        if !cell.contains(',') || cell.contains('(') {
+            return numeral(cell, line);
         }
-        spans.extend(start.take().map(|start| (start, at)));
-        if is_mark && std::mem::replace(&mut is_empty, true) {
-            spans.push((at, at));
+        self.first_comma.get_or_insert_with(|| (line, cell.to_owned()));
+        self.has_decimal_comma |=
+            commas(cell).any(|[before, after]| before.len() > 3 || before == "0" || after.len() != 3);
+        complex(&cell.replace(',', ".")).ok_or_else(|| doubtful_comma(line, cell).into())
+    }
+
+    fn check(self) -> Result<(), Reason> {
+        match self.first_comma {
+            Some((line, cell)) if self.has_point || !self.has_decimal_comma => Err(doubtful_comma(line, &cell).into()),
+            _ => Ok(()),
         }
     }
-    spans.extend(start.map(|start| (start, line.len())));
-    let (mut cells, mut rest) = (Vec::with_capacity(spans.len()), &spans[..]);
-    while let Some(&(start, end)) = rest.first() {
-        let (end, used) = match *rest {
-            [_, (from, to), (_, last), ..] if matches!(&line[from..to], "+" | "-") => (last, 3),
-            _ => (end, 1),
-        };
-        cells.push(&line[start..end]);
-        rest = &rest[used..];
-    }
-    cells
-}
-
-/// The value of a cell on a line.
-pub(crate) fn number(cell: &str, line: usize) -> Result<Number, Reason> {
-    complex(cell).ok_or_else(|| match cell {
-        "" => format!("line {line} has an empty cell").into(),
-        _ => format!("on line {line}, {:?} is not a number", cell.chars().take(60).collect::<String>()).into(),
-    })
-}
-
-fn complex(cell: &str) -> Option<Number> {
-    if let Some(number) = real(cell) {
-        return Some(number);
-    }
-    let cell = cell.trim_matches('"').trim().to_lowercase().replace('−', "-");
-    let bracketed = cell.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    let (re, im) = match bracketed.and_then(|inside| inside.split_once(',')) {
-        Some((re, im)) => (real(re.trim())?, real(im.trim())?),
-        None => {
-            let inside = bracketed.unwrap_or(&cell);
-            let Some(parts) = ["*im", "im", "j", "i"].iter().find_map(|unit| inside.trim().strip_suffix(unit)) else {
-                // In accounts, (1.5) is negative.
-                return real(&cell);
-            };
-            let parts = parts.replace(" + ", "+").replace(" - ", "-").replace("+-", "-");
-            let is_exponent = |at| parts[..at].ends_with(['e', 'd', 'f']) && !parts[..at].ends_with("inf");
-            match parts.rmatch_indices(['+', '-']).find(|&(at, _)| at > 0 && !is_exponent(at)) {
-                // Spreadsheets write 1 + 1i as `1+i`.
-                Some((at, sign)) if at + 1 == parts.len() => (real(&parts[..at])?, real(&format!("{sign}1"))?),
-                Some((at, _)) => (real(&parts[..at])?, real(&parts[at..])?),
-                None => (real("0")?, real(&parts)?),
-            }
-        }
-    };
-    let float = re.float.into_iter().chain(im.float).min();
-    Some(Number { re: re.re, im: Some(im.re), float, digits: re.digits.max(im.digits) })
-}
-
-fn real(text: &str) -> Option<Number> {
-    let mantissa = text.bytes().take_while(|byte| !byte.is_ascii_alphabetic()).filter(u8::is_ascii_digit);
-    let digits = mantissa.skip_while(|&digit| digit == b'0').count() as u32;
-    let (re, float) = match text.parse::<f64>() {
-        Ok(value) => (value, (digits > 15 || text.parse::<i64>().is_err()).then_some(Float::Double)),
-        Err(_) if text == "true" || text == "false" => (f64::from(text == "true"), None),
-        // Fortran's `1d0`, then Julia's `Inf32` and `1f0`.
-        Err(_) if text.contains('d') => (text.replace('d', "e").parse().ok()?, Some(Float::Double)),
-        Err(_) if text.contains('n') => (text.strip_suffix("32")?.parse().ok()?, Some(Float::Single)),
-        Err(_) => (text.replace('f', "e").parse::<f32>().ok()?.into(), Some(Float::Single)),
-    };
-    Some(Number { re, im: None, float, digits })
 }

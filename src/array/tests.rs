@@ -150,6 +150,15 @@ fn tables_are_read_as_programs_and_spreadsheets_write_them() {
         "\u{FEFF}Results\r\nre,im\r\n\"1.5\",\"-2\",\r\n,,\r\n.25, +4,\r\n",
         "1,5;−2\r0,25;4\r",
         "1.5D+00 -2d0 # first\n\n2.5E-1 4",
+        "Table 1: outputs\nColumn 1,Column 2\n1.5, \"-2\"\n0.25, 4",
+        "2024 results\n\n1,5\t-2\n0,25\t4",
+        "\"1,5\",-2\n\"0,25\",4",
+        ",a,b\n7,1.5,-2\n3,0.25,4",
+        ",0,1\n0,1.5,-2.0\n1,0.25,4.0",
+        "\t0\t1\n0\t1.5\t-2.0\n1\t0.25\t4.0",
+        "index,0,1\n0,1.5,-2.0\n1,0.25,4.0",
+        "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",0.25,4",
+        "{1.5`20., -2.`}\n{2.5*^-1, 4.``12*^0}",
         "1.5f0\t-2.0f0\n2.5f-1\t4.0f0",
     ];
     for bytes in texts.map(str::as_bytes).into_iter().chain([&utf16[..]]) {
@@ -161,6 +170,10 @@ fn tables_are_read_as_programs_and_spreadsheets_write_them() {
         "1.0 - 2.5e-1im\n3.0 + 0.0im",
         "(1, -0.25)\n(3,0)",
         "1-0.25i\n3",
+        "1. - 2.5*^-1*I\n3. + 0.*I",
+        "1. - 0.25 I\n3",
+        "Complex(1.,-0.25)\n3.",
+        "z\n\"(1,-0.25)\"\n\"(3,0)\"",
     ] {
         assert_eq!(
             floats(text).map(|x| (x.shape, x.re, x.im)),
@@ -187,15 +200,91 @@ fn doubtful_tables_are_refused_with_the_line() {
         ("1.2.3\n1", "on line 1"),
         ("1\ntotal", "on line 2"),
         ("(1.5)", "is not a number"),
-        ("0,0812\n1,5", "decimal comma"),
+        ("0,812\n1,5", "decimal comma"),
         ("1,234;5,678", "decimal comma"),
         ("1.294,06;3,5", "decimal comma"),
         ("１\n2", "on line 1"),
-        (",value\n0,0.5\n1,0.25", "numbers the rows"),
-        ("\"\",\"x\"\n\"1\",0.5\n\"2\",0.25", "numbers the rows"),
+        ("y\n1.5\n\"\"\n2.5", "line 3 has an empty cell"),
+        ("\"\"\n2.5", "line 1 has an empty cell"),
+        ("1\n\"2\n3", "on line 2, a quotation mark"),
+        ("O.5 1.5\n2 3", "on line 1, \"O.5\""),
+        ("0 l 2\n1 2 0", "on line 1, \"l\""),
+        ("1.5`x\n2", "on line 1"),
         ("# nothing", "no numbers"),
     ];
     for (text, cause) in cases {
         assert!(floats(text).unwrap_err().contains(cause), "{text}: {:?}", floats(text));
+    }
+}
+
+#[test]
+fn one_column_has_decimal_commas_if_it_cannot_be_two() {
+    for (text, entries) in [("y\n2,5\n3", [2.5, 3.0]), ("0,0812\n1,5", [0.0812, 1.5]), ("\"2,5\"\n\"1,5\"", [2.5, 1.5])]
+    {
+        assert_eq!(floats(text).unwrap().re, entries);
+    }
+    assert_eq!(floats("n,m\n3,12").unwrap().re, [3.0, 12.0]);
+}
+
+#[test]
+fn each_number_knows_its_last_place_and_its_column() {
+    let printed = floats("0.000017 1.5e-3+2j\nnan 120+0.25j\n8103.083928 1e+06+1j").unwrap().printed.unwrap();
+    let precision = |offset, part: usize| {
+        let it = printed.precision(offset)[part];
+        (it.last_place, it.column_digits, it.column_place, it.column_coarsest)
+    };
+    assert_eq!([precision(0, 0), precision(1, 0), precision(3, 1)], [(-6, 10, -6, -6), (-4, 3, -4, 6), (-2, 2, -2, 0)]);
+}
+
+/// The entries of the inputs and of the outputs, or the reason for refusing them.
+fn reconciled(inputs: &str, outputs: &str, width: Option<usize>) -> String {
+    let both = reconcile(floats(inputs).unwrap(), floats(outputs).unwrap(), width);
+    both.map_or_else(|reason| reason, |(inputs, outputs)| format!("{:?} {:?}", inputs.re, outputs.re))
+}
+
+#[test]
+fn labels_and_row_numbers_are_left_out_where_the_shapes_show_them() {
+    let cases = [
+        ("0.5\n1.5", "0\n2.5\n3.5", None, "[0.5, 1.5] [2.5, 3.5]"),
+        ("0\n0.5\n1.5", "2.5\n3.5", None, "[0.5, 1.5] [2.5, 3.5]"),
+        ("0\n0.5\n1.5", "1\n2.5\n3.5", None, "[0.0, 0.5, 1.5] [1.0, 2.5, 3.5]"),
+        ("0\n0.5\n1", "0\n2.5\n3.5", None, "[0.0, 0.5, 1.0] [0.0, 2.5, 3.5]"),
+        ("0\n2\n3", "0\n4\n9", None, "[0.0, 2.0, 3.0] [0.0, 4.0, 9.0]"),
+        ("x\n0\n0.5", "y\n0\n2.5", None, "[0.0, 0.5] [0.0, 2.5]"),
+        ("0,1\n1,-1\n1,1", "2.5\n3.5", Some(2), "[1.0, -1.0, 1.0, 1.0] [2.5, 3.5]"),
+        ("0,1\n1,0", "2.5\n3.5", Some(2), "[0.0, 1.0, 1.0, 0.0] [2.5, 3.5]"),
+        ("0 1 -1\n1 1 1", "\"x\"\n\"1\" 2.5\n\"2\" 3.5", Some(2), "[1.0, -1.0, 1.0, 1.0] [2.5, 3.5]"),
+        ("0 0.5\n1 1.5", "2.5\n3.5", Some(2), "[0.0, 0.5, 1.0, 1.5] [2.5, 3.5]"),
+        ("0.5\n1.5", "2.5 1\n3.5 2", None, "[0.5, 1.5] [2.5, 1.0, 3.5, 2.0]"),
+        ("0.5\n1.5", "# Re(y) Im(y)\n0.5 1\n1.5 2", None, "[0.5, 1.5] [0.5, 1.0, 1.5, 2.0]"),
+        ("0.5\n1.5", "yre,yim\n0,5\n1,5", None, "[0.5, 1.5] [0.0, 5.0, 1.0, 5.0]"),
+    ];
+    for (inputs, outputs, width, entries) in cases {
+        assert_eq!(reconciled(inputs, outputs, width), entries, "{inputs:?} {outputs:?}");
+    }
+}
+
+#[test]
+fn two_columns_that_may_be_something_else_are_not_complex_numbers() {
+    let cases = [
+        ("0.5\n1.5", "0,2.5\n1,3.5", "number the rows"),
+        ("0.5\n1.5", "1.0e0 2.5\n2.0e0 3.5", "number the rows"),
+        ("0.5\n1.5", "7,2.5\n3,3.5", "number the rows"),
+        ("0,0.5\n1,1.5", "0,2.5\n1,3.5", "first column of the inputs"),
+        ("0.5\n1.5", "0.5,2.5\n1.5,3.5", "first column of the outputs repeats the inputs"),
+        ("0.3333333333\n1.5", "2.5 0.333333\n3.5 1.5", "second column of the outputs repeats the inputs"),
+        ("0.5,2.5\n1.5,3.5", "0.5,2.5\n1.5,3.5", "repeats the inputs"),
+        ("0.5\n1.5", "mean,error\n2.5,0.1\n3.5,0.1", "\"mean\" and \"error\""),
+        ("0.5\n1.5", "im,re\n2.5,0.1\n3.5,0.1", "\"im\" and \"re\""),
+        ("0.5\n1.5", "y\n2,5\n7,5", "in the outputs, on line 2, `2,5` may have a decimal comma"),
+        ("0,5\n3,5", "2.5\n7.5", "in the inputs, on line 1"),
+        ("0\n0.5\n1.5", "0\n2.5\n3.5", "that pandas writes"),
+    ];
+    for (inputs, outputs, cause) in cases {
+        assert!(
+            reconciled(inputs, outputs, None).contains(cause),
+            "{outputs:?}: {}",
+            reconciled(inputs, outputs, None)
+        );
     }
 }

@@ -41,7 +41,7 @@ impl Checks<'_> {
         let mut check = |name: &str, subject: &Subject, rows: &Rows, values: Vec<T>, rules| {
             let (re, im) = values.into_iter().map(|value| (value.widen().re, value.widen().im)).unzip();
             let im = is_complex.then_some(im);
-            let outputs = Floats { shape: vec![rows.count()], re, im, float: Some(float), digits: None };
+            let outputs = Floats { shape: vec![rows.count()], re, im, float: Some(float), ..Floats::default() };
             self.found.push((format!("{name}, {kind}"), audit(subject, rows, &outputs, rules, None, &budget())?));
             Ok::<_, Refusal>(())
         };

@@ -8,22 +8,29 @@ use crate::model::{Layout, Options};
 use num_complex::Complex64;
 use serde_json::Value;
 
+const NO_MODEL: &str =
+    "it is text, but no model: JSON begins with `{`, and a `.wf` file with the numbers of visible and hidden spins";
+
 fn doubles(shape: Vec<usize>, entries: &[Complex64]) -> Floats {
     Floats::new(shape, entries, true)
 }
 
 /// N, M, then the visible biases, the hidden biases and the weights.
 pub(super) fn carleo_troyer(text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    let mut cells =
-        array::rows(text).flat_map(|(line, content)| array::cells(content).into_iter().zip([line].into_iter().cycle()));
-    let mut size = || cells.next().and_then(|(cell, _)| cell.parse::<u32>().ok()).map(|size| size as usize);
-    let (visible, hidden) = size().zip(size()).ok_or(
-        "it is text, but no model: JSON begins with `{`, and a `.wf` file with the numbers of visible and hidden spins",
-    )?;
-    budget.allow(64 * text.len() as u128)?;
-    let numbers =
-        cells.map(|(cell, line)| array::number(cell, line).map(|z| Complex64::new(z.re, z.im.unwrap_or(0.0))));
-    let numbers = numbers.collect::<Result<Vec<_>, _>>()?;
+    budget.allow(16 * text.len() as u128)?;
+    let (rows, mut sizes, mut numbers) = (Vec::from_iter(array::rows(text)), Vec::new(), Vec::new());
+    array::cells(&rows, array::delimiter(&rows), |line, cells| {
+        for cell in cells {
+            if sizes.len() < 2 {
+                sizes.push(cell.parse::<u32>().map_err(|_| NO_MODEL)? as usize);
+            } else {
+                let number = array::numeral(cell, line)?;
+                numbers.push(Complex64::new(number.re.value, number.im.map_or(0.0, |im| im.value)));
+            }
+        }
+        Ok(budget.poll()?)
+    })?;
+    let [visible, hidden] = sizes[..] else { return Err(NO_MODEL.into()) };
     let (found, needed) = (numbers.len(), visible + hidden + visible * hidden);
     if found != needed {
         return Err(

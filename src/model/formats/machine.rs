@@ -110,5 +110,5 @@ pub(super) fn entries(array: &Floats, name: &str, budget: &Budget) -> Result<Vec
 pub(super) fn gather(array: &Floats, shape: Vec<usize>, offset: impl Fn(&[usize]) -> usize) -> Floats {
     let offsets: Vec<usize> = (0..shape.iter().product()).map(|at| offset(&position(at, &shape))).collect();
     let pick = |parts: &Vec<f64>| offsets.iter().map(|&offset| parts[offset]).collect();
-    Floats { re: pick(&array.re), im: array.im.as_ref().map(pick), shape, ..*array }
+    Floats { re: pick(&array.re), im: array.im.as_ref().map(pick), shape, float: array.float, ..Floats::default() }
 }
