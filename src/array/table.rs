@@ -13,9 +13,15 @@ const INDEX_NAMES: [&str; 3] = ["", "index", "Unnamed: 0"];
 pub(super) fn parse(text: &str, budget: &Budget) -> Result<Floats, Reason> {
     budget.allow(2 * text.len() as u128 + 48 * lines(text).count() as u128)?;
     let all: Vec<Line> = rows(text).collect();
-    let mut start = all.iter().take_while(|(_, line)| is_heading(line)).count();
+    let is_empty_cell = |line: &str| line.trim() == "\"\"";
+    let leading = all.iter().take_while(|(_, line)| is_heading(line)).count();
+    let mut start = all[..leading].iter().rposition(|(_, line)| !is_empty_cell(line)).map_or(0, |last| last + 1);
     if start == all.len() {
-        return Err("it holds no numbers, or none on a line without words".into());
+        let cause = all.iter().rfind(|(_, line)| words(line).any(looks_like_a_value)).map(|(line, content)| {
+            let word = words(content).find(|word| is_prose(word)).unwrap_or_default();
+            format!("every line has words, as line {line} has {word:?}; leave out the columns of text")
+        });
+        return Err(cause.unwrap_or("it holds no numbers".into()).into());
     }
     start += usize::from(all.get(start + 1).is_some_and(|next| is_numbered_heading(all[start].1, next.1)));
     let (headings, rows) = all.split_at(start);
@@ -56,8 +62,11 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
 
 /// Whether a line has a word that is no value, as `Table 1: outputs` does, or has no value at all.
 fn is_heading(line: &str) -> bool {
-    let is_prose = |word: &str| word.contains(char::is_alphabetic) && !looks_like_a_value(word) && word != "I";
-    line.trim() != "\"\"" && (words(line).any(is_prose) || !words(line).any(looks_like_a_value))
+    words(line).any(is_prose) || !words(line).any(looks_like_a_value)
+}
+
+fn is_prose(word: &str) -> bool {
+    word.contains(char::is_alphabetic) && !looks_like_a_value(word) && word != "I"
 }
 
 /// Whether a word is a number, a damaged one or a mark for a missing one.

@@ -209,6 +209,7 @@ fn doubtful_tables_are_refused_with_the_line() {
         ("1\n\"2\n3", "on line 2, a quotation mark"),
         ("O.5 1.5\n2 3", "on line 1, \"O.5\""),
         ("0 l 2\n1 2 0", "on line 1, \"l\""),
+        ("y,note\n1.5,fine", "line 2 has \"fine\""),
         ("1.5`x\n2", "on line 1"),
         ("# nothing", "no numbers"),
     ];

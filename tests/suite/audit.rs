@@ -27,7 +27,7 @@ fn log_cosh(z: Complex64) -> Complex64 {
 
 fn floats(shape: &[usize], entries: &[Complex64]) -> Floats {
     let (re, im) = entries.iter().map(|z| (z.re, z.im)).unzip();
-    Floats { shape: shape.to_vec(), re, im: Some(im), float: Some(Float::Double), digits: None }
+    Floats { shape: shape.to_vec(), re, im: Some(im), float: Some(Float::Double), ..Floats::default() }
 }
 
 fn findings(subject: &Subject, inputs: &Floats, outputs: &[Complex64], rules: Rules) -> Findings {
