@@ -12,10 +12,11 @@ pub(crate) struct Real {
     pub(super) digits: u32,
     /// The power of ten of the last digit.
     pub(super) last_place: i16,
+    pub(super) has_exponent: bool,
 }
 
 impl Real {
-    pub(super) const ZERO: Real = Real { value: 0.0, float: None, digits: 0, last_place: 0 };
+    pub(super) const ZERO: Real = Real { value: 0.0, float: None, digits: 0, last_place: 0, has_exponent: false };
 }
 
 /// The contents of a cell.
@@ -95,5 +96,5 @@ fn decimal(text: &str) -> Option<Real> {
     // The cast saturates.
     let last_place = (power.parse::<f64>().ok()? - decimals as f64) as i16;
     let float = (digits > 15 || text.parse::<i64>().is_err()).then_some(Float::Double);
-    Some(Real { value, float, digits, last_place })
+    Some(Real { value, float, digits, last_place, has_exponent: mantissa.len() < text.len() })
 }

@@ -20,6 +20,7 @@ struct Written {
     digits: u16,
     last_place: i16,
     is_integer: bool,
+    has_exponent: bool,
 }
 
 /// How finely one real number was printed. With `%f` a column has one place, and with `%g` one number of digits.
@@ -33,6 +34,8 @@ pub struct Precision {
     pub column_place: i32,
     /// The greatest.
     pub column_coarsest: i32,
+    /// Whether one of them has an exponent, so that the column is not in fixed decimals.
+    pub column_has_exponent: bool,
 }
 
 /// The line above the numbers.
@@ -67,6 +70,7 @@ impl Printed {
             digits: real.digits.try_into().unwrap_or(u16::MAX),
             last_place: real.last_place,
             is_integer: real.float.is_none(),
+            has_exponent: real.has_exponent,
         };
         let written = numerals.iter().map(|numeral| parts(numeral).map(written)).collect();
         let table = Floats {
@@ -119,6 +123,7 @@ impl Floats {
                 let places = written.clone().map(|number| i32::from(number.last_place));
                 Precision {
                     last_place: 0,
+                    column_has_exponent: written.clone().any(|number| number.has_exponent),
                     column_digits: written.map(|number| number.digits.into()).max().unwrap_or(0),
                     column_place: places.clone().min().unwrap_or(0),
                     column_coarsest: places.max().unwrap_or(0),

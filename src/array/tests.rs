@@ -235,6 +235,7 @@ fn each_number_knows_its_last_place_and_its_column() {
         (it.last_place, it.column_digits, it.column_place, it.column_coarsest)
     };
     assert_eq!([precision(0, 0), precision(1, 0), precision(3, 1)], [(-6, 10, -6, -6), (-4, 3, -4, 6), (-2, 2, -2, 0)]);
+    assert_eq!([0, 3].map(|offset| printed.precision(offset)[0].column_has_exponent), [false, true]);
 }
 
 /// The entries of the inputs and of the outputs, or the reason for refusing them.
