@@ -1,5 +1,7 @@
 //! The time and memory that one claim or value may use. Every long loop polls it.
 
+use cpu_time::ThreadTime;
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
@@ -47,6 +49,49 @@ pub struct Budget {
     progress: Arc<AtomicU32>,
     is_interrupted: Arc<AtomicBool>,
     gauge: Arc<Gauge>,
+    extension: Option<Extension>,
+}
+
+/// Lets a side task pass its deadline until the processor has given it as much time as it was promised.
+#[derive(Clone, Debug)]
+struct Extension {
+    /// The deadline of the whole task, which nothing extends.
+    limit: Option<Instant>,
+    /// The nanoseconds that threads have worked on the whole task, and their count at which the side task ends.
+    worked: Arc<AtomicU64>,
+    promised: u64,
+}
+
+impl Extension {
+    /// Reading a thread's clock is a system call, so it is done this often.
+    const PERIOD: Duration = Duration::from_millis(1);
+
+    /// Credits this task with the work of this thread since its clock was last read, as a sampling profiler would.
+    fn count_work(&self, now: Instant) {
+        thread_local!(static LAST: Cell<Option<(Instant, ThreadTime)>> = const { Cell::new(None) });
+        let last = LAST.get();
+        if last.is_none_or(|(read, _)| now >= read + Self::PERIOD) {
+            let clock = ThreadTime::now();
+            LAST.set(Some((now, clock)));
+            let work = last.map_or(Duration::ZERO, |(_, earlier)| clock.duration_since(earlier));
+            self.worked.fetch_add(work.as_nanos() as u64, Relaxed);
+        }
+    }
+
+    fn lasting(&self, time: Duration) -> Self {
+        self.count_work(Instant::now());
+        let promised = self.worked.load(Relaxed).saturating_add(time.as_nanos().try_into().unwrap_or(u64::MAX));
+        Extension { promised, ..self.clone() }
+    }
+
+    fn remaining(&self, now: Instant) -> Duration {
+        self.count_work(now);
+        Duration::from_nanos(self.promised.saturating_sub(self.worked.load(Relaxed))).min(until(self.limit, now))
+    }
+}
+
+fn until(deadline: Option<Instant>, now: Instant) -> Duration {
+    deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(now))
 }
 
 /// Watches the memory that the process really holds. [`Budget::allow`] sees only estimates, and only those of one task.
@@ -95,6 +140,7 @@ impl Budget {
             progress,
             is_interrupted,
             gauge: Gauge::new(u64::MAX),
+            extension: None,
         }
     }
 
@@ -115,7 +161,17 @@ impl Budget {
 
     /// The budget of a side task that may last `time` from now. It is interrupted with this one.
     pub fn lasting(&self, time: Duration) -> Self {
-        Budget { deadline: Instant::now().checked_add(time), progress: Arc::default(), ..self.clone() }
+        let extension = self.extension.as_ref().map(|extension| extension.lasting(time));
+        Budget { deadline: Instant::now().checked_add(time), progress: Arc::default(), extension, ..self.clone() }
+    }
+
+    /// This budget, for work whose result is kept and compared. A side task then makes up for the time that it waited
+    /// for a processor, so the machine's load does not decide whether it finishes. The deadline of the whole stays.
+    pub fn steady(&self) -> Self {
+        Budget {
+            extension: Some(Extension { limit: self.deadline, worked: Arc::default(), promised: 0 }),
+            ..self.clone()
+        }
     }
 
     /// Makes the deadline pass at once. Any thread may call it.
@@ -132,7 +188,8 @@ impl Budget {
     /// once in a microsecond or less often.
     pub fn poll(&self) -> Result<(), Stop> {
         let now = Instant::now();
-        if self.is_interrupted.load(Relaxed) || self.deadline.is_some_and(|deadline| deadline <= now) {
+        let is_extended = self.extension.as_ref().is_some_and(|extension| !extension.remaining(now).is_zero());
+        if self.is_interrupted.load(Relaxed) || !is_extended && self.deadline.is_some_and(|deadline| deadline <= now) {
             return Err(Stop::Time);
         }
         self.gauge.read(now)?;
@@ -144,7 +201,9 @@ impl Budget {
         if self.is_interrupted.load(Relaxed) {
             return Duration::ZERO;
         }
-        self.deadline.map_or(Duration::MAX, |deadline| deadline.saturating_duration_since(Instant::now()))
+        let now = Instant::now();
+        until(self.deadline, now)
+            .max(self.extension.as_ref().map_or(Duration::ZERO, |extension| extension.remaining(now)))
     }
 
     /// The memory allowed, in bytes.
@@ -175,5 +234,21 @@ impl Budget {
     /// The share last reported.
     pub fn progress(&self) -> f32 {
         f32::from_bits(self.progress.load(Relaxed))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SHARE: Duration = Duration::from_millis(100);
+
+    #[test]
+    fn waiting_uses_up_no_share_of_a_steady_budget_and_work_does() {
+        let wholes = [Budget::generous(), Budget::generous().steady(), Budget::new(SHARE, 0).steady()];
+        let [plain, steady, overdue] = wholes.map(|whole| whole.lasting(SHARE));
+        std::thread::sleep(2 * SHARE);
+        assert_eq!([plain.poll(), steady.poll(), overdue.poll()], [Err(Stop::Time), Ok(()), Err(Stop::Time)]);
+        assert_eq!(std::iter::repeat_with(|| steady.poll()).find(Result::is_err), Some(Err(Stop::Time)));
     }
 }

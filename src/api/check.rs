@@ -5,7 +5,7 @@ use super::{Claims, Engine, Error};
 use crate::decide::{self, Outcome};
 use crate::report::text::{self, Layout};
 use crate::report::{Checked, Status, json};
-use crate::syntax::Role;
+use crate::syntax::{Errors, Role};
 use std::fmt;
 use std::path::Path;
 use std::time::Duration;
@@ -44,8 +44,8 @@ pub struct Report {
 impl Engine<'_> {
     /// Decides each `claim` and `refute`. It fails if a file cannot be read, or if there is nothing to check.
     pub fn check(&self, claims: &Claims) -> Result<Report, Error> {
-        let (files, unread) = claims.load()?;
-        if let Some(errors) = unread.into_iter().next() {
+        let (files, unread) = claims.clone().within(self.limits).load()?;
+        if let Some(errors) = unread.into_iter().min_by_key(Errors::is_limit) {
             return Err(errors.into());
         }
         let (tasks, mut claims) = (claims.select(&files, true)?, Vec::new());

@@ -1,12 +1,13 @@
 //! From paths, text and settings to programs.
 
-use super::Error;
+use super::folders::claims_under;
 use super::workers::on_large_stack;
-use crate::syntax::{Errors, Program, Setting, Statement, is_claims_file, nearest};
+use super::{Error, Limits};
+use crate::syntax::{Errors, Program, Reach, Reader, Setting, Statement, folder_of, nearest};
 use rustc_hash::FxHashSet;
-use std::path::{Path, PathBuf};
+use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
-use std::{fs, io};
 
 /// What messages call a text that is no file.
 const TEXT: &str = "<text>";
@@ -17,6 +18,8 @@ pub struct Claims {
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) text: Option<String>,
     pub(crate) settings: Vec<Setting>,
+    pub(crate) allowed: Vec<PathBuf>,
+    pub(crate) limits: Limits,
     pub(crate) only: Vec<String>,
     /// K and N, for every Nth claim from the Kth on.
     pub(crate) shard: Option<(usize, usize)>,
@@ -70,53 +73,77 @@ impl Claims {
         self
     }
 
+    /// Lets `import` and `load` reach a folder, as `--allow` does. Without it they reach what lies, once links are
+    /// followed, under the working folder, under the folder of the file that was named, or in that file's Git work tree.
+    pub fn allow(mut self, folder: impl Into<PathBuf>) -> Self {
+        self.allowed.push(folder.into());
+        self
+    }
+
+    /// Bounds the memory that [`Claims::expression`] and [`Audit::of_function`](crate::Audit::of_function) take to read
+    /// these claims. [`Engine::check`](crate::Engine::check) keeps the engine's limits.
+    pub fn within(self, limits: Limits) -> Self {
+        Claims { limits, ..self }
+    }
+
     /// The definitions of the one file or text.
     pub(crate) fn program(&self) -> Result<Program, Error> {
-        let program = match (&self.paths[..], &self.text) {
-            ([], None) => Program::default(),
-            ([], Some(text)) => on_large_stack(|| Program::from_source(TEXT, text, &self.settings))??,
-            ([path], None) => on_large_stack(|| Program::load(path, &self.settings))??,
+        let mut reader = self.reader()?;
+        match (&self.paths[..], self.text.as_deref()) {
+            ([], text) => on_large_stack(|| self.read_text(text.unwrap_or_default(), &mut reader))??,
+            ([path], None) => on_large_stack(|| reader.file(path, Reach::of_file(path, &self.allowed)))??,
             _ => return Err(Error::Input("definitions come from one file or text, which can `import` others".into())),
-        };
+        }
+        let program = reader.finish().remove(0);
         check_used(&self.settings, [&program].into_iter())?;
         Ok(program)
     }
 
     /// The files that could be read, each once, and the errors of the others.
     pub(crate) fn load(&self) -> Result<(Vec<File>, Vec<Errors>), Error> {
-        let (files, unread) = on_large_stack(|| self.read_each())?;
+        let reader = self.reader()?;
+        let (files, unread) = on_large_stack(|| self.read_each(reader))?;
         if unread.is_empty() {
             check_used(&self.settings, files.iter().map(|file| &*file.program))?;
         }
         Ok((files, unread))
     }
 
-    fn read_each(&self) -> (Vec<File>, Vec<Errors>) {
-        let (mut files, mut unread, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+    fn reader(&self) -> Result<Reader, Error> {
+        match self.allowed.iter().find(|folder| !folder.is_dir()) {
+            Some(folder) => Err(Error::Input(format!("cannot allow {}: there is no such folder", folder.display()))),
+            None => Ok(Reader::new(&self.settings, self.limits.reading_memory())),
+        }
+    }
+
+    fn read_text(&self, text: &str, reader: &mut Reader) -> Result<(), Errors> {
+        reader.text(TEXT.as_ref(), text, Reach::of_file(TEXT.as_ref(), &self.allowed))
+    }
+
+    fn read_each(&self, mut reader: Reader) -> (Vec<File>, Vec<Errors>) {
+        let (mut names, mut unread, mut seen) = (Vec::new(), Vec::new(), FxHashSet::default());
+        let mut record = |result: Result<PathBuf, Errors>| match result {
+            Ok(name) => names.push(name),
+            Err(errors) => unread.push(errors),
+        };
         for root in &self.paths {
-            let mut paths = Vec::new();
-            if !root.is_dir() {
-                paths.push(root.clone());
-            } else if let Err(error) = walk(root, &mut paths) {
-                unread.push(Errors::unreadable(root, error));
-            } else if paths.is_empty() {
-                unread.push(Errors::unreadable(root, "the folder holds no `.claims` file"));
-            }
-            for path in paths.iter().filter(|&path| seen.insert(fs::canonicalize(path).unwrap_or(path.clone()))) {
-                let name = path.strip_prefix(root).ok().filter(|_| path != root).map(Path::as_os_str);
-                let name = name.or(path.file_name()).unwrap_or_default().into();
-                match Program::load(path, &self.settings) {
-                    Ok(program) => files.push(File { name, program: program.into() }),
-                    Err(errors) => unread.push(errors),
+            let folder = if root.is_dir() { root } else { folder_of(root) };
+            let reach = Reach::around(folder, &self.allowed);
+            for path in if root.is_dir() { claims_under(root, &reach) } else { vec![Ok(root.clone())] } {
+                if path.as_ref().is_ok_and(|path| !seen.insert(fs::canonicalize(path).unwrap_or(path.clone()))) {
+                    continue;
                 }
+                record(path.and_then(|path| {
+                    reader.file(&path, reach.clone()).map(|()| path.strip_prefix(folder).unwrap_or(&path).to_owned())
+                }));
             }
         }
-        match self.text.as_ref().map(|text| Program::from_source(TEXT, text, &self.settings)) {
-            Some(Ok(program)) => files.push(File { name: TEXT.into(), program: program.into() }),
-            Some(Err(errors)) => unread.push(errors),
-            None => {}
+        if let Some(text) = &self.text {
+            record(self.read_text(text, &mut reader).map(|()| TEXT.into()));
         }
-        (files, unread)
+        let files =
+            names.into_iter().zip(reader.finish()).map(|(name, program)| File { name, program: program.into() });
+        (files.collect(), unread)
     }
 }
 
@@ -124,27 +151,12 @@ impl Claims {
 fn check_used<'a>(settings: &[Setting], programs: impl Iterator<Item = &'a Program> + Clone) -> Result<(), Error> {
     let unused = settings.iter().find(|(name, _)| !programs.clone().any(|program| program.defines(name)));
     let Some((name, _)) = unused else { return Ok(()) };
-    let known = programs.flat_map(Program::definitions).map(|definition| definition.name.as_str());
+    // Programs that were read together share one list.
+    let known = programs.take(1).flat_map(Program::definitions).map(|definition| definition.name.as_str());
     Err(Error::Input(format!("cannot set `{name}`: no file defines it{}", proposal(name, known))))
 }
 
 /// The end of a message about an unknown name.
 pub(crate) fn proposal<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> String {
     nearest(name, known).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
-}
-
-/// Adds the claims files under a folder in the order of their names. Links to folders are not followed.
-fn walk(folder: &Path, paths: &mut Vec<PathBuf>) -> io::Result<()> {
-    let mut entries = fs::read_dir(folder)?.collect::<io::Result<Vec<_>>>()?;
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        // Emacs and macOS leave such companions beside a file.
-        let is_litter = matches!(entry.file_name().as_encoded_bytes(), [b'.', b'#' | b'_', ..]);
-        if entry.file_type()?.is_dir() {
-            walk(&entry.path(), paths)?;
-        } else if is_claims_file(&entry.path()) && !is_litter {
-            paths.push(entry.path());
-        }
-    }
-    Ok(())
 }

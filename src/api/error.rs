@@ -3,7 +3,7 @@
 use crate::array::{LoadError, Reason};
 use crate::budget::Stop;
 use crate::decide::Failure;
-use crate::syntax::{Errors, Program};
+use crate::syntax::{Errors, Program, printable};
 use std::fmt;
 
 /// Why a call gave no answer. It prints as the command's message does.
@@ -39,8 +39,8 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Error::Source(errors) => errors.fmt(f),
-            Error::Input(reason) => f.write_str(reason),
-            Error::Undecided(reason) => write!(f, "undecided: {reason}"),
+            Error::Input(reason) => f.write_str(&printable(reason)),
+            Error::Undecided(reason) => write!(f, "undecided: {}", printable(reason)),
             Error::Interrupted => f.write_str("the work was interrupted"),
         }
     }
@@ -50,7 +50,7 @@ impl std::error::Error for Error {}
 
 impl From<Errors> for Error {
     fn from(errors: Errors) -> Self {
-        Error::Source(errors.into())
+        if errors.is_limit() { Error::Undecided(errors.message().into()) } else { Error::Source(errors.into()) }
     }
 }
 

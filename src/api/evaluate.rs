@@ -26,6 +26,8 @@ pub struct Expression(Arc<(Program, Expr)>);
 pub struct Value {
     shown: Shown,
     digits: u32,
+    /// The member of its JSON that tells the settings.
+    settings: Option<Arc<json::Member>>,
 }
 
 /// A rectangle of the complex plane that is proved to hold a number.
@@ -38,19 +40,24 @@ pub struct Enclosure {
 }
 
 impl Claims {
-    /// Reads an expression that sees these definitions.
+    /// Reads an expression that sees these definitions. Being the caller's own, it may `load` any file.
     pub fn expression(&self, text: &str) -> Result<Expression, Error> {
         let mut program = self.program()?;
-        let expr = on_large_stack(|| program.parse_expression(text))??;
+        let expr = on_large_stack(|| program.parse_argument(text))??;
         Ok(Expression(Arc::new((program, expr))))
+    }
+}
+
+impl Expression {
+    pub(crate) fn program(&self) -> &Program {
+        &self.0.0
     }
 }
 
 impl Engine<'_> {
     /// The value, enclosed to 15 digits, and exact too where an exact form is found.
     pub fn evaluate(&self, expression: &Expression) -> Result<Value, Error> {
-        let shown = self.value(expression, Demand { exact: true, precision: Precision::Enclosed(DEFAULT_DIGITS) })?;
-        Ok(Value { shown, digits: DEFAULT_DIGITS })
+        self.value(expression, Demand { exact: true, precision: Precision::Enclosed(DEFAULT_DIGITS) }, DEFAULT_DIGITS)
     }
 
     /// The value with a radius of at most `10^-digits` of its modulus. No time is spent on an exact form.
@@ -58,28 +65,25 @@ impl Engine<'_> {
         if !(1..=MAX_DIGITS).contains(&digits) {
             return Err(Error::Input(format!("the digits must be from 1 to {MAX_DIGITS}")));
         }
-        Ok(Value {
-            shown: self.value(expression, Demand { exact: false, precision: Precision::Enclosed(digits) })?,
-            digits,
-        })
+        self.value(expression, Demand { exact: false, precision: Precision::Enclosed(digits) }, digits)
     }
 
     /// The nearest double to each part of each entry.
     pub fn doubles(&self, expression: &Expression) -> Result<Floats, Error> {
-        let shown = self.value(expression, Demand { exact: false, precision: Precision::Doubles })?;
-        if let Shown::Truth(_) = shown {
+        let value = self.value(expression, Demand { exact: false, precision: Precision::Doubles }, DEFAULT_DIGITS)?;
+        if value.truth().is_some() {
             let (program, expr) = &*expression.0;
             return Err(program.errors(Diagnostic::new(expr.span, "a truth has no nearest double")).into());
         }
-        let doubles = Value { shown, digits: DEFAULT_DIGITS }.doubles();
-        doubles.ok_or_else(|| Error::Undecided("the nearest double was not settled".into()))
+        value.doubles().ok_or_else(|| Error::Undecided("the nearest double was not settled".into()))
     }
 
-    fn value(&self, expression: &Expression, demand: Demand) -> Result<Shown, Error> {
+    fn value(&self, expression: &Expression, demand: Demand, digits: u32) -> Result<Value, Error> {
         let shared = expression.0.clone();
         self.run_one("evaluating", move |budget| {
             let (program, expr) = &*shared;
-            decide::value(program, expr, demand, budget).map_err(|failure| Error::of(failure, program))
+            let shown = decide::value(program, expr, demand, budget).map_err(|failure| Error::of(failure, program))?;
+            Ok(Value { shown, digits, settings: json::settings([program]).map(Arc::new) })
         })
     }
 }
@@ -101,7 +105,11 @@ impl Value {
         let size = entries.len() / shape.first().filter(|&&length| index < length)?;
         let (shape, axes, entries) =
             (shape[1..].to_vec(), axes[1..].to_vec(), entries[index * size..][..size].to_vec());
-        Some(Value { shown: Shown::Numbers(Tensor { shape, axes, entries }), digits: self.digits })
+        Some(Value {
+            shown: Shown::Numbers(Tensor { shape, axes, entries }),
+            digits: self.digits,
+            settings: self.settings.clone(),
+        })
     }
 
     /// Source text for exactly this value, if every entry has an exact form.
@@ -137,7 +145,7 @@ impl Value {
 
     /// What `certensor eval --format json` prints.
     pub fn to_json(&self) -> String {
-        json::value(&self.shown, self.digits)
+        json::value(&self.shown, self.digits, self.settings.as_deref().cloned())
     }
 
     fn tensor(&self) -> Option<&Tensor> {

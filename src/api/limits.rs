@@ -4,6 +4,7 @@ use crate::budget::{Budget, resident_bytes};
 use std::num::NonZeroU16;
 use std::sync::LazyLock;
 use std::time::Duration;
+use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 // Finding these reads several files, which takes longer than a small claim does.
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
@@ -15,6 +16,8 @@ const STACK_BYTES: u64 = 256 << 20;
 const SPACE_PER_THREAD: u64 = 64 << 20;
 /// What a call may take beyond the allowances of its tasks.
 const OVERHEAD_BYTES: u64 = 256 << 20;
+/// What reading may take however little a claim may. The program itself is larger.
+const LEAST_READING_BYTES: u64 = 4 << 20;
 
 /// The command's `--jobs`, `--timeout` and `--memory`, with the same defaults.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +26,7 @@ pub struct Limits {
     pub jobs: Option<NonZeroU16>,
     /// The time for each claim or value; by default a minute.
     pub timeout: Duration,
-    /// The bytes for each claim or value; by default half of what the machine or its container has.
+    /// The bytes for each claim or value, and for reading; by default half of what the machine, container or job has.
     pub memory: Option<u64>,
 }
 
@@ -52,6 +55,11 @@ impl Limits {
 
     fn memory(&self) -> u64 {
         self.memory.unwrap_or_else(|| usable_memory() / 2).min(usable_memory())
+    }
+
+    /// The memory for all the claims files of a call.
+    pub(super) fn reading_memory(&self) -> u64 {
+        self.memory().max(LEAST_READING_BYTES)
     }
 
     /// The size of the process at which work that starts now is stopped.
@@ -93,11 +101,18 @@ fn address_space() -> u64 {
     limits.into_iter().flatten().min().unwrap_or(u64::MAX)
 }
 
-/// The memory of the machine, or of its container if that is less. Where neither is known, 8 GiB.
+/// The memory of the machine, or the least that any control group around the process allows, as those of a container
+/// and of a SLURM job do. Where none of that is known, 8 GiB.
 fn installed_memory() -> u64 {
-    let total = sysinfo::System::new().ok().map(|mut system| {
+    let total = System::new().ok().map(|mut system| {
         system.refresh_memory();
-        system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory).min(system.total_memory())
+        let nested = sysinfo::get_current_pid().ok().and_then(|pid| {
+            let nothing = ProcessRefreshKind::nothing().without_tasks();
+            system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid]), false, nothing);
+            system.process(pid)?.cgroup_limits()
+        });
+        let groups = nested.into_iter().chain(system.cgroup_limits());
+        groups.map(|limits| limits.total_memory).fold(system.total_memory(), u64::min)
     });
     total.filter(|&bytes| bytes > 0).unwrap_or(8 << 30)
 }

@@ -6,6 +6,7 @@ mod check;
 mod claims;
 mod error;
 mod evaluate;
+pub(crate) mod folders;
 mod limits;
 mod long_work;
 mod model;

@@ -42,10 +42,10 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
-    let (files, unread) = options.sources.load()?;
+    let (files, unread) = options.sources.load(limits)?;
     for errors in &unread {
         match options.format {
-            Format::Github => console.print(&github::unread(errors)),
+            Format::Github => console.print_as_is(&github::unread(errors)),
             _ => console.say_errors(errors),
         }
     }
@@ -60,11 +60,11 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         match options.format {
             Format::Text => {
                 if claims.last().is_none_or(|last| !std::ptr::eq(last.program, program)) {
-                    console.print(&layout.heading(&claim));
+                    console.print_as_is(&layout.heading(&claim));
                 }
-                console.print(&layout.claim(&claim));
+                console.print_as_is(&layout.claim(&claim));
             }
-            Format::Github => console.print(&github::claim(&claim)),
+            Format::Github => console.print_as_is(&github::claim(&claim)),
             Format::Json | Format::Junit => {}
         }
         if let Verdict::Error(diagnostic) = &claim.outcome.verdict
@@ -79,5 +79,5 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         Format::Json => json::claims(&claims, &unread, options.explain),
         Format::Junit => junit::claims(&claims, &unread),
     });
-    Ok(claims.iter().map(Checked::status).chain(unread.iter().map(|_| Status::Error)).max().unwrap_or_default())
+    Ok(claims.iter().map(Checked::status).fold(Status::of_unread(&unread), Status::max))
 }

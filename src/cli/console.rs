@@ -7,7 +7,7 @@ use crate::syntax::{Diagnostic, Errors, Program, printable};
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use std::cell::OnceCell;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 
 /// The steps of the bar.
 const STEPS: u64 = 1000;
@@ -31,8 +31,20 @@ impl Console {
         }
     }
 
-    /// Writes a result. When the reader has gone the work goes on, so that the exit code still tells the truth.
+    /// Writes a result, in a spelling that steers neither a terminal nor a CI runner.
     pub fn print(&self, text: &str) {
+        self.print_as_is(&inert(&printable(text)));
+    }
+
+    /// Writes data, which a program gets unchanged.
+    pub fn print_data(&self, text: &str) {
+        if io::stdout().is_terminal() { self.print(text) } else { self.print_as_is(text) }
+    }
+
+    /// Writes a result that has colours or commands of its own, and in which any text from a file is escaped already.
+    ///
+    /// When the reader has gone the work goes on, so that the exit code still tells the truth.
+    pub fn print_as_is(&self, text: &str) {
         let written = self.without_bar(|| io::stdout().write_all(text.as_bytes()).and_then(|()| io::stdout().flush()));
         if let Some(error) = written.err() {
             self.failure.get_or_init(|| error);

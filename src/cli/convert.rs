@@ -3,6 +3,7 @@
 use super::Refusal;
 use super::console::Console;
 use super::destination::Destination;
+use super::product::Product;
 use super::reading::Reading;
 use super::workers::Limits;
 use crate::Error;
@@ -40,7 +41,8 @@ pub(super) struct Options {
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let out = options.out.display();
-    let destination = Destination::new(&options.out, options.reading.group.iter().chain([&options.model]))?;
+    let destination =
+        Destination::of(Product::Conversion, &options.out, options.reading.group.iter().chain([&options.model]))?;
     let own = options.clone();
     let refusal = match limits.engine(console).run_one("converting", move |budget| work(&own, budget))? {
         Ok(Converted { text, notes }) => {

@@ -4,6 +4,7 @@ use super::Format;
 use super::console::Console;
 use super::destination::Destination;
 use super::inputs::Settings;
+use super::product::Product;
 use super::workers::Limits;
 use super::{MAX_DIGITS, Refusal};
 use crate::array;
@@ -32,8 +33,8 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
-    let expression = options.settings.claims(&options.with).expression(&options.expression)?;
-    let out = options.out.as_ref().map(|out| Destination::new(out, &options.with)).transpose()?;
+    let expression = options.settings.claims(&options.with).within(limits.chosen()).expression(&options.expression)?;
+    let out = options.out.as_ref().map(|out| Destination::of(Product::Array, out, &options.with)).transpose()?;
     let engine = limits.engine(console);
     let value = match options.digits {
         Some(digits) => Some(engine.enclose(&expression, digits)?),
@@ -42,6 +43,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     };
     if let Some(out) = out {
         let doubles = engine.doubles(&expression)?;
+        out.spare(&expression.program().inputs())?;
         out.write(|path| array::save(path, &doubles.shape, &Vec::from_iter(doubles.entries()), doubles.im.is_none()))?;
     }
     match (value, options.format) {

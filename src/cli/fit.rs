@@ -2,6 +2,7 @@
 
 use super::console::Console;
 use super::destination::Destination;
+use super::product::Product;
 use super::workers::Limits;
 use super::{Format, Refusal};
 use crate::model::Model;
@@ -60,7 +61,7 @@ fn factor(text: &str) -> Result<f64, &'static str> {
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let Options { text: path, out, seed, holdout, effort, exact, .. } = options;
-    let destination = Destination::new(out, [path])?;
+    let destination = Destination::of(Product::Fit, out, [path])?;
     let (budget, length) = (&limits.budget_if_given(), options.length as usize);
     let text = Corpus::read_text(path, budget).map_err(Error::from)?;
     let alphabet = Alphabet::of_text(&text, if options.words { Unit::Words } else { Unit::Characters }, length)?;

@@ -40,7 +40,7 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("Draw the same twenty words on each run", "sample words.json --count 20 --seed 1"),
     ("Complete a word", "sample words.json --prefix un"),
     ("Start here, with a workflow for GitHub Actions", "init"),
-    ("Start in another folder, for GitLab", "init paper --ci gitlab"),
+    ("Start in another folder, for GitLab", "init paper --ci gitlab --git https://example.org/certensor.git"),
     ("Bash", "completions bash > ~/.local/share/bash-completion/completions/certensor"),
     ("Zsh, with ~/.zfunc in $fpath", "completions zsh > ~/.zfunc/_certensor"),
     ("Fish", "completions fish > ~/.config/fish/completions/certensor.fish"),
@@ -85,7 +85,7 @@ pub(super) fn with_tip(mut usage: clap::Error, words: &[OsString]) -> clap::Erro
 }
 
 const EXIT_CODES: &str = "  2  wrong usage, unreadable input, a claim in error, or nothing to check
-  1  a claim is opposite to what its file says, an audit failed, or a snapshot differs
+  1  a claim is opposite to what its file says, an audit failed, or a snapshot differs or is stale
   3  a claim or an audited row is undecided, or a value could not be had within the budget
   0  everything is as stated";
 
@@ -99,7 +99,7 @@ pub(super) fn completions(options: &Completions, console: &Console) -> Result<St
     // Written straight to a closed pipe, the script would end in a panic.
     let mut script = Vec::new();
     clap_complete::generate(options.shell, &mut command(), env!("CARGO_PKG_NAME"), &mut script);
-    console.print(&String::from_utf8(script)?);
+    console.print_as_is(&String::from_utf8(script)?);
     Ok(Status::AsStated)
 }
 

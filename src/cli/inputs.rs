@@ -1,6 +1,7 @@
 //! The options that name claims files.
 
 use super::Refusal;
+use super::workers::Limits;
 use crate::Claims;
 pub(super) use crate::api::{File, Task};
 use crate::syntax::{Errors, Setting};
@@ -13,6 +14,9 @@ pub(super) struct Settings {
     /// Replace a `let` that has no parameters
     #[arg(long = "set", value_name = "NAME=EXPR", value_parser = setting)]
     pub list: Vec<Setting>,
+    /// Let `import` and `load` reach this folder too; may be repeated
+    #[arg(long, value_name = "DIR")]
+    allow: Vec<PathBuf>,
 }
 
 fn setting(text: &str) -> Result<Setting, &'static str> {
@@ -23,7 +27,8 @@ fn setting(text: &str) -> Result<Setting, &'static str> {
 impl Settings {
     /// These files, with the settings applied.
     pub fn claims<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Claims {
-        Claims { paths: paths.into_iter().cloned().collect(), settings: self.list.clone(), ..Claims::default() }
+        let (settings, allowed) = (self.list.clone(), self.allow.clone());
+        Claims { paths: paths.into_iter().cloned().collect(), settings, allowed, ..Claims::default() }
     }
 }
 
@@ -31,7 +36,7 @@ impl Settings {
 pub(super) struct Sources {
     /// Claims files, or folders of them
     #[arg(value_name = "PATH", default_value = DEFAULT_FOLDER)]
-    paths: Vec<PathBuf>,
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub settings: Settings,
 }
@@ -42,8 +47,8 @@ impl Sources {
     }
 
     /// The files that could be read, each once, and the errors of the others.
-    pub fn load(&self) -> Result<(Vec<File>, Vec<Errors>), Refusal> {
-        Ok(self.claims().load()?)
+    pub fn load(&self, limits: &Limits) -> Result<(Vec<File>, Vec<Errors>), Refusal> {
+        Ok(self.claims().within(limits.chosen()).load()?)
     }
 
     /// What a newcomer can do, if the default folder is named and is not there.

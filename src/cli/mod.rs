@@ -11,11 +11,15 @@ mod help;
 mod init;
 mod inputs;
 mod inspect;
+mod product;
 mod reading;
 mod sample;
 mod snapshots;
+mod stale;
 mod workers;
 
+use crate::report::text::inert;
+use crate::syntax::printable;
 use clap::{FromArgMatches, Parser, Subcommand};
 use console::Console;
 use std::ffi::OsString;
@@ -67,17 +71,23 @@ type Refusal = Box<dyn std::error::Error>;
 
 /// Runs a command line, whose first word is the program's name, and returns the exit code.
 pub fn main(words: Vec<OsString>) -> u8 {
+    let console = Console::new();
     let arguments = help::command().try_get_matches_from(&words).and_then(|found| Arguments::from_arg_matches(&found));
     let Arguments { command, limits } = match arguments {
         Ok(arguments) => arguments,
         Err(usage) => {
             let usage = help::with_tip(usage, &words);
-            // A failure here has nowhere to be reported.
-            usage.print().ok();
+            // The message quotes the words, which may be names of other people's files.
+            let is_plain = |word: &OsString| word.to_str().is_some_and(|word| inert(&printable(word)) == word);
+            if usage.use_stderr() && !words.iter().all(is_plain) {
+                console.say(usage.to_string().trim_end());
+            } else {
+                // A failure here has nowhere to be reported.
+                usage.print().ok();
+            }
             return usage.exit_code() as u8;
         }
     };
-    let console = Console::new();
     let result = match command {
         Command::Check(options) => check::run(&options, &limits, &console),
         Command::Eval(options) => eval::run(&options, &limits, &console),

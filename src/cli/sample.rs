@@ -72,7 +72,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         if start.elapsed() < LONG_BATCH && 2 * batch * drawn[0].len() <= MOST_SYMBOLS {
             batch *= 2;
         }
-        console.print(&lines.concat());
+        console.print_data(&lines.concat());
         if !lines.is_empty() {
             (left, budget) = (left - lines.len(), whole.lasting(whole.remaining().min(limits.budget().remaining())));
         }

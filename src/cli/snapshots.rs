@@ -1,16 +1,18 @@
 //! `certensor report`.
 
 use super::console::Console;
-use super::destination::unwritable;
+use super::destination::{Destination, confine};
 use super::inputs::{File, Sources, Task};
+use super::product::Product;
 use super::workers::Limits;
-use super::{MAX_DIGITS, Refusal};
+use super::{MAX_DIGITS, Refusal, stale};
 use crate::array::write_whole;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Precision, Verdict};
 use crate::report::html::{self, Chapter, Section};
 use crate::report::{Checked, Status, diff, markdown};
-use crate::syntax::{Role, is_claims_file};
+use crate::syntax::{Role, folder_of, is_claims_file};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io};
@@ -38,21 +40,29 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
-    let (files, unread) = options.sources.load()?;
+    let (files, unread) = options.sources.load(limits)?;
     if !unread.is_empty() {
         unread.iter().for_each(|errors| console.say_errors(errors));
         options.sources.tip().inspect(|tip| console.say(tip));
-        return Ok(Status::Error);
+        return Ok(Status::of_unread(&unread));
     }
-    let in_folder = |out: &PathBuf| files.iter().map(|file| out.join(&file.name).with_extension("md")).collect();
-    let paths: Vec<PathBuf> = options.out.as_ref().map(in_folder).unwrap_or_default();
-    if let Some(shared) = paths.iter().enumerate().find_map(|(at, path)| paths[..at].contains(path).then_some(path)) {
+    let mut paths = Vec::new();
+    if let Some(out) = &options.out {
+        paths.extend(files.iter().map(|file| out.join(&file.name).with_extension("md")));
+        paths.iter().try_for_each(|path| confine(path, out))?;
+    }
+    let mut distinct = BTreeSet::new();
+    if let Some(shared) = paths.iter().find(|&path| !distinct.insert(path)) {
         return Err(format!("two files would be written to {}; name a folder that holds both", shared.display()).into());
     }
     if let Some(page) = options.html.as_ref().filter(|&page| is_claims_file(page) || paths.contains(page)) {
         return Err(format!("--html would replace {}; give it a name such as report.html", page.display()).into());
     }
     let page = options.html.as_ref().filter(|_| !options.check);
+    let page = page.map(|path| Destination::with_folders(Product::Page, path)).transpose()?;
+    for path in paths.iter().filter(|_| !options.check) {
+        Destination::with_folders(Product::Snapshot, path)?;
+    }
     let (mut status, parts) = compose(&files, options.digits, page.is_some(), limits, console)?;
     if parts.iter().any(Option::is_none) && !options.check {
         console.say("nothing was written");
@@ -60,53 +70,76 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     }
     for ((path, file), parts) in paths.iter().zip(&files).zip(&parts) {
         let Some(parts) = parts else { continue };
-        let snapshot =
-            parts.iter().fold(markdown::title(&title(file), options.digits), |text, part| text + &part.markdown);
-        let saved = read(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
-        if saved.as_ref() == Some(&snapshot) {
-            continue;
-        }
-        if options.check {
-            status = status.max(Status::Opposite);
-            let name = path.to_string_lossy();
-            console.print(&diff::snapshot(&name, saved.as_deref().unwrap_or(""), &snapshot, &limits.budget()));
-            let state = if saved.is_some() { "differs" } else { "is missing" };
-            console.say(&format!("{name} {state}; run without --check to write it"));
-        } else {
-            write(path, &snapshot, console)?;
+        status = status.max(update(path, file, parts, options, limits, console)?);
+    }
+    if let Some(out) = &options.out {
+        for path in stale::snapshots(out, &options.sources.paths).map_err(|error| unreadable(out, error))? {
+            console.say(&format!("{} is the snapshot of a claims file that is gone; delete it", path.display()));
+            status = status.max(if options.check { Status::Opposite } else { Status::AsStated });
         }
     }
-    if let Some(path) = page {
+    if let Some(page) = page {
         let is_repeated = |file: &File| files.iter().filter(|other| other.name == file.name).count() > 1;
         let chapters = (1..).zip(&files).zip(parts).map(|((number, file), parts)| Chapter {
-            name: if is_repeated(file) { format!("{} ({number})", title(file)) } else { title(file) },
+            name: if is_repeated(file) { format!("{} ({number})", title(&file.name)) } else { title(&file.name) },
             program: &file.program,
             sections: parts.into_iter().flatten().filter_map(|part| part.html).collect(),
         });
         let (chapters, settings) = (chapters.collect::<Vec<_>>(), &options.sources.settings.list);
-        write(path, &limits.install(|| html::page(&options.title, &chapters, settings, options.digits))?, console)?;
+        write(&page, &limits.install(|| html::page(&options.title, &chapters, settings, options.digits))?, console)?;
     } else if options.html.is_some() {
         console.say("--check writes nothing, not even the page");
     }
     Ok(status)
 }
 
-/// A file's name, spelled alike on every system.
-fn title(file: &File) -> String {
-    file.name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+/// Writes the snapshot of a file if it has changed, or with `--check` prints how it has.
+fn update(
+    path: &Path,
+    file: &File,
+    parts: &[Part],
+    options: &Options,
+    limits: &Limits,
+    console: &Console,
+) -> Result<Status, Refusal> {
+    let head = markdown::title(&title(&file.name), options.digits);
+    let body: String = parts.iter().map(|part| part.markdown.as_str()).collect();
+    let snapshot = format!("{head}{}{body}", markdown::settings(&file.program));
+    let saved = saved_text(path).map_err(|error| unreadable(path, error))?;
+    // Earlier snapshots do not say what was set. They stand, until there is something to say and a run that may write.
+    let stands = (options.check || file.program.settings().is_empty()) && saved == Some(head + &body);
+    if stands || saved.as_ref() == Some(&snapshot) {
+        return Ok(Status::AsStated);
+    }
+    if !options.check {
+        return write(&Destination::with_folders(Product::Snapshot, path)?, &snapshot, console)
+            .map(|()| Status::AsStated);
+    }
+    let name = path.to_string_lossy();
+    console.print(&diff::snapshot(&name, saved.as_deref().unwrap_or(""), &snapshot, &limits.budget()));
+    let state = if saved.is_some() { "differs" } else { "is missing" };
+    console.say(&format!("{name} {state}; run without --check to write it"));
+    Ok(Status::Opposite)
 }
 
-fn write(path: &Path, text: &str, console: &Console) -> Result<(), Refusal> {
-    let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| write_whole(path, text));
-    written.map_err(|error| unwritable(path, error))?;
-    console.say(&format!("wrote {}", path.display()));
+/// A file's name, spelled alike on every system.
+pub(super) fn title(name: &Path) -> String {
+    name.iter().map(|part| part.to_string_lossy()).collect::<Vec<_>>().join("/")
+}
+
+fn write(destination: &Destination, text: &str, console: &Console) -> Result<(), Refusal> {
+    destination.write(|path| fs::create_dir_all(folder_of(path)).and_then(|()| write_whole(path, text)))?;
+    console.say(&format!("wrote {destination}"));
     Ok(())
 }
 
+fn unreadable(path: &Path, error: io::Error) -> Refusal {
+    format!("cannot read {}: {error}", path.display()).into()
+}
+
 /// A saved snapshot, with the line endings that Git may have changed put back.
-fn read(path: &Path) -> io::Result<Option<String>> {
+fn saved_text(path: &Path) -> io::Result<Option<String>> {
     match fs::symlink_metadata(path) {
-        // Through a link, whoever made the folder could have any file printed or overwritten.
         Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
         Ok(_) => Ok(Some(fs::read_to_string(path)?.replace("\r\n", "\n"))),
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -140,7 +173,7 @@ fn compose(
     let mut worst = Status::AsStated;
     let names: Vec<_> = tasks.iter().map(|task| task.statement().name.as_str()).collect();
     let queue = tasks.clone();
-    let work = move |at: usize, budget: &Budget| part(&queue[at], digits, with_html, budget);
+    let work = move |at: usize, budget: &Budget| part(&queue[at], digits, with_html, &budget.steady());
     limits.run(console, &names, work, |at, (result, _)| {
         let (program, span) = (&tasks[at].program, tasks[at].statement().span);
         let place = format!("{}:{}: `{}`", program.path(span).display(), program.line(span), names[at]);
@@ -180,6 +213,10 @@ fn part(task: &Task, digits: u32, with_html: bool, budget: &Budget) -> Result<Pa
         Checked { program, statement, outcome: decide::check(program, statement, budget), time: Duration::ZERO };
     match claim.outcome.verdict {
         Verdict::Proved | Verdict::Refuted => {
+            // Past the deadline a verdict comes without its notes or sides, and another run would write more.
+            if with_html || matches!(claim.outcome.verdict, Verdict::Proved) {
+                budget.poll()?;
+            }
             let html = with_html.then(|| Section::claim(&claim, budget)).transpose()?;
             Ok(Part { status: claim.status(), markdown: markdown::claim(&claim), html })
         }

@@ -17,7 +17,7 @@ pub(super) struct Limits {
     /// Time for each claim or value [default: 60, and no limit on a whole fit or sample]
     #[arg(long, global = true, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
-    /// Memory for each claim or value, such as 2GiB [default: half of what there is]
+    /// Memory for each claim or value, and for reading, such as 2GiB [default: half of what there is]
     #[arg(long, global = true, value_name = "SIZE", value_parser = crate::Limits::size)]
     memory: Option<u64>,
 }
@@ -27,7 +27,7 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
 }
 
 impl Limits {
-    fn chosen(&self) -> crate::Limits {
+    pub fn chosen(&self) -> crate::Limits {
         let timeout = self.timeout.unwrap_or(crate::Limits::default().timeout);
         crate::Limits { jobs: self.jobs, timeout, memory: self.memory }
     }

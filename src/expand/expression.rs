@@ -244,7 +244,7 @@ impl<'p> Expander<'p> {
     }
 
     fn load(&mut self, file: &str, key: Option<&str>, span: Span) -> Expanded<Value> {
-        let path = self.program.path(span).parent().unwrap_or(std::path::Path::new("")).join(file);
+        let path = self.program.locate(span, file).map_err(super::Halt::Error)?;
         let loaded = crate::array::load(&path, key, self.budget);
         let (shape, numbers) = loaded.or_else(|unread| match unread.stop() {
             Some(stop) => Err(stop.clone().into()),

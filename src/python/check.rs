@@ -2,11 +2,12 @@
 
 use super::convert::{self, Object};
 use super::limits::{self, Size};
-use crate::Status;
+use crate::{Claims, Status};
 use pyo3::exceptions::{PyAssertionError, PyIndexError, PyKeyError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyMapping, PyTuple};
 use std::ffi::OsStr;
+use std::path::PathBuf;
 
 #[derive(FromPyObject)]
 enum Names {
@@ -14,6 +15,24 @@ enum Names {
     One(String),
     #[pyo3(annotation = "Sequence[str]")]
     Many(Vec<String>),
+}
+
+/// The keyword `allow`.
+#[derive(FromPyObject)]
+pub(super) enum Folders {
+    #[pyo3(annotation = "str | PathLike")]
+    One(PathBuf),
+    #[pyo3(annotation = "Sequence[str | PathLike]")]
+    Many(Vec<PathBuf>),
+}
+
+/// The claims, with `import` and `load` reaching these folders too.
+pub(super) fn allowing(claims: Claims, allow: Option<Folders>) -> Claims {
+    match allow {
+        None => claims,
+        Some(Folders::One(folder)) => claims.allow(folder),
+        Some(Folders::Many(folders)) => folders.into_iter().fold(claims, Claims::allow),
+    }
 }
 
 #[derive(FromPyObject)]
@@ -26,20 +45,23 @@ enum Key {
 
 /// Decides each `claim` and `refute` of files, of folders, or of a `text`.
 ///
-/// `only` names the claims to check, and `set` replaces `let`s that have no parameters. A claim that is not as stated
-/// raises nothing: see `Report.ok` and `assert_claims`.
+/// `only` names the claims to check, `set` replaces `let`s that have no parameters, and `allow` adds folders that
+/// `import` and `load` may reach. A claim that is not as stated raises nothing: see `Report.ok` and
+/// `assert_claims`.
 #[pyfunction]
-#[pyo3(signature = (*paths, text=None, only=None, set=None, jobs=None, timeout=60.0, memory=None))]
+#[pyo3(signature = (*paths, text=None, only=None, set=None, allow=None, jobs=None, timeout=60.0, memory=None))]
+#[expect(clippy::too_many_arguments, reason = "Python's keywords")]
 pub(super) fn check(
     paths: &Bound<PyTuple>,
     text: Option<String>,
     only: Option<Object>,
     set: Option<&Bound<PyMapping>>,
+    allow: Option<Folders>,
     jobs: Option<i64>,
     timeout: f64,
     memory: Option<Size>,
 ) -> PyResult<Report> {
-    let mut claims = convert::claims(paths.extract()?, text, set)?;
+    let mut claims = allowing(convert::claims(paths.extract()?, text, set)?, allow);
     claims.only = match only.map(|only| only.extract()).transpose()? {
         None => Vec::new(),
         Some(Names::One(name)) => vec![name],

@@ -22,7 +22,7 @@ pyo3::create_exception!(certensor, UndecidedError, Error, "A limit was reached, 
 impl From<crate::Error> for PyErr {
     fn from(error: crate::Error) -> Self {
         match error {
-            crate::Error::Undecided(reason) => UndecidedError::new_err(reason),
+            crate::Error::Undecided(reason) => UndecidedError::new_err(crate::syntax::printable(&reason)),
             crate::Error::Interrupted => PyKeyboardInterrupt::new_err(()),
             other => {
                 let message = other.to_string();

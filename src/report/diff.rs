@@ -2,10 +2,9 @@
 
 use super::markdown::FACTOR;
 use super::tables::VALUE;
-use super::text::inert;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Precision, Shown};
-use crate::syntax::{Program, printable};
+use crate::syntax::Program;
 use rustc_hash::FxHashMap;
 use similar::TextDiff;
 
@@ -22,7 +21,7 @@ pub fn snapshot(path: &str, old: &str, new: &str, budget: &Budget) -> String {
             }
         }
     }
-    inert(&printable(&text))
+    text
 }
 
 #[derive(PartialEq)]

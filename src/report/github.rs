@@ -3,10 +3,11 @@
 use super::{Checked, Status};
 use crate::syntax::{Errors, printable};
 
-/// An annotation, unless the claim is as stated.
+/// An annotation, unless the claim is as stated and no note qualifies it.
 pub fn claim(claim: &Checked) -> String {
     let level = match claim.status() {
-        Status::AsStated => return String::new(),
+        Status::AsStated if claim.outcome.notes.is_empty() => return String::new(),
+        Status::AsStated => "notice",
         Status::Undecided => "warning",
         Status::Opposite | Status::Error => "error",
     };
@@ -21,7 +22,7 @@ pub fn unread(errors: &Errors) -> String {
 }
 
 fn annotation(level: &str, file: &str, line: usize, title: &str, message: &str) -> String {
-    let data = |text| printable(text).replace('%', "%25").replace('\n', "%0A");
+    let data = |text| printable(text).replace('%', "%25").replace('\n', "%0A").replace("##[", "##\\[");
     let property = |text| data(text).replace(':', "%3A").replace(',', "%2C");
     format!("::{level} file={},line={line},title={}::{}\n", property(file), property(title), data(message))
 }

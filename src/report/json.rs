@@ -1,16 +1,36 @@
 //! What scripts read. Keys keep the order of the manual, and a witness that of its clauses.
 
-use super::Checked;
+use super::{Checked, by_file};
 use crate::array::nested;
 use crate::decide::{Number, Shown};
 use crate::number::DecimalPart;
-use crate::syntax::Errors;
+use crate::syntax::{Errors, Program, steers};
 use serde_json::json;
+use std::collections::BTreeMap;
 
-/// An object, from keys and values that are JSON already.
+/// A key, and a value that is JSON already.
+pub type Member = (&'static str, String);
+
+/// An object, from keys and values that are JSON already. Its strings keep their values, and are spelled so that they
+/// cannot steer a terminal or a CI runner.
 pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
     let members: Vec<_> = members.into_iter().map(|(key, value)| format!("{}: {value}", json!(key))).collect();
-    format!("{{{}}}", members.join(", "))
+    let mut text = String::from('{');
+    for c in members.join(", ").chars() {
+        if steers(c) || c == '[' && text.ends_with("##") {
+            text += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            text.push(c);
+        }
+    }
+    text + "}"
+}
+
+/// The member `set`, if `--set` changed any of the programs.
+pub fn settings<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Option<Member> {
+    let settings: BTreeMap<_, _> = programs.into_iter().flat_map(Program::settings).collect();
+    (!settings.is_empty())
+        .then(|| ("set", object(settings.iter().map(|(name, text)| (*name, json!(text).to_string())))))
 }
 
 fn one_on_each_line(items: impl Iterator<Item = String>) -> String {
@@ -26,8 +46,10 @@ pub fn claims(claims: &[Checked], unread: &[Errors], explain: bool) -> String {
             ("message", json!(errors.message()).to_string()),
         ])
     };
+    let settings = settings(by_file(claims).map(|file| file[0].program));
     let claims = one_on_each_line(claims.iter().map(|each| claim(each, explain)));
-    object([("schema", "1".into()), ("claims", claims), ("errors", one_on_each_line(unread.iter().map(error)))]) + "\n"
+    let members = [("schema", "1".into()), ("claims", claims), ("errors", one_on_each_line(unread.iter().map(error)))];
+    object(members.into_iter().chain(settings)) + "\n"
 }
 
 fn claim(claim: &Checked, explain: bool) -> String {
@@ -63,11 +85,11 @@ pub(super) fn number(number: &Number, digits: u32) -> String {
 }
 
 /// A value, each number enclosed to `digits`.
-pub fn value(value: &Shown, digits: u32) -> String {
+pub fn value(value: &Shown, digits: u32, settings: Option<Member>) -> String {
     let entry = |entry| number(entry, digits);
     let value = match value {
         Shown::Truth(truth) => truth.to_string(),
         Shown::Numbers(tensor) => nested(&tensor.shape, &tensor.entries.iter().map(entry).collect::<Vec<_>>()),
     };
-    object([("schema", "1".into()), ("value", value)]) + "\n"
+    object([("schema", "1".into()), ("value", value)].into_iter().chain(settings)) + "\n"
 }

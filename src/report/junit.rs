@@ -1,15 +1,18 @@
 //! JUnit XML: a suite for each file and a case for each claim.
 
-use super::{Checked, Status};
+use super::{Checked, Status, by_file};
 use crate::syntax::{Errors, printable};
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
 
 /// The claims, and an error for each file that could not be read. An undecided claim fails: as a skipped test it
 /// would leave a dashboard green.
 pub fn claims(claims: &[Checked], unread: &[Errors]) -> String {
     let mut report = Report::new("certensor");
-    for file in claims.chunk_by(|a, b| std::ptr::eq(a.program, b.program)) {
+    for file in by_file(claims) {
         let mut suite = TestSuite::new(printable(&file[0].file()));
+        for (name, text) in file[0].program.settings() {
+            suite.add_property(Property::new(format!("set {name}"), printable(text)));
+        }
         suite.add_test_cases(file.iter().map(case));
         report.add_test_suite(suite);
     }
@@ -19,7 +22,8 @@ pub fn claims(claims: &[Checked], unread: &[Errors]) -> String {
         suite.add_test_case(TestCase::new("(reading the file)", status));
         report.add_test_suite(suite);
     }
-    report.to_string().expect("writing to memory succeeds")
+    // A CI runner would take these for its commands. They occur only in text, where a reference means the same.
+    report.to_string().expect("writing to memory succeeds").replace("::", ":&#58;").replace("##[", "##&#91;")
 }
 
 fn case(claim: &Checked) -> TestCase {
@@ -31,6 +35,9 @@ fn case(claim: &Checked) -> TestCase {
     };
     let mut case = TestCase::new(&claim.statement.name, status);
     case.set_classname(printable(&claim.file())).set_time(claim.time);
+    if claim.status() == Status::AsStated && !claim.outcome.notes.is_empty() {
+        case.set_system_out(printable(&claim.details()));
+    }
     case
 }
 

@@ -9,13 +9,32 @@ use crate::decide::Row;
 use crate::syntax::{Program, Statement, printable};
 
 pub(super) const FACTOR: &str = "Common factor: ";
+const SIGNATURE: &str = "Written by `certensor report`. ";
 /// The mark of a number that is rounded.
 const ROUNDED: &str = "≈ ";
 
 /// The start of the snapshot of the file `name`.
 pub fn title(name: &str, digits: u32) -> String {
     let legend = format!("Values marked {ROUNDED}are correctly rounded to {digits} digits; all others are exact.");
-    format!("# {}\n\nWritten by `certensor report`. {legend}\n", escaped(&name.replace('\n', " ")))
+    format!("{}\n\n{SIGNATURE}{legend}\n", heading(name))
+}
+
+/// The paragraph after the title, which says what `--set` changed.
+pub fn settings(program: &Program) -> String {
+    let settings = program.settings().into_iter().map(|(name, text)| format!("{name} = {}", text.replace('\n', " ")));
+    let settings = escaped(&settings.collect::<Vec<_>>().join(", "));
+    format!("\nSet on the command line: {}.\n", if settings.is_empty() { "nothing" } else { &settings })
+}
+
+/// Whether a text begins as a snapshot does, and if a name is given, as that of this file.
+pub fn is_snapshot(text: &str, name: Option<&str>) -> bool {
+    let Some((first, rest)) = text.split_once("\n\n") else { return false };
+    let is_titled = name.map_or(first.starts_with("# ") && !first.contains('\n'), |name| first == heading(name));
+    is_titled && rest.starts_with(SIGNATURE)
+}
+
+fn heading(name: &str) -> String {
+    format!("# {}", escaped(&name.replace('\n', " ")))
 }
 
 /// The section of a claim that is proved or refuted.

@@ -17,7 +17,7 @@ mod tables;
 pub mod text;
 
 use crate::decide::{Number, Outcome, Verdict};
-use crate::syntax::{Program, Role, Statement, printable};
+use crate::syntax::{Errors, Program, Role, Statement, printable};
 use std::time::Duration;
 
 /// The most characters, digits aside, of a formula that tells a reader more than its digits would.
@@ -38,6 +38,12 @@ pub enum Status {
 }
 
 impl Status {
+    /// The gravest of the causes for which files were not read.
+    pub(crate) fn of_unread(unread: &[Errors]) -> Self {
+        let status = |errors: &Errors| if errors.is_limit() { Status::Undecided } else { Status::Error };
+        unread.iter().map(status).max().unwrap_or_default()
+    }
+
     /// The exit code of the process.
     pub fn exit_code(self) -> u8 {
         match self {
@@ -127,6 +133,11 @@ impl Checked<'_> {
         };
         self.evidence().iter().fold(source, |text, (label, value)| format!("{text}\n{label}: {value}"))
     }
+}
+
+/// The claims of each file.
+fn by_file<'c, 'p>(claims: &'c [Checked<'p>]) -> impl Iterator<Item = &'c [Checked<'p>]> {
+    claims.chunk_by(|a, b| std::ptr::eq(a.program, b.program))
 }
 
 /// The exact form, if it is cyclotomic or short.

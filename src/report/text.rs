@@ -53,7 +53,7 @@ impl Layout {
             below.push(labelled("time", &format!("{:.3} s", claim.time.as_secs_f64())));
         }
         let (mark, name) = (self.paint(colour.on_default().bold(), mark), &claim.statement.name);
-        let first = format!("  {mark} {name:0$}  {1}\n", self.name_width, one_line(&headline));
+        let first = format!("  {mark} {name:0$}  {1}\n", self.name_width, inert(&one_line(&headline)));
         below
             .iter()
             .flat_map(|text| text.lines())

@@ -48,7 +48,8 @@ def run(command: list[str], setting: dict[str, str], most_seconds: int) -> tuple
 
 
 def commands() -> list[list[str]]:
-    built = output_of(["cargo", "test", "--no-run", "--lib", "--test", "suite", "--message-format=json"], TREE)
+    targets = ["--package", "certensor", "--lib", "--test", "suite"]
+    built = output_of(["cargo", "test", "--no-run", *targets, "--message-format=json"], TREE)
     found = []
     for artifact in map(json.loads, built.splitlines()):
         program = artifact.get("executable")
@@ -68,7 +69,8 @@ def build() -> None:
     for name in output_of(["git", "ls-files"], ROOT).splitlines():
         (TREE / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, TREE / name)
-    listed = json.loads(output_of(["cargo", "mutants", "--list", "--json", *(f"-fsrc/{p}/**" for p in PARTS)], TREE))
+    files = ["--package", "certensor", *(f"-fsrc/{part}/**" for part in PARTS)]
+    listed = json.loads(output_of(["cargo", "mutants", "--list", "--json", *files], TREE))
     compiled = switches.install(TREE, listed)
     print(f"{len(compiled)} of {len(listed)} mutants compile", flush=True)
     checks = []

@@ -159,7 +159,7 @@ def install(tree: Path, listed: list[dict]) -> list[int]:
     while True:
         for source in sources.values():
             source.write()
-        command = ["cargo", "check", "--lib", "--message-format=json"]
+        command = ["cargo", "check", "--package", "certensor", "--lib", "--message-format=json"]
         check = subprocess.run(command, cwd=tree, capture_output=True, text=True, check=False)
         if check.returncode == 0:
             return remaining(sources)

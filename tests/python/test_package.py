@@ -114,3 +114,38 @@ def test_the_stub_matches_the_module(tmp_path):
     (tmp_path / "allowed").write_text("certensor.certensor\n")
     done = run(sys.executable, "-m", "mypy.stubtest", "certensor", "--allowlist", "allowed", cwd=tmp_path)
     assert done.returncode == 0, done.stdout
+
+
+def test_a_file_reaches_only_its_project_and_what_is_allowed(tmp_path, monkeypatch):
+    (project := tmp_path / "project").mkdir()
+    monkeypatch.chdir(project)
+    np.save(tmp_path / "w.npy", [987654321])
+    (project / "a.claims").write_text(text := 'claim a: load("../w.npy") == [0]')
+    for report in (certensor.check("a.claims"), certensor.check(text=text)):
+        assert report[0].verdict == "error" and "987654321" not in repr(report)
+    for allow in ("..", tmp_path, [project, tmp_path]):
+        assert certensor.check("a.claims", allow=allow)[0].sides == ("[987654321]", "[0]")
+    with pytest.raises(certensor.InputError, match="leads out of the project"):
+        certensor.evaluate("w", text='let w = load("../w.npy")')
+    assert int(certensor.evaluate('load("../w.npy")[0]')) == 987654321
+
+
+class MallocCounts(ctypes.Structure):
+    """glibc's `struct mallinfo2`."""
+
+    _fields_ = [("before", ctypes.c_size_t * 7), ("in_use", ctypes.c_size_t), ("after", ctypes.c_size_t * 2)]
+
+
+@pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="asks glibc what MPFR holds")
+def test_calls_leave_no_constants_behind():
+    counts = ctypes.CDLL(None).mallinfo2
+    counts.restype = MallocCounts
+
+    def in_use_after(calls):
+        for _ in range(calls):
+            certensor.evaluate("pi + log(2)", digits=20_000, jobs=1)
+        return counts().in_use
+
+    # Each constant takes 8 kB, and the last calls' threads may still be ending.
+    before = in_use_after(5)
+    assert in_use_after(50) - before < 200_000

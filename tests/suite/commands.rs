@@ -1,6 +1,6 @@
 //! What the commands print, and their exit codes.
 
-use crate::support::{certensor, folder, root};
+use crate::support::{certensor, command_line, folder, root};
 use certensor::number::Rational;
 use serde_json::Value;
 use std::fs;
@@ -28,9 +28,7 @@ refute odd for k in range(3): k % 2 == 0
 ";
 
 fn transcripts(folder: impl AsRef<Path>, lines: &[&str]) -> String {
-    let run =
-        |line: &&str| certensor(&folder, &shlex::split(line).unwrap().iter().map(String::as_str).collect::<Vec<_>>());
-    lines.iter().map(|line| run(line).transcript).collect::<Vec<_>>().join("\n")
+    lines.iter().map(|line| command_line(&folder, line).transcript).collect::<Vec<_>>().join("\n")
 }
 
 #[test]

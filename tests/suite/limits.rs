@@ -1,7 +1,7 @@
 //! Input past the limits, in a small address space: a reason and the other claims' verdicts, never a crash.
 #![cfg(target_os = "linux")]
 
-use crate::support::folder;
+use crate::support::{command_line, folder};
 use serde_json::Value;
 use std::io::Write;
 use std::path::Path;
@@ -148,4 +148,28 @@ fn files_that_lie_about_their_size_or_kind_are_refused() {
         let run = crate::support::certensor(folder.path(), &["check", "."]);
         assert!(!run.transcript.contains("hunter2"), "{}", run.transcript);
     }
+}
+
+#[test]
+fn reading_keeps_within_the_memory() {
+    let sum = |terms: usize| format!("claim a: 0{} > 0", "+1".repeat(terms));
+    assert_eq!(verdict(&sum(1 << 23), "60"), "unread");
+    let files = folder(&[("a.claims", &sum(100_000)), ("b.claims", "claim b: true")]);
+    for line in ["check .", "report . --out saved", "eval 1 --with a.claims"] {
+        command_line(&files, &format!("{line} --memory 10MB")).ends(3, "a.claims: reading takes over 1.0e7 bytes");
+    }
+    command_line(&files, "check . --memory 10MB").ends(3, "1 as stated; 1 file could not be read");
+    let engine = certensor::Engine::new(certensor::Limits { memory: Some(10_000_000), ..Default::default() });
+    assert!(matches!(engine.check(&certensor::Claims::path(files.path())), Err(certensor::Error::Undecided(_))));
+}
+
+#[test]
+fn many_files_hold_their_library_once() {
+    let files =
+        folder(&[("lib.claims", &(0..1000).map(|k| format!("let a{k}(x) = {k}*x + x^2\n")).collect::<String>())]);
+    for k in 0..1000 {
+        let text = format!("import \"lib.claims\"\nclaim c: a{k}(1) == {k} + 1");
+        std::fs::write(files.path().join(format!("f{k}.claims")), text).unwrap();
+    }
+    command_line(&files, "check . --memory 10MB").ends(0, "1000 claims: 1000 as stated");
 }

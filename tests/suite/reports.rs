@@ -1,8 +1,12 @@
 //! The page, and what holds of every format.
 
-use crate::support::{certensor, folder};
+use crate::support::{Run, certensor, command_line, folder};
 use quick_xml::events::Event;
+#[cfg(unix)]
+use rustix::pty;
 use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::Command;
 
 const PAPER: &str = "\
 # The preface.
@@ -113,4 +117,65 @@ fn names_and_descriptions_stay_text_in_every_format() {
     let prose: String = snapshot.split("\n```\n").step_by(2).collect();
     assert_eq!(prose.matches("\\<script\\>\\]\\]\\>\\|\\`\\&").count(), 2, "{snapshot}");
     assert!(!prose.contains("<script>") && commands(&snapshot) == 0, "{snapshot}");
+}
+
+#[test]
+fn every_format_tells_the_poles_that_a_proof_leaves_out() {
+    let files = folder(&[("a.claims", "claim a for x in Real: x/x == 1\nclaim plain: 1 == 1")]);
+    for format in ["text", "json", "junit", "github"] {
+        let run = command_line(&files, &format!("check . --format {format}")).ends(0, "except where x = 0");
+        assert!(run.stdout.matches("::").count() <= 2, "{}", run.transcript);
+    }
+}
+
+#[test]
+fn scripts_are_told_what_was_set() {
+    let files = folder(&[("a.claims", "import \"n.claims\"\nclaim big: N > 5"), ("n.claims", "let N = 3")]);
+    for line in ["check a.claims", "eval N --with a.claims"] {
+        let set = |options: &str| {
+            let run = command_line(&files, &format!("{line} --format json {options}"));
+            serde_json::from_str::<serde_json::Value>(&run.stdout).unwrap()["set"].to_string()
+        };
+        assert_eq!([set("--set N=1 --set 'N = 2^3'"), set("")], [r#"{"N":"2^3"}"#, "null"]);
+    }
+    command_line(&files, "check a.claims --format junit --set N=8").ends(0, r#"<property name="set N" value="8"/>"#);
+}
+
+#[cfg(unix)]
+#[test]
+fn nothing_from_a_file_steers_a_terminal_or_a_runner() {
+    const WORDS: &str = "::error::\x1b[2J\u{9b}2J\u{202e}##[error]";
+    let model = serde_json::json!({
+        "format": "certensor-model", "version": 1, "kind": "isometric", "unit": "words", "symbols": [WORDS, "b"],
+        "outputs": ["s"], "vertices": [{"name": WORDS, "outputs": ["s"], "tensor": [1, 0]}],
+    });
+    let (name, claim) = (format!("{WORDS}.claims"), format!("claim a: load(\"{WORDS}\") == # {WORDS}\n 1"));
+    let files = folder(&[(&name, &claim), ("b.claims", &format!("claim b: {WORDS}")), ("m.json", &model.to_string())]);
+    let is_safe = |text: &str| {
+        let has_command = text.contains("##[") || text.lines().any(|line| line.trim_start().starts_with("::error::"));
+        text.contains("2J") && !text.contains(['\x1b', '\u{9b}', '\u{202e}']) && !has_command
+    };
+    let checks = ["text", "json", "junit", "github"].map(|format| format!("check . --format {format}"));
+    let others =
+        ["inspect m.json", "inspect m.json --format json", "report . --out saved", &format!("check '--{WORDS}'")];
+    for line in checks.iter().map(String::as_str).chain(others) {
+        let Run { stdout, stderr, .. } = command_line(&files, line);
+        assert!(is_safe(&(stdout.clone() + &stderr)), "{line:?}: {stdout:?} {stderr:?}");
+    }
+    let json: serde_json::Value = serde_json::from_str(&command_line(&files, &checks[1]).stdout).unwrap();
+    assert_eq!(json["claims"][0]["file"], format!("./{name}"));
+    let error = certensor::Engine::default().read_model(WORDS, &Default::default()).unwrap_err().to_string();
+    assert!(error.contains("\\u{1b}[2J\\u{9b}"), "{error:?}");
+
+    // Samples are data: a program gets them as they are, and only a terminal gets escapes.
+    assert_eq!(command_line(&files, "sample m.json --count 1").stdout, format!("{WORDS}\n"));
+    let screen = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&screen).and_then(|()| pty::unlockpt(&screen)).unwrap();
+    let path = pty::ptsname(&screen, []).unwrap().into_string().unwrap();
+    let terminal = fs::OpenOptions::new().write(true).open(path).unwrap();
+    let mut sample = Command::new(env!("CARGO_BIN_EXE_certensor"));
+    sample.args(["sample", "m.json", "--count", "1", "--seed", "1"]).current_dir(&files).stdout(terminal);
+    assert!(sample.status().unwrap().success());
+    let shown = BufReader::new(fs::File::from(screen)).lines().next().unwrap().unwrap();
+    assert!(is_safe(&shown), "{shown:?}");
 }

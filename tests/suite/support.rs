@@ -82,3 +82,18 @@ pub fn certensor(folder: impl AsRef<Path>, arguments: &[&str]) -> Run {
     let transcript = format!("$ certensor {line}\n{stdout}{messages}[exit {}]\n", code.unwrap_or(-1));
     Run { code, stdout, stderr, transcript }
 }
+
+/// [`certensor`], with the arguments as a shell would split them.
+pub fn command_line(folder: impl AsRef<Path>, line: &str) -> Run {
+    certensor(folder, &shlex::split(line).unwrap().iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+impl Run {
+    /// This run, if it has this exit code and prints these words on either stream.
+    #[track_caller]
+    pub fn ends(self, code: i32, words: &str) -> Self {
+        let says = self.stdout.contains(words) || self.stderr.contains(words);
+        assert!(self.code == Some(code) && says, "expected {code} and {words:?}:\n{}", self.transcript);
+        self
+    }
+}

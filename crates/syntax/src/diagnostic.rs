@@ -1,6 +1,7 @@
 //! Messages that point at source text.
 
 use super::Span;
+use super::meter::Meter;
 use super::source::Source;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use std::fmt;
@@ -79,8 +80,13 @@ impl Diagnostic {
                 .annotations(annotations)
         });
         let group = Level::ERROR.primary_title(message).elements(snippets);
-        renderer.render(&[group.elements(help.iter().map(|help| Level::HELP.message(printable(help))))])
+        draw(group.elements(help.iter().map(|help| Level::HELP.message(printable(help)))), renderer)
     }
+}
+
+/// The renderer replaces the ASCII controls of titles and sources, so each escape that is left begins one of its colours.
+fn draw(group: Group, renderer: &Renderer) -> String {
+    renderer.render(&[group]).split('\x1b').map(printable).collect::<Vec<_>>().join("\x1b")
 }
 
 /// Why a text could not be read: one or more mistakes, which `Display` draws with their source lines.
@@ -91,6 +97,7 @@ pub struct Errors {
     line: Option<usize>,
     plain: String,
     styled: String,
+    is_limit: bool,
 }
 
 impl Errors {
@@ -106,15 +113,26 @@ impl Errors {
             line: Some(source.line(first.span().start)),
             plain: render(Renderer::plain()),
             styled: render(Renderer::styled()),
+            is_limit: false,
         }
     }
 
     /// A file or folder that cannot be read at all.
     pub fn unreadable(path: &Path, reason: impl fmt::Display) -> Self {
         let message = format!("cannot read {}: {reason}", path.display());
-        let report = [Group::with_title(Level::ERROR.primary_title(&message))];
-        let (plain, styled) = (Renderer::plain().render(&report), Renderer::styled().render(&report));
-        Errors { message, path: path.to_owned(), line: None, plain, styled }
+        let title = Group::with_title(Level::ERROR.primary_title(&message));
+        let [plain, styled] = [Renderer::plain(), Renderer::styled()].map(|renderer| draw(title.clone(), &renderer));
+        Errors { message, path: path.to_owned(), line: None, plain, styled, is_limit: false }
+    }
+
+    /// These mistakes, unless memory ran out while `path` was read, which may have caused them.
+    pub(super) fn unless_spent(self, path: &Path, meter: &Meter) -> Self {
+        meter.spend(0).map_or_else(|reason| Errors { is_limit: true, ..Errors::unreadable(path, reason) }, |()| self)
+    }
+
+    /// Whether the cause is too little memory, and so no fault of the text.
+    pub fn is_limit(&self) -> bool {
+        self.is_limit
     }
 
     /// What the first mistake is.
@@ -152,12 +170,14 @@ impl fmt::Debug for Errors {
 
 impl std::error::Error for Errors {}
 
-/// Text that is safe to show: characters that would steer a terminal, reorder a line or break XML are written as escapes.
+/// Whether a character would steer a terminal, reorder a line or break XML.
+pub fn steers(c: char) -> bool {
+    c.is_control() && c != '\n' && c != '\t'
+        || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
+}
+
+/// Text that is safe to show: each character that [`steers`] is written as an escape.
 pub fn printable(text: &str) -> String {
-    let steers = |c: char| {
-        c.is_control() && c != '\n' && c != '\t'
-            || matches!(c, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{FFFE}' | '\u{FFFF}')
-    };
     let mut safe = String::with_capacity(text.len());
     text.chars().for_each(|c| if steers(c) { safe.extend(c.escape_unicode()) } else { safe.push(c) });
     safe

@@ -1,6 +1,7 @@
-//! Text to tokens. Every character lands in some token, so lexing cannot fail.
+//! Text to tokens. Every character lands in some token, so only memory can fail.
 
-use super::{Comparison, Operator, Span};
+use super::meter::{Meter, TOKEN_BYTES};
+use super::{Comparison, Diagnostic, Operator, Span};
 use logos::Logos;
 
 /// What a token is.
@@ -125,13 +126,14 @@ pub(super) struct Token {
 }
 
 /// The tokens of the source with index `source`.
-pub(super) fn tokens(source: u32, text: &str) -> Vec<Token> {
+pub(super) fn tokens(source: u32, text: &str, meter: &Meter) -> Result<Vec<Token>, Diagnostic> {
     let mut previous_end = 0;
     let token = |(kind, range): (Result<Kind, ()>, std::ops::Range<usize>)| {
         let starts_line = previous_end == 0 || text[previous_end..range.start].contains('\n');
         previous_end = range.end;
         let span = Span { source, start: range.start as u32, end: range.end as u32 };
-        Token { kind: kind.unwrap_or(Kind::Stray), span, starts_line }
+        meter.spend(TOKEN_BYTES).map_err(|reason| Diagnostic::new(span, reason))?;
+        Ok(Token { kind: kind.unwrap_or(Kind::Stray), span, starts_line })
     };
     Kind::lexer(text).spanned().map(token).collect()
 }

@@ -3,6 +3,7 @@
 
 mod builtin;
 mod lexer;
+mod meter;
 mod parser;
 
 mod literal;
@@ -12,10 +13,16 @@ mod function;
 pub use function::Function;
 
 mod diagnostic;
-pub use diagnostic::{Diagnostic, Errors, printable};
+pub use diagnostic::{Diagnostic, Errors, printable, steers};
 
 mod program;
 pub use program::{Program, Setting};
+
+mod reach;
+pub use reach::{Reach, folder_of, lies_under};
+
+mod reader;
+pub use reader::Reader;
 
 mod source;
 pub use source::is_claims_file;

@@ -1,58 +1,68 @@
 //! A claims file with everything that it imports.
 
-use super::lexer::{self, Kind, Token};
-use super::parser::{Item, Parser, Scope};
-use super::source::{Source, comment_above, is_claims_file};
-use super::{Clause, Definition, Diagnostic, Errors, Expr, ExprKind, Span, Statement, nearest};
+use super::meter::Meter;
+use super::parser::{Parser, Scope};
+use super::reader::defined_twice;
+use super::source::{Source, comment_above};
+use super::{Clause, Definition, Diagnostic, Errors, Expr, ExprKind, Reach, Reader, Span, Statement, lexer};
 use annotate_snippets::Renderer;
-use rustc_hash::FxHashMap;
-use std::fs;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 /// The name of a `let` without parameters, and the source text of the expression that replaces its body.
 pub type Setting = (String, String);
 
-/// Reading stops after this many mistakes.
-const MAX_ERRORS: usize = 10;
-/// The longest chain of files that import one another.
-const MAX_IMPORT_DEPTH: usize = 64;
-
-/// The definitions of a file and its imports, and the statements of that file.
+/// The definitions of a file and its imports, and the statements of that file. The default has none, and reaches no file.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
-    sources: Vec<Source>,
-    definitions: Vec<Definition>,
+    pub(super) store: Arc<Store>,
+    root: u32,
+    /// The sources of the root file and of all that it imports.
+    files: Vec<u32>,
     statements: Vec<Statement>,
-    /// What the end of the root file sees.
-    scope: Scope,
+    /// What the end of the root file sees, once an expression has needed it.
+    scope: Option<Scope>,
+    reach: Reach,
+    located: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+/// What the programs of one [`Reader`] share.
+#[derive(Clone, Debug)]
+pub(super) struct Store {
+    pub sources: Vec<Source>,
+    pub definitions: Vec<Definition>,
+    pub settings: Vec<Setting>,
+    /// The bytes that reading an expression may take.
+    pub room: u64,
 }
 
 impl Program {
-    /// Reads a file. A setting whose name it does not define is ignored, since another file may: see [`Self::defines`].
+    /// Reads one file, with no limit on memory.
     pub fn load(path: impl AsRef<Path>, settings: &[Setting]) -> Result<Self, Errors> {
-        let path = path.as_ref();
-        let with_proposal = |reason| [reason].into_iter().chain(near_file(path)).collect::<Vec<_>>().join("; ");
-        Self::from_root(path, Source::read(path).map_err(with_proposal), settings)
+        let (path, mut reader) = (path.as_ref(), Reader::new(settings, u64::MAX));
+        reader.file(path, Reach::of_file(path, &[])).map(|()| reader.finish().remove(0))
     }
 
-    /// Reads a text as if it were the file `name`.
+    /// Reads a text as if it were the file `name`, with no limit on memory.
     pub fn from_source(name: impl AsRef<Path>, text: &str, settings: &[Setting]) -> Result<Self, Errors> {
-        Self::from_root(name.as_ref(), Source::new(name.as_ref(), text), settings)
+        let (name, mut reader) = (name.as_ref(), Reader::new(settings, u64::MAX));
+        reader.text(name, text, Reach::of_file(name, &[])).map(|()| reader.finish().remove(0))
     }
 
-    fn from_root(path: &Path, root: Result<Source, String>, settings: &[Setting]) -> Result<Self, Errors> {
-        let root = root.map_err(|reason| Errors::unreadable(path, reason))?;
-        let mut loader = Loader { settings, ..Loader::default() };
-        let (scope, statements) = loader.read_file(root);
-        if !loader.errors.is_empty() {
-            return Err(Errors::new(&loader.errors, &loader.program.sources));
-        }
-        Ok(Program { scope, statements, ..loader.program })
+    pub(super) fn new(root: u32, files: Vec<u32>, statements: Vec<Statement>, reach: Reach) -> Self {
+        Program { root, files, statements, reach, ..Program::default() }
     }
 
-    /// Every definition, each after those that it uses.
+    /// What [`ExprKind::Defined`] indexes, each after those that it uses. Where one [`Reader`] read several programs
+    /// the list has the definitions of them all, and [`Self::visible`] tells this one's.
     pub fn definitions(&self) -> &[Definition] {
-        &self.definitions
+        &self.store.definitions
+    }
+
+    /// The indices of the `let`s of the root file and its imports.
+    pub fn visible(&self) -> BTreeSet<usize> {
+        self.sources().flat_map(|source| source.names.values().copied()).collect()
     }
 
     /// The claims and `show`s of the root file, in order.
@@ -62,48 +72,88 @@ impl Program {
 
     /// Whether the file or one of its imports has a `let` of this name.
     pub fn defines(&self, name: &str) -> bool {
-        self.scope.visible.contains_key(name)
+        self.sources().any(|source| source.names.contains_key(name))
+    }
+
+    /// The settings that replaced a `let`, by name.
+    pub fn settings(&self) -> BTreeMap<&str, &str> {
+        let used = self.store.settings.iter().filter(|(name, _)| self.defines(name));
+        used.map(|(name, text)| (name.as_str(), text.trim())).collect()
     }
 
     /// Reads an expression that sees every definition. `where` clauses may follow it.
     pub fn parse_expression(&mut self, text: &str) -> Result<Expr, Errors> {
-        let name = Path::new("<expression>");
-        let source = Source::new(name, text).map_err(|reason| Errors::unreadable(name, reason))?;
-        let source = self.add(source);
-        let (clauses, body) = self.parse_value(source, &self.scope).map_err(|e| Errors::new(&[e], &self.sources))?;
+        self.parse(text, |source| source)
+    }
+
+    /// The same for text that the user gave in person, whose `load` may therefore name any file.
+    pub fn parse_argument(&mut self, text: &str) -> Result<Expr, Errors> {
+        self.parse(text, Source::into_argument)
+    }
+
+    fn parse(&mut self, text: &str, mark: fn(Source) -> Source) -> Result<Expr, Errors> {
+        let (name, store) = (Path::new("<expression>"), Arc::make_mut(&mut self.store));
+        let scope = self.scope.get_or_insert_with(|| {
+            let names = self.files.iter().flat_map(|&file| store.sources[file as usize].names.clone());
+            Scope { visible: names.collect(), ..Scope::default() }
+        });
+        let meter = Meter::new(store.room);
+        let value =
+            Source::new(name, text, &meter).map_err(|reason| Errors::unreadable(name, reason)).and_then(|source| {
+                let source = store.add(mark(source));
+                store.parse_value(source, scope, &meter).map_err(|error| Errors::new(&[error], &store.sources))
+            });
+        let (clauses, body) = value.map_err(|errors| errors.unless_spent(name, &meter))?;
         if clauses.is_empty() {
             return Ok(body);
         }
         let span = body.span;
-        self.definitions.push(Definition { name: String::new(), span, parameters: Vec::new(), clauses, body });
-        Ok(Expr { kind: ExprKind::Defined(self.definitions.len() - 1, Vec::new()), span })
+        store.definitions.push(Definition { name: String::new(), span, parameters: Vec::new(), clauses, body });
+        Ok(Expr { kind: ExprKind::Defined(store.definitions.len() - 1, Vec::new()), span })
+    }
+
+    /// The file that a `load` at `span` names as `written`, unless it is out of [reach](Reach).
+    pub fn locate(&self, span: Span, written: &str) -> Result<PathBuf, Diagnostic> {
+        let path = self.source(span).locate(span, written, &self.reach)?;
+        self.located().insert(path.clone());
+        Ok(path)
+    }
+
+    /// The root file, its imports, and the files that have been [located](Self::locate) so far.
+    pub fn inputs(&self) -> Vec<PathBuf> {
+        self.sources().map(|source| &source.path).chain(self.located().iter()).cloned().collect()
+    }
+
+    /// Whether a span is in the root file.
+    pub fn is_in_root(&self, span: Span) -> bool {
+        span.source == self.root
     }
 
     /// The source text of a span.
     pub fn text(&self, span: Span) -> &str {
-        &self.sources[span.source as usize].text[span.range()]
+        &self.source(span).text[span.range()]
     }
 
     /// The file that holds a span.
     pub fn path(&self, span: Span) -> &Path {
-        &self.sources[span.source as usize].path
+        &self.source(span).path
     }
 
     /// The line on which a span starts, counted from 1.
     pub fn line(&self, span: Span) -> usize {
-        self.sources[span.source as usize].line(span.start)
+        self.source(span).line(span.start)
     }
 
     /// The comment lines directly above a definition that begins its line.
     pub fn description(&self, definition: &Definition) -> String {
-        let before = &self.sources[definition.span.source as usize].text[..definition.span.start as usize];
+        let before = &self.source(definition.span).text[..definition.span.start as usize];
         let begins_line = before.rsplit('\n').next().is_some_and(|line| line.trim() == "let");
         if begins_line { comment_above(before) } else { String::new() }
     }
 
     /// The comment with which the root file opens, unless it describes the first definition or statement.
     pub fn preface(&self) -> String {
-        let Some(Source { text, .. }) = self.sources.first() else { return String::new() };
+        let Some(Source { text, .. }) = self.store.sources.get(self.root as usize) else { return String::new() };
         let text = text.trim_start();
         let length = text.split_inclusive('\n').take_while(|line| line.trim().starts_with('#')).map(str::len).sum();
         let next = text[length..].lines().next().unwrap_or("").trim();
@@ -112,169 +162,65 @@ impl Program {
 
     /// Draws a diagnostic with its source lines.
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
-        diagnostic.render(&self.sources, &Renderer::plain())
+        diagnostic.render(&self.store.sources, &Renderer::plain())
     }
 
     /// [`Self::render`] in a terminal's colours.
     pub fn render_styled(&self, diagnostic: &Diagnostic) -> String {
-        diagnostic.render(&self.sources, &Renderer::styled())
+        diagnostic.render(&self.store.sources, &Renderer::styled())
     }
 
     /// A diagnostic drawn both ways, so that it can outlive the program.
     pub fn errors(&self, diagnostic: Diagnostic) -> Errors {
-        Errors::new(&[diagnostic], &self.sources)
+        Errors::new(&[diagnostic], &self.store.sources)
     }
 
-    fn add(&mut self, source: Source) -> u32 {
+    fn source(&self, span: Span) -> &Source {
+        &self.store.sources[span.source as usize]
+    }
+
+    fn sources(&self) -> impl Iterator<Item = &Source> {
+        self.files.iter().map(|&file| &self.store.sources[file as usize])
+    }
+
+    fn located(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.located.lock().expect("nothing panics under the lock")
+    }
+}
+
+impl Default for Store {
+    fn default() -> Self {
+        Store { sources: Vec::new(), definitions: Vec::new(), settings: Vec::new(), room: u64::MAX }
+    }
+}
+
+impl Store {
+    pub fn add(&mut self, source: Source) -> u32 {
         self.sources.push(source);
         self.sources.len() as u32 - 1
     }
 
+    /// Makes the definitions of a file and its imports visible.
+    pub fn bring(&self, file: u32, scope: &mut Scope) -> Result<(), Diagnostic> {
+        if !scope.files.insert(file) {
+            return Ok(());
+        }
+        let Source { imports, names, .. } = &self.sources[file as usize];
+        imports.iter().try_for_each(|import| self.bring(import.2, scope))?;
+        scope.visible.reserve(names.len());
+        names.iter().try_for_each(|(name, &index)| match *scope.visible.entry(name.clone()).or_insert(index) {
+            first if first == index => Ok(()),
+            first => Err(defined_twice(&self.definitions[first], &self.definitions[index])),
+        })
+    }
+
     /// Reads a whole source as what follows the `=` of a `let`.
-    fn parse_value(&self, source: u32, scope: &Scope) -> Result<(Vec<Clause>, Expr), Diagnostic> {
+    pub fn parse_value(&self, source: u32, scope: &Scope, meter: &Meter) -> Result<(Vec<Clause>, Expr), Diagnostic> {
         let text = &self.sources[source as usize].text;
-        let tokens = lexer::tokens(source, text);
+        let tokens = lexer::tokens(source, text, meter)?;
         if tokens.is_empty() {
             return Err(Diagnostic::new(Span { source, start: 0, end: 0 }, "the expression is empty"));
         }
-        Parser::new(text, &tokens, scope, &self.definitions).run(Parser::body)
+        Parser::new(text, &tokens, scope, &self.definitions, meter).run(Parser::body)
     }
-}
-
-/// Follows imports, depth first.
-#[derive(Default)]
-struct Loader<'a> {
-    program: Program,
-    settings: &'a [Setting],
-    errors: Vec<Diagnostic>,
-    /// The definitions that each finished file passes on, by its canonical path.
-    finished: FxHashMap<PathBuf, Vec<usize>>,
-    /// The canonical path and the source of each file being read, outermost first.
-    open: Vec<(PathBuf, u32)>,
-}
-
-impl Loader<'_> {
-    fn read_file(&mut self, source: Source) -> (Scope, Vec<Statement>) {
-        let (text, identity) = (source.text.clone(), identity(&source.path));
-        let source = self.program.add(source);
-        self.open.push((identity, source));
-        let tokens = lexer::tokens(source, &text);
-        let pieces = lexer::statements(&tokens);
-
-        let mut scope = Scope::default();
-        for name in pieces.iter().rev().filter_map(|piece| defined_name(piece)) {
-            scope.written.insert(text[name.range()].to_owned(), name);
-        }
-        let mut statements = Vec::new();
-        let mut statement_names = FxHashMap::default();
-        for piece in pieces {
-            let item = Parser::new(&text, piece, &scope, &self.program.definitions).run(Parser::item);
-            let result = item.and_then(|item| match item {
-                Item::Definition(definition) => self.define(definition, &mut scope),
-                Item::Import(path, span) => self.import(&path, span, &mut scope),
-                Item::Statement(statement, name) => {
-                    if let Some(first) = statement_names.insert(&text[name.range()], name) {
-                        let message = format!("two statements are named `{}`", statement.name);
-                        return Err(Diagnostic::new(name, message).with_related(first, "the first is here"));
-                    }
-                    statements.push(statement);
-                    Ok(())
-                }
-            });
-            if let Err(error) = result {
-                self.errors.push(error);
-                scope.broken.extend(defined_name(piece).map(|name| text[name.range()].to_owned()));
-            }
-            // After a failed import, every name that it would have brought would be one more message.
-            if self.errors.len() >= MAX_ERRORS || piece[0].kind == Kind::Import && !self.errors.is_empty() {
-                break;
-            }
-        }
-        self.open.pop();
-        (scope, statements)
-    }
-
-    fn define(&mut self, mut definition: Definition, scope: &mut Scope) -> Result<(), Diagnostic> {
-        let name = &definition.name;
-        if let Some(&first) = scope.visible.get(name) {
-            return Err(Diagnostic::new(definition.span, format!("`{name}` is defined twice"))
-                .with_related(self.program.definitions[first].span, "first defined here"));
-        }
-        if let Some((_, text)) = self.settings.iter().rfind(|setting| setting.0 == *name) {
-            let refuse = |reason| Diagnostic::new(definition.span, format!("cannot set `{name}`: {reason}"));
-            if !definition.parameters.is_empty() {
-                return Err(refuse("it has parameters".to_owned()));
-            }
-            // Paths in the replacement are relative to the working directory, like the rest of the command line.
-            let source = Source::new(Path::new(&format!("<--set {name}>")), text).map_err(refuse)?;
-            let source = self.program.add(source);
-            (definition.clauses, definition.body) = self.program.parse_value(source, scope)?;
-        }
-        scope.visible.insert(definition.name.clone(), self.program.definitions.len());
-        self.program.definitions.push(definition);
-        Ok(())
-    }
-
-    fn import(&mut self, written: &str, span: Span, scope: &mut Scope) -> Result<(), Diagnostic> {
-        let path = self.program.path(span).parent().unwrap_or(Path::new("")).join(written);
-        let refuse = |reason: &str| Diagnostic::new(span, format!("cannot import {}: {reason}", path.display()));
-        if !is_claims_file(&path) {
-            return Err(refuse("its name does not end in `.claims`"));
-        }
-        let identity = identity(&path);
-        if let Some(first) = self.open.iter().position(|open| open.0 == identity) {
-            let files = self.open[first..].iter().chain([&self.open[first]]);
-            let names: Vec<_> =
-                files.map(|open| self.program.sources[open.1 as usize].path.to_string_lossy()).collect();
-            return Err(Diagnostic::new(span, format!("the imports form a cycle: {}", names.join(" -> ")))
-                .with_help("move the shared definitions to a file of their own"));
-        }
-        if !self.finished.contains_key(&identity) {
-            if self.open.len() >= MAX_IMPORT_DEPTH {
-                return Err(refuse(&format!("imports are nested more than {MAX_IMPORT_DEPTH} deep")));
-            }
-            let source = Source::read(&path).map_err(|reason| refuse(&reason).with_any_help(near_file(&path)))?;
-            let mut definitions: Vec<usize> = self.read_file(source).0.visible.into_values().collect();
-            definitions.sort_unstable();
-            self.finished.insert(identity.clone(), definitions);
-        }
-        for &index in &self.finished[&identity] {
-            let Definition { name, span: second, .. } = &self.program.definitions[index];
-            let first = *scope.visible.entry(name.clone()).or_insert(index);
-            if first != index {
-                return Err(Diagnostic::new(*second, format!("`{name}` is defined twice"))
-                    .with_related(self.program.definitions[first].span, "first defined here")
-                    .with_help(format!(
-                        "the two meet at the import on line {} of {}",
-                        self.program.line(span),
-                        self.program.path(span).display()
-                    )));
-            }
-        }
-        Ok(())
-    }
-}
-
-/// What two spellings of one file's path have in common.
-fn identity(path: &Path) -> PathBuf {
-    fs::canonicalize(path).unwrap_or_else(|_| path.to_owned())
-}
-
-/// The name that a `let` defines, whether or not the rest of it parses.
-fn defined_name(statement: &[Token]) -> Option<Span> {
-    match statement {
-        [Token { kind: Kind::Let, .. }, Token { kind: Kind::Name, span, .. }, ..] => Some(*span),
-        _ => None,
-    }
-}
-
-/// Proposes a claims file beside a missing one.
-fn near_file(missing: &Path) -> Option<String> {
-    let folder = missing.parent().filter(|_| !missing.exists())?;
-    let paths = fs::read_dir(Path::new(".").join(folder)).ok()?.flatten().map(|entry| entry.path());
-    let paths: Vec<_> = paths.filter(|path| is_claims_file(path)).collect();
-    let (stem, stems) = (missing.file_stem()?.to_str()?, paths.iter().filter_map(|path| path.file_stem()?.to_str()));
-    let lacks_extension = !is_claims_file(missing) && stems.clone().any(|other| other == stem);
-    let near = if lacks_extension { stem } else { nearest(stem, stems)? };
-    Some(format!("did you mean `{near}.claims`?"))
 }

@@ -1,6 +1,9 @@
 //! Source texts, and the one place where they are read from files.
 
-use super::Span;
+use super::meter::{LINE_BYTES, Meter, TEXT_BYTES};
+use super::reach::folder_of;
+use super::{Diagnostic, Reach, Span};
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::ops::Range;
@@ -16,19 +19,32 @@ pub(super) struct Source {
     pub path: PathBuf,
     pub text: Arc<str>,
     line_starts: Vec<usize>,
+    /// The index of the definition of each of its own `let`s.
+    pub names: BTreeMap<String, usize>,
+    /// For each `import`: the path as written, its place, and the source that it led to.
+    pub imports: Vec<(String, Span, u32)>,
+    is_argument: bool,
 }
 
 impl Source {
-    pub fn new(path: &Path, text: &str) -> Result<Self, String> {
+    pub fn new(path: &Path, text: &str, meter: &Meter) -> Result<Self, String> {
         check_size(text.len())?;
+        let lines = text.bytes().filter(|byte| b"\r\n".contains(byte)).count();
+        meter.spend(text.len() as u64 * TEXT_BYTES + lines as u64 * LINE_BYTES)?;
         let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Ok(Source { path: path.to_owned(), text: text.into(), line_starts })
+        let (names, imports) = Default::default();
+        Ok(Source { path: path.to_owned(), text: text.into(), line_starts, names, imports, is_argument: false })
+    }
+
+    /// The same text, as one that the user gave in person.
+    pub fn into_argument(self) -> Self {
+        Source { is_argument: true, ..self }
     }
 
     /// Reads a file. One named `.claims` must really be such a file, since messages quote it: a link to anything
     /// else would let its author have that printed.
-    pub fn read(path: &Path) -> Result<Self, String> {
+    pub fn read(path: &Path, meter: &Meter) -> Result<Self, String> {
         let reason = |error: std::io::Error| match error.kind() {
             std::io::ErrorKind::NotFound => "there is no such file".to_owned(),
             _ => error.to_string(),
@@ -42,17 +58,35 @@ impl Source {
                 return Err("it is a link to a file whose name does not end in `.claims`".into());
             }
         }
-        let mut bytes = Vec::new();
-        File::open(path).and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)).map_err(reason)?;
-        check_size(bytes.len())?;
-        let text = str::from_utf8(&bytes).map_err(|error| {
-            if !is_claims_file(path) {
-                return "it is not UTF-8 text, and its name does not end in `.claims`".to_owned();
-            }
-            let line = 1 + bytes[..error.valid_up_to()].iter().filter(|&&byte| byte == b'\n').count();
-            format!("line {line} is not UTF-8 text; save the file as UTF-8")
-        })?;
-        Source::new(path, text)
+        let (mut bytes, most) = (Vec::new(), (meter.room() / TEXT_BYTES).min(MAX_BYTES as u64));
+        let file = File::open(path).map_err(reason)?;
+        check_size(file.metadata().map_err(reason)?.len() as usize)?;
+        let length = file.take(most + 1).read_to_end(&mut bytes).map_err(reason)?;
+        check_size(length)?;
+        if length as u64 > most {
+            meter.spend(u64::MAX)?;
+        }
+        let (text, encoding, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+        if !is_malformed {
+            return Source::new(path, &text, meter);
+        }
+        let name = encoding.name();
+        if !is_claims_file(path) {
+            return Err(format!("it is not {name} text, and its name does not end in `.claims`"));
+        }
+        let line = 1 + text.chars().take_while(|&c| c != char::REPLACEMENT_CHARACTER).filter(|&c| c == '\n').count();
+        Err(format!("line {line} is not {name} text; save the file as UTF-8"))
+    }
+
+    /// The file that is named as `written` at a place in this source.
+    pub fn locate(&self, span: Span, written: &str, reach: &Reach) -> Result<PathBuf, Diagnostic> {
+        let path = folder_of(&self.path).join(written);
+        if self.is_argument || reach.holds(&path) {
+            return Ok(path);
+        }
+        Err(Diagnostic::new(span, format!("{} leads out of the project", path.display())).with_help(
+            "a file reaches the working folder, its own folder and its Git work tree; add another with --allow DIR",
+        ))
     }
 
     /// The line that holds a byte, counted from 1.

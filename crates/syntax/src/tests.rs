@@ -1,5 +1,6 @@
 use super::*;
 use std::fs;
+use std::path::Path;
 
 /// The tree with every grouping written out. Locals are `$slot`.
 fn outline(expr: &Expr) -> String {
@@ -162,6 +163,100 @@ fn the_acceptance_and_benchmark_files_parse() {
     let files: Vec<_> = files.map(|entry| entry.unwrap().path()).filter(|path| is_claims_file(path)).collect();
     assert!(files.len() >= 10);
     for path in files {
-        assert!(!Program::load(path, &[]).unwrap().definitions().is_empty());
+        let mut reader = Reader::new(&[], u64::MAX);
+        reader.file(&path, Reach::around(&shared, &[])).unwrap();
+        assert!(!reader.finish()[0].definitions().is_empty());
+    }
+}
+
+#[test]
+fn a_byte_order_mark_tells_the_encoding() {
+    let (folder, text) = (tempfile::tempdir().unwrap(), "\u{FEFF}# Schrödinger 𝜓\r\nclaim ψ: 2 × 3 == 6\r\n");
+    let read = |bytes: &[u8]| {
+        fs::write(folder.path().join("a.claims"), bytes).unwrap();
+        Program::load(folder.path().join("a.claims"), &[]).map(|program| program.statements()[0].clone())
+    };
+    for order in [u16::to_le_bytes, u16::to_be_bytes] {
+        let bytes: Vec<u8> = text.encode_utf16().flat_map(order).collect();
+        let claim = read(&bytes).unwrap();
+        assert_eq!(
+            [claim.description, claim.name, outline(&claim.body)],
+            ["Schrödinger 𝜓", "ψ", "((2 Multiply 3) Equal 6)"]
+        );
+        assert!(read(&bytes[..bytes.len() - 1]).unwrap_err().message().contains("line 2 is not UTF-16"));
+    }
+    assert!(read(b"\n# Schr\xF6dinger").unwrap_err().message().contains("line 2 is not UTF-8"));
+}
+
+/// The advice for an expression in `a`, `n` and `s`, or nothing if it is read.
+fn refusal(expression: &str) -> Option<String> {
+    let program = Program::from_source("a.claims", &format!("let f(a, n, s) = {expression}"), &[]);
+    program.err().map(|errors| errors.to_string())
+}
+
+#[test]
+fn spaces_that_may_stand_for_commas_are_refused() {
+    let refused = "[1 -1]; [ 1. -1.]; [1 +1]; [1 −1]; [a -a]; [1 -i]; [1/2 -1/2]; [sqrt(2) -(1)]; [s[0] -s[1]]; [a - n -1]; \
+        [1\n -1]; [[1 -1], [2, 2]]; [[1 -1]\n [2 -2]]; [[1]\n [0]]; [1.+0.j -1.+0.j]; {1 -1}; [1, 0 -1]; [1 -1, 2]";
+    for text in refused.split("; ") {
+        assert!(refusal(text).is_some_and(|advice| advice.contains("write a comma")), "{text}");
+    }
+    let read = "[3 - 1]; [3-1]; [3- 1]; [ -1]; [1, -1]; [2 * -1]; [n -1, n +1]; [1. +2.j, 3]; [(1 -1)]; s[n -1]; sqrt(n -1); \
+        n -1; [k -1 for k in s]; [n -1 if a else 0]; [a\n - n]; [s[0][1]]; [s [0]]; [s[0] [1], 2]; []";
+    for text in read.split("; ") {
+        assert_eq!(refusal(text), None, "{text}");
+    }
+}
+
+#[test]
+fn julias_fractions_are_refused_and_floor_division_is_not() {
+    for text in "1//2; -7//2; 3//-2; a + 2//3*n; a^(1//2); [1//2, 0]; 2*3//4; a*1//2; 1//n; 1//(n + 1)".split("; ") {
+        assert!(refusal(text).is_some_and(|advice| advice.contains("write `/`")), "{text}");
+    }
+    for text in "-7 // 2; 1 // 2; n//2; (n + 1)//2; n*3//2; n^2//4; 12//n; 100//2^n; 6//3; 7.5//2; (7)//2".split("; ") {
+        assert_eq!(refusal(text), None, "{text}");
+    }
+}
+
+/// Reads these files of a folder together.
+fn together(folder: &Path, names: &[&str], memory: u64) -> (Vec<Result<(), Errors>>, Vec<Program>) {
+    let mut reader = Reader::new(&[], memory);
+    let results = names.iter().map(|name| reader.file(&folder.join(name), Reach::around(folder, &[]))).collect();
+    (results, reader.finish())
+}
+
+#[test]
+fn files_share_a_library_and_see_only_their_own_names() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, text) in [
+        ("lib", "let q = 1"),
+        ("broken", "import \"lib.claims\" let x = 1 +"),
+        ("a", "let x = 2 import \"lib.claims\" show s: x + q"),
+        ("b", "import \"./lib.claims\" let y = 3 show s: y + q"),
+        ("c", "show s: q"),
+    ] {
+        fs::write(folder.path().join(name).with_extension("claims"), text).unwrap();
+    }
+    let (results, programs) = together(folder.path(), &["broken.claims", "a.claims", "b.claims", "c.claims"], u64::MAX);
+    assert_eq!(results.iter().map(Result::is_ok).collect::<Vec<_>>(), [false, true, true, false]);
+    assert_eq!(programs[1].definitions().iter().map(|each| &each.name).collect::<Vec<_>>(), ["x", "q", "y"]);
+    assert_eq!(outline(&programs[1].statements()[0].body), "(#2() Add #1())");
+    assert_eq!((programs[1].visible(), programs[1].defines("x")), ([1, 2].into(), false));
+    assert!(programs[1].clone().parse_expression("x").is_err());
+}
+
+#[test]
+fn a_file_that_needs_too_much_memory_costs_no_other() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("small.claims"), "show s: 1").unwrap();
+    fs::write(folder.path().join("top.claims"), "import \"large.claims\"").unwrap();
+    let literals = (0..30).map(|k| format!("let a{k} = 1e100000\n")).collect();
+    for text in [format!("show s: 0{}", "+1".repeat(10_000)), "#".repeat(2 << 20), "\n".repeat(100_000), literals] {
+        fs::write(folder.path().join("large.claims"), text).unwrap();
+        let names = ["large.claims", "top.claims", "small.claims"];
+        let limits =
+            |memory| together(folder.path(), &names, memory).0.into_iter().map(|read| read.map_err(|e| e.is_limit()));
+        assert_eq!(Vec::from_iter(limits(1 << 20)), [Err(true), Err(true), Ok(())]);
+        assert!(limits(64 << 20).all(|read| read.is_ok()));
     }
 }

@@ -7,7 +7,7 @@ use crate::number::Rational;
 use crate::number::rational::{from_rug, to_rug};
 use num_bigint::BigInt;
 pub use rug::float::Round::{self, Down, Nearest, Up};
-use rug::float::{Constant, MiniFloat, Special};
+use rug::float::{Constant, FreeCache, MiniFloat, Special};
 use rug::integer::Order;
 use rug::ops::{AssignRound, Pow};
 use rug::{Float, Integer};
@@ -28,7 +28,19 @@ pub static ONE: LazyLock<Dyadic> = LazyLock::new(|| 1.into());
 /// The largest binary exponent that is written out as an integer or a fraction.
 const MAX_EXACT_EXPONENT: i64 = 1 << 22;
 
+/// MPFR keeps constants such as pi for each thread, and does not free them when the thread ends.
+struct Caches;
+
+impl Drop for Caches {
+    fn drop(&mut self) {
+        rug::float::free_cache(FreeCache::Local);
+    }
+}
+
 fn blank(prec: u32) -> Float {
+    thread_local!(static CACHES: Caches = const { Caches });
+    // The first use on a thread arranges the drop. It fails only while the thread is ending.
+    CACHES.try_with(|_| ()).ok();
     Float::new(prec.clamp(2, rug::float::prec_max()))
 }
 

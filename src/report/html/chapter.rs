@@ -27,8 +27,9 @@ impl Chapter<'_> {
         typesetter.used.extend(self.sections.iter().flat_map(|section| &section.used));
         // A definition names only earlier ones, so going backwards finds all that are needed.
         let (mut own, mut imported) = (Vec::new(), Vec::new());
-        for (index, definition) in program.definitions().iter().enumerate().rev() {
-            if definition.span.source == 0 {
+        for index in program.visible().into_iter().rev() {
+            let definition = &program.definitions()[index];
+            if program.is_in_root(definition.span) {
                 own.push((definition.span.start, self::definition(program, definition, &mut typesetter)));
             } else if typesetter.used.contains(&index) {
                 imported.push(self::definition(program, definition, &mut typesetter));

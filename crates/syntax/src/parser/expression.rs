@@ -100,9 +100,14 @@ impl Parser<'_> {
         while let Kind::Operator(operator) = self.peek()
             && Level::of(self.peek()) == Some(level)
         {
+            let at = self.at;
             self.at += 1;
             rest.push((operator, self.operators(operand)?));
+            if operator == Operator::FloorDivide {
+                self.refuse_julia_fraction(at, &first, &rest)?;
+            }
         }
+        rest.shrink_to_fit();
         Ok(ExprKind::Arithmetic(first.into(), rest))
     }
 
@@ -112,6 +117,7 @@ impl Parser<'_> {
             self.at += 1;
             rest.push((comparison, self.operators(Level::Sum)?));
         }
+        rest.shrink_to_fit();
         let keyword = self.at;
         if !self.eat(Kind::Within) {
             return Ok(ExprKind::Compare(first.into(), rest));
@@ -179,7 +185,7 @@ impl Parser<'_> {
             Kind::Number => self.number()?,
             Kind::Name => self.reference()?,
             Kind::Open(Bracket::Round) => return self.parenthesised(),
-            Kind::Open(bracket) => match (bracket, self.contents()?) {
+            Kind::Open(bracket) => match (bracket, self.refuse_spaced_entries().and_then(|()| self.contents())?) {
                 (Bracket::Square, Contents::List(entries)) => ExprKind::Array(entries),
                 (Bracket::Square, Contents::Comprehension(entries)) => ExprKind::ArrayOf(entries),
                 (_, Contents::List(elements)) => ExprKind::Set(elements),
@@ -217,7 +223,9 @@ impl Parser<'_> {
             let help = format!("a literal has at most {MAX_DIGITS} digits, and an exponent of at most that size");
             return Err(self.error(self.at, "this number is too long to hold exactly").with_help(help));
         };
-        self.literal_bits += u64::from(value.numer().significant_bits().max(value.denom().significant_bits()));
+        let bits = u64::from(value.numer().significant_bits().max(value.denom().significant_bits()));
+        self.meter.spend(bits / 4).map_err(|reason| self.error(self.at, reason))?;
+        self.literal_bits += bits;
         if self.literal_bits > MAX_LITERAL_BITS {
             return Err(self.error(self.at, "the numbers of this statement have over 2^28 bits in all"));
         }
@@ -257,6 +265,7 @@ impl Parser<'_> {
             }
         }
         self.at += 1;
+        entries.shrink_to_fit();
         Ok(entries)
     }
 }

@@ -24,6 +24,7 @@
 //! read the clauses, step back, and read the body with every name known.
 
 mod advice;
+mod ambiguity;
 mod expression;
 mod name;
 mod statement;
@@ -32,6 +33,7 @@ pub(super) use name::Scope;
 pub(super) use statement::Item;
 
 use super::lexer::{Kind, Token};
+use super::meter::Meter;
 use super::{Definition, Diagnostic, Expr, ExprKind, Span};
 
 /// How deep brackets, signs and powers may nest.
@@ -52,6 +54,7 @@ pub(super) struct Parser<'a> {
     literal_bits: u64,
     scope: &'a Scope,
     definitions: &'a [Definition],
+    meter: &'a Meter,
     /// The name in each slot.
     locals: Vec<&'a str>,
     /// The first unknown name. It waits, because a mistake of syntax further on is often its cause.
@@ -59,9 +62,27 @@ pub(super) struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn new(text: &'a str, tokens: &'a [Token], scope: &'a Scope, definitions: &'a [Definition]) -> Self {
+    pub fn new(
+        text: &'a str,
+        tokens: &'a [Token],
+        scope: &'a Scope,
+        definitions: &'a [Definition],
+        meter: &'a Meter,
+    ) -> Self {
         let (partners, locals) = ((0..tokens.len()).collect(), Vec::new());
-        Parser { text, tokens, partners, at: 0, depth: 0, literal_bits: 0, scope, definitions, locals, unknown: None }
+        Parser {
+            text,
+            tokens,
+            partners,
+            at: 0,
+            depth: 0,
+            literal_bits: 0,
+            scope,
+            definitions,
+            meter,
+            locals,
+            unknown: None,
+        }
     }
 
     /// Reads all the tokens by one rule.

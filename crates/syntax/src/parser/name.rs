@@ -7,6 +7,7 @@ use crate::lexer::{Bracket, Kind};
 use crate::{Builtin, Comparison, Definition, Diagnostic, Expr, ExprKind, Span, nearest};
 use rug::Rational;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::collections::BTreeSet;
 
 /// The most local names in scope at once. It keeps the search for one short.
 const MAX_LOCALS: usize = 1000;
@@ -16,6 +17,8 @@ const MAX_LOCALS: usize = 1000;
 pub(crate) struct Scope {
     /// Indices into the program's definitions.
     pub visible: FxHashMap<String, usize>,
+    /// The sources that they come from.
+    pub files: BTreeSet<u32>,
     /// Where each `let` of the file is, those further down included.
     pub written: FxHashMap<String, Span>,
     /// Names whose `let` has a mistake. Using one is not a further mistake.
