@@ -173,3 +173,27 @@ fn many_files_hold_their_library_once() {
     }
     command_line(&files, "check . --memory 10MB").ends(0, "1000 claims: 1000 as stated");
 }
+
+/// The process is shown a made-up tree of control groups, as SLURM's are, in a mount namespace of its own.
+#[test]
+fn the_default_memory_is_half_of_the_least_limit_of_nested_control_groups() {
+    let files = folder(&[("a.claims", &format!("let a = 0{}", "+1".repeat(500_000))), ("cgroup", "0::/job/step\n")]);
+    let write = |name: &str, text: &str| std::fs::write(files.path().join(name), text).unwrap();
+    std::fs::create_dir_all(files.path().join("job/step")).unwrap();
+    for (group, limit) in [(".", "max"), ("job", "200000000"), ("job/step", "max")] {
+        for (name, text) in [("max", limit), ("current", "1"), ("stat", "anon 1")] {
+            write(&format!("{group}/memory.{name}"), text);
+        }
+    }
+    write("mountinfo", &format!("1 1 0:1 / {} rw - cgroup2 cgroup2 rw\n", files.path().display()));
+    let script = "for name in cgroup mountinfo; do mount --bind $name /proc/$$/$name || exit; done; echo mounted; \
+        exec \"$0\" eval 1 --with a.claims";
+    let mut command = Command::new("unshare");
+    command.args(["--map-root-user", "--mount", "sh", "-c", script, env!("CARGO_BIN_EXE_certensor")]);
+    match command.current_dir(&files).output() {
+        Ok(run) if run.stdout.starts_with(b"mounted") => {
+            assert!(String::from_utf8_lossy(&run.stderr).contains("over 1.0e8 bytes"), "{run:?}");
+        }
+        other => eprintln!("not tried, since this system gives no mount namespace: {other:?}"),
+    }
+}

@@ -5,7 +5,7 @@ use std::cell::Cell;
 /// For each byte of text: the text, the copies made while it is decoded, and the names and comments that are kept.
 pub(super) const TEXT_BYTES: u64 = 4;
 /// For each line: where it starts, and what drawing it in a message takes.
-pub(super) const LINE_BYTES: u64 = 64;
+pub(super) const LINE_BYTES: u64 = 128;
 /// For each token: itself, its part of the tree, and the spare room of the list that grows to hold that part.
 pub(super) const TOKEN_BYTES: u64 = 128;
 
