@@ -73,7 +73,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         status = status.max(update(path, file, parts, options, limits, console)?);
     }
     if let Some(out) = &options.out {
-        for path in stale::snapshots(out, &options.sources.paths).map_err(|error| unreadable(out, error))? {
+        for path in stale::snapshots(out, &options.sources.paths) {
             console.say(&format!("{} is the snapshot of a claims file that is gone; delete it", path.display()));
             status = status.max(if options.check { Status::Opposite } else { Status::AsStated });
         }
@@ -105,7 +105,7 @@ fn update(
     let head = markdown::title(&title(&file.name), options.digits);
     let body: String = parts.iter().map(|part| part.markdown.as_str()).collect();
     let snapshot = format!("{head}{}{body}", markdown::settings(&file.program));
-    let saved = saved_text(path).map_err(|error| unreadable(path, error))?;
+    let saved = saved_text(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
     // Earlier snapshots do not say what was set. They stand, until there is something to say and a run that may write.
     let stands = (options.check || file.program.settings().is_empty()) && saved == Some(head + &body);
     if stands || saved.as_ref() == Some(&snapshot) {
@@ -116,6 +116,11 @@ fn update(
             .map(|()| Status::AsStated);
     }
     let name = path.to_string_lossy();
+    // The diff would show a file that may be private.
+    if saved.as_ref().is_some_and(|text| !text.is_empty() && !markdown::is_snapshot(text, None)) {
+        console.say(&format!("{name} is not {}", Product::Snapshot));
+        return Ok(Status::Opposite);
+    }
     console.print(&diff::snapshot(&name, saved.as_deref().unwrap_or(""), &snapshot, &limits.budget()));
     let state = if saved.is_some() { "differs" } else { "is missing" };
     console.say(&format!("{name} {state}; run without --check to write it"));
@@ -131,10 +136,6 @@ fn write(destination: &Destination, text: &str, console: &Console) -> Result<(),
     destination.write(|path| fs::create_dir_all(folder_of(path)).and_then(|()| write_whole(path, text)))?;
     console.say(&format!("wrote {destination}"));
     Ok(())
-}
-
-fn unreadable(path: &Path, error: io::Error) -> Refusal {
-    format!("cannot read {}: {error}", path.display()).into()
 }
 
 /// A saved snapshot, with the line endings that Git may have changed put back.

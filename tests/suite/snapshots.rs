@@ -47,3 +47,10 @@ fn a_snapshot_without_its_claims_file_fails_the_check_and_is_kept() {
         report("proofs/a.claims proofs/b.claims --out saved --check").ends((gone == "c").into(), "");
     }
 }
+
+#[test]
+fn a_check_shows_nothing_of_a_file_that_is_no_snapshot() {
+    let files = folder(&[("proofs/a.claims", "claim a: true"), ("notes/a.md", "hunter2")]);
+    let run = command_line(&files, "report --out notes --check").ends(1, "notes/a.md is not a snapshot");
+    assert!(!run.transcript.contains("hunter2"), "{}", run.transcript);
+}
