@@ -102,7 +102,7 @@ impl Prover<'_> {
                 goal.guard = self.terms.and(&earlier.chain([goal.guard]).collect::<Vec<_>>());
             }
             let finding = self.settle(&[goal]);
-            trusts_derivatives &= *need != Need::Smooth || matches!(finding, Finding::Holds);
+            trusts_derivatives &= *need != Need::Method || matches!(finding, Finding::Holds);
             match finding {
                 Finding::Holds => {}
                 Finding::Fails(_, witness) if is_thick && trusts_derivatives => {
@@ -113,7 +113,7 @@ impl Prover<'_> {
                     return Ok(Definedness::Undefined(place, diagnostic, witness));
                 }
                 Finding::Open(_, _, Some(stop)) => doubt = doubt.or(Some(stop.to_string())),
-                _ if *need == Need::Smooth => doubt = doubt.or(Some(diagnostic.message().to_owned())),
+                _ if *need == Need::Method => doubt = doubt.or(Some(diagnostic.message().to_owned())),
                 _ => doubt = doubt.or(Some(format!("this could not be ruled out: {}", diagnostic.message()))),
             }
         }

@@ -69,7 +69,9 @@ impl<'e, 'p> Evidence<'e, 'p> {
         Ok(match self.expander.substituted(value, &self.values)? {
             Value::Array(array) => (array.shape().to_vec(), self.expander.entries(&array)?.to_vec()),
             Value::Number(term) | Value::Empty(term) | Value::Truth(term) => (Vec::new(), vec![term]),
-            Value::Domain(_) | Value::Local(_) => unreachable!("it is neither an element nor compared"),
+            Value::Lent(..) | Value::Domain(_) | Value::Local(_) => {
+                unreachable!("it is neither an element nor compared")
+            }
         })
     }
 
@@ -157,7 +159,7 @@ impl<'e, 'p> Evidence<'e, 'p> {
                     terms.mul(&[factor, entry])
                 };
                 let right = self.expander.transformed(&right, repaired)?;
-                let Some(truth) = self.expander.equality(left, &right)? else { continue 'repairs };
+                let Some(truth) = self.expander.equality(left, &right, sides.span)? else { continue 'repairs };
                 let goal = Goal::new(case.guard, truth);
                 if !Prover::new(&mut self.expander.terms, &self.budget).holds_at_once(goal, IN_SYMBOLS[0])? {
                     continue 'repairs;

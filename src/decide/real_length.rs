@@ -17,9 +17,9 @@ use crate::term::{Term, Terms};
 /// A proof that the claim is defined and holds wherever its clauses do. Whether it has a case is not looked at.
 pub(super) fn prove(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
     let mut expander = Expander::new(program, budget);
-    let Surveyed { cases, markers, switches } = expander.survey(statement).ok()?;
+    let Surveyed { cases, markers } = expander.survey(statement).ok()?;
     let has_chain = markers.values().any(|marker| !matches!(marker, Marker::Length(_)));
-    (!has_chain && switches.is_empty()).then_some(())?;
+    (!has_chain).then_some(())?;
     let terms = &mut expander.terms;
     // A marker counts from the least length.
     let from_zero = Region::Real { lower: Some(Bound { value: Rational::ZERO, strict: false }), upper: None };

@@ -10,7 +10,7 @@ use super::prover::{Finding, Goal, IN_SYMBOLS, Method, Prover, Witness};
 use crate::budget::Stop;
 use crate::evaluate::{Effort, Scalar, Search};
 use crate::number::{Ball, Bound, Function, Rational, RealBall, Region};
-use crate::term::{Node, Relation, Term};
+use crate::term::{Fold, Node, Relation, Term, Terms};
 use std::collections::VecDeque;
 
 pub(super) const MAX_BOXES: usize = 1 << 20;
@@ -195,7 +195,17 @@ impl Prover<'_> {
             };
             series.push((comparison, function, function, Vec::new()));
         }
-        let (mut expansions, mut conditions, start) = (Vec::new(), vec![goal.defined], terms.bytes());
+        // The guard may exclude points that lie between the centre and a case.
+        let everywhere = |terms: &mut Terms, truth: Term| {
+            let variables = terms.free(truth).clone();
+            terms.fold(Fold::All, &variables, truth)
+        };
+        let mut conditions = Vec::new();
+        for &(_, function, ..) in &series {
+            let has_value = terms.has_value(function);
+            conditions.push(everywhere(terms, has_value));
+        }
+        let (mut expansions, start) = (Vec::new(), terms.bytes());
         let mut weights = vec![Term::ONE; parameters.len()];
         for order in 1..=if parameters.len() == 1 { MAX_ORDER } else { 1 } {
             if terms.bytes() - start > MAX_GROWTH {
@@ -214,8 +224,7 @@ impl Prover<'_> {
                 let (mut parts, lower) = (polynomial.clone(), *derivative);
                 for (&parameter, &weight) in parameters.iter().zip(&weights) {
                     let next = terms.derivative(lower, parameter, self.budget);
-                    let variables = terms.free(next.holds).clone();
-                    conditions.push(terms.fold(crate::term::Fold::All, &variables, next.holds));
+                    conditions.push(everywhere(terms, next.holds));
                     parts.push(terms.mul(&[next.slope, weight]));
                     *derivative = next.slope;
                 }

@@ -5,7 +5,7 @@ use super::definedness::{Definedness, Poles};
 use super::evidence::label;
 use super::prover::{Finding, Goal, IN_SYMBOLS, Prover};
 use super::{Axis, Demand, Failure, Number, Precision, Shown, Tensor};
-use crate::budget::{Budget, Stop};
+use crate::budget::{Budget, Stop, within_limits};
 use crate::evaluate::{Effort, Evaluator, Scalar};
 use crate::expand::{Array, Case, Cases, Expander, Value};
 use crate::linalg::Field;
@@ -78,7 +78,9 @@ fn rows(
             Value::Number(term) | Value::Empty(term) => {
                 Shown::Numbers(tensor(expander, &Array::scalar(*term), span, demand, budget)?)
             }
-            Value::Array(array) => Shown::Numbers(tensor(expander, array, span, demand, budget)?),
+            Value::Array(array) | Value::Lent(array, _) => {
+                Shown::Numbers(tensor(expander, array, span, demand, budget)?)
+            }
             Value::Local(_) => return Err(body.array(span).expect_err("it needs a basis").into()),
             Value::Domain(_) => {
                 let diagnostic = Diagnostic::new(span, "a domain has no value to show");
@@ -224,7 +226,13 @@ fn numbers(
 
 /// The number, if it is known as closely as is demanded.
 fn finished(evaluator: &Evaluator, value: Scalar, demand: Demand) -> Result<Option<Number>, Failure> {
-    let (numbers, value) = (&evaluator.numbers, evaluator.simplest(value)?);
+    let (numbers, mut value) = (&evaluator.numbers, evaluator.simplest(value)?);
+    if let Scalar::Exact(exact) = &value
+        && !demand.precision.is_met(&numbers.ball(&value))
+        && let Some(settled) = within_limits(numbers.algebra.settle_on_axes(exact))?.filter(|settled| settled != exact)
+    {
+        value = evaluator.simplest(settled.into())?;
+    }
     let mut ball = numbers.ball(&value).into_owned();
     let exact = numbers.exact(&value);
     if let Some(exact) = exact.as_ref().filter(|_| !demand.precision.is_met(&ball)) {

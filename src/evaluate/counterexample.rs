@@ -187,12 +187,21 @@ impl Evaluator<'_> {
 
     /// Whether a narrower statement that implies the truth holds. `false` says nothing.
     fn holds_in_part(&mut self, guard: Term, truth: Term) -> Result<bool, Stop> {
+        // A scan judges each case by itself, so those that the guard excludes can do no harm.
         if guard != Term::ONE && self.width(truth) <= BLOCK && matches!(self.scan(truth)?, Search::None) {
             return Ok(true);
         }
         let stronger: Vec<Term> = match *self.terms.node(truth) {
             Node::Not(inner) => match self.terms.node(inner).clone() {
-                Node::And(items) => items.iter().map(|&item| self.terms.not(item)).collect(),
+                Node::And(items) => {
+                    // A part is looked at only where those before it hold, unless it has a value elsewhere too.
+                    let mut fails = |place: usize| {
+                        let before = if self.is_total(items[place])? { &[] } else { &items[..place] };
+                        let (before, fails) = (self.terms.and(before), self.terms.not(items[place]));
+                        Ok(self.terms.implies(before, fails))
+                    };
+                    (0..items.len()).map(&mut fails).collect::<Result<_, Stop>>()?
+                }
                 Node::Compare(Relation::Equal, value, Term::ZERO) => self.nonzero_by_parts(value).into_iter().collect(),
                 _ => Vec::new(),
             },

@@ -118,6 +118,9 @@ impl Evaluator<'_> {
     /// A guard is a sum of networks. If no entry of their tables is negative, it holds exactly where, for some network
     /// and some values of its inner variables, no factor is 0. `value` is real there, so real parts add up to it.
     fn greatest_where(&mut self, guard: Term, value: Term, over: &[Var]) -> Result<Option<Option<Scalar>>, Stop> {
+        if guard != Term::ONE && !self.is_total(value)? {
+            return Ok(None);
+        }
         let mut addends = self.exponent_parts(value)?;
         addends.iter_mut().for_each(|addend| *addend = self.terms.apply(Function::Re, *addend));
         let with_addends = |guards: Product| Product { factors: [&addends[..], &guards.factors].concat(), ..guards };

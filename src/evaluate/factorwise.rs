@@ -10,20 +10,12 @@ use super::{Evaluator, Scalar};
 use crate::budget::Stop;
 use crate::linalg::Field;
 use crate::number::Ring;
-use crate::term::{Fold, Node, Term, Var};
+use crate::term::{Fold, Term, Var};
 use rustc_hash::FxHashMap;
 
 impl Evaluator<'_> {
     /// Whether the sides, which are defined at every assignment, are shown equal at each. `false` says nothing.
     pub(super) fn are_equal_factorwise(&mut self, sides: [Term; 2]) -> Result<bool, Stop> {
-        // A factor of a branch may be undefined where that is not taken, and must lend no constant there.
-        let is_split = |&term: &Term| match self.terms.node(term) {
-            Node::If(_, _, otherwise) => [Term::ZERO, Term::ONE].contains(otherwise) || self.width(term) > NARROW,
-            _ => false,
-        };
-        if self.terms.subterms(&sides, |term| self.terms.has_parameters(term)).iter().any(is_split) {
-            return Ok(false);
-        }
         let mut factors = Vec::new();
         for (side, term) in sides.into_iter().enumerate() {
             let Some(own) = self.narrow_factors(term)? else { return Ok(false) };

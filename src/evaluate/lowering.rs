@@ -1,6 +1,7 @@
 //! A term with many variables as a sum of networks: sums over variables of products of narrow factors.
 //!
-//! Each rule holds wherever the term is defined. Elsewhere a guard is 0, and it is a factor of every network.
+//! Each rule holds wherever the term has a value. A guard becomes a factor, and what it guards leaves it only if that
+//! [is total](Evaluator::is_total).
 
 use super::table::Scope;
 use super::{Evaluator, Scalar};
@@ -120,8 +121,9 @@ impl Evaluator<'_> {
         // A function of two variables is a matrix, however large, and gets no narrower.
         let is_wide = width > NARROW && variables > 2;
         Ok(match self.terms.node(term).clone() {
-            Node::Mul(items) | Node::And(items) => factors(items.to_vec()),
-            Node::If(guard, value, Term::ZERO) => factors(vec![guard, value]),
+            Node::Mul(items) => factors(items.to_vec()),
+            Node::And(items) => self.guards_as_factors(&items, grain)?,
+            Node::If(guard, value, Term::ZERO) => self.guards_as_factors(&[guard, value], grain)?,
             Node::Fold(Fold::Sum, bound, body) if is_wide || grain == Grain::Structure => {
                 Split::Into(Product { bound: bound.to_vec(), factors: vec![body] })
             }
@@ -162,7 +164,7 @@ impl Evaluator<'_> {
                 Split::Keep
             }
             Node::Add(items) => self.split_sum(&items),
-            Node::If(condition, a, b) => {
+            Node::If(condition, a, b) if self.may_leave_guard(a, grain)? && self.may_leave_guard(b, grain)? => {
                 let otherwise = self.terms.not(condition);
                 Split::Sum(vec![self.terms.mul(&[condition, a]), self.terms.mul(&[otherwise, b])])
             }
@@ -179,6 +181,23 @@ impl Evaluator<'_> {
             }
             _ => Split::Keep,
         })
+    }
+
+    /// Only enclosures and scopes are made of a structure, so nothing need be total there.
+    fn may_leave_guard(&mut self, term: Term, grain: Grain) -> Result<bool, Stop> {
+        Ok(grain == Grain::Structure || self.is_total(term)?)
+    }
+
+    /// The product of `items`, each of which is evaluated only where the truths before it hold.
+    fn guards_as_factors(&mut self, items: &[Term], grain: Grain) -> Result<Split, Stop> {
+        let mut parts = items.to_vec();
+        for place in 1..items.len() {
+            if !self.may_leave_guard(items[place], grain)? {
+                let guard = self.terms.and(&items[..place]);
+                parts[place] = self.terms.choose(guard, items[place], Term::ONE);
+            }
+        }
+        Ok(factors(parts))
     }
 
     fn conjugates(&mut self, terms: &[Term]) -> Vec<Term> {

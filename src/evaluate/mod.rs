@@ -90,6 +90,8 @@ pub struct Evaluator<'a> {
     exponentials: FxHashMap<(Term, Rational), Scalar>,
     /// The entries of sparse matrices, and of the vectors that come from them.
     lists: FxHashMap<Term, Rc<[Scalar]>>,
+    /// The answers of [`Evaluator::is_total`].
+    total: FxHashMap<Term, bool>,
     /// Products that were tried as wave functions in vain.
     unswept: FxHashSet<Term>,
     polls: u32,
@@ -113,6 +115,7 @@ impl<'a> Evaluator<'a> {
             layers,
             exponentials,
             lists: FxHashMap::default(),
+            total: FxHashMap::default(),
             unswept: FxHashSet::default(),
             polls: 0,
             aim: effort.precision - 28,
@@ -193,6 +196,27 @@ impl<'a> Evaluator<'a> {
     /// Whether the term has parameters whose balls would be their whole regions.
     fn is_unknowable(&self, term: Term) -> bool {
         self.numbers.effort.terms == 0 && !self.has_point && self.terms.has_parameters(term)
+    }
+
+    /// Whether a term may leave its guard, and be added up over cases that the claim skips. `false` says nothing.
+    ///
+    /// Without symbols it may: what has no value is then some number or ball, which the guard's 0 removes. A symbolic
+    /// form without a value would make the whole result one that says nothing there.
+    fn is_total(&mut self, term: Term) -> Result<bool, Stop> {
+        if self.numbers.effort.terms == 0 {
+            return Ok(true);
+        }
+        if let Some(&known) = self.total.get(&term) {
+            return Ok(known);
+        }
+        let has_value = self.terms.has_value(term);
+        // The answer is kept, so it must not depend on which variables are fixed.
+        let variables = self.terms.free(has_value).clone();
+        let fresh = self.terms.fresh_like(&variables);
+        let has_value = self.terms.rename(has_value, &variables, &fresh);
+        let is_total = matches!(within_limits(self.search(Term::ONE, has_value))?, Some(Search::None));
+        self.total.insert(term, is_total);
+        Ok(is_total)
     }
 
     /// The number of entries in a term's table.

@@ -4,13 +4,13 @@ use super::assembly::Assembly;
 use super::{Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::Function;
 use crate::syntax::{Expr, Operator, Span};
-use crate::term::{Relation, Term, Terms};
+use crate::term::{Term, Terms};
 
 const DIVISION: &str = "division by zero";
 
 impl<'p> Expander<'p> {
     pub(super) fn arithmetic(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Expanded<Value> {
-        let mut left = self.expand(first)?;
+        let mut left = self.expand_lent(first)?;
         let mut left_span = first.span;
         // Numbers wait here, so that a long sum or product is built once, and is evaluated in a balanced tree.
         let mut waiting = Vec::new();
@@ -23,7 +23,7 @@ impl<'p> Expander<'p> {
             value => value,
         };
         for (operator, operand) in rest {
-            let right = self.expand(operand)?;
+            let right = self.expand_lent(operand)?;
             match (operator, &left, &right) {
                 // Fractions are multiplied as they come, between polls of the budget.
                 (Operator::Multiply | Operator::Divide, Value::Number(_), Value::Number(term))
@@ -47,10 +47,16 @@ impl<'p> Expander<'p> {
         Ok(gathered(&mut self.terms, left, &mut waiting))
     }
 
-    fn binary(&mut self, operator: Operator, left: (&Value, Span), right: (&Value, Span)) -> Expanded<Value> {
+    pub(super) fn binary(
+        &mut self,
+        operator: Operator,
+        left: (&Value, Span),
+        right: (&Value, Span),
+    ) -> Expanded<Value> {
         let ((a, a_span), (b, b_span)) = (left, right);
         let span = Span { end: b_span.end, ..a_span };
         match (operator, a, b) {
+            (_, Value::Lent(..), _) | (_, _, Value::Lent(..)) => self.lent_binary(operator, [left, right]),
             (_, Value::Local(_), _) | (_, _, Value::Local(_)) if operator != Operator::Divide => {
                 self.local_arithmetic(operator, left, right)
             }
@@ -138,16 +144,7 @@ impl<'p> Expander<'p> {
     }
 
     fn power(&mut self, base: Term, exponent: Term, span: Span) -> Expanded<Term> {
-        let terms = &mut self.terms;
-        let real_part = terms.apply(Function::Re, exponent);
-        let is_harmless = if terms.facts(exponent).real {
-            terms.compare(Relation::LessOrEqual, Term::ZERO, exponent)
-        } else {
-            let options = [terms.equal(exponent, Term::ZERO), terms.compare(Relation::Less, Term::ZERO, real_part)];
-            terms.or(&options)
-        };
-        let options = [terms.is_nonzero(base), is_harmless];
-        let is_defined = terms.or(&options);
+        let is_defined = self.terms.has_power(base, exponent);
         self.require(Need::Regular, is_defined, span, "0 has no power with a negative or imaginary exponent")?;
         Ok(self.terms.pow(base, exponent))
     }
@@ -163,35 +160,20 @@ impl<'p> Expander<'p> {
     }
 
     pub(super) fn function(&mut self, function: Function, x: Term, span: Span) -> Expanded<Term> {
-        let pole = match function {
-            Function::Log => Some((x, "the logarithm of 0 is undefined")),
-            Function::Arg => Some((x, "0 has no argument")),
-            Function::Atan => Some((self.one_plus_square(x, Term::ONE), "`atan` is undefined at i and -i")),
-            Function::Atanh => Some((self.one_plus_square(x, Term::MINUS_ONE), "`atanh` is undefined at 1 and -1")),
-            Function::Tan => Some((self.terms.apply(Function::Cos, x), "`tan` has a pole here")),
-            Function::Tanh => Some((self.terms.apply(Function::Cosh, x), "`tanh` has a pole here")),
-            _ => None,
+        let message = match function {
+            Function::Log => "the logarithm of 0 is undefined",
+            Function::Arg => "0 has no argument",
+            Function::Atan => "`atan` is undefined at i and -i",
+            Function::Atanh => "`atanh` is undefined at 1 and -1",
+            Function::Tan => "`tan` has a pole here",
+            Function::Tanh => "`tanh` has a pole here",
+            _ => "this function has a pole here",
         };
-        if let Some((denominator, message)) = pole {
-            // The poles of `tan` and `tanh` lie on one axis. Far from it their denominators are too large to enclose.
-            let off_axis = match function {
-                Function::Tan => self.terms.apply(Function::Im, x),
-                Function::Tanh => self.terms.apply(Function::Re, x),
-                _ => Term::ZERO,
-            };
-            let options = [denominator, off_axis].map(|term| self.terms.is_nonzero(term));
-            let is_defined = self.terms.or(&options);
-            self.require(Need::Regular, is_defined, span, message)?;
-        }
+        let is_defined = self.terms.is_regular(function, x);
+        self.require(Need::Regular, is_defined, span, message)?;
         if function == Function::Floor {
             self.require_real(x, span)?;
         }
         Ok(self.terms.apply(function, x))
-    }
-
-    fn one_plus_square(&mut self, x: Term, sign: Term) -> Term {
-        let square = self.terms.square(x);
-        let signed = self.terms.mul(&[sign, square]);
-        self.terms.add(&[Term::ONE, signed])
     }
 }

@@ -6,11 +6,21 @@ use super::domain::Domain;
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::{Function, Rational};
 use crate::syntax::{Builtin, Expr, Span};
-use crate::term::{Fold, Node, Relation, Term, Terms};
+use crate::term::{Fold, Node, Term, Terms};
+
+pub(super) const EMPTY_TRACE: &str = "this product is empty, so the size of its identity matrix is not known";
 
 impl<'p> Expander<'p> {
     pub(super) fn builtin(&mut self, builtin: Builtin, arguments: &'p [Expr], span: Span) -> Expanded<Value> {
-        let values = self.expand_all(arguments)?;
+        let values = match builtin {
+            Builtin::Trace => match self.expand_lent(&arguments[0])? {
+                Value::Lent(matrix, is_empty) if matrix.is_square() => {
+                    return self.lent_trace(&matrix, is_empty, arguments[0].span).map(Value::Number);
+                }
+                value => vec![self.firm(value, arguments[0].span)?],
+            },
+            _ => self.expand_all(arguments)?,
+        };
         let number = |place: usize| values[place].number(arguments[place].span);
         let (first, first_span) = (&values[0], arguments[0].span);
         Ok(match builtin {
@@ -40,8 +50,7 @@ impl<'p> Expander<'p> {
             Builtin::Reduce(reduction) => self.reduce_arguments(reduction, &values, span)?,
             Builtin::Factorial => {
                 let n = number(0)?;
-                let conditions = [self.terms.is_integer(n), self.terms.compare(Relation::LessOrEqual, Term::ZERO, n)];
-                let is_natural = self.terms.and(&conditions);
+                let is_natural = self.terms.is_natural(n);
                 self.require(Need::Meaningful, is_natural, span, "`factorial` takes a whole number from 0 up")?;
                 Value::Number(self.terms.build(Node::Factorial(n)))
             }
@@ -75,13 +84,8 @@ impl<'p> Expander<'p> {
                 let function = if builtin == Builtin::Dagger { Function::Conj } else { return Ok(first.clone()) };
                 self.transformed(first, |terms, entry| terms.apply(function, entry))?
             }
-            Builtin::Trace if matches!(first, Value::Empty(_)) => {
-                return error(first_span, "this product is empty, so the size of its identity matrix is not known");
-            }
-            Builtin::Trace => {
-                let diagonal = self.main_diagonal(first.square(first_span)?)?;
-                Value::Number(self.fold_entries(Fold::Sum, &diagonal))
-            }
+            Builtin::Trace if matches!(first, Value::Empty(_)) => return error(first_span, EMPTY_TRACE),
+            Builtin::Trace => Value::Number(self.trace(first.square(first_span)?)?),
             Builtin::Transpose => {
                 let array = first.array(first_span)?;
                 let transposed = self.transpose(array)?;
@@ -176,6 +180,11 @@ impl<'p> Expander<'p> {
             shape[place] = total.checked_div(size(&shape)).unwrap_or(0);
         }
         Ok(shape)
+    }
+
+    pub(super) fn trace(&mut self, matrix: &Array) -> Expanded<Term> {
+        let diagonal = self.main_diagonal(matrix)?;
+        Ok(self.fold_entries(Fold::Sum, &diagonal))
     }
 
     fn main_diagonal(&mut self, matrix: &Array) -> Expanded<Array> {

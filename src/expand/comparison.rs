@@ -11,13 +11,18 @@ const FEW_ENTRIES: usize = 64;
 
 impl<'p> Expander<'p> {
     pub(super) fn chain(&mut self, first: &'p Expr, rest: &'p [(Comparison, Expr)]) -> Expanded<Term> {
-        let mut left = (self.expand(first)?, first.span);
+        let mut left = (self.expand_lent(first)?, first.span);
         self.in_turn(rest.len(), |this, place| {
             let (comparison, operand) = &rest[place];
-            let right = (this.expand(operand)?, operand.span);
+            let right = (this.expand_lent(operand)?, operand.span);
             let left = std::mem::replace(&mut left, right.clone());
-            this.last_sides = Some([left.0.clone(), right.0.clone()]);
-            this.compare(*comparison, left, right)
+            let spans = (left.1, right.1);
+            let [a, b] = match comparison {
+                Comparison::Equal | Comparison::NotEqual => this.firm_sides(left, right)?,
+                _ => [this.firm(left.0, left.1)?, this.firm(right.0, right.1)?],
+            };
+            this.last_sides = Some([a.clone(), b.clone()]);
+            this.compare(*comparison, (a, spans.0), (b, spans.1))
         })
     }
 
@@ -25,14 +30,9 @@ impl<'p> Expander<'p> {
         let (relation, (a, a_span), (b, b_span)) = match comparison {
             Comparison::Equal | Comparison::NotEqual => {
                 let span = Span { end: right.1.end, ..left.1 };
-                let sparse = match (&left.0, &right.0) {
-                    (Value::Array(a), Value::Array(b)) if a.shape() == b.shape() => {
-                        self.sparse_equality([a, b], span)?
-                    }
-                    _ => None,
+                let Some(equal) = self.equality(&left.0, &right.0, span)? else {
+                    return mismatch(&left.0, &right.0, span);
                 };
-                let equal = if sparse.is_some() { sparse } else { self.equality(&left.0, &right.0)? };
-                let Some(equal) = equal else { return mismatch(&left.0, &right.0, span) };
                 return Ok(if comparison == Comparison::Equal { equal } else { self.terms.not(equal) });
             }
             Comparison::Less => (Relation::Less, left, right),
@@ -47,8 +47,14 @@ impl<'p> Expander<'p> {
     }
 
     /// Whether two values are equal, unless they differ in kind or shape.
-    pub fn equality(&mut self, a: &Value, b: &Value) -> Expanded<Option<Term>> {
+    pub fn equality(&mut self, a: &Value, b: &Value, span: Span) -> Expanded<Option<Term>> {
         match (a, b) {
+            (Value::Array(a), Value::Array(b))
+                if a.shape() == b.shape()
+                    && let Some(equal) = self.sparse_equality([a, b], span)? =>
+            {
+                Ok(Some(equal))
+            }
             (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => {
                 Ok(Some(self.terms.equal(*a, *b)))
             }
@@ -68,7 +74,8 @@ impl<'p> Expander<'p> {
     }
 
     pub(super) fn within(&mut self, [a, b, tolerance]: &'p [Expr; 3], span: Span) -> Expanded<Term> {
-        let (a, b, eps) = (self.expand(a)?, self.expand(b)?, self.number(tolerance)?);
+        let (a, b, eps) = ((self.expand_lent(a)?, a.span), (self.expand_lent(b)?, b.span), self.number(tolerance)?);
+        let [a, b] = self.firm_sides(a, b)?;
         let conditions = [self.terms.is_real(eps), self.terms.compare(Relation::LessOrEqual, Term::ZERO, eps)];
         let is_tolerance = self.terms.and(&conditions);
         self.require(Need::Meaningful, is_tolerance, tolerance.span, "a tolerance must be real and at least 0")?;

@@ -78,7 +78,7 @@ impl<'p> Expander<'p> {
         let Some((clause, rest)) = clauses.split_first() else { return Ok(vec![Piece::One(body(self)?)]) };
         match clause {
             Clause::Where(name, expr) => {
-                let value = self.expand(expr)?;
+                let value = self.expand_lent(expr)?;
                 self.slots.push(Slot { name, value, origin: Origin::Where(expr) });
                 self.run_clauses(rest, run, body)
             }

@@ -2,9 +2,9 @@
 
 use super::{Array, Expanded, Expander, Need, Origin, Value, error};
 use crate::budget::Stop;
-use crate::number::{Function, Region};
+use crate::number::Region;
 use crate::syntax::{Expr, ExprKind, Span};
-use crate::term::{Fold, Node, Relation, Term};
+use crate::term::{Fold, Node, Relation, Smoothness, Term};
 
 const MAX_ORDER: usize = 64;
 const NO_RULE: &str = "no rule of differentiation is known to hold here";
@@ -52,31 +52,59 @@ impl<'p> Expander<'p> {
         if parts.iter().any(is_sparse) {
             self.insist_on_values(&coordinates, name.span)?;
         }
-        let is_isolated = order > 0 && self.moves_an_integer(required, &parameters);
+        let ((), required_nearby) = self.apart(|this| {
+            parameters.iter().filter(|_| order > 0).try_for_each(|&x| this.require_nearby(required, x, span))
+        })?;
         let back: Vec<(Term, Term)> = parameters.into_iter().zip(coordinates.iter().copied()).collect();
-        let required = self.terms.replace(required, &back);
-        self.keep(required);
-        self.require(Need::Smooth, if is_isolated { Term::ZERO } else { Term::ONE }, span, NO_RULE)?;
+        for required in [required, required_nearby] {
+            let required = self.terms.replace(required, &back);
+            self.keep(required);
+        }
         self.transformed(&value, |terms, term| terms.replace(term, &back))
     }
 
-    /// Whether a number that is required to be whole, such as an index, moves with one of the parameters. The body then
-    /// has no value beside the point, even if its formula has.
-    fn moves_an_integer(&mut self, required: Term, parameters: &[Term]) -> bool {
-        let terms = &self.terms;
-        let conditions = |term: Term| match terms.node(term) {
-            Node::Require(_, truth) if let Node::And(items) = terms.node(*truth) => items.to_vec(),
-            Node::Require(_, truth) => vec![*truth],
-            _ => Vec::new(),
-        };
-        let whole = |condition: Term| match *terms.node(condition) {
-            Node::Compare(Relation::Equal, a, b) if *terms.node(b) == Node::Apply(Function::Floor, a) => Some(a),
-            _ => None,
-        };
-        let parts = terms.subterms(&[required], |term| terms.has_parameters(term));
-        let integers: Vec<Term> = parts.into_iter().flat_map(conditions).filter_map(whole).collect();
-        let mut pairs = integers.iter().flat_map(|&integer| parameters.iter().map(move |&x| (integer, x)));
-        pairs.any(|(integer, x)| self.terms.derivative(integer, x, self.budget).slope != Term::ZERO)
+    /// Requires that what the body needs at the point holds all around it. Otherwise it has no derivative, even if its
+    /// formula has. The conditions of the rules themselves hold on open sets.
+    fn require_nearby(&mut self, required: Term, x: Term, span: Span) -> Expanded<()> {
+        let (terms, budget) = (&mut self.terms, self.budget);
+        let (mut of_rules, mut unmarked) = (Vec::new(), Vec::new());
+        for part in terms.subterms(&[required], |_| true) {
+            match *terms.node(part) {
+                Node::Require(id, _) if self.requirements[id as usize].need == Need::Method => {
+                    of_rules.push((part, Term::ONE))
+                }
+                _ => {}
+            }
+        }
+        let required = terms.replace(required, &of_rules);
+        // Two sides whose difference has a constant slope are equal at one point at most, and so differ beside this one.
+        let mut crossings = Vec::new();
+        for part in terms.subterms(&[required], |term| terms.has_parameters(term)) {
+            if let Node::Compare(Relation::Equal, a, b) = *terms.node(part) {
+                let difference = terms.sub(a, b);
+                let Smoothness { slope, holds } = terms.derivative(difference, x, budget);
+                let crosses = holds == Term::ONE && terms.as_number(slope).is_some_and(|slope| !slope.is_zero());
+                crossings.extend(crosses.then_some((part, Term::ZERO)));
+            }
+        }
+        if !crossings.is_empty() {
+            let beside = terms.replace(required, &crossings);
+            for part in terms.subterms(&[beside], |_| true) {
+                unmarked.extend(if let Node::Require(_, truth) = *terms.node(part) {
+                    Some((part, truth))
+                } else {
+                    None
+                });
+            }
+            let truth = terms.replace(beside, &unmarked);
+            let conditions = [terms.has_value(truth), terms.derivative(truth, x, budget).holds];
+            let is_steady = terms.and(&conditions);
+            let beside = terms.implies(is_steady, beside);
+            self.keep(beside);
+        }
+        let stays_met = self.terms.derivative(required, x, budget).holds;
+        self.spend(256)?;
+        self.require(Need::Method, stays_met, span, NO_RULE)
     }
 
     /// A parameter that ranges over a neighbourhood of `value`, along the real line if that is real.
@@ -108,7 +136,7 @@ impl<'p> Expander<'p> {
             .into_iter()
             .try_for_each(|mut slot| {
                 if let Origin::Where(expr) = slot.origin {
-                    slot.value = self.expand(expr)?;
+                    slot.value = self.expand_lent(expr)?;
                 }
                 self.slots.push(slot);
                 Ok(())
@@ -129,7 +157,7 @@ impl<'p> Expander<'p> {
             let conditions = self.map(value, |terms, entry| terms.derivative(entry, parameters[0], budget).holds)?;
             self.spend(256)?;
             let holds = self.fold_entries(Fold::All, &conditions);
-            self.require(Need::Smooth, holds, span, NO_RULE)?;
+            self.require(Need::Method, holds, span, NO_RULE)?;
             let slopes = self.map(value, |terms, entry| terms.derivative(entry, parameters[0], budget).slope)?;
             return self.spend(256).map(|()| slopes);
         }
@@ -139,7 +167,7 @@ impl<'p> Expander<'p> {
             for &parameter in parameters {
                 let derivative = self.terms.derivative(entry, parameter, budget);
                 self.spend(256)?;
-                self.require(Need::Smooth, derivative.holds, span, NO_RULE)?;
+                self.require(Need::Method, derivative.holds, span, NO_RULE)?;
                 slopes.push(derivative.slope);
             }
         }

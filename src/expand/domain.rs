@@ -135,7 +135,7 @@ impl Expander<'_> {
         let is_plain = |value: &Value| match value {
             Value::Number(term) | Value::Truth(term) => is_fraction(term),
             Value::Array(array) => array.listed().is_some_and(|entries| entries.iter().all(is_fraction)),
-            Value::Empty(_) | Value::Domain(_) | Value::Local(_) => false,
+            Value::Empty(_) | Value::Lent(..) | Value::Domain(_) | Value::Local(_) => false,
         };
         let plain: Vec<bool> = values.iter().map(is_plain).collect();
         for (place, value) in values.iter().enumerate().filter(|(place, _)| !plain[*place]) {
@@ -146,7 +146,7 @@ impl Expander<'_> {
                 return error(span, "the elements of a domain cannot be domains");
             }
             for other in (0..values.len()).filter(|&other| other < place || plain[other]) {
-                if let Some(equal) = self.equality(value, &values[other])? {
+                if let Some(equal) = self.equality(value, &values[other], span)? {
                     let differ = self.terms.not(equal);
                     self.require(Need::Meaningful, differ, span, REPEATED)?;
                 }
@@ -170,7 +170,11 @@ impl Expander<'_> {
                 let digit = digit();
                 match self.terms.as_number(digit).and_then(Rational::to_usize) {
                     Some(position) => values[position].clone(),
-                    None => self.merge(digit, values, span, |terms, items| terms.select(digit, items.into()))?,
+                    None => {
+                        let element =
+                            self.merge(digit, values, span, |terms, items| terms.select(digit, items.into()))?;
+                        self.firm(element, span)?
+                    }
                 }
             }
             Domain::Range(start, step, _) => {

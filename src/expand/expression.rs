@@ -13,6 +13,12 @@ const MAX_CALLS: usize = 1 << 21;
 
 impl<'p> Expander<'p> {
     pub(super) fn expand(&mut self, expr: &'p Expr) -> Expanded<Value> {
+        let value = self.expand_lent(expr)?;
+        self.firm(value, expr.span)
+    }
+
+    /// The value of an expression, which may be a [`Value::Lent`].
+    pub(super) fn expand_lent(&mut self, expr: &'p Expr) -> Expanded<Value> {
         self.spend(1)?;
         self.budget.allow_stack(0)?;
         let span = expr.span;
@@ -26,7 +32,7 @@ impl<'p> Expander<'p> {
             ExprKind::Continuum(continuum) => Value::Domain(Domain::Continuum(*continuum).into()),
             ExprKind::Local(slot) => self.slots[*slot].value.clone(),
             ExprKind::Defined(index, arguments) => {
-                let arguments = self.expand_all(arguments)?;
+                let arguments = arguments.iter().map(|argument| self.expand_lent(argument)).collect::<Expanded<_>>()?;
                 self.call(*index, arguments)?
             }
             ExprKind::Call(builtin, arguments) => self.builtin(*builtin, arguments, span)?,
@@ -36,8 +42,8 @@ impl<'p> Expander<'p> {
             ExprKind::Einsum(subscripts, operands) => self.einsum(subscripts, operands, span)?,
             ExprKind::Load(file, key) => self.load(file, key.as_deref(), span)?,
             ExprKind::Negate(operand) => {
-                let value = self.expand(operand)?;
-                self.scale(&value, Term::MINUS_ONE, operand.span)?
+                let (value, is_empty) = self.expand_lent(operand)?.borrowed();
+                self.scale(&value, Term::MINUS_ONE, operand.span)?.lent(is_empty)
             }
             ExprKind::Arithmetic(first, rest) => self.arithmetic(first, rest)?,
             ExprKind::Compare(first, rest) => self.chain(first, rest).map(|truth| self.watch(expr, truth))?,
@@ -107,10 +113,10 @@ impl<'p> Expander<'p> {
     }
 
     fn conditional(&mut self, branches: &'p [(Expr, Expr)], otherwise: &'p Expr, span: Span) -> Expanded<Value> {
-        let Some(((condition, value), rest)) = branches.split_first() else { return self.expand(otherwise) };
+        let Some(((condition, value), rest)) = branches.split_first() else { return self.expand_lent(otherwise) };
         let holds = self.condition(condition)?;
         let fails = self.terms.not(holds);
-        let first = self.under(holds, |this| this.expand(value))?;
+        let first = self.under(holds, |this| this.expand_lent(value))?;
         match (first, self.under(fails, |this| this.conditional(rest, otherwise, span))?) {
             (Some(a), Some(b)) if a == b => Ok(a),
             (Some(a), Some(b)) => self.merge(holds, &[a, b], span, |terms, both| terms.choose(holds, both[0], both[1])),
@@ -144,11 +150,11 @@ impl<'p> Expander<'p> {
             }
             for clause in &definition.clauses {
                 if let Clause::Where(name, expr) = clause {
-                    let value = this.expand(expr)?;
+                    let value = this.expand_lent(expr)?;
                     this.slots.push(Slot { name, value, origin: Origin::Where(expr) });
                 }
             }
-            this.expand(&definition.body)
+            this.expand_lent(&definition.body)
         });
         self.slots = outer;
         // A plain value is worked out once, however often a loop uses it.

@@ -15,7 +15,7 @@ impl<'p> Expander<'p> {
     pub(super) fn ground(&mut self, value: &Value, span: Span) -> Expanded<Value> {
         let matrix = self.hermitian(value, span)?;
         let is_simple = self.terms.sparse(Sparse::IsSimple, &[matrix]);
-        self.require(Need::Smooth, is_simple, span, "the ground state is not proved unique: it may be degenerate")?;
+        self.require(Need::Method, is_simple, span, "the ground state is not proved unique: it may be degenerate")?;
         let run = self.fresh_run(value.array(span)?.shape()[0]);
         let parts = [self.terms.sparse(Sparse::Ground, &[matrix]), self.terms.position(&run)];
         let entry = self.terms.sparse(Sparse::At, &parts);

@@ -15,6 +15,7 @@ mod domain;
 mod einsum;
 mod expression;
 mod hamiltonian;
+mod lent;
 mod local;
 mod matrix;
 mod operator;
@@ -72,8 +73,9 @@ pub enum Need {
     Regular,
     /// An error wherever it happens.
     Meaningful,
-    /// A rule of differentiation may not apply, or a ground state may not be unique, so nothing is known.
-    Smooth,
+    /// The expansion may not be right, so nothing is known: a rule of differentiation may not apply, a ground state may
+    /// not be unique, or a shape may be lost.
+    Method,
 }
 
 /// The message of a [`crate::term::Node::Require`].
@@ -141,6 +143,8 @@ pub struct Expander<'p> {
     polls: u32,
     polled_bytes: u128,
     has_derivatives: bool,
+    /// Whether a shape was assumed, so that a clash of shapes may not be real.
+    is_shape_in_doubt: bool,
     /// The operands of the comparison last made.
     last_sides: Option<[Value; 2]>,
     /// The comparisons of which the claim is the conjunction, and what each has turned out to be in this case.
@@ -173,6 +177,7 @@ impl<'p> Expander<'p> {
             polls: 0,
             polled_bytes: 0,
             has_derivatives: false,
+            is_shape_in_doubt: false,
             last_sides: None,
             watched: Vec::new(),
             unbounded: statement::Unbounded::default(),
@@ -202,11 +207,11 @@ impl<'p> Expander<'p> {
             return Ok(());
         }
         // What follows a derivative is undefined only if that is right.
-        self.has_derivatives |= need == Need::Smooth;
+        self.has_derivatives |= need == Need::Method;
         if truth == Term::ZERO && !self.has_derivatives {
             return error(span, message);
         }
-        if let (Need::Smooth, Some(survey)) = (need, &mut self.survey) {
+        if let (Need::Method, Some(survey)) = (need, &mut self.survey) {
             survey.has_gaps = true;
         }
         let next = self.requirements.len() as u32;
@@ -221,7 +226,8 @@ impl<'p> Expander<'p> {
     /// A requirement that is never met.
     fn impossible(&mut self, diagnostic: Diagnostic) -> Term {
         self.survey.iter_mut().for_each(|survey| survey.has_gaps = true);
-        self.requirements.push(Requirement { need: Need::Meaningful, diagnostic });
+        let need = if self.is_shape_in_doubt { Need::Method } else { Need::Meaningful };
+        self.requirements.push(Requirement { need, diagnostic });
         self.terms.require(self.requirements.len() as u32 - 1, Term::ZERO)
     }
 
@@ -245,7 +251,7 @@ impl<'p> Expander<'p> {
         match guard {
             Term::ZERO => return Ok(None),
             Term::ONE => return work(self).map(Some),
-            _ => self.note_guard(guard),
+            _ => {}
         }
         let (result, required) = match self.apart(work) {
             Ok((result, required)) => (Some(result), required),

@@ -24,6 +24,15 @@ fn first_value(pieces: &[Piece<Value>], wanted: &impl Fn(&Value) -> bool) -> Opt
     })
 }
 
+fn borrow_shapes(pieces: &mut [Piece<Value>]) {
+    for piece in pieces {
+        match piece {
+            Piece::One(value) => *value = value.borrowed().0,
+            Piece::Guarded(_, inside) | Piece::Over(_, inside) => borrow_shapes(inside),
+        }
+    }
+}
+
 type Leaf<'a, 'p> = &'a mut dyn FnMut(&mut Expander<'p>, &Value) -> Expanded<Term>;
 
 impl<'p> Expander<'p> {
@@ -37,10 +46,22 @@ impl<'p> Expander<'p> {
         if reduction == Reduction::Sum {
             self.begin_sum(what);
         }
-        let pieces = self.pieces(&what.clauses, purpose, &mut |this| {
-            let value = this.expand(&what.body)?;
+        let mut pieces = self.pieces(&what.clauses, purpose, &mut |this| {
+            let value = match this.expand_lent(&what.body)? {
+                Value::Lent(array, is_empty)
+                    if reduction == Reduction::Sum || reduction == Reduction::Prod && array.is_square() =>
+                {
+                    return Ok(Value::Lent(array, is_empty));
+                }
+                value => this.firm(value, what.body.span)?,
+            };
             this.check_operand(reduction, &value, what.body.span).map(|()| value)
         })?;
+        let mut is_empty = Term::ZERO;
+        if first_value(&pieces, &|value| matches!(value, Value::Array(_) | Value::Lent(..))).is_some() {
+            is_empty = self.fold(Fold::All, &pieces, Term::ONE, &mut |_, value| Ok(value.borrowed().1))?;
+            borrow_shapes(&mut pieces);
+        }
         if reduction == Reduction::Sum {
             self.end_sum(&pieces, what.body.span);
         }
@@ -48,7 +69,8 @@ impl<'p> Expander<'p> {
         // Shapes that clash may belong to terms that never occur together.
         match (&reduced, self.guard_variable(&pieces, &[])) {
             (Err(Halt::Error(_)), Some(variable)) => Err(Halt::NeedsValue(variable)),
-            _ => reduced,
+            _ if reduction == Reduction::Kron => reduced,
+            _ => Ok(reduced?.borrowed().0.lent(is_empty)),
         }
     }
 
@@ -135,7 +157,11 @@ impl<'p> Expander<'p> {
                     let options = [value, Value::Empty(Term::ONE)];
                     factors.push(match guard {
                         Term::ONE => options[0].clone(),
-                        _ => self.merge(guard, &options, span, |terms, both| terms.choose(guard, both[0], both[1]))?,
+                        _ => {
+                            self.merge(guard, &options, span, |terms, both| terms.choose(guard, both[0], both[1]))?
+                                .borrowed()
+                                .0
+                        }
                     });
                 }
                 self.ordered_product(&factors, span)?
@@ -188,7 +214,6 @@ impl<'p> Expander<'p> {
             parts.push(match piece {
                 Piece::One(value) => value.clone(),
                 Piece::Guarded(guard, inside) => {
-                    self.note_lent_shape(*guard);
                     let inside = self.sum_of_arrays(inside, model, span)?;
                     self.transformed(&inside, |terms, entry| terms.choose(*guard, entry, Term::ZERO))?
                 }

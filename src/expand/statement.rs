@@ -42,6 +42,8 @@ pub struct Sides {
     pub values: [Value; 2],
     /// Whether it is an exact `==`.
     pub is_equation: bool,
+    /// Where it is written.
+    pub span: Span,
 }
 
 /// All that a statement says.
@@ -100,7 +102,12 @@ impl<'p> Expander<'p> {
             let is_equation =
                 matches!(&expr.kind, ExprKind::Compare(_, rest) if matches!(rest[..], [(Comparison::Equal, _)]));
             let is_chain = matches!(&expr.kind, ExprKind::Compare(_, rest) if rest.len() > 1);
-            *sides = self.last_sides.take().filter(|_| !is_chain).map(|values| Sides { truth, values, is_equation });
+            *sides = self.last_sides.take().filter(|_| !is_chain).map(|values| Sides {
+                truth,
+                values,
+                is_equation,
+                span: expr.span,
+            });
         }
         Value::Truth(truth)
     }

@@ -35,10 +35,6 @@ pub(super) struct Survey {
     markers: FxHashMap<Var, Marker>,
     /// Whether some part was not expanded as it is at a fixed length.
     pub has_gaps: bool,
-    /// The conditions with markers under which something was expanded.
-    guards: Vec<Term>,
-    /// Whether one of them can leave a sum or a product of arrays empty, and so without the shape that it has here.
-    may_lose_shape: bool,
 }
 
 /// A statement with its length left open.
@@ -47,8 +43,6 @@ pub struct Surveyed {
     pub cases: Cases,
     /// What their markers stand for.
     pub markers: FxHashMap<Var, Marker>,
-    /// Conditions that must be seen both to hold and to fail, though the cases may no longer mention them.
-    pub switches: Vec<Term>,
 }
 
 /// A list whose length has a marker.
@@ -84,25 +78,8 @@ impl<'p> Expander<'p> {
         self.survey = Some(Survey::default());
         match (self.cases(statement, &[]), self.survey.take()) {
             _ if self.unbounded_names() > 1 => Err("it has several unbounded names"),
-            (Ok(cases), Some(Survey { markers, has_gaps: false, guards, may_lose_shape })) => {
-                Ok(Surveyed { cases, markers, switches: if may_lose_shape { guards } else { Vec::new() } })
-            }
+            (Ok(cases), Some(Survey { markers, has_gaps: false })) => Ok(Surveyed { cases, markers }),
             _ => Err(UNSUPPORTED),
-        }
-    }
-
-    pub(super) fn note_guard(&mut self, guard: Term) {
-        if let Some(survey) = &mut self.survey
-            && self.terms.has_markers(guard)
-        {
-            survey.guards.push(guard);
-        }
-    }
-
-    /// Records that an array stands for what is an empty sum or product at some values of `selector`.
-    pub(super) fn note_lent_shape(&mut self, selector: Term) {
-        if let Some(survey) = &mut self.survey {
-            survey.may_lose_shape |= self.terms.has_markers(selector);
         }
     }
 
@@ -243,6 +220,7 @@ impl<'p> Expander<'p> {
         let is_here = self.terms.equal(position, index);
         let element =
             self.merge(is_here, &[new.clone(), old], span, |terms, both| terms.choose(is_here, both[0], both[1]))?;
+        let element = self.firm(element, span)?;
         self.sequence(site, element, sequence.length)
     }
 

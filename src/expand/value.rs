@@ -18,6 +18,8 @@ pub enum Value {
     Array(Array),
     /// What an empty sum or product leaves: this multiple of the identity of whatever it meets.
     Empty(Term),
+    /// An array, except that it is an empty sum or product where the truth holds. It never leaves this module.
+    Lent(Array, Term),
     /// A domain.
     Domain(Rc<Domain>),
     /// A sum of products of local terms.
@@ -32,7 +34,7 @@ impl Value {
             Value::Truth(_) => "a truth".to_owned(),
             Value::Domain(_) => "a domain".to_owned(),
             Value::Local(_) => "a local term".to_owned(),
-            Value::Array(array) => match array.shape() {
+            Value::Array(array) | Value::Lent(array, _) => match array.shape() {
                 shape if shape.contains(&usize::MAX) => "an array with 2^64 entries or more".to_owned(),
                 [length] => format!("a vector of length {length}"),
                 [rows, columns] => format!("a {rows} x {columns} matrix"),
@@ -125,13 +127,12 @@ impl Expander<'_> {
         // Where only some of them are empty, what they meet later decides their shape.
         let has_empty = values.iter().any(|value| matches!(value, Value::Empty(_)));
         let is_open = has_empty && !values.iter().any(|value| matches!(value, Value::Array(_) | Value::Number(_)));
-        if has_empty && values.iter().any(|value| matches!(value, Value::Array(_))) {
-            self.note_lent_shape(selector);
-        }
-        match self.aligned(values)? {
+        let (values, empties): (Vec<Value>, Vec<Term>) = values.iter().map(Value::borrowed).unzip();
+        let is_empty = choose(&mut self.terms, &empties);
+        match self.aligned(&values)? {
             Some(arrays) => Ok(match Value::from_array(self.zip(&arrays, choose)?) {
                 Value::Number(term) if is_open => Value::Empty(term),
-                value => value,
+                value => value.lent(is_empty),
             }),
             None => {
                 self.insist_on_constant(selector, span)?;
@@ -166,6 +167,10 @@ impl Expander<'_> {
             Value::Truth(term) => Value::Truth(change(&mut self.terms, *term)),
             Value::Empty(term) => Value::Empty(change(&mut self.terms, *term)),
             Value::Array(array) => Value::Array(self.map(array, change)?.with_labels(array.labels().to_vec())),
+            Value::Lent(array, is_empty) => {
+                let is_empty = change(&mut self.terms, *is_empty);
+                Value::Array(self.map(array, change)?).lent(is_empty)
+            }
             Value::Domain(_) => value.clone(),
             Value::Local(products) => self.transformed_locals(products, &mut change)?,
         })

@@ -259,7 +259,7 @@ impl<T: Clone> Remainder<T> {
             renamed[node] = name;
             Step { left: renamed[*left], right: right.map(|right| renamed[right]), scope: scope.clone() }
         });
-        Ok(Remainder { plan: Plan::new(inputs, steps.collect(), graph), scopes, tables })
+        Ok(Remainder { plan: Plan::new(inputs, steps.collect(), graph).checked(&scopes, graph), scopes, tables })
     }
 }
 

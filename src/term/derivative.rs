@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 /// A derivative, and a truth under which the term is differentiable with that derivative.
 ///
-/// The truth is sufficient and not necessary. It presumes that the term is defined at the point.
-#[derive(Clone, Copy, Debug)]
+/// The truth is sufficient and not necessary, and has a value wherever the term has. Where it holds, so has the slope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Smoothness {
     /// The derivative.
     pub slope: Term,
@@ -22,7 +22,7 @@ impl Terms {
     pub fn derivative(&mut self, term: Term, parameter: Term, budget: &Budget) -> Smoothness {
         let along_reals = self.facts(parameter).real;
         let done = [(parameter, Smoothness { slope: Term::ONE, holds: Term::ONE })].into_iter().collect();
-        Differentiator { terms: self, along_reals, done, budget }.visit(term)
+        Differentiator { terms: self, along_reals, done, real: FxHashMap::default(), budget }.visit(term)
     }
 }
 
@@ -34,6 +34,7 @@ struct Differentiator<'a> {
     along_reals: bool,
     budget: &'a Budget,
     done: FxHashMap<Term, Smoothness>,
+    real: FxHashMap<Term, Term>,
 }
 
 impl Differentiator<'_> {
@@ -59,6 +60,7 @@ impl Differentiator<'_> {
         let slopes: Vec<Term> = parts.iter().map(|part| part.slope).collect();
         let conditions: Vec<Term> = parts.iter().map(|part| part.holds).collect();
         let t = &mut *self.terms;
+        let holds = t.where_evaluated(node, &conditions);
         let (slope, also) = match *node {
             Node::Add(_) => (t.add_collecting(&slopes), Term::ONE),
             Node::Mul(ref factors) => {
@@ -69,24 +71,14 @@ impl Differentiator<'_> {
             }
             Node::Pow(base, exponent) => self.power(term, base, exponent, &slopes),
             Node::Apply(function, argument) => self.function(term, function, argument, slopes[0]),
-            Node::Select(index, _) if slopes[0] == Term::ZERO => {
-                let chosen = t.select(index, conditions[1..].into());
-                return Smoothness {
-                    slope: t.select(index, slopes[1..].into()),
-                    holds: t.and(&[conditions[0], chosen]),
-                };
+            Node::Select(index, _) if slopes[0] == Term::ZERO => (t.select(index, slopes[1..].into()), Term::ONE),
+            Node::Compare(..) if slopes == [Term::ZERO; 2] => (Term::ZERO, Term::ONE),
+            Node::Compare(relation, a, b) => (Term::ZERO, self.is_steady(relation, a, b)),
+            Node::Require(_, truth) if let Node::Not(failure) = *t.node(truth) => {
+                return Smoothness { slope: Term::ZERO, holds: self.stays_false(failure) };
             }
-            // A truth is constant near a point where the sides of each comparison that varies differ.
-            Node::Compare(_, a, b) => {
-                let equal = t.equal(a, b);
-                (Term::ZERO, t.not(equal))
-            }
-            Node::Not(_) | Node::And(_) => (Term::ZERO, Term::ONE),
-            Node::If(condition, ..) => {
-                let chosen = t.choose(condition, conditions[1], conditions[2]);
-                let slope = t.choose(condition, slopes[1], slopes[2]);
-                return Smoothness { slope, holds: t.and(&[conditions[0], chosen]) };
-            }
+            Node::Not(_) | Node::And(_) | Node::Require(..) => (Term::ZERO, Term::ONE),
+            Node::If(condition, ..) => (t.choose(condition, slopes[1], slopes[2]), Term::ONE),
             Node::Max(ref items) => {
                 let (first, rest) = items.split_at(items.len() / 2);
                 let (first, rest) = (t.max(first), t.max(rest));
@@ -95,7 +87,6 @@ impl Differentiator<'_> {
                 return self.visit(choice);
             }
             Node::Fold(fold, ref variables, body) => {
-                let holds = t.fold(Fold::All, variables, conditions[0]);
                 return match fold {
                     Fold::Sum => Smoothness { slope: t.fold(Fold::Sum, variables, slopes[0]), holds },
                     Fold::All => Smoothness { slope: Term::ZERO, holds },
@@ -108,7 +99,6 @@ impl Differentiator<'_> {
                 };
             }
             Node::Matrix(ref rows, ref columns, _) => {
-                let holds = t.fold(Fold::All, &[&rows[..], columns].concat(), conditions[0]);
                 return Smoothness { slope: t.build(Node::Matrix(rows.clone(), columns.clone(), slopes[0])), holds };
             }
             Node::Determinant(matrix) => (self.determinant(matrix, slopes[0]), Term::ONE),
@@ -117,7 +107,68 @@ impl Differentiator<'_> {
             Node::Inverse(matrix, position) => (self.inverse(matrix, slopes[0], position), Term::ONE),
             _ => return NO_RULE,
         };
-        Smoothness { slope, holds: self.terms.and(&[&conditions[..], &[also]].concat()) }
+        Smoothness { slope, holds: self.terms.and(&[holds, also]) }
+    }
+
+    /// Whether the failure of a requirement, which is taken to be met at the point, stays false near it.
+    fn stays_false(&mut self, failure: Term) -> Term {
+        match self.terms.node(failure).clone() {
+            // Continuous sides that differ at the point do so nearby.
+            Node::Compare(Relation::Equal, a, b) => {
+                let conditions = [self.visit(a).holds, self.visit(b).holds];
+                self.terms.and(&conditions)
+            }
+            Node::And(items) => {
+                let mut is_steadily_false = |&item: &Term| {
+                    let conditions = [self.terms.has_value(item), self.terms.not(item), self.visit(item).holds];
+                    self.terms.and(&conditions)
+                };
+                let options: Vec<Term> = items.iter().map(&mut is_steadily_false).collect();
+                self.terms.or(&options)
+            }
+            _ => self.visit(failure).holds,
+        }
+    }
+
+    /// Whether a comparison of continuous sides has one value near the point: where what it looks at differs, or where
+    /// it says that a number is real, and that stays so.
+    fn is_steady(&mut self, relation: Relation, a: Term, b: Term) -> Term {
+        let stays_real = match (relation, self.terms.node(a), b) {
+            (Relation::Equal, &Node::Apply(Function::Im, u), Term::ZERO) => self.stays_real(u),
+            _ => Term::ZERO,
+        };
+        let t = &mut *self.terms;
+        let [a, b] = [a, b].map(|side| if relation == Relation::Equal { side } else { t.apply(Function::Re, side) });
+        let equal = t.equal(a, b);
+        t.implies(equal, stays_real)
+    }
+
+    /// Whether a term that is differentiable at the point is real all around it.
+    fn stays_real(&mut self, term: Term) -> Term {
+        use Function::*;
+        if let Some(&known) = self.real.get(&term) {
+            return known;
+        }
+        if self.terms.facts(term).real || self.visit(term) == CONSTANT {
+            return self.terms.is_real(term);
+        }
+        let node = self.terms.node(term).clone();
+        let operands: Vec<Term> = node.children().into_iter().map(|operand| self.stays_real(operand)).collect();
+        let t = &mut *self.terms;
+        let is_inside = match node {
+            Node::Add(_) | Node::Mul(_) | Node::If(..) | Node::Select(..) | Node::Fold(..) | Node::Max(_) => Term::ONE,
+            Node::Apply(Exp | Sin | Cos | Tan | Sinh | Cosh | Tanh | Atan | Asinh | Conj, _) => Term::ONE,
+            Node::Pow(_, exponent) if t.facts(exponent).integer => Term::ONE,
+            Node::Pow(u, _) | Node::Apply(Log | Sqrt, u) => t.compare(Relation::Less, Term::ZERO, u),
+            Node::Apply(Acosh, u) => t.compare(Relation::Less, Term::ONE, u),
+            Node::Apply(Asin | Acos | Atanh, u) => {
+                let square = t.square(u);
+                t.compare(Relation::Less, square, Term::ONE)
+            }
+            _ => Term::ZERO,
+        };
+        let parts = [t.where_evaluated(&node, &operands), is_inside];
+        *self.real.entry(term).or_insert(t.and(&parts))
     }
 
     /// Whether `log(u)` is smooth here: `u` is off the cut, or is not 0 and moves along the real line.
@@ -141,6 +192,10 @@ impl Differentiator<'_> {
         let t = &mut *self.terms;
         let lowered = t.sub(exponent, Term::ONE);
         let lower_power = t.pow(base, lowered);
+        // `0^0` has a value, and `0^-1` has none.
+        let is_constant =
+            if is_polynomial && !t.facts(base).nonzero { t.equal(exponent, Term::ZERO) } else { Term::ZERO };
+        let lower_power = t.choose(is_constant, Term::ZERO, lower_power);
         let log = t.apply(Function::Log, base);
         let parts = [t.mul(&[exponent, lower_power, slopes[0]]), t.mul(&[term, log, slopes[1]])];
         (t.add(&parts), holds)
@@ -208,7 +263,8 @@ impl Differentiator<'_> {
             }
             Function::Arg => (t.apply(Function::Im, relative), self.off_cut(u)),
             Function::Floor => {
-                let on_step = t.equal(u, term);
+                let real_part = t.apply(Function::Re, u);
+                let on_step = t.equal(real_part, term);
                 (Term::ZERO, t.not(on_step))
             }
             _ => (t.apply(function, du), Term::ONE),

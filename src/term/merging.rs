@@ -80,6 +80,8 @@ impl Terms {
     }
 
     /// The product of a term's factors that have none of `variables`, and that of the others. A guard is a factor.
+    ///
+    /// What it guards may have no value, but is only ever multiplied, by the guard too, and an exact 0 leaves no trace of it.
     fn factors_without(&mut self, variables: &FxHashSet<Var>, term: Term) -> (Term, Term) {
         let (mut pending, mut settled, mut open) = (vec![term], Vec::new(), Vec::new());
         while let Some(factor) = pending.pop() {

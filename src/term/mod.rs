@@ -1,7 +1,7 @@
 //! Shared scalar terms with binders: what a claim becomes once names, arrays and domains are resolved.
 //!
-//! Terms are *total*. `1/0` has some value, and whether a claim needs it is a separate truth, built of
-//! [`Node::Require`]. A truth is the number 0 or 1, so a guard is one more factor of a product.
+//! A term such as `1/0` has no value, and `defined.rs` says what that means for every method. Whether a claim needs
+//! the value is a separate truth, built of [`Node::Require`]. A truth is the number 0 or 1.
 //!
 //! Every binder is made with fresh variables, after its body, and a substituted value gets fresh ones for its own
 //! binders. So no variable is both free in a term and bound inside it, and substitution cannot capture.

@@ -296,3 +296,24 @@ fn a_long_written_product_is_enclosed_at_the_first_effort() {
     let value = evaluator.value(product).unwrap();
     assert!(evaluator.numbers.ball(&value).accuracy_bits() > 40);
 }
+
+#[test]
+fn what_has_no_value_in_one_case_is_an_error_on_every_route() {
+    for claim in [
+        ": diff(a if a == 0 else 1/0, a) == 1 where a = 0",
+        "for a in {0, 1}^1 where b = a[0]: diff(2*b if b == a[0] else log(0), b) == 2",
+        "for s in bit^14: trace(prod(eye(2) for k in range(14) if s[k] == 1)) == 2",
+        "for s in bit^2: len(sum([1, 2] for k in range(2) if s[k] == 1)) == 2",
+        "for N in at_least(1): trace(prod(eye(2) for k in range(N) if N < 9)) == 2",
+    ] {
+        let verdict = verdict(claim, Duration::from_secs(60));
+        assert!(matches!(verdict, Verdict::Error(_)), "{claim}: {verdict:?}");
+    }
+}
+
+#[test]
+fn a_value_on_a_cut_is_found() {
+    for (expression, value) in [("acos(acosh(cosh(cosh(1) + i)) - i)", "i"), ("sqrt(atan(tan(i - 1)) - i)", "i")] {
+        assert_eq!(certensor(root(), &["eval", expression]).stdout.trim(), value);
+    }
+}

@@ -48,14 +48,12 @@ pub(super) struct Horizons {
 
 pub(super) fn horizons(program: &Program, statement: &Statement, budget: &Budget) -> Horizons {
     let mut expander = Expander::new(program, budget);
-    let Surveyed { cases, markers, switches } = match expander.survey(statement) {
+    let Surveyed { cases, markers } = match expander.survey(statement) {
         Ok(survey) => survey,
         Err(reason) => return Horizons { defined: Err(reason.to_owned()), whole: Err(reason.to_owned()) },
     };
     let mut reader = Reader::new(&mut expander.terms, markers, budget);
-    let mut needs = requirements(&cases);
-    needs.extend(switches.into_iter().flat_map(|switch| [Goal::new(switch, Term::ZERO), Goal::new(Term::ONE, switch)]));
-    let defined = reader.horizon(1, needs, "nothing shows that it is defined at every length");
+    let defined = reader.horizon(1, requirements(&cases), "nothing shows that it is defined at every length");
     // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
     let goals = cases.cases.iter().flat_map(|case| [truth(case), Term::ZERO].map(|truth| Goal::new(case.guard, truth)));
     let whole = defined.clone().and_then(|defined| reader.horizon(defined.order, goals.collect(), IRREGULAR));

@@ -101,7 +101,7 @@ impl Plan {
             }
             (spent, moves, heat) = (spent + moves, 2.0 * moves, 0.3);
         }
-        Ok(best.into_plan())
+        Ok(best.into_plan().checked(&graph.scopes, graph))
     }
 
     /// The plan with these steps.
@@ -116,6 +116,48 @@ impl Plan {
         let plan = Plan { inputs, steps, cost: 0.0, width, peak: 0.0 };
         let Measure { cost, peak, .. } = plan.measure(&graph.sizes);
         Plan { cost, peak, ..plan }
+    }
+
+    /// Panics unless the plan contracts factors over `scopes`, so that no fault of the search can change a result.
+    pub(super) fn checked(self, scopes: &[Vec<usize>], graph: &Graph) -> Plan {
+        assert!(self.contracts(scopes, graph), "the plan does not contract its graph");
+        self
+    }
+
+    /// Each table must be used once, and one be left. A step may sum a variable only if that is not open and no other
+    /// table has it, for then it may be summed first, by the distributive law.
+    fn contracts(&self, scopes: &[Vec<usize>], Graph { open, sizes, .. }: &Graph) -> bool {
+        let mut holders = vec![0u32; sizes.len()];
+        open.iter().for_each(|&variable| holders[variable] += 1);
+        let is_increasing = |scope: &[u32]| scope.is_sorted_by(|a, b| a < b);
+        for (input, scope) in self.inputs.iter().zip(scopes) {
+            let mut expected: Scope = scope.iter().filter(|&&v| sizes[v] > 1).map(|&v| v as u32).collect();
+            expected.sort_unstable();
+            if *input != expected || !is_increasing(input) {
+                return false;
+            }
+            input.iter().for_each(|&variable| holders[variable as usize] += 1);
+        }
+        let mut is_unused = vec![true; self.inputs.len()];
+        for step in &self.steps {
+            for operand in [step.left].into_iter().chain(step.right) {
+                if !is_unused.get_mut(operand).is_some_and(std::mem::take) {
+                    return false;
+                }
+                self.scope(operand).iter().for_each(|&variable| holders[variable as usize] -= 1);
+            }
+            let met = union(self.scope(step.left), step.right.map_or(&[], |right| self.scope(right)));
+            let mut kept = step.scope.iter().peekable();
+            let is_sound = met.into_iter().all(|v| kept.next_if_eq(&v).is_some() || holders[*v as usize] == 0);
+            if !is_sound || kept.next().is_some() {
+                return false;
+            }
+            step.scope.iter().for_each(|&variable| holders[variable as usize] += 1);
+            is_unused.push(true);
+        }
+        let ends_well = is_unused.pop().is_none()
+            || self.scope(is_unused.len()).iter().all(|&variable| holders[variable as usize] == 2);
+        self.inputs.len() == scopes.len() && ends_well && !is_unused.contains(&true)
     }
 
     /// The number of multiply-adds. It is infinite beyond the range of a float.

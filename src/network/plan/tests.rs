@@ -84,3 +84,27 @@ fn the_search_repeats_itself() {
     let graph = lattice(8, 2, SQUARE, true);
     assert_eq!(format!("{:?}", search(&graph)), format!("{:?}", search(&graph)));
 }
+
+#[test]
+fn a_damaged_plan_is_not_run() {
+    let graph =
+        Graph { sizes: vec![2; 4], scopes: vec![vec![0, 1], vec![1, 2], vec![2, 3], vec![3, 0]], open: vec![0] };
+    let plan = search(&graph);
+    assert!(plan.contracts(&graph.scopes, &graph));
+    let damages: [fn(&mut Plan); 7] = [
+        |plan| drop(plan.steps[0].scope.pop()),
+        |plan| plan.steps[0].scope.push(3),
+        |plan| plan.steps[0].right = Some(plan.steps[0].left),
+        |plan| plan.steps[0].right = None,
+        |plan| drop(plan.steps.pop()),
+        |plan| plan.steps[2].scope.clear(),
+        |plan| plan.inputs.swap(0, 1),
+    ];
+    for (place, damage) in damages.into_iter().enumerate() {
+        let mut damaged = plan.clone();
+        damage(&mut damaged);
+        assert!(!damaged.contracts(&graph.scopes, &graph), "damage {place}");
+    }
+    let closed = Graph { open: Vec::new(), ..graph };
+    assert!(!plan.contracts(&closed.scopes, &closed));
+}

@@ -108,6 +108,15 @@ impl Algebra {
         self.rebuild(a, &|generator| Ok((generator == old).then(|| Image::Value(value.clone()))))
     }
 
+    /// What [`Self::replace`] takes for a generator whose first operand becomes `new`.
+    pub(super) fn with_operand(&self, generator: &Generator, new: &Exact) -> Result<Exact, Stop> {
+        match &generator.kind {
+            Kind::Apply(function, _) => self.apply(*function, new),
+            Kind::Power(_, exponent) => self.pow(new, exponent),
+            _ => Ok(new.clone()),
+        }
+    }
+
     /// `a` at a value of a parameter that lies in its region, or `None` if `a` is plainly undefined there.
     pub fn substitute(&self, a: &Exact, parameter: &Parameter, value: &Exact) -> Result<Option<Exact>, Stop> {
         match self.replace(a, &Generator::parameter(parameter), value) {

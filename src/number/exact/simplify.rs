@@ -49,6 +49,35 @@ impl Algebra {
         Ok(shortest.into_iter().flatten().min_by_key(Exact::weight).expect("the first is present"))
     }
 
+    /// The same constant, with each operand that is proved to lie on an axis written so. Branch cuts run along the axes,
+    /// and an enclosure that straddles one never narrows.
+    pub fn settle_on_axes(&self, a: &Exact) -> Result<Exact, Stop> {
+        let (mut a, mut seen) = (a.clone(), Vec::new());
+        let has_cut =
+            |generator: &Generator| generator.as_exp().is_none() && generator.kind.operands().next().is_some();
+        // Inner generators come last, and each replacement renews those around it.
+        while let Some(generator) = a.all_generators().into_iter().rfind(|g| has_cut(g) && !seen.contains(g)) {
+            seen.push(generator.clone());
+            let operand = generator.kind.operands().next().expect("it has one");
+            let ball = generator.operand_signs.narrow(operand.sample(0, 128));
+            for (part, function, unit) in
+                [(ball.im(), Function::Im, Cyclotomic::i()), (ball.re(), Function::Re, Cyclotomic::one())]
+            {
+                if part.sign().is_some() {
+                    continue;
+                }
+                let excess = self.times(&self.apply(function, operand)?, &unit)?;
+                if !excess.is_plainly_zero() && Prover::new(self).proves(&excess)? {
+                    let value = self.with_operand(&generator, &self.sub(operand, &excess)?)?;
+                    seen.extend(value.all_generators());
+                    a = self.replace(&a, &generator, &value)?;
+                    break;
+                }
+            }
+        }
+        Ok(a)
+    }
+
     /// A combination of small square roots and pi that is guessed from the digits, and proved equal to `a`.
     fn hidden_constant(&self, a: &Exact) -> Result<Option<Exact>, Stop> {
         let value = a.sample(0, lattice::precision(RADICANDS.len() + 2));

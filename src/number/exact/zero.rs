@@ -160,11 +160,7 @@ impl<'a> Prover<'a> {
         for generator in a.all_generators().into_iter().rev() {
             let Some(operand) = generator.kind.operands().next() else { continue };
             let sample = operand.sample(0, 96);
-            let with_operand = |new: &Exact| match &generator.kind {
-                Kind::Apply(function, _) => algebra.apply(*function, new),
-                Kind::Power(_, exponent) => algebra.pow(new, exponent),
-                _ => Ok(new.clone()),
-            };
+            let with_operand = |new: &Exact| algebra.with_operand(&generator, new);
             if !sample.excludes_zero() && self.proves(operand)? {
                 return algebra.replace(a, &generator, &with_operand(&Exact::zero())?);
             }
