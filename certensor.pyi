@@ -46,6 +46,7 @@ class _CheckOptions(_Limits, total=False):
     text: str | None
     only: str | Sequence[str] | None
     set: _Settings | None
+    allow: _Path | Sequence[_Path] | None
 
 class _Conventions(TypedDict, total=False):
     quantity: _Quantity | None
@@ -61,6 +62,7 @@ class _AuditOptions(_Limits, _Conventions, total=False):
     file: _Path | None
     text: str | None
     set: _Settings | None
+    allow: _Path | Sequence[_Path] | None
     inputs: ArrayLike | None
     up_to_constant: bool
     modulo_2pi: bool
@@ -68,6 +70,8 @@ class _AuditOptions(_Limits, _Conventions, total=False):
     atol: float | None
     length: int | None
     real: bool
+    dtype: DTypeLike | None
+    input_dtype: DTypeLike | None
 
 class Error(Exception): ...
 class InputError(Error): ...
@@ -78,6 +82,7 @@ def check(
     text: str | None = None,
     only: str | Sequence[str] | None = None,
     set: _Settings | None = None,
+    allow: _Path | Sequence[_Path] | None = None,
     jobs: int | None = None,
     timeout: float = 60.0,
     memory: int | str | None = None,
@@ -208,6 +213,7 @@ def audit(
     file: _Path | None = None,
     text: str | None = None,
     set: _Settings | None = None,
+    allow: _Path | Sequence[_Path] | None = None,
     inputs: ArrayLike | None = None,
     up_to_constant: bool = False,
     modulo_2pi: bool = False,
@@ -215,6 +221,8 @@ def audit(
     atol: float | None = None,
     length: int | None = None,
     real: bool = False,
+    dtype: DTypeLike | None = None,
+    input_dtype: DTypeLike | None = None,
     jobs: int | None = None,
     timeout: float = 60.0,
     memory: int | str | None = None,

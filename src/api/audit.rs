@@ -2,12 +2,14 @@
 
 use super::claims::proposal;
 use super::{Claims, Engine, Error, Model};
-use crate::array::{Floats, read_floats, reconcile};
-use crate::audit::{self, Exploration, Function, Refusal, Rules, Run, State, Subject};
+use crate::array::{Float, Floats, read_floats, reconcile};
+use crate::audit::{self, Exploration, Function, InputType, Refusal, Rules, Run, State, Subject};
 use crate::budget::Budget;
+use crate::number::Rational;
 use crate::report::Status;
 use crate::report::audit::Audited;
-use crate::syntax::Program;
+use crate::report::json::settings;
+use crate::syntax::{Program, printable};
 use num_complex::Complex64;
 use std::fmt;
 use std::num::NonZeroUsize;
@@ -18,6 +20,8 @@ use std::sync::Arc;
 #[derive(Clone)]
 pub struct Audit {
     target: Target,
+    /// The sum of a model's spins, where the program knows it and the weights do not.
+    pub(crate) sector: Option<Rational>,
     /// Whether one overall factor is ignored.
     pub up_to_constant: bool,
     /// Whether a function's imaginary part counts only modulo 2 pi, as suits a logarithm.
@@ -32,8 +36,13 @@ pub struct Audit {
     pub at: Option<Vec<Complex64>>,
     /// For a program, the length of a function's argument, if that is an array.
     pub length: Option<NonZeroUsize>,
-    /// For a program, whether a function is tried only at real numbers.
+    /// Whether a function's program works in real numbers: it is given no others, and may return NaN where the value is
+    /// not real.
     pub only_real: bool,
+    /// The float type whose rounding is allowed. By default it is that of the weights, or of a function's inputs.
+    pub dtype: Option<Float>,
+    /// For a program, the one type of inputs to try.
+    pub input_dtype: Option<InputType>,
 }
 
 #[derive(Clone)]
@@ -64,8 +73,22 @@ impl Audit {
     }
 
     fn new(target: Target) -> Self {
-        let (up_to_constant, modulo_two_pi, rtol, atol, row, at, length, only_real) = Default::default();
-        Audit { target, up_to_constant, modulo_two_pi, rtol, atol, row, at, length, only_real }
+        let (up_to_constant, modulo_two_pi, rtol, atol, row, at, length, only_real, dtype, input_dtype) =
+            Default::default();
+        Audit {
+            target,
+            sector: None,
+            up_to_constant,
+            modulo_two_pi,
+            rtol,
+            atol,
+            row,
+            at,
+            length,
+            only_real,
+            dtype,
+            input_dtype,
+        }
     }
 
     /// How many parameters the function has. A model has one.
@@ -74,7 +97,7 @@ impl Audit {
     }
 
     fn rules(&self) -> Result<Rules, Refusal> {
-        let Audit { up_to_constant, modulo_two_pi, rtol, atol, .. } = *self;
+        let Audit { up_to_constant, modulo_two_pi, rtol, atol, dtype, only_real, .. } = *self;
         if !rtol.iter().chain(&atol).all(|tolerance| tolerance.is_finite() && *tolerance >= 0.0) {
             return Err("a tolerance must be finite and not negative".to_owned().into());
         }
@@ -82,7 +105,7 @@ impl Audit {
             return Err("the input to try is infinite or NaN".to_owned().into());
         }
         let tolerance = rtol.or(atol).map(|_| (rtol.unwrap_or(0.0), atol.unwrap_or(0.0)));
-        Ok(Rules { up_to_constant, modulo_two_pi, tolerance })
+        Ok(Rules { up_to_constant, modulo_two_pi, tolerance, float: dtype, only_real })
     }
 
     fn examine(
@@ -91,16 +114,18 @@ impl Audit {
         compare: impl FnOnce(&Subject, Rules) -> Result<(audit::Findings, Exploration), Refusal>,
     ) -> Result<Findings, Error> {
         let examine = || {
-            let (title, subject) = match &self.target {
+            let (title, subject, settings) = match &self.target {
                 Target::Model(model) => {
-                    (model.to_string(), Subject::State(State::new(model.loaded().clone(), budget)?.into()))
+                    let mut state = State::new(model.loaded().clone(), budget)?;
+                    state.sector = self.sector.clone().or(state.sector);
+                    (model.to_string(), Subject::State(state.into()), None)
                 }
-                Target::Function(name, function, _) => {
-                    (format!("the function {name}"), Subject::Function(function.clone()))
+                Target::Function(name, function, program) => {
+                    (format!("the function {name}"), Subject::Function(function.clone()), settings([&**program]))
                 }
             };
             let (findings, exploration) = compare(&subject, self.rules()?)?;
-            Ok(Findings(Audited { title, findings, exploration, reproduce: None }))
+            Ok(Findings(Audited { title, findings, exploration, settings, reproduce: None }))
         };
         examine().map_err(|refusal| match (refusal, &self.target) {
             (Refusal::Function(diagnostic), Target::Function(.., program)) => program.errors(diagnostic).into(),
@@ -110,7 +135,7 @@ impl Audit {
 
     fn explore(&self, program: audit::Program, budget: &(dyn Fn() -> Budget + Sync)) -> Result<Findings, Error> {
         let (at, length) = (self.at.clone(), self.length.map(usize::from));
-        let run = Run { program, at, length, only_real: self.only_real, budget };
+        let run = Run { program, at, length, input_type: self.input_dtype, budget };
         self.examine(&budget(), |subject, rules| audit::run(subject, &run, rules))
     }
 }
@@ -125,7 +150,8 @@ impl Engine<'_> {
     /// Runs `program` on inputs that provoke faults, and shrinks a failure. The program gets one input in each row, and
     /// returns one value for each. It is called a few times, on this thread, and its own time is not limited.
     ///
-    /// A function that passes at real numbers is then given complex ones, which the program may refuse with an error.
+    /// A function is given real numbers and then complex ones. A model is given its spins as doubles and then, if they fit
+    /// `i8`, with no [`Floats::float`]. The program may refuse all but one kind with an error.
     pub fn audit(
         &self,
         audit: &Audit,
@@ -179,9 +205,8 @@ impl Engine<'_> {
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
         match refusal {
-            Refusal::Input(reason) => Error::Input(reason),
-            Refusal::Function(diagnostic) => Error::Input(diagnostic.message().to_owned()),
             Refusal::Stop(stop) => stop.into(),
+            other => Error::Input(other.to_string()),
         }
     }
 }
@@ -203,7 +228,7 @@ impl Findings {
         self.0.findings.count(audit::Verdict::Fail)
     }
 
-    /// The faults whose repair makes every row pass, such as `transposed-weights`.
+    /// The causes of the failures, such as `transposed-weights`.
     pub fn diagnoses(&self) -> Vec<&'static str> {
         self.0.findings.diagnoses.iter().map(|diagnosis| diagnosis.name).collect()
     }
@@ -216,7 +241,7 @@ impl Findings {
 
 impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.0.text().trim_end())
+        f.write_str(&printable(self.0.text().trim_end()))
     }
 }
 

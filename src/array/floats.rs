@@ -5,15 +5,19 @@ use num_complex::Complex64;
 use std::fmt;
 
 /// A binary floating-point type, or the parts of a complex one. The narrower is the lesser.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Float {
     /// 8 significant bits.
+    #[value(name = "bfloat16")]
     BFloat16,
     /// 11 significant bits.
+    #[value(name = "float16")]
     Half,
     /// 24 significant bits.
+    #[value(name = "float32", alias = "complex64")]
     Single,
     /// 53 significant bits.
+    #[value(name = "float64", alias = "complex128")]
     Double,
 }
 
@@ -21,6 +25,13 @@ impl Float {
     /// The greatest relative error of one rounding.
     pub fn unit_roundoff(self) -> f64 {
         1.0 / (1u64 << [8, 11, 24, 53][self as usize]) as f64
+    }
+
+    /// The nearest number with this type's significant bits, for an `x` within its range.
+    pub(crate) fn round(self, x: f64) -> f64 {
+        let binade = f64::from_bits(x.to_bits() & f64::INFINITY.to_bits());
+        let unit = 2.0 * self.unit_roundoff();
+        if binade == 0.0 { x } else { (x / binade / unit).round_ties_even() * unit * binade }
     }
 
     /// The greatest finite value.

@@ -38,10 +38,11 @@ struct Checks<'a> {
 impl Checks<'_> {
     fn of_type<T: Number>(&mut self, kind: &str, float: Float, is_complex: bool) -> Result<(), Refusal> {
         let budget = self.budget;
-        let mut check = |name: &str, subject: &Subject, rows: &Rows, values: Vec<T>, rules| {
+        let mut check = |name: &str, subject: &Subject, rows: &Rows, values: Vec<T>, rules: Rules| {
             let (re, im) = values.into_iter().map(|value| (value.widen().re, value.widen().im)).unzip();
             let im = is_complex.then_some(im);
             let outputs = Floats { shape: vec![rows.count()], re, im, float: Some(float), ..Floats::default() };
+            let rules = Rules { float: Some(float), ..rules };
             self.found.push((format!("{name}, {kind}"), audit(subject, rows, &outputs, rules, None, &budget())?));
             Ok::<_, Refusal>(())
         };
@@ -56,7 +57,7 @@ impl Checks<'_> {
 
         for (name, model, quantity) in models(is_complex) {
             let (kernel, state) = (Kernel::new(&model, &budget())?, State::exact(model, quantity, &budget())?);
-            let rows = provoke::configurations(&state);
+            let rows = provoke::configurations(&state, Vec::new);
             let rows = rows.select(&(0..rows.count()).step_by(rows.count().div_ceil(ROWS)).collect::<Vec<_>>());
             let spins: Vec<f64> = rows.entries.iter().map(|spin| spin.re).collect();
             let has_walker = matches!(state.model, Model::Rbm(_)) && quantity == Quantity::Log;

@@ -1,8 +1,11 @@
 //! What is wrong. A guess is tried on a few rows, and is given only if it then makes every row pass.
 //!
-//! A guess is another convention, some numerical faults, or both. Simpler guesses come first.
+//! A guess is another convention, some numerical faults, or both. Simpler guesses come first. If none serves, the
+//! faults that a row shows by itself are named for the rows that show them.
 
+use super::findings::count;
 use super::judge::{Judge, Point, Verdict};
+use super::outputs::Output;
 use super::state::Suspicion;
 use super::variants::{Change, Variant, variants};
 use super::{PREC, Reference, Rows, State, Subject, ball, middle};
@@ -19,7 +22,7 @@ const SAMPLE: usize = 5;
 /// Above this field, no cut-off changes a double.
 const HIGHEST_CUT_OFF: u32 = 40;
 
-/// A change that makes every row pass.
+/// A cause of failures.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Diagnosis {
     /// Its name in JSON.
@@ -34,14 +37,25 @@ pub struct Diagnosis {
 enum Fault {
     CutOff,
     Overflow,
+    NotReal,
     Branch,
     Constant,
-    Single,
+    Narrow,
 }
 
-const FAULTS: [&[Fault]; 8] = {
+const FAULTS: [&[Fault]; 9] = {
     use Fault::*;
-    [&[], &[CutOff], &[Overflow], &[Branch], &[Constant], &[Single], &[Single, Overflow], &[Single, Constant]]
+    [
+        &[],
+        &[CutOff],
+        &[Overflow],
+        &[NotReal],
+        &[Branch],
+        &[Constant],
+        &[Narrow],
+        &[Narrow, Overflow],
+        &[Narrow, Constant],
+    ]
 };
 
 /// Where `log(1 + exp(-|z|))` is dropped.
@@ -65,7 +79,7 @@ pub(super) fn suspicion(diagnoses: &[Diagnosis]) -> Suspicion {
 pub(super) struct Case<'a> {
     pub subject: &'a Subject,
     pub rows: &'a Rows,
-    pub outputs: &'a [Complex64],
+    pub outputs: &'a [Output],
     pub references: &'a [Reference],
     pub judge: Judge,
 }
@@ -75,13 +89,37 @@ struct Trial {
     variant: Variant,
     subject: Option<Subject>,
     rows: Rows,
-    outputs: Vec<Complex64>,
+    outputs: Vec<Output>,
     references: Vec<Reference>,
 }
 
 impl Case<'_> {
-    /// Nothing if the budget runs out first.
     pub fn diagnose(&self, points: &[Point], budget: &Budget) -> Vec<Diagnosis> {
+        let whole = self.explain_all(points, budget);
+        if !whole.is_empty() {
+            return whole;
+        }
+        let in_part = |fault| {
+            let (rows, diagnosis) = self.lost(fault, points, self.judge.float, budget)?;
+            let share = format!("in {} of the {} rows that fail", rows.len(), count(points, Verdict::Fail));
+            Some(Diagnosis { detail: format!("{share}, {}", diagnosis.detail), ..diagnosis })
+        };
+        [Fault::Overflow, Fault::NotReal].into_iter().filter_map(in_part).collect()
+    }
+
+    /// The rows whose outputs are lost through overflow, or else through a value that is not real, if there are any.
+    fn lost(&self, fault: Fault, points: &[Point], float: Float, budget: &Budget) -> Option<(Vec<usize>, Diagnosis)> {
+        let (rows, name, detail) = if fault == Fault::Overflow {
+            let detail = format!("a step leaves the range of {float} although the result is within it");
+            (self.overflowed(points, float, budget), "overflow", detail)
+        } else {
+            (self.not_real(points), "real-only", "the output is NaN where the value is not real (see --real)".into())
+        };
+        (!rows.is_empty()).then_some((rows, Diagnosis { name, detail, threshold: None }))
+    }
+
+    /// The simplest guesses that make every row pass. Nothing if the budget runs out first.
+    fn explain_all(&self, points: &[Point], budget: &Budget) -> Vec<Diagnosis> {
         let mut failed: Vec<usize> = (0..points.len()).filter(|&row| points[row].verdict == Verdict::Fail).collect();
         failed.sort_by(|&a, &b| points[b].gravity().total_cmp(&points[a].gravity()));
         let spread = |count: usize| (0..SAMPLE).map(move |k| (2 * k + 1) * count / (2 * SAMPLE));
@@ -122,13 +160,15 @@ impl Case<'_> {
             None => None,
         };
         let (rows, outputs) = (change.rows(&self.rows.select(sample)), change.outputs(self.outputs));
-        if matches!(change, Change::Conjugated) && !self.judge.has_complex_outputs {
+        if matches!(change, Change::Conjugated) && !self.outputs.iter().any(|output| output.is_complex) {
             return None;
         }
-        let outputs: Vec<Complex64> = sample.iter().map(|&row| outputs[row]).collect();
+        let outputs: Vec<Output> = sample.iter().map(|&row| outputs[row]).collect();
         let references = match change.is_in_outputs() {
             true => sample.iter().map(|&row| self.references[row].clone()).collect(),
-            false => subject.as_ref().unwrap_or(self.subject).references(&rows, &self.judge, &outputs, budget).ok()?,
+            false => {
+                subject.as_ref().unwrap_or(self.subject).references(&rows, &self.judge, &outputs, 0, budget).ok()?
+            }
         };
         Some(Trial { variant, subject, rows, outputs, references })
     }
@@ -141,7 +181,7 @@ impl Case<'_> {
         let (rows, outputs) = (change.rows(self.rows), change.outputs(self.outputs));
         let references = match change.is_in_outputs() {
             true => Cow::Borrowed(self.references),
-            false => subject.references(&rows, &judge, &outputs, budget).ok()?.into(),
+            false => subject.references(&rows, &judge, &outputs, 0, budget).ok()?.into(),
         };
         // A guess must not pass by leaving rows without a value.
         let undefined = |references: &[Reference]| references.iter().filter(|each| each.is_undefined()).count();
@@ -154,6 +194,7 @@ impl Case<'_> {
     /// The faults in detail, if every row passes once they are allowed for.
     fn explain(&self, faults: &[Fault], budget: &Budget) -> Option<Vec<Diagnosis>> {
         let (mut judge, mut references, mut found) = (self.judge, self.references.to_vec(), Vec::new());
+        let stored = judge.stored.filter(|&float| float < judge.float);
         for fault in faults {
             budget.poll().ok()?;
             let mut threshold = None;
@@ -162,9 +203,11 @@ impl Case<'_> {
                     threshold = Some(self.cut_off(&mut references, budget)?);
                     ("cut-off", format!("the asymptote is used where the argument is above {}", threshold?))
                 }
-                Fault::Overflow => {
-                    self.overflow(&judge, &mut references)?;
-                    ("overflow", format!("a step leaves the range of {} although the result is within it", judge.float))
+                Fault::Overflow | Fault::NotReal => {
+                    let points = judge.points(&references, self.outputs);
+                    let (rows, diagnosis) = self.lost(*fault, &points, judge.float, budget)?;
+                    rows.into_iter().for_each(|row| references[row] = Reference::Excused);
+                    (diagnosis.name, diagnosis.detail)
                 }
                 Fault::Branch if judge.quantity.is_none() && !judge.rules.modulo_two_pi => {
                     judge.rules.modulo_two_pi = true;
@@ -175,10 +218,11 @@ impl Case<'_> {
                     (constant, references) = judge.fitted(&references, self.outputs, false)?;
                     ("constant-offset", self.describe_offset(constant))
                 }
-                Fault::Single if judge.float == Float::Double && judge.rules.tolerance.is_none() => {
-                    judge.float = Float::Single;
-                    references.iter_mut().for_each(in_single_precision);
-                    ("single-precision", "the errors are those of float32".into())
+                Fault::Narrow if judge.rules.tolerance.is_none() => {
+                    judge.float = Some(stored.unwrap_or(Float::Single)).filter(|&float| float < judge.float)?;
+                    self.narrow(judge.float, &mut references);
+                    let name = if judge.float == Float::Single { "single-precision" } else { "half-precision" };
+                    (name, format!("the errors are those of {} (see --dtype)", judge.float))
                 }
                 _ => return None,
             };
@@ -188,16 +232,28 @@ impl Case<'_> {
         // Any small fault is within the allowance of float32, but that type leaves errors of its own size in most rows.
         let is_typical = || {
             let least = Float::Single.unit_roundoff() / 64.0;
-            let judged = points.iter().filter(|point| point.verdict == Verdict::Pass && !point.vanishes);
+            let judged = points.iter().filter(|point| point.verdict == Verdict::Pass && point.is_telling);
             3 * judged.clone().filter(|point| point.error > least * middle(&point.expected).norm()).count()
                 > judged.count()
         };
-        (all_pass(&points) && (!faults.contains(&Fault::Single) || is_typical())).then_some(found)
+        (all_pass(&points) && (!faults.contains(&Fault::Narrow) || stored.is_some() || is_typical())).then_some(found)
+    }
+
+    /// Widens the allowances to those of a narrower type, and leaves out the inputs that it cannot hold.
+    fn narrow(&self, float: Float, references: &mut [Reference]) {
+        let ratio = float.unit_roundoff() / self.judge.float.unit_roundoff();
+        for (row, reference) in references.iter_mut().enumerate() {
+            match reference {
+                Reference::Known { .. } if !self.rows.fits(row, float) => *reference = Reference::Excused,
+                Reference::Known { allowance, .. } => *allowance *= ratio,
+                Reference::Vanishing { level, .. } => *level += ratio.ln(),
+                _ => {}
+            }
+        }
     }
 
     fn describe_offset(&self, constant: Complex64) -> String {
-        let hidden: usize =
-            self.subject.state().map_or(0, |state| state.machines().map(|(m, _)| m.hidden_count()).sum());
+        let hidden = self.subject.state().map_or(0, State::hidden_count);
         let is_near = |sign: f64| hidden > 0 && (constant - sign * hidden as f64 * LN_2).norm() < 1e-3;
         let cause = match () {
             _ if is_near(1.0) => ", the factor 2 for each hidden spin (see --hidden-sum)",
@@ -207,29 +263,6 @@ impl Case<'_> {
         };
         let what = if self.subject.state().is_some() { "log-amplitudes" } else { "values" };
         format!("the {what} are all off by {}{cause}", super::briefly(constant))
-    }
-
-    /// Leaves out the rows that fail, if each is infinite, NaN or 0 and has a step that could leave the range.
-    fn overflow(&self, judge: &Judge, references: &mut [Reference]) -> Option<()> {
-        let limit = judge.float.max_value().ln();
-        let is_extreme = |row: &[Complex64], reference: &Reference| match (self.subject.state(), reference) {
-            (Some(state), Reference::Known { value, .. }) => {
-                let field = state.suspect(row, Suspicion::Saturated).map_or(0.0, |spin| spin.field.re.abs());
-                let hidden: usize = state.machines().map(|(machine, _)| machine.hidden_count()).sum();
-                (2.0 * field).max(middle(value).re.abs() + hidden as f64 * LN_2) > 0.99 * limit
-            }
-            (Some(_), _) => false,
-            (None, _) => 2.0 * row.iter().map(Complex64::l1_norm).sum::<f64>() > limit,
-        };
-        let (points, mut count) = (judge.points(references, self.outputs), 0);
-        for (row, _) in points.iter().enumerate().filter(|(_, point)| point.verdict == Verdict::Fail) {
-            let output = self.outputs[row];
-            let is_lost = !output.is_finite() || output.norm() == 0.0;
-            (is_lost && is_extreme(self.rows.row(row), &references[row])).then_some(())?;
-            references[row] = Reference::Overflowed;
-            count += 1;
-        }
-        (count > 0).then_some(())
     }
 
     /// Applies the highest whole threshold with which every row passes, and returns it.
@@ -257,17 +290,8 @@ impl Case<'_> {
     }
 }
 
-fn all_pass(points: &[Point]) -> bool {
+pub(super) fn all_pass(points: &[Point]) -> bool {
     points.iter().all(|point| point.verdict <= Verdict::Pass)
-}
-
-fn in_single_precision(reference: &mut Reference) {
-    let ratio = Float::Single.unit_roundoff() / Float::Double.unit_roundoff();
-    match reference {
-        Reference::Known { allowance, .. } => *allowance *= ratio,
-        Reference::Vanishing { level, .. } => *level += ratio.ln(),
-        _ => {}
-    }
 }
 
 /// What is lost from `log(1 + exp(z))`, less its asymptote, if the argument `field` is cut off.

@@ -1,16 +1,19 @@
 //! A function of a claims file, evaluated by the engine at rows of numbers.
 
 use super::judge::{Judge, Verdict};
+use super::outputs::Output;
 use super::{PREC, Reference, Refusal, Rows, SLACK, middle};
-use crate::array::Floats;
-use crate::budget::Budget;
+use crate::array::{Float, Floats};
+use crate::budget::{Budget, Stop};
 use crate::decide::{self, Demand, Failure, Precision, Shown};
 use crate::evaluate::{Effort, Evaluator};
 use crate::expand::{Expander, Value};
 use crate::number::{Ball, Rational};
 use crate::syntax::{Diagnostic, Expr, ExprKind, Operator, Program, Span};
+use crate::term::{Term, Terms};
 use num_complex::{Complex, Complex64};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,8 +21,10 @@ use std::time::Duration;
 const BATCH: usize = 32;
 /// Enough to see the effect of one rounding of an input.
 const DIGITS: u32 = 24;
-/// A row with more entries has its conditioning found only if its output needs that to pass.
-const SHORT_ROW: usize = 2;
+/// How far an input on a cut is moved off it, for its size. No double can tell.
+const NUDGE: f64 = 1e-80;
+/// Room for what the sum of the changes that each rounded input makes leaves out, which is of the second order.
+const CROSS_TERMS: f64 = 1.125;
 
 /// A value with no finite enclosure at these bits is undefined or beyond the range of balls, and is given [`GLANCE`].
 const PROBES: [u32; 2] = [64, 4096];
@@ -27,6 +32,13 @@ const GLANCE: Duration = Duration::from_millis(250);
 
 /// The exact entries of a row.
 pub(super) type Arguments = Vec<Complex<Rational>>;
+
+/// The least field that holds a value.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Field {
+    Real,
+    Complex,
+}
 
 /// A definition with parameters, whose value is a number.
 #[derive(Clone)]
@@ -72,31 +84,46 @@ impl Function {
         Ok(if shape.iter().all(|&length| length == 1) { Vec::new() } else { shape.to_vec() })
     }
 
-    pub(super) fn references(
-        &self,
-        rows: &Rows,
-        judge: &Judge,
-        outputs: &[Complex64],
-        budget: &Budget,
-    ) -> Vec<Reference> {
-        let calls: Vec<Arguments> = rows.iter().map(arguments).collect();
+    pub(super) fn references(&self, rows: &Rows, judge: &Judge, outputs: &[Output], budget: &Budget) -> Vec<Reference> {
         let u = judge.float.unit_roundoff();
-        let reference = |((value, call), &output): ((Result<Ball, Failure>, &Arguments), &Complex64)| match value {
-            Ok(value) => {
-                let allowance = SLACK * u * middle(&value).norm().min(f64::MAX);
-                let plain = Reference::Known { value: value.clone(), allowance };
-                let is_settled = rows.width() > SHORT_ROW && judge.point(&plain, output).verdict == Verdict::Pass;
-                if judge.rules.tolerance.is_some() || is_settled && !judge.rules.up_to_constant {
-                    return plain;
-                }
-                match self.movement(&rows.shape, call, &value, &exact(u), budget) {
-                    Ok(movement) => Reference::Known { value, allowance: allowance + SLACK * movement },
-                    Err(reason) => Reference::Open(reason),
-                }
+        let known = |row: usize, call: &Arguments, value: Ball| {
+            let allowance = SLACK * u * middle(&value).norm().min(f64::MAX);
+            let plain = Reference::Known { value: value.clone(), allowance };
+            if judge.rules.tolerance.is_some()
+                || judge.is_hasty && judge.point(&plain, outputs[row]).verdict == Verdict::Pass
+            {
+                return Ok(plain);
             }
-            Err(Failure::Error(diagnostic)) => Reference::Undefined(diagnostic.into()),
-            Err(Failure::Undecided(reason)) => Reference::Open(reason),
+            let changes = |steps: Vec<Rational>| self.changes(&rows.shape, call, &value, steps, budget);
+            // Unlike a derivative a change is finite at a branch point. The lesser counts, so that a jump allows nothing.
+            let roundings = call.iter().flat_map(|x| [&x.re, &x.im]).map(|part| part * &exact(u));
+            let movement: f64 = changes(roundings.collect())?.iter().map(|[lesser, _]| lesser).sum();
+            // The input before it was printed may lie on either side.
+            let half_units = rows.row_roundings(row).iter().flatten().filter(|_| judge.has_rounded_inputs);
+            let printed: f64 = changes(half_units.copied().map(exact).collect())?.iter().map(|[_, most]| most).sum();
+            Ok(Reference::Known { value, allowance: allowance + SLACK * movement + CROSS_TERMS * printed })
         };
+        let reference = |(row, (value, call)): (usize, (Result<Ball, Failure>, &Arguments))| {
+            let value = match value {
+                Ok(value) => value,
+                Err(Failure::Error(diagnostic)) => return Reference::Undefined(diagnostic.into()),
+                Err(Failure::Undecided(reason)) => return Reference::Open(reason),
+            };
+            let may_be_on_cut = value.im().excludes_zero() && outputs[row].value.is_finite();
+            let verdict = |reference: &Reference| judge.point(reference, outputs[row]).verdict;
+            let ours = known(row, call, value).unwrap_or_else(Reference::Open);
+            let theirs = || {
+                let call = off_the_axes(rows.row(row)).filter(|_| may_be_on_cut && verdict(&ours) == Verdict::Fail)?;
+                let value = self.values(&rows.shape, std::slice::from_ref(&call), budget).swap_remove(0).ok()?;
+                known(row, &call, value).ok().filter(|reference| verdict(reference) == Verdict::Pass)
+            };
+            match theirs() {
+                Some(reference) => reference,
+                None if may_be_on_cut && budget.poll().is_err() => Reference::Open(Stop::Time.to_string()),
+                None => ours,
+            }
+        };
+        let calls: Vec<Arguments> = rows.iter().map(arguments).collect();
         let is_spin = |x: &Complex<Rational>| x.im.is_zero() && x.re.to_i64().is_some_and(|x| (-2..=2).contains(&x));
         let is_spins = |call: &Arguments| call.iter().all(is_spin);
         let is_plain: Vec<bool> = calls
@@ -118,30 +145,59 @@ impl Function {
         let values: Vec<_> = is_plain.iter().map(|&is| is.then(|| found.next()).flatten()).collect();
         let values =
             values.into_par_iter().zip(&calls).map(|(value, call)| (value.unwrap_or_else(|| glance(call)), call));
-        values.zip(outputs).map(reference).collect()
+        values.enumerate().map(reference).collect()
     }
 
-    /// The rows at which a program can be expected to work: those with a value that a double holds. If there is none,
-    /// the first row stays, to say why.
-    pub(super) fn fair(&self, rows: &Rows, is_complex: bool, budget: &Budget) -> Rows {
-        let is_fair = |&row: &usize| {
-            let value = self.rough_value(&rows.shape, &arguments(rows.row(row)), budget);
-            value.is_some_and(|value| middle(&value).is_finite() && (is_complex || !value.im().excludes_zero()))
+    /// The kind of value at each row, if it has one that a double holds. A row that the budget does not reach counts as real.
+    pub(super) fn fields(&self, rows: &Rows, budget: &Budget) -> Vec<Option<Field>> {
+        let field = |row: usize| match self.rough_value(&rows.shape, &arguments(rows.row(row)), budget) {
+            Some(value) if !middle(&value).is_finite() => None,
+            Some(value) => Some(if value.im().excludes_zero() { Field::Complex } else { Field::Real }),
+            None => budget.poll().err().map(|_| Field::Real),
         };
-        let fair: Vec<usize> = (0..rows.count()).into_par_iter().filter(is_fair).collect();
-        rows.select(if fair.is_empty() { &[0] } else { &fair })
+        (0..rows.count()).into_par_iter().map(field).collect()
+    }
+
+    /// Whether some part of the formula is too large or too small for a type, at this row.
+    pub(super) fn leaves_range(&self, shape: &[usize], row: &[Complex64], float: Float, budget: &Budget) -> bool {
+        let search = |terms: &mut Terms, whole: Term| {
+            let (mut steps, mut seen, mut closed) = (vec![whole], FxHashSet::default(), Vec::new());
+            while let Some(step) = steps.pop() {
+                closed.extend(terms.free(step).is_empty().then_some(step));
+                steps.extend(terms.node(step).children().into_iter().filter(|&child| seen.insert(child)));
+            }
+            let mut evaluator = Evaluator::new(terms, Effort { precision: PROBES[0], terms: 0 }, budget);
+            closed.into_iter().find(|&step| {
+                let Ok(value) = evaluator.value(step) else { return false };
+                let ball = evaluator.numbers.ball(&value);
+                ball.excludes_zero() && !(float.min_normal()..=float.max_value()).contains(&middle(&ball).norm())
+            })
+        };
+        self.with_term(shape, &arguments(row), budget, search).is_some()
     }
 
     /// A finite enclosure, if one is cheap. It says nothing of whether the value is defined.
     fn rough_value(&self, shape: &[usize], entries: &Arguments, budget: &Budget) -> Option<Ball> {
+        self.with_term(shape, entries, budget, |terms, term| {
+            PROBES.into_iter().find_map(|precision| {
+                let mut evaluator = Evaluator::new(terms, Effort { precision, terms: 0 }, budget);
+                let value = evaluator.value(term).ok()?;
+                Some(evaluator.numbers.ball(&value).into_owned()).filter(Ball::is_finite)
+            })
+        })
+    }
+
+    fn with_term<T>(
+        &self,
+        shape: &[usize],
+        entries: &Arguments,
+        budget: &Budget,
+        work: impl FnOnce(&mut Terms, Term) -> Option<T>,
+    ) -> Option<T> {
         let call = self.call(shape, entries);
         let mut expander = Expander::new(&self.program, budget);
         let (Value::Number(term) | Value::Empty(term)) = expander.expression(&call).ok()?.body else { return None };
-        PROBES.into_iter().find_map(|precision| {
-            let mut evaluator = Evaluator::new(&mut expander.terms, Effort { precision, terms: 0 }, budget);
-            let value = evaluator.value(term).ok()?;
-            Some(evaluator.numbers.ball(&value).into_owned()).filter(Ball::is_finite)
-        })
+        work(&mut expander.terms, term)
     }
 
     fn call(&self, shape: &[usize], entries: &Arguments) -> Expr {
@@ -153,27 +209,24 @@ impl Function {
         Expr { kind: ExprKind::Defined(self.index, arguments), span }
     }
 
-    /// `u sum |x df/dx|`, as the change when each part of each entry in turn is off by one rounding.
+    /// The lesser and the greater change in the value when one part of one entry moves up or down by its step.
     ///
-    /// Unlike a derivative this is finite at a branch point. The lesser of the two directions counts, so that a jump
-    /// allows nothing. An entry that cannot move, such as an index, adds nothing.
-    fn movement(
+    /// A direction in which there is no value does not count, so an entry that cannot move, such as an index, gives 0.
+    fn changes(
         &self,
         shape: &[usize],
         call: &Arguments,
         value: &Ball,
-        u: &Rational,
+        steps: Vec<Rational>,
         budget: &Budget,
-    ) -> Result<f64, String> {
+    ) -> Result<Vec<[f64; 2]>, String> {
         let mut calls = Vec::new();
-        for (place, is_real) in (0..call.len()).flat_map(|place| [(place, true), (place, false)]) {
-            for factor in [&Rational::ONE + u, &Rational::ONE - u] {
+        for (place, step) in steps.iter().enumerate().filter(|(_, step)| !step.is_zero()) {
+            for step in [step.clone(), -step] {
                 let mut moved = call.clone();
-                let part = if is_real { &mut moved[place].re } else { &mut moved[place].im };
-                if !part.is_zero() {
-                    *part = &*part * &factor;
-                    calls.push(moved);
-                }
+                let part = if place % 2 == 0 { &mut moved[place / 2].re } else { &mut moved[place / 2].im };
+                *part = &*part + &step;
+                calls.push(moved);
             }
         }
         let change = |moved: &Result<Ball, Failure>| match moved {
@@ -181,9 +234,11 @@ impl Function {
             Err(Failure::Error(_)) => Ok(None),
             Err(Failure::Undecided(reason)) => Err(reason.clone()),
         };
-        let lesser =
-            |pair: &[_]| Ok(change(&pair[0])?.into_iter().chain(change(&pair[1])?).reduce(f64::min).unwrap_or(0.0));
-        self.values(shape, &calls, budget).chunks(2).map(lesser).sum()
+        let extremes = |pair: &[_]| {
+            let both = change(&pair[0])?.into_iter().chain(change(&pair[1])?);
+            Ok([f64::min, f64::max].map(|pick| both.clone().reduce(pick).unwrap_or(0.0)))
+        };
+        self.values(shape, &calls, budget).chunks(2).map(extremes).collect()
     }
 
     /// The value at each row of this shape.
@@ -217,6 +272,15 @@ fn exact(x: f64) -> Rational {
 
 fn arguments(row: &[Complex64]) -> Arguments {
     row.iter().map(|x| Complex { re: exact(x.re), im: exact(x.im) }).collect()
+}
+
+/// The row with each number on an axis moved off it, to the side that the sign of its zero names. That is the side of a
+/// cut that C and NumPy take (Kahan, "Branch cuts for complex elementary functions", 1987). None if there is no such number.
+fn off_the_axes(row: &[Complex64]) -> Option<Arguments> {
+    let part = |x: f64, other: f64| if x == 0.0 { &exact(NUDGE.copysign(x)) * &exact(other.abs()) } else { exact(x) };
+    let is_on_axis = |z: &Complex64| (z.re == 0.0) != (z.im == 0.0);
+    let moved = row.iter().map(|z| Complex { re: part(z.re, z.im), im: part(z.im, z.re) });
+    row.iter().any(is_on_axis).then(|| moved.collect())
 }
 
 fn literal(shape: &[usize], entries: &[Complex<Rational>], span: Span) -> Expr {

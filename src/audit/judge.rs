@@ -1,7 +1,8 @@
 //! One output against one reference.
 
+use super::outputs::{Output, Outputs};
 use super::{PREC, Reference, Rows, Rules, SLACK, Subject, ball, exponential, logarithm, middle};
-use crate::array::{Float, Floats};
+use crate::array::Float;
 use crate::model::Quantity;
 use crate::number::{Ball, RealBall};
 use num_complex::Complex64;
@@ -9,8 +10,8 @@ use rayon::prelude::*;
 use std::f64::consts::TAU;
 use std::sync::LazyLock;
 
-/// Text with fewer significant digits is taken to hold short numbers, and not rounded ones.
-const FEWEST_DIGITS: u32 = 6;
+/// A function of more entries has its conditioning found only where an output needs that to pass.
+const SHORT_ROW: usize = 2;
 
 static TURN: LazyLock<RealBall> = LazyLock::new(|| RealBall::pi(1200).mul(&RealBall::from_f64(2.0), 1200));
 
@@ -40,11 +41,17 @@ pub struct Point {
     pub allowance: f64,
     /// Whether the amplitude is so near 0 that amplitudes were compared, in units of their allowance.
     pub vanishes: bool,
+    /// Whether the allowance is narrow enough to tell the value from 0.
+    pub is_telling: bool,
 }
 
 impl Point {
     fn without_error(verdict: Verdict) -> Self {
-        Point { verdict, expected: Ball::unknown(), error: 0.0, allowance: 0.0, vanishes: false }
+        Point { verdict, expected: Ball::unknown(), error: 0.0, allowance: 0.0, vanishes: false, is_telling: false }
+    }
+
+    pub(super) fn undecided() -> Self {
+        Point::without_error(Verdict::Undecided)
     }
 
     /// The error in units of the allowance.
@@ -59,31 +66,42 @@ pub(super) struct Judge {
     /// What the outputs are, if the references are log-amplitudes.
     pub quantity: Option<Quantity>,
     pub float: Float,
-    pub digits: Option<u32>,
-    pub has_complex_outputs: bool,
+    /// The type of the outputs, unless they are integers.
+    pub stored: Option<Float>,
+    /// Whether the program had longer inputs than those of the text, since that is printed as its outputs are.
+    pub has_rounded_inputs: bool,
+    /// Whether a row that passes on a part of its allowance is left with that part.
+    pub is_hasty: bool,
 }
 
 impl Judge {
-    pub fn new(subject: &Subject, rows: &Rows, outputs: &Floats, rules: Rules) -> Self {
-        // Spins are exact in any type.
+    pub fn new(subject: &Subject, rows: &Rows, outputs: &Outputs, rules: Rules) -> Self {
+        // Spins are exact in any type. The type of the outputs is the program's choice, and so excuses nothing.
         let given = subject.state().map_or(rows.float, |state| state.float);
         Judge {
             rules,
             quantity: subject.quantity(),
-            float: given.into_iter().chain(outputs.float).min().unwrap_or(Float::Double),
-            digits: outputs.digits.filter(|digits| (FEWEST_DIGITS..17).contains(digits) && rules.tolerance.is_none()),
-            has_complex_outputs: outputs.im.is_some() || outputs.re.len() != rows.count(),
+            float: rules.float.or(given).unwrap_or(Float::Double),
+            stored: outputs.float,
+            has_rounded_inputs: rows.printing.zip(outputs.printing).is_some_and(|(ours, theirs)| ours.matches(theirs)),
+            is_hasty: subject.state().is_none() && rows.width() > SHORT_ROW && !rules.up_to_constant,
         }
     }
 
-    pub fn points(&self, references: &[Reference], outputs: &[Complex64]) -> Vec<Point> {
+    /// Whether a real program gave NaN for a function's value that is not real.
+    pub fn is_beyond_reals(&self, reference: &Reference, output: Output) -> bool {
+        let is_complex = matches!(reference, Reference::Known { value, .. } if value.im().excludes_zero());
+        is_complex && self.quantity.is_none() && !output.is_complex && output.value.re.is_nan()
+    }
+
+    pub fn points(&self, references: &[Reference], outputs: &[Output]) -> Vec<Point> {
         let fitted = self.rules.up_to_constant.then(|| self.fitted(references, outputs, true)).flatten();
         let references = fitted.as_ref().map_or(references, |(_, references)| references);
         references.par_iter().zip(outputs).map(|(reference, &output)| self.point(reference, output)).collect()
     }
 
     /// The constant that fits best, and the greatest error that it leaves.
-    pub fn residue(&self, references: &[Reference], outputs: &[Complex64]) -> Option<(Complex64, f64)> {
+    pub fn residue(&self, references: &[Reference], outputs: &[Output]) -> Option<(Complex64, f64)> {
         let (constant, references) = self.fitted(references, outputs, self.rules.up_to_constant)?;
         let errors = references.par_iter().zip(outputs).map(|(reference, &output)| self.point(reference, output));
         Some((constant, errors.map(|point| if point.vanishes { 0.0 } else { point.error }).reduce(|| 0.0, f64::max)))
@@ -92,17 +110,17 @@ impl Judge {
     /// A constant, and the references with it added; for a function with `is_factor`, multiplied by it.
     ///
     /// It is read off one row, the median of the better conditioned half, whose allowance is added to all. So outputs
-    /// that would pass with some constant pass with this one. One row alone fits nothing.
+    /// that would pass with some constant pass with this one. One row alone shows no offset.
     pub fn fitted(
         &self,
         references: &[Reference],
-        outputs: &[Complex64],
+        outputs: &[Output],
         is_factor: bool,
     ) -> Option<(Complex64, Vec<Reference>)> {
         let is_factor = is_factor && self.quantity.is_none();
-        let guess = |(reference, &output): (&Reference, &Complex64)| {
+        let guess = |(reference, &Output { value: output, rounding, .. }): (&Reference, &Output)| {
             let Reference::Known { value, allowance } = reference else { return None };
-            let allowance = allowance + self.printing_error(output) / self.log_unit(output);
+            let allowance = allowance + rounding / self.log_unit(output);
             let (constant, doubt) = match self.quantity {
                 None if is_factor => (ball(output).div(value, PREC), allowance / middle(value).norm()),
                 None | Some(Quantity::Log) => (ball(output).sub(value, PREC), allowance),
@@ -114,7 +132,7 @@ impl Judge {
         };
         let mut guesses: Vec<_> = references.par_iter().zip(outputs).filter_map(guess).collect();
         guesses.retain(|(constant, _)| !is_factor || constant.norm() > 0.0);
-        guesses.get(1)?;
+        guesses.get(usize::from(!self.rules.up_to_constant))?;
         guesses.sort_by(|a, b| a.1.total_cmp(&b.1));
         guesses.truncate(guesses.len() / 2 + 1);
         guesses.sort_by(|a, b| a.0.re.total_cmp(&b.0.re));
@@ -140,50 +158,49 @@ impl Judge {
         Some((constant - Complex64::new(0.0, turns * TAU), references))
     }
 
-    pub fn point(&self, reference: &Reference, output: Complex64) -> Point {
+    pub fn point(&self, reference: &Reference, output: Output) -> Point {
         match (reference, self.quantity) {
-            (Reference::Undefined(_) | Reference::Overflowed, _) => Point::without_error(Verdict::Skipped),
-            (Reference::Open(_), _) => Point::without_error(Verdict::Undecided),
+            (Reference::Undefined(_) | Reference::Excused, _) => Point::without_error(Verdict::Skipped),
+            _ if self.rules.only_real && self.is_beyond_reals(reference, output) => {
+                Point::without_error(Verdict::Skipped)
+            }
+            (Reference::Open(_), _) => Point::undecided(),
             (Reference::Known { value, allowance }, None) => {
-                let is_foreign = !self.has_complex_outputs && value.im().excludes_zero() && output.re.is_nan();
-                if is_foreign {
-                    return Point::without_error(Verdict::Skipped);
-                }
-                let value = if self.rules.modulo_two_pi { on_branch(value, output) } else { value.clone() };
+                let value = if self.rules.modulo_two_pi { on_branch(value, output.value) } else { value.clone() };
                 self.compare(value, *allowance, output)
-            }
-            (Reference::Known { value, allowance }, Some(Quantity::Log)) => {
-                self.compare(on_branch(value, output), *allowance, output)
-            }
-            (Reference::Known { value, allowance }, Some(Quantity::FreeEnergy)) => {
-                self.compare(on_branch(&value.neg(), output), *allowance, output)
             }
             (Reference::Known { value, allowance }, Some(Quantity::Amplitude)) => {
                 let amplitude = exponential(value);
                 let allowance = middle(&amplitude).norm().min(f64::MAX) * allowance.exp_m1();
                 self.compare(amplitude, allowance, output)
             }
+            (Reference::Known { value, allowance }, Some(quantity)) => {
+                let log = if quantity == Quantity::Log { value } else { &value.neg() };
+                let point = self.compare(on_branch(log, output.value), *allowance, output);
+                // A logarithm near 0 stands for an amplitude that is far from 0.
+                Point { is_telling: point.is_telling || point.allowance < 1.0, ..point }
+            }
             (Reference::Vanishing { amplitude, level }, None | Some(Quantity::Amplitude)) => {
                 self.compare(amplitude.clone(), level.exp(), output)
             }
             (Reference::Vanishing { amplitude, level }, Some(quantity)) => {
                 let sign = if quantity == Quantity::Log { 1.0 } else { -1.0 };
-                let mut point = near_zero(amplitude, *level, sign * output.re, sign * output.im);
+                let mut point = near_zero(amplitude, *level, sign * output.value.re, sign * output.value.im);
                 point.expected = logarithm(amplitude).scale(&RealBall::from_f64(sign), PREC);
                 point
             }
         }
     }
 
-    fn compare(&self, expected: Ball, allowance: f64, output: Complex64) -> Point {
+    fn compare(&self, expected: Ball, allowance: f64, Output { value: output, rounding, .. }: Output) -> Point {
         let rough = middle(&expected);
         let allowance = match self.rules.tolerance {
             Some((relative, absolute)) => absolute + relative * rough.norm().min(f64::MAX),
             // Some processors flush what underflows to 0.
-            None => allowance.min(f64::MAX) + self.printing_error(output) + self.float.min_normal(),
+            None => allowance.min(f64::MAX) + rounding + self.float.min_normal(),
         };
         if !expected.is_finite() {
-            return Point::without_error(Verdict::Undecided);
+            return Point::undecided();
         }
         let (verdict, error) = if output.is_finite() {
             within(&ball(output).sub(&expected, PREC), allowance)
@@ -192,14 +209,7 @@ impl Judge {
         } else {
             (Verdict::Fail, f64::INFINITY)
         };
-        Point { verdict, expected, error, allowance, vanishes: false }
-    }
-
-    /// The most that writing an output as text can have moved it.
-    fn printing_error(&self, output: Complex64) -> f64 {
-        self.digits
-            .filter(|_| output.is_finite())
-            .map_or(0.0, |digits| 5.0 * 0.1f64.powi(digits as i32) * output.norm())
+        Point { verdict, expected, error, allowance, vanishes: false, is_telling: rough.norm() > allowance }
     }
 
     /// How far an output moves when its reference moves by 1.
@@ -219,7 +229,7 @@ fn near_zero(amplitude: &Ball, level: f64, re: f64, im: f64) -> Point {
         let theirs = if is_zero { Ball::zero() } else { exponential(&ball(Complex64::new(re, im))) };
         within(&theirs.sub(amplitude, PREC).mul(&exponential(&ball((-level).into())), PREC), 1.0)
     };
-    Point { verdict, expected: Ball::unknown(), error, allowance: 1.0, vanishes: true }
+    Point { verdict, expected: Ball::unknown(), error, allowance: 1.0, vanishes: true, is_telling: false }
 }
 
 /// The verdict on a difference, and about its modulus.

@@ -6,21 +6,30 @@ mod builtin;
 mod chain;
 mod command;
 mod diagnosis;
+mod findings;
 mod function;
 mod judge;
+mod lost;
+mod matrix;
+mod outputs;
+mod paced;
 mod provoke;
+mod rough_chain;
 mod run;
 mod sensitivity;
 mod shallow;
 mod state;
 mod variants;
+mod walk;
 
 pub use builtin::builtin;
 pub use command::outputs;
 pub use diagnosis::Diagnosis;
+pub use findings::{Findings, Worst};
 pub use function::Function;
 pub use judge::{Point, Verdict};
-pub use run::{Exploration, Program, Run, run};
+pub use outputs::Printing;
+pub use run::{Exploration, InputType, Program, Run, Tally, run};
 pub use shallow::HiddenSpin;
 pub use state::State;
 
@@ -29,8 +38,11 @@ use crate::budget::{Budget, Stop};
 use crate::model::Quantity;
 use crate::number::{Ball, RealBall};
 use crate::syntax::Diagnostic;
+use findings::Sample;
 use judge::Judge;
 use num_complex::Complex64;
+use outputs::{Output, Outputs};
+use std::fmt;
 
 /// The bits to which references and errors are computed.
 const PREC: u32 = 128;
@@ -38,6 +50,9 @@ const PREC: u32 = 128;
 const GOOD_BITS: u32 = 70;
 /// How many roundings a correct program may spend on each quantity that it handles.
 const SLACK: f64 = 8.0;
+/// The rows of the first batch, and the same where a sweep takes them, which is quick once it has its tables.
+const FIRST_BATCH: usize = 64;
+const FIRST_SWEEP: usize = 1 << 13;
 
 /// What the outputs are meant to be values of.
 pub enum Subject {
@@ -56,6 +71,10 @@ pub struct Rules {
     pub modulo_two_pi: bool,
     /// A relative and an absolute tolerance, whose sum replaces the allowance.
     pub tolerance: Option<(f64, f64)>,
+    /// The type that the program computes in, in place of that of the weights or the inputs.
+    pub float: Option<Float>,
+    /// Whether the program works in real numbers, so that it may give NaN where a function's value is not real.
+    pub only_real: bool,
 }
 
 /// Inputs, each a list of numbers.
@@ -67,6 +86,10 @@ pub struct Rows {
     pub entries: Vec<Complex64>,
     /// The type that they were stored in, unless they are integers.
     pub float: Option<Float>,
+    /// How they were rounded, if they are text.
+    printing: Option<Printing>,
+    /// Then, half the last unit of each part of each entry.
+    roundings: Vec<[f64; 2]>,
 }
 
 /// Why there is no audit.
@@ -74,6 +97,8 @@ pub struct Rows {
 pub enum Refusal {
     /// The files or the command do not fit, for this reason.
     Input(String),
+    /// The command was stopped. The text says so, with its last messages.
+    Overdue(String),
     /// The function has no meaning.
     Function(Diagnostic),
     /// The budget ran out.
@@ -89,61 +114,13 @@ enum Reference {
     Vanishing { amplitude: Ball, level: f64 },
     /// The function has no value there.
     Undefined(Box<Diagnostic>),
-    /// A diagnosis puts the output down to overflow.
-    Overflowed,
+    /// A diagnosis accounts for the output.
+    Excused,
     /// Nothing, for this reason.
     Open(String),
 }
 
-/// The outcome of an audit.
-#[derive(Clone, Debug)]
-pub struct Findings {
-    /// One for each row.
-    pub points: Vec<Point>,
-    /// The narrowest float type involved.
-    pub float: Float,
-    /// The significant digits of text outputs, if their rounding was allowed for.
-    pub digits: Option<u32>,
-    /// How many distinct configurations were tried, and how many a model has.
-    pub coverage: Option<(usize, f64)>,
-    /// The row with the greatest error for its allowance.
-    pub worst: Option<Worst>,
-    /// What was first left undecided, and why.
-    pub obstacle: Option<String>,
-    /// Changes that make every row pass.
-    pub diagnoses: Vec<Diagnosis>,
-    /// After a failure or with [`Rules::up_to_constant`]: the constant fitted, and the greatest error that it leaves.
-    pub constant: Option<(Complex64, f64)>,
-}
-
-/// One row in detail.
-#[derive(Clone, Debug)]
-pub struct Worst {
-    /// Its index.
-    pub row: usize,
-    /// Its input.
-    pub input: Vec<Complex64>,
-    /// The value audited.
-    pub output: Complex64,
-    /// How that compares.
-    pub point: Point,
-    /// The hidden spin most likely to be responsible.
-    pub hidden: Option<HiddenSpin>,
-}
-
-impl Findings {
-    /// How many rows have this verdict.
-    pub fn count(&self, verdict: Verdict) -> usize {
-        self.points.iter().filter(|point| point.verdict == verdict).count()
-    }
-
-    /// The gravest verdict of any row.
-    pub fn verdict(&self) -> Verdict {
-        self.points.iter().map(|point| point.verdict).max().unwrap_or(Verdict::Skipped)
-    }
-}
-
-/// Audits one output for each row. With `only`, the other rows serve just to fit a constant.
+/// Audits one output for each row. With `only`, the other rows are not reported.
 ///
 /// It recurses over definitions, so call it in a pool of threads with large stacks.
 pub fn audit(
@@ -157,50 +134,8 @@ pub fn audit(
     if let Some(row) = only.filter(|&row| row >= rows.count()) {
         return Err(format!("there is no row {row}: the rows are 0 to {}", rows.count() - 1).into());
     }
-    let (judge, outputs) = (Judge::new(subject, rows, outputs, rules), one_for_each(rows.count(), outputs)?);
-    let references = subject.references(rows, &judge, &outputs, budget)?;
-    let mut points = judge.points(&references, &outputs);
-    if let (Reference::Undefined(diagnostic), true) = (&references[0], references.iter().all(Reference::is_undefined)) {
-        return Err(Refusal::Function(*diagnostic.clone()));
-    }
-    let case = diagnosis::Case { subject, rows, outputs: &outputs, references: &references, judge };
-    let has_failed = points.iter().any(|point| point.verdict == Verdict::Fail);
-    let diagnoses = if has_failed { case.diagnose(&points, budget) } else { Vec::new() };
-    let constant = (has_failed || rules.up_to_constant).then(|| judge.residue(&references, &outputs)).flatten();
-    for (_, point) in points.iter_mut().enumerate().filter(|&(row, _)| only.is_some_and(|only| only != row)) {
-        point.verdict = Verdict::Skipped;
-    }
-    let judged = (0..points.len()).filter(|&row| matches!(points[row].verdict, Verdict::Pass | Verdict::Fail));
-    let worst = judged.rev().max_by(|&a, &b| points[a].gravity().total_cmp(&points[b].gravity()));
-    let worst = worst.map(|row| subject.detail(row, rows, &outputs, &points, &diagnoses));
-    let obstacle = points.iter().position(|point| point.verdict == Verdict::Undecided).map(|row| {
-        let reason = if let Reference::Open(reason) = &references[row] { reason } else { "its enclosure is too wide" };
-        format!("row {row}: {reason}")
-    });
-    let is_cut_short = has_failed && diagnoses.is_empty() && budget.poll().is_err();
-    let obstacle = obstacle.or(is_cut_short.then(|| format!("the diagnosis: {}", Stop::Time)));
-    let single = only.map(|row| rows.select(&[row]));
-    let coverage = subject.state().map(|state| state.coverage(single.as_ref().unwrap_or(rows))).transpose()?;
-    let points = only.map_or_else(|| points.clone(), |row| vec![points[row].clone()]);
-    Ok(Findings { points, float: judge.float, digits: judge.digits, coverage, worst, obstacle, diagnoses, constant })
-}
-
-/// The outputs as a list. Two real columns are the parts of complex numbers.
-fn one_for_each(count: usize, outputs: &Floats) -> Result<Vec<Complex64>, Refusal> {
-    if outputs.re.len() == count {
-        Ok(outputs.entries().collect())
-    } else if outputs.has_two_columns() && outputs.re.len() == 2 * count {
-        Ok(outputs.re.chunks(2).map(|parts| Complex64::new(parts[0], parts[1])).collect())
-    } else {
-        let (found, shape) = (outputs.re.len(), &outputs.shape);
-        Err(format!("{count} rows of inputs need {count} outputs, and there are {found}, in shape {shape:?}").into())
-    }
-}
-
-impl Floats {
-    fn has_two_columns(&self) -> bool {
-        self.im.is_none() && self.shape.last() == Some(&2)
-    }
+    let outputs = Outputs::new(rows.count(), outputs)?;
+    Sample { subject, rows, outputs: &outputs, runs: &[] }.examine(rules, only, budget)
 }
 
 impl Subject {
@@ -213,21 +148,17 @@ impl Subject {
             let place = crate::array::position(place, &inputs.shape);
             return Err(format!("the input at {place:?} is infinite or NaN").into());
         }
-        let shape = match self {
-            Subject::State(state) => state.row_shape(&inputs.shape)?,
-            Subject::Function(function) => function.row_shape(&inputs.shape, outputs)?,
+        let (shape, (printing, roundings)) = match self {
+            Subject::State(state) => (state.row_shape(&inputs.shape)?, Default::default()),
+            Subject::Function(function) => (function.row_shape(&inputs.shape, outputs)?, outputs::roundings(inputs)),
         };
-        Ok(Rows { shape, entries: inputs.entries().collect(), float: inputs.float })
+        let rows = Rows { shape, entries: inputs.entries().collect(), float: inputs.float, printing, roundings };
+        self.state().map(|state| state.indices(&rows.entries)).transpose()?;
+        Ok(rows)
     }
 
     fn state(&self) -> Option<&State> {
         if let Subject::State(state) = self { Some(state) } else { None }
-    }
-
-    fn detail(&self, row: usize, rows: &Rows, outputs: &[Complex64], points: &[Point], found: &[Diagnosis]) -> Worst {
-        let input = rows.row(row).to_vec();
-        let hidden = self.state().and_then(|state| state.suspect(&input, diagnosis::suspicion(found)));
-        Worst { row, input, output: outputs[row], point: points[row].clone(), hidden }
     }
 
     /// What the outputs are, if the references are log-amplitudes.
@@ -235,25 +166,37 @@ impl Subject {
         self.state().map(|state| state.quantity)
     }
 
+    /// The row `first` is done first. Those that the budget does not reach are open.
     fn references(
         &self,
         rows: &Rows,
         judge: &Judge,
-        outputs: &[Complex64],
+        outputs: &[Output],
+        first: usize,
         budget: &Budget,
     ) -> Result<Vec<Reference>, Refusal> {
         budget.allow(rows.count() as u128 * 1024)?;
-        match self {
-            Subject::State(state) => state.references(rows, judge.float, budget),
-            Subject::Function(function) => Ok(function.references(rows, judge, outputs, budget)),
-        }
+        let is_swept = self.state().is_some_and(|state| state.hidden_count() > 0);
+        paced::references(
+            rows.count(),
+            first,
+            if is_swept { FIRST_SWEEP } else { FIRST_BATCH },
+            budget,
+            |batch, budget| {
+                let (rows, outputs) = (rows.select(batch), Vec::from_iter(batch.iter().map(|&row| outputs[row])));
+                match self {
+                    Subject::State(state) => state.references(&rows, judge.float, budget),
+                    Subject::Function(function) => Ok(function.references(&rows, judge, &outputs, budget)),
+                }
+            },
+        )
     }
 }
 
 impl Rows {
     /// Rows of doubles.
     fn new(shape: Vec<usize>, rows: impl IntoIterator<Item = Vec<Complex64>>) -> Self {
-        Rows { shape, entries: rows.into_iter().flatten().collect(), float: Some(Float::Double) }
+        Rows { shape, entries: rows.into_iter().flatten().collect(), float: Some(Float::Double), ..Rows::default() }
     }
 
     fn width(&self) -> usize {
@@ -273,17 +216,39 @@ impl Rows {
     }
 
     fn like(&self, entries: impl IntoIterator<Item = Complex64>) -> Self {
-        Rows { shape: self.shape.clone(), entries: entries.into_iter().collect(), float: self.float }
+        Rows { shape: self.shape.clone(), entries: entries.into_iter().collect(), float: self.float, ..Rows::default() }
     }
 
     fn select(&self, rows: &[usize]) -> Self {
-        self.like(rows.iter().flat_map(|&row| self.row(row)).copied())
+        let roundings = rows.iter().flat_map(|&row| self.row_roundings(row)).copied().collect();
+        Rows { printing: self.printing, roundings, ..self.like(rows.iter().flat_map(|&row| self.row(row)).copied()) }
+    }
+
+    /// Nothing for exact rows.
+    fn row_roundings(&self, row: usize) -> &[[f64; 2]] {
+        self.roundings.chunks(self.width()).nth(row).unwrap_or_default()
+    }
+
+    /// Whether each number of a row is within the range of a type.
+    fn fits(&self, row: usize, float: Float) -> bool {
+        let fits = |x: f64| x == 0.0 || (float.min_normal()..=float.max_value()).contains(&x.abs());
+        self.row(row).iter().all(|z| fits(z.re) && fits(z.im))
     }
 }
 
 impl Reference {
     fn is_undefined(&self) -> bool {
         matches!(self, Reference::Undefined(_))
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Refusal::Input(reason) | Refusal::Overdue(reason) => f.write_str(reason),
+            Refusal::Function(diagnostic) => f.write_str(diagnostic.message()),
+            Refusal::Stop(stop) => stop.fmt(f),
+        }
     }
 }
 

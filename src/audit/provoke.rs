@@ -1,6 +1,7 @@
 //! Inputs that provoke faults, and plainer inputs near a given one. They are the same on every run.
 
 use super::shallow::Shallow;
+use super::walk::into_sector;
 use super::{Rows, State};
 use crate::number::scramble::{STEP, scramble};
 use num_complex::Complex64;
@@ -29,9 +30,16 @@ impl Draw {
     pub fn real(&mut self) -> f64 {
         self.below(2_000_000_011) as f64 / 1_000_000_005.0 - 1.0
     }
+
+    /// An index, given the logarithms of the weights (the Gumbel-max trick). None if all the weights are 0.
+    pub fn by_logarithms(&mut self, logs: impl Iterator<Item = f64>) -> Option<usize> {
+        let keys = logs.map(|log| log - (-self.real().abs().ln()).ln()).enumerate();
+        keys.filter(|(_, key)| *key > f64::NEG_INFINITY).max_by(|a, b| a.1.total_cmp(&b.1)).map(|(index, _)| index)
+    }
 }
 
-pub(super) fn configurations(state: &State) -> Rows {
+/// All of them, or some that are chosen to provoke faults and those that `drawn` gives.
+pub(super) fn configurations(state: &State, drawn: impl FnOnce() -> Vec<Vec<u8>>) -> Rows {
     let sizes: Vec<usize> = state.values.iter().map(Vec::len).collect();
     let sites = sizes.len();
     let pattern =
@@ -51,9 +59,18 @@ pub(super) fn configurations(state: &State) -> Rows {
         for (machine, _) in state.machines() {
             drive(state, machine, &rows[rows.len() - 1].clone(), &mut draw, &mut rows);
         }
+        rows.extend(drawn());
+        for row in rows.iter_mut().filter(|row| !state.has(row)) {
+            *row = into_sector(state, std::mem::take(row), &mut draw);
+        }
     }
     let mut seen = FxHashSet::default();
-    Rows::new(vec![sites], rows.iter().filter(|&row| seen.insert(row)).map(|row| state.configuration(row)))
+    Rows::new(
+        vec![sites],
+        rows.iter()
+            .filter(|&row| state.has(row) && seen.insert(row))
+            .map(|row| state.spins(row).map(Complex64::from).collect()),
+    )
 }
 
 /// Takes the strongest hidden spins to their greatest fields and slowly back, which crosses any threshold in small
@@ -172,7 +189,8 @@ pub(super) fn plainer(state: Option<&State>, row: &[Complex64]) -> Vec<Vec<Compl
         Some(_) => (0..row.len()).filter(|&site| row[site] != plain(site)).count(),
         None => super::spelled(row).len(),
     };
-    rows.retain(|other| cost(other) < cost(row));
+    let exists = |row: &[Complex64]| state.is_none_or(|state| state.indices(row).is_ok_and(|row| state.has(&row)));
+    rows.retain(|other| cost(other) < cost(row) && exists(other));
     rows.sort_by_cached_key(|row| cost(row));
     rows.dedup();
     rows

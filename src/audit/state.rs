@@ -1,9 +1,9 @@
 //! References for a model.
 
-use super::chain::{self, Chain};
 use super::function::{Arguments, Function};
+use super::rough_chain::RoughChain;
 use super::shallow::{Conditioning, HiddenSpin, Shallow};
-use super::{PREC, Reference, Refusal, Rows, SLACK, logarithm, middle, sensitivity};
+use super::{PREC, Reference, Refusal, Rows, SLACK, chain, logarithm, middle, sensitivity, walk};
 use crate::array::Float;
 use crate::budget::{Budget, Stop};
 use crate::decide::Failure;
@@ -12,7 +12,11 @@ use crate::number::{Ball, Rational};
 use crate::syntax::Program;
 use num_complex::{Complex, Complex64};
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
+use std::ops::Range;
+
+/// How many configurations are drawn from an MPS.
+const DRAWN: usize = 512;
 
 /// A model that is ready to be audited.
 pub struct State {
@@ -23,13 +27,15 @@ pub struct State {
     pub(super) layout: Option<Layout>,
     /// The values of each visible spin.
     pub(super) values: Vec<Vec<f64>>,
+    /// The sum of the spins in every configuration that the state has. The model is a formula that has values elsewhere too.
+    pub(crate) sector: Option<Rational>,
     /// The amplitude is the product of their principal powers.
     parts: Vec<(Part, Entry)>,
 }
 
 enum Part {
     Shallow(Shallow),
-    Mps(Function, Chain),
+    Mps(Function, RoughChain),
     /// With the roundings allowed in its logarithm.
     Jastrow(Function, f64),
     /// With the sum of the moduli of its terms, and the roundings allowed in each.
@@ -67,7 +73,7 @@ impl State {
                     |power: &crate::model::Power| Ok((Part::machine(&power.rbm, budget)?, power.exponent.clone()));
                 powers.iter().map(part).collect::<Result<_, Refusal>>()?
             }
-            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, Chain::new(mps, budget)?), Entry::ONE)],
+            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, RoughChain::new(mps, budget)?), Entry::ONE)],
             Model::Network(_) => {
                 let advice = "write it with `convert --to claims`, and audit `--function amplitude`";
                 return Err(format!("a tensor network has no allowance of its own; {advice}").into());
@@ -77,7 +83,7 @@ impl State {
             }
         };
         let values = model.visible().iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect();
-        Ok(State { model, quantity, float: None, layout: None, values, parts })
+        Ok(State { model, quantity, float: None, layout: None, sector: None, values, parts })
     }
 
     /// The last axes must hold one configuration. A lattice may take several.
@@ -105,18 +111,55 @@ impl State {
         entries.iter().zip(self.values.iter().cycle()).enumerate().map(index).collect()
     }
 
-    /// The configuration with these indices.
-    pub(super) fn configuration(&self, indices: &[u8]) -> Vec<Complex64> {
-        indices.iter().zip(&self.values).map(|(&index, values)| values[usize::from(index)].into()).collect()
+    /// The values with these indices.
+    pub(super) fn spins(&self, indices: &[u8]) -> impl Iterator<Item = f64> {
+        indices.iter().zip(&self.values).map(|(&index, values)| values[usize::from(index)])
     }
 
-    /// How many configurations there are.
+    /// How far the sum of a row's spins is from the one outside which the state is absent, or 0. It is 0 if there is none.
+    pub(super) fn gap(&self, indices: &[u8]) -> f64 {
+        let own = if let Model::Jastrow(jastrow) = &self.model { jastrow.total.as_ref() } else { None };
+        let Some(total) = self.sector.as_ref().or(own) else { return 0.0 };
+        let values = indices.iter().zip(self.model.visible()).map(|(&index, values)| &values[usize::from(index)]);
+        values.fold(total.clone(), |rest, value| &rest - value).to_f64().abs()
+    }
+
+    /// Whether the state has this configuration.
+    pub(super) fn has(&self, indices: &[u8]) -> bool {
+        self.sector.is_none() || self.gap(indices) == 0.0
+    }
+
+    /// Configurations at which the amplitude is large, as far as the budget allows. A deep machine gives none.
+    pub(super) fn draw(&self, budget: &Budget) -> Vec<Vec<u8>> {
+        match &self.parts[..] {
+            [(Part::Mps(_, chain), _)] => chain.draw(DRAWN, budget),
+            _ => walk::draw(self, budget),
+        }
+    }
+
+    /// How many configurations there are, in all sectors.
     pub(super) fn volume(&self) -> f64 {
         self.values.iter().map(|values| values.len() as f64).product()
     }
 
-    pub(super) fn coverage(&self, rows: &Rows) -> Result<(usize, f64), Refusal> {
-        Ok((self.indices(&rows.entries)?.chunks(self.values.len()).collect::<FxHashSet<_>>().len(), self.volume()))
+    /// How many distinct configurations some rows have, and how many the state has.
+    pub(super) fn coverage(&self, rows: &Rows, among: Range<usize>) -> Result<(usize, f64), Refusal> {
+        let sites = self.values.len();
+        let indices = self.indices(&rows.entries[among.start * sites..among.end * sites])?;
+        let distinct = indices.chunks(sites).filter(|row| self.has(row)).collect::<FxHashSet<_>>().len();
+        let Some(total) = &self.sector else { return Ok((distinct, self.volume())) };
+        let mut counts = FxHashMap::from_iter([(Rational::ZERO, 1.0)]);
+        for values in self.model.visible() {
+            for (sum, count) in std::mem::take(&mut counts) {
+                values.iter().for_each(|value| *counts.entry(&sum + value).or_default() += count);
+            }
+        }
+        Ok((distinct, counts.get(total).copied().unwrap_or(0.0)))
+    }
+
+    /// Of the machines with one hidden layer.
+    pub(super) fn hidden_count(&self) -> usize {
+        self.machines().map(|(machine, _)| machine.hidden_count()).sum()
     }
 
     /// The machines with one hidden layer, each with its exponent.

@@ -1,9 +1,9 @@
 //! Other conventions that a program may have followed.
 
+use super::outputs::Output;
 use super::{Diagnosis, Rows, State, Subject};
 use crate::model::{Entry, Layout, Model, Rbm};
 use crate::number::Rational;
-use num_complex::Complex64;
 
 /// One other convention.
 pub(super) struct Variant {
@@ -40,10 +40,12 @@ impl Change {
     }
 
     /// The outputs as they would be in our convention.
-    pub fn outputs(&self, outputs: &[Complex64]) -> Vec<Complex64> {
+    pub fn outputs(&self, outputs: &[Output]) -> Vec<Output> {
         match self {
             Change::ReversedRows => outputs.iter().rev().copied().collect(),
-            Change::Conjugated => outputs.iter().map(Complex64::conj).collect(),
+            Change::Conjugated => {
+                outputs.iter().map(|&output| Output { value: output.value.conj(), ..output }).collect()
+            }
             _ => outputs.to_vec(),
         }
     }

@@ -6,18 +6,18 @@ use super::console::Console;
 use super::inputs::Settings;
 use super::reading::Reading;
 use super::workers::Limits;
-use crate::audit::{self, Worst};
+use crate::audit::{self, InputType};
 use crate::model::Quantity;
 use crate::report::Status;
-use crate::report::audit::{checks_as_json, checks_as_text};
-use crate::{Audit, Engine, Error, Findings, ModelOptions};
+use crate::report::audit::{Audited, checks_as_json, checks_as_text};
+use crate::{Audit, Engine, Error, Findings, Float, ModelOptions};
 use clap::ArgGroup;
 use num_complex::Complex64;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-const NOT_FOR_KERNELS: [&str; 12] = [
+const NOT_FOR_KERNELS: [&str; 14] = [
     "function",
     "source",
     "outputs",
@@ -25,6 +25,8 @@ const NOT_FOR_KERNELS: [&str; 12] = [
     "at",
     "length",
     "real",
+    "dtype",
+    "input_dtype",
     "up_to_constant",
     "modulo_two_pi",
     "rtol",
@@ -61,13 +63,19 @@ pub(super) struct Options {
     run: Option<String>,
     /// Run the command on this row alone, like 1,-1,1 or 0.5+2j
     #[arg(long, value_name = "ROW", conflicts_with = "inputs", value_delimiter = ',', allow_hyphen_values = true, value_parser = number)]
-    at: Option<Vec<Complex64>>,
+    at: Option<Vec<Typed>>,
     /// Run a function's command on arrays of this length
     #[arg(long, value_name = "N", conflicts_with_all = ["inputs", "model"])]
     length: Option<NonZeroUsize>,
-    /// Run a function's command on real numbers only
-    #[arg(long, conflicts_with_all = ["inputs", "model"])]
+    /// The program works in real numbers: give it no others, and let it return NaN where the value is not real
+    #[arg(long, conflicts_with = "model")]
     real: bool,
+    /// Allow the rounding of this float type [default: that of the weights, or of a function's inputs]
+    #[arg(long, value_enum, value_name = "TYPE")]
+    dtype: Option<Float>,
+    /// Run the command on inputs of this type only
+    #[arg(long, value_enum, value_name = "TYPE", conflicts_with = "inputs")]
+    input_dtype: Option<InputType>,
     /// What a model's outputs are [default: what its library returns]
     #[arg(long, value_enum, conflicts_with_all = ["with", "builtin"])]
     quantity: Option<Quantity>,
@@ -96,8 +104,12 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|x: &f64| x.is_finite() && *x >= 0.0).ok_or("write a number that is not negative")
 }
 
-fn number(text: &str) -> Result<Complex64, &'static str> {
-    text.trim().parse().ok().filter(|z: &Complex64| z.is_finite()).ok_or("write finite numbers like 0.5 or 1-2j")
+/// A number, and whether it was written as a complex one, as `1+0j` is.
+type Typed = (Complex64, bool);
+
+fn number(text: &str) -> Result<Typed, &'static str> {
+    let number = text.trim().parse().ok().filter(|z: &Complex64| z.is_finite());
+    Ok((number.ok_or("write finite numbers like 0.5 or 1-2j")?, text.contains(['i', 'j'])))
 }
 
 pub(super) fn run(
@@ -110,8 +122,8 @@ pub(super) fn run(
         options.settings.claims([]).program()?;
         kernels(options.format, limits)?
     } else {
-        let Findings(mut audited) = examine(options, &limits.engine(console))?;
-        audited.reproduce = audited.failure().and_then(|worst| reproduce(options, words, worst));
+        let Findings(mut audited) = examine(options, limits, &limits.engine(console))?;
+        audited.reproduce = reproduce(options, words, &audited);
         let text = match options.format {
             Format::Text => audited.text(),
             Format::Json => audited.json(),
@@ -131,8 +143,8 @@ fn kernels(format: Format, limits: &Limits) -> Result<(String, Status), Refusal>
     Ok((text, checks.iter().map(|(_, findings)| findings.verdict().into()).max().unwrap_or(Status::Error)))
 }
 
-fn examine(options: &Options, engine: &Engine) -> Result<Findings, Error> {
-    let claims = options.settings.claims(&options.with);
+fn examine(options: &Options, limits: &Limits, engine: &Engine) -> Result<Findings, Error> {
+    let claims = options.settings.claims(&options.with).within(limits.chosen());
     let mut audit = match &options.model {
         Some(path) => {
             // There is no file, so this refuses any `--set`.
@@ -144,7 +156,10 @@ fn examine(options: &Options, engine: &Engine) -> Result<Findings, Error> {
     };
     (audit.up_to_constant, audit.modulo_two_pi) = (options.up_to_constant, options.modulo_two_pi);
     (audit.rtol, audit.atol, audit.row) = (options.rtol, options.atol, options.row);
-    (audit.at, audit.length, audit.only_real) = (options.at.clone(), options.length, options.real);
+    (audit.dtype, audit.length, audit.only_real) = (options.dtype, options.length, options.real);
+    audit.at = options.at.as_ref().map(|row| row.iter().map(|&(number, _)| number).collect());
+    let is_complex = options.at.iter().flatten().any(|&(_, is_complex)| is_complex);
+    audit.input_dtype = options.input_dtype.or(is_complex.then_some(InputType::Complex128));
     let read = |path: &Option<PathBuf>| engine.read_array(path.as_ref().expect("clap requires it"));
     match &options.run {
         Some(command) => engine.audit_command(&audit, command),
@@ -152,14 +167,18 @@ fn examine(options: &Options, engine: &Engine) -> Result<Findings, Error> {
     }
 }
 
-/// This command line, narrowed to one row.
-fn reproduce(options: &Options, words: &[OsString], worst: &Worst) -> Option<String> {
+/// After a failure, this command line, narrowed to one row if that fails alone.
+fn reproduce(options: &Options, words: &[OsString], Audited { findings, exploration, .. }: &Audited) -> Option<String> {
+    let worst = findings.worst.as_ref().filter(|_| findings.verdict() == audit::Verdict::Fail)?;
     let mut words: Vec<String> = words.iter().map(|word| word.to_string_lossy().into_owned()).collect();
     words[0] = env!("CARGO_PKG_NAME").into();
     if options.run.is_none() && options.row.is_none() {
         words.extend(["--row".into(), worst.row.to_string()]);
-    } else if options.run.is_some() && options.at.is_none() && !options.up_to_constant {
-        words.extend(["--at".into(), audit::spelled(&worst.input)]);
+    } else if let Some((row, input_type)) = &exploration.alone {
+        words.extend(["--at".into(), audit::spelled(row)]);
+        if *input_type != InputType::Float64 && options.input_dtype.is_none() {
+            words.extend(["--input-dtype".into(), input_type.to_string()]);
+        }
     }
     shlex::try_join(words.iter().map(String::as_str)).ok()
 }

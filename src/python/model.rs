@@ -125,7 +125,7 @@ impl Model {
 }
 
 /// One of the words that the command's option of this name takes.
-fn choice<T: ValueEnum>(name: &str, word: Option<&str>) -> PyResult<Option<T>> {
+pub(super) fn choice<T: ValueEnum>(name: &str, word: Option<&str>) -> PyResult<Option<T>> {
     let refuse = |_| {
         let words = T::value_variants().iter().filter_map(T::to_possible_value).map(|word| word.get_name().to_owned());
         InputError::new_err(format!("`{name}` must be one of {}", words.collect::<Vec<_>>().join(", ")))

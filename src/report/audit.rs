@@ -1,7 +1,8 @@
 //! The findings of an audit, as text and as JSON.
 
 use super::Status;
-use crate::audit::{Exploration, Findings, Verdict, Worst, briefly, spelled};
+use super::json::Member;
+use crate::audit::{Exploration, Findings, Tally, Verdict, Worst, briefly, spelled};
 use num_complex::Complex64;
 use serde_json::{Value, json};
 
@@ -16,15 +17,23 @@ pub struct Audited {
     pub findings: Findings,
     /// What else a run found.
     pub exploration: Exploration,
+    /// What `--set` gave, if anything.
+    pub settings: Option<Member>,
     /// The command line that shows the failure again.
     pub reproduce: Option<String>,
 }
 
 impl Audited {
-    /// The plainest row that is known to fail.
-    pub fn failure(&self) -> Option<&Worst> {
-        let worst = self.exploration.shrunk.as_ref().or(self.findings.worst.as_ref());
-        worst.filter(|_| self.findings.verdict() == Verdict::Fail)
+    /// What was left out, and what the reader may not expect.
+    fn notes(&self) -> Vec<String> {
+        let Findings { float, narrower, input_printing, .. } = self.findings;
+        let narrower = narrower.filter(|_| self.findings.verdict() == Verdict::Fail).map(|narrower| {
+            format!(
+                "the outputs are {narrower} and are held to {float}; if that type is meant, give --dtype {narrower}"
+            )
+        });
+        let inputs = input_printing.map(|printing| format!("the inputs are taken to be rounded to {printing} as well"));
+        self.exploration.remarks.iter().cloned().chain(narrower).chain(inputs).collect()
     }
 
     /// For a person.
@@ -51,13 +60,18 @@ impl Audited {
             Some((distinct, _)) => format!("a sample of {distinct} configurations"),
             None => "a sample of inputs".into(),
         };
-        let digits = findings.digits.map(|digits| format!(" printed to {digits} digits")).unwrap_or_default();
+        let digits = findings.printing.map(|printing| format!(" printed to {printing}")).unwrap_or_default();
         add("tried", format!("{tried}, as {}{digits}", findings.float));
+        match &exploration.batches[..] {
+            [] | [_] => {}
+            batches if findings.verdict() == Verdict::Fail => batches.iter().for_each(|batch| add("", tally(batch))),
+            batches => add("", Vec::from_iter(batches.iter().map(|batch| batch.inputs)).join("; ")),
+        }
         let vanishing = findings.points.iter().filter(|point| point.vanishes).count();
         if vanishing > 0 {
             add("near zero", format!("in {vanishing} of the rows rounding cannot tell the amplitude from 0"));
         }
-        exploration.remarks.iter().for_each(|remark| add("note", remark.clone()));
+        self.notes().into_iter().for_each(|note| add("note", note));
         findings.obstacle.iter().for_each(|obstacle| add("undecided", obstacle.clone()));
         if let Some(worst) = &findings.worst {
             add("worst row", format!("{}: {}", worst.row, excess(worst)));
@@ -86,6 +100,7 @@ impl Audited {
     pub fn json(&self) -> String {
         let Audited { title, findings, exploration, .. } = self;
         let constant = |(constant, left): (Complex64, f64)| json!({"re": constant.re, "im": constant.im, "left": left});
+        let batch = |Tally { inputs, points, failed, worst }: &Tally| json!({"inputs": inputs, "points": points, "failed": failed, "worst": worst.as_ref().map(row)});
         let members = [
             ("details", findings.diagnoses.iter().map(|diagnosis| diagnosis.detail.as_str()).collect()),
             ("subject", json!(title)),
@@ -93,12 +108,12 @@ impl Audited {
             ("exhaustive", json!(findings.coverage.is_some_and(|(distinct, all)| distinct as f64 == all))),
             ("constant", json!(findings.constant.map(constant))),
             ("shrunk", json!(exploration.shrunk.as_ref().map(row))),
-            ("notes", exploration.remarks.iter().chain(&findings.obstacle).map(String::as_str).collect()),
+            ("notes", self.notes().into_iter().chain(findings.obstacle.clone()).collect()),
+            ("batches", exploration.batches.iter().map(batch).collect()),
             ("reproduce", json!(self.reproduce)),
         ];
-        super::json::object(
-            summary(&[findings]).into_iter().chain(members).map(|(key, value)| (key, value.to_string())),
-        ) + "\n"
+        let members = summary(&[findings]).into_iter().chain(members).map(|(key, value)| (key, value.to_string()));
+        super::json::object(members.chain(self.settings.clone())) + "\n"
     }
 }
 
@@ -109,6 +124,11 @@ fn name(verdict: Verdict) -> &'static str {
         Verdict::Undecided => "undecided",
         Verdict::Fail => "fail",
     }
+}
+
+fn tally(Tally { inputs, points, failed, worst }: &Tally) -> String {
+    let place = worst.as_ref().map(|worst| format!(", the worst at {}", input(worst))).unwrap_or_default();
+    format!("{inputs}: {failed} of {points} fail{place}")
 }
 
 fn excess(Worst { point, .. }: &Worst) -> String {
@@ -127,10 +147,13 @@ fn expected(worst: &Worst) -> String {
     }
 }
 
+fn input(Worst { input, .. }: &Worst) -> String {
+    let is_spins = input.len() > 2 && input.iter().all(|x| x.im == 0.0 && x.re.abs() == 1.0);
+    if is_spins { input.iter().map(|x| if x.re > 0.0 { '+' } else { '-' }).collect() } else { spelled(input) }
+}
+
 fn details(worst: &Worst, add: &mut impl FnMut(&str, String)) {
-    let is_spins = worst.input.len() > 2 && worst.input.iter().all(|x| x.im == 0.0 && x.re.abs() == 1.0);
-    let signs = || worst.input.iter().map(|x| if x.re > 0.0 { '+' } else { '-' }).collect();
-    add("  input", if is_spins { signs() } else { spelled(&worst.input) });
+    add("  input", input(worst));
     add("  output", spelled(&[worst.output]));
     add("  certified", expected(worst));
     if let Some(spin) = worst.hidden {
@@ -180,7 +203,7 @@ fn row(worst: &Worst) -> Value {
     json!({
         "row": worst.row, "error": worst.point.error.min(f64::MAX), "allowance": worst.point.allowance,
         "input": spelled(&worst.input), "output": spelled(&[worst.output]), "expected": expected(worst),
-        "hidden_spin": worst.hidden.map(|spin| spin.index),
+        "hidden_spin": worst.hidden.map(|spin| spin.index), "near_zero": worst.point.vanishes,
     })
 }
 

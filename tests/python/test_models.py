@@ -3,6 +3,7 @@
 import json
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -100,6 +101,8 @@ def test_a_model_is_certified_through_its_claims():
         (lambda: audit(log_psi), TypeError, "either a model or a function"),
         (lambda: audit(log_psi, Model(VARIABLES), hidden_sum=True), TypeError, "conventions go with the weights"),
         (lambda: audit(log_psi, VARIABLES, rtol=-1), InputError, "tolerance"),
+        (lambda: audit(log_psi, VARIABLES, dtype=int), InputError, "one of bfloat16, float16, float32, float64"),
+        (lambda: audit(log_psi, VARIABLES, inputs=SPINS, input_dtype="int8"), TypeError, "these are given"),
         (lambda: audit(lambda s: None, VARIABLES), InputError, "NoneType is not an array"),
         (lambda: audit(lambda s: s, VARIABLES), InputError, "wrong shape"),
         (lambda: audit(log_psi(SPINS), VARIABLES), TypeError, "need their `inputs`"),
@@ -114,7 +117,6 @@ def test_bad_input_is_named(call, error, message):
 def test_a_right_program_passes_however_it_is_given():
     assert certensor.assert_audit(log_psi, VARIABLES).to_dict()["exhaustive"]
     assert audit(log_psi, Model(VARIABLES["params"]), inputs=SPINS).points == 40
-    assert audit(log_psi(SPINS).astype(np.float32), VARIABLES, inputs=SPINS).verdict == "pass"
     assert audit(lambda s: np.exp(log_psi(s)) * 2**5, VARIABLES, quantity="amplitude", hidden_sum=True)
 
 
@@ -123,6 +125,56 @@ def test_a_fault_is_diagnosed():
     assert (findings.ok, findings.verdict, findings.diagnosis) == (False, "fail", ["transposed-weights"])
     with pytest.raises(AssertionError, match="missing-bias"):
         certensor.assert_audit(lambda s: log_psi(s) - s @ A, VARIABLES)
+
+
+@pytest.mark.parametrize(("dtype", "name"), [(np.float32, "single"), ("complex64", "single"), ("float16", "half")])
+def test_narrow_outputs_pass_only_if_their_type_is_named(dtype, name):
+    outputs = log_psi(SPINS).astype(dtype)
+    assert audit(outputs, VARIABLES, inputs=SPINS).diagnosis == [f"{name}-precision"]
+    assert audit(outputs, VARIABLES, inputs=SPINS, dtype=dtype).verdict == "pass"
+    assert audit(outputs + 1, VARIABLES, inputs=SPINS, dtype=dtype).verdict == "fail"
+
+
+def test_spins_come_as_float64_and_as_int8():
+    def through_float16(s):
+        return log_psi(s) + np.exp(s[:, 0]) - np.exp(1.0 * s[:, 0])
+
+    batches = audit(through_float16, VARIABLES).to_dict()["batches"]
+    assert [(batch["inputs"], batch["failed"]) for batch in batches] == [("float64 spins", 0), ("int8 spins", 32)]
+    assert audit(through_float16, VARIABLES, input_dtype=float)
+    indexed = audit(lambda s: log_psi(np.array([0.0, 1.0, -1.0])[s]), VARIABLES)
+    assert indexed
+    assert "float64 spins were left out: with them the program raised IndexError" in repr(indexed)
+
+
+class SpinOne:
+    """A state as NetKet has it, whose `log_value` is wrong by `slip` for each spin of 0."""
+
+    def __init__(self, slip: float, total: int | None = None) -> None:
+        constraint = None if total is None else SimpleNamespace(sum_value=total)
+        self.hilbert, self.slip = SimpleNamespace(local_states=[2, 0, -2], constraint=constraint), slip
+
+    def log_value(self, s: np.ndarray) -> np.ndarray:
+        assert self.hilbert.constraint is None or (s.sum(axis=1) == self.hilbert.constraint.sum_value).all()
+        return log_psi(s) + self.slip * (s == 0).sum(axis=1)
+
+
+def test_a_state_is_given_the_rows_of_its_hilbert_space():
+    assert certensor.assert_audit(SpinOne(0).log_value, VARIABLES).points == 3**5
+    assert audit(SpinOne(1e-9).log_value, VARIABLES).failed == 3**5 - 2**5
+    in_sector = certensor.assert_audit(SpinOne(0, total=6).log_value, VARIABLES).to_dict()
+    assert (in_sector["points"], in_sector["exhaustive"]) == (15, True)
+    with pytest.raises(InputError, match="the model takes {1, -1}, and the program's Hilbert space"):
+        audit(SpinOne(0).log_value, Model(VARIABLES))
+
+
+def test_a_value_that_is_not_real_is_tried():
+    log = {"function": "f", "text": "let f(x) = log(x)"}
+    assert audit(np.log, **log).diagnosis == ["real-only"]
+    assert audit(np.log, **log, real=True)
+    assert not audit(lambda x: np.log(abs(x)), **log, real=True)
+    given = [audit([np.log(2), np.nan], **log, inputs=[2, -4.5], real=real).verdict for real in (False, True)]
+    assert given == ["fail", "pass"]
 
 
 @pytest.mark.filterwarnings("error")

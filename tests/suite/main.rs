@@ -1,6 +1,7 @@
 //! Tests of the whole product, in one binary so that it is linked once.
 
 mod audit;
+mod audit_doubts;
 mod audit_run;
 mod bad_input;
 mod commands;

@@ -1,0 +1,237 @@
+//! From the comparison at each row to the outcome of an audit.
+
+use super::diagnosis::{self, Case, Diagnosis};
+use super::judge::{Judge, Point, Verdict};
+use super::outputs::{Output, Outputs, Printing};
+use super::{HiddenSpin, Reference, Refusal, Rows, Rules, Subject};
+use crate::array::Float;
+use crate::budget::{Budget, Stop};
+use num_complex::Complex64;
+use std::ops::Range;
+
+/// Of the rows that pass on a part of their allowance, this many of the worst get the whole of it, to be reported.
+const FINALISTS: usize = 16;
+/// Inputs with fewer digits than `%g` prints are not suspected of being rounded, unless the outputs are as short.
+const SUSPECT_DIGITS: u32 = 6;
+
+/// The outcome of an audit.
+#[derive(Clone, Debug)]
+pub struct Findings {
+    /// One for each row.
+    pub points: Vec<Point>,
+    /// The float type whose rounding is allowed.
+    pub float: Float,
+    /// The type of the outputs, if that is narrower.
+    pub narrower: Option<Float>,
+    /// How text outputs were rounded, if that was allowed for.
+    pub printing: Option<Printing>,
+    /// The same for a function's inputs.
+    pub input_printing: Option<Printing>,
+    /// How many distinct configurations were tried, and how many a model has.
+    pub coverage: Option<(usize, f64)>,
+    /// The row with the greatest error for its allowance.
+    pub worst: Option<Worst>,
+    /// What was first left undecided, and why.
+    pub obstacle: Option<String>,
+    /// The causes of the failures.
+    pub diagnoses: Vec<Diagnosis>,
+    /// After a failure or with [`Rules::up_to_constant`]: the constant fitted, and the greatest error that it leaves.
+    pub constant: Option<(Complex64, f64)>,
+}
+
+/// One row in detail.
+#[derive(Clone, Debug)]
+pub struct Worst {
+    /// Its index.
+    pub row: usize,
+    /// Its input.
+    pub input: Vec<Complex64>,
+    /// The value audited.
+    pub output: Complex64,
+    /// How that compares.
+    pub point: Point,
+    /// The hidden spin most likely to be responsible.
+    pub hidden: Option<HiddenSpin>,
+}
+
+impl Findings {
+    /// How many rows have this verdict.
+    pub fn count(&self, verdict: Verdict) -> usize {
+        count(&self.points, verdict)
+    }
+
+    /// The gravest verdict of any row.
+    pub fn verdict(&self) -> Verdict {
+        self.points.iter().map(|point| point.verdict).max().unwrap_or(Verdict::Skipped)
+    }
+}
+
+/// Rows with their outputs.
+pub(super) struct Sample<'a> {
+    pub subject: &'a Subject,
+    pub rows: &'a Rows,
+    pub outputs: &'a Outputs,
+    /// Where the rows are ours: those of each run of the program, with words for them. A program may have other faults
+    /// at other kinds of input, so each run is diagnosed apart.
+    pub runs: &'a [(Range<usize>, &'static str)],
+}
+
+impl Sample<'_> {
+    /// With `only`, the other rows are not reported.
+    pub fn examine(&self, rules: Rules, only: Option<usize>, budget: &Budget) -> Result<Findings, Refusal> {
+        let (subject, rows, outputs) = (self.subject, self.rows, &self.outputs.entries[..]);
+        let judge = Judge::new(subject, rows, self.outputs, rules);
+        let references = subject.references(rows, &judge, outputs, only.unwrap_or(0), budget)?;
+        if let (Reference::Undefined(diagnostic), true) =
+            (&references[0], references.iter().all(Reference::is_undefined))
+        {
+            return Err(Refusal::Function(*diagnostic.clone()));
+        }
+        let case = Case { subject, rows, outputs, references: &references, judge };
+        let (mut points, shown) =
+            (judge.points(&references, outputs), only.map_or(0..rows.count(), |row| row..row + 1));
+        let has_failed = count(&points[shown.clone()], Verdict::Fail) > 0;
+        let diagnoses = if has_failed { self.diagnose(&case, &points, budget) } else { Vec::new() };
+        if has_failed && diagnoses.is_empty() {
+            case.refuse_rounded_inputs(&points, budget)?;
+        }
+        let worst = match has_failed {
+            true => ranked(&points, shown.clone(), 1).pop(),
+            false => case.worst_pass(&mut points, shown.clone(), budget),
+        };
+        let worst = worst.map(|row| subject.detail(row, rows, outputs, &points, &diagnoses));
+        let coverage = subject.state().map(|state| state.coverage(rows, shown.clone())).transpose()?;
+        let mut obstacle = shown.clone().find(|&row| points[row].verdict == Verdict::Undecided).map(|row| {
+            let reason =
+                if let Reference::Open(reason) = &references[row] { reason } else { "its enclosure is too wide" };
+            format!("row {row}: {reason}")
+        });
+        if has_failed && diagnoses.is_empty() && budget.poll().is_err() {
+            obstacle.get_or_insert_with(|| format!("the diagnosis: {}", Stop::Time));
+        }
+        let is_exhaustive = coverage.is_some_and(|(distinct, all)| distinct as f64 == all);
+        if count(&points, Verdict::Fail) == 0
+            && let Some(reason) = self.vacuity(&points, rules.up_to_constant && !is_exhaustive)
+        {
+            for point in points[shown.clone()].iter_mut().filter(|point| point.verdict == Verdict::Pass) {
+                point.verdict = Verdict::Undecided;
+                obstacle.get_or_insert_with(|| reason.into());
+            }
+        }
+        Ok(Findings {
+            points: points.drain(shown).collect(),
+            float: judge.float,
+            narrower: self.outputs.float.filter(|&float| float < judge.float),
+            printing: self.outputs.printing.filter(|_| rules.tolerance.is_none()),
+            input_printing: rows.printing.filter(|_| judge.has_rounded_inputs && rules.tolerance.is_none()),
+            constant: (has_failed || rules.up_to_constant).then(|| judge.residue(&references, outputs)).flatten(),
+            coverage,
+            worst,
+            obstacle,
+            diagnoses,
+        })
+    }
+
+    fn diagnose(&self, case: &Case, points: &[Point], budget: &Budget) -> Vec<Diagnosis> {
+        // Apart, each run would get a constant of its own.
+        if self.runs.len() < 2 || case.judge.rules.up_to_constant {
+            return case.diagnose(points, budget);
+        }
+        let mut found: Vec<Diagnosis> = Vec::new();
+        for (run, words) in self.runs.iter().filter(|(run, _)| count(&points[run.clone()], Verdict::Fail) > 0) {
+            let (rows, outputs) = (self.rows.select(&Vec::from_iter(run.clone())), &case.outputs[run.clone()]);
+            let part = Case { rows: &rows, outputs, references: &case.references[run.clone()], ..*case };
+            for diagnosis in part.diagnose(&points[run.clone()], budget) {
+                if found.iter().all(|known| known.name != diagnosis.name) {
+                    found.push(Diagnosis { detail: format!("at {words}, {}", diagnosis.detail), ..diagnosis });
+                }
+            }
+        }
+        found
+    }
+
+    /// Why rows that pass show nothing, if so. One at least must tell its value from 0, and a second if the first serves
+    /// to fit a constant. Someone who gives the zeros of a function as inputs means to test those.
+    fn vacuity(&self, points: &[Point], needs_two: bool) -> Option<&'static str> {
+        let zeros_count = self.runs.is_empty() && self.subject.state().is_none();
+        let tells = |point: &Point| point.is_telling || zeros_count && !point.expected.excludes_zero();
+        let mut telling = (0..points.len()).filter(|&row| points[row].verdict == Verdict::Pass && tells(&points[row]));
+        match telling.next().map(|row| self.rows.row(row)) {
+            None => Some("a program of zeros would pass these rows too; give --inputs with values above the allowance"),
+            Some(first) if needs_two && telling.all(|row| self.rows.row(row) == first) => {
+                Some("the constant is read off the only row that is not 0, so that row could not have failed")
+            }
+            Some(_) => None,
+        }
+    }
+}
+
+impl Case<'_> {
+    /// The row to report where none fails, whose point is made to have its whole allowance.
+    fn worst_pass(&self, points: &mut [Point], among: Range<usize>, budget: &Budget) -> Option<usize> {
+        let finalists = ranked(points, among, FINALISTS);
+        if !self.judge.is_hasty {
+            return finalists.first().copied();
+        }
+        let whole = self.again(&finalists, Judge { is_hasty: false, ..self.judge }, budget);
+        let passes = finalists.iter().zip(whole).filter(|(_, point)| point.verdict == Verdict::Pass);
+        let (&row, point) = passes.rev().max_by(|a, b| a.1.gravity().total_cmp(&b.1.gravity()))?;
+        points[row] = point;
+        Some(row)
+    }
+
+    /// Fails if the errors are just those that printing the inputs would cause. The files then do not say whether the
+    /// program is wrong, or was given longer numbers than these.
+    fn refuse_rounded_inputs(&self, points: &[Point], budget: &Budget) -> Result<(), Refusal> {
+        let is_suspect = |printing: &Printing| !self.judge.has_rounded_inputs && printing.length() >= SUSPECT_DIGITS;
+        let Some(printing) = self.rows.printing.filter(is_suspect) else { return Ok(()) };
+        let lenient = Judge { has_rounded_inputs: true, is_hasty: false, ..self.judge };
+        let is_explained = |rows: &[usize]| {
+            let points = self.again(rows, lenient, budget);
+            let typical = points.iter().filter(|point| point.gravity() > 0.02).count();
+            diagnosis::all_pass(&points) && (rows.len() == 1 || 3 * typical > rows.len())
+        };
+        if is_explained(&ranked(points, 0..points.len(), 1)) && is_explained(&Vec::from_iter(0..points.len())) {
+            let cause = format!("the inputs are printed to {printing}, and that rounding would explain every error");
+            return Err(format!("{cause}; save the inputs that the program had as .npy, or with 17 digits").into());
+        }
+        Ok(())
+    }
+
+    /// Some rows under another judge. They are undecided if the budget is spent.
+    fn again(&self, rows: &[usize], judge: Judge, budget: &Budget) -> Vec<Point> {
+        let outputs: Vec<Output> = rows.iter().map(|&row| self.outputs[row]).collect();
+        let references = self.subject.references(&self.rows.select(rows), &judge, &outputs, 0, budget);
+        references.map_or_else(|_| vec![Point::undecided(); rows.len()], |found| judge.points(&found, &outputs))
+    }
+}
+
+impl Subject {
+    pub(super) fn detail(
+        &self,
+        row: usize,
+        rows: &Rows,
+        outputs: &[Output],
+        points: &[Point],
+        found: &[Diagnosis],
+    ) -> Worst {
+        let input = rows.row(row).to_vec();
+        let hidden = self.state().and_then(|state| state.suspect(&input, diagnosis::suspicion(found)));
+        Worst { row, input, output: outputs[row].value, point: points[row].clone(), hidden }
+    }
+}
+
+pub(super) fn count(points: &[Point], verdict: Verdict) -> usize {
+    points.iter().filter(|point| point.verdict == verdict).count()
+}
+
+/// Up to `count` of the rows that pass or fail, the worst first, and of equal ones the earliest.
+pub(super) fn ranked(points: &[Point], among: Range<usize>, count: usize) -> Vec<usize> {
+    let mut rows: Vec<usize> =
+        among.filter(|&row| matches!(points[row].verdict, Verdict::Pass | Verdict::Fail)).collect();
+    rows.sort_by(|&a, &b| {
+        points[b].verdict.cmp(&points[a].verdict).then(points[b].gravity().total_cmp(&points[a].gravity()))
+    });
+    rows.truncate(count);
+    rows
+}
