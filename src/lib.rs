@@ -3,6 +3,9 @@
 // The hidden modules are open to the binary, the tests and the benchmarks. They may change in any release.
 
 #[doc(hidden)]
+pub mod algebra;
+
+#[doc(hidden)]
 pub mod array;
 
 #[doc(hidden)]

@@ -2,11 +2,11 @@
 
 use super::prover::{Finding, Goal, IN_SYMBOLS, Prover, Witness};
 use super::splitting::Piece;
+use crate::algebra::Exact;
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Effort, Scalar};
 use crate::expand::{Need, Requirement};
 use crate::linalg::Field;
-use crate::number::Exact;
 use crate::syntax::Diagnostic;
 use crate::term::{Fold, Node, Relation, Term};
 use rustc_hash::FxHashSet;

@@ -5,9 +5,10 @@
 
 use super::points::Point;
 use super::prover::{Goal, Prover, Witness};
+use crate::algebra::{Bound, Region};
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Effort, Numbers, Scalar};
-use crate::number::{Bound, Cyclotomic, Function, Rational, Region};
+use crate::number::{Cyclotomic, Function, Rational};
 use crate::term::{Fold, Node, Relation, Term};
 
 /// Enough bits to see a difference of 1e-40 between parts of 1e80.

@@ -8,9 +8,10 @@
 
 use super::points::Point;
 use super::prover::{Goal, IN_SYMBOLS, Method, Prover, Witness};
+use crate::algebra::{Condition, Conditions, Exact};
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Effort, Evaluator, Scalar};
-use crate::number::{Condition, Conditions, Exact, Function};
+use crate::number::Function;
 use crate::term::{Fold, Node, Relation, Term};
 use std::ops::Range;
 

@@ -4,11 +4,12 @@
 //! shows the goal defined and false.
 
 use super::prover::{Goal, IN_SYMBOLS, Prover, Witness};
+use crate::algebra::{Bound, Parameter, Region};
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Effort, Numbers, Scalar, Search};
 use crate::linalg::Field;
 use crate::number::scramble::Scatter;
-use crate::number::{Bound, Cyclotomic, Function, Parameter, Rational, Region, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Ring};
 use crate::term::{Node, Relation, Term};
 
 /// A value for each parameter.

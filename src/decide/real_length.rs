@@ -8,9 +8,10 @@ use super::claim::{requirements, truth};
 use super::definedness::{Definedness, Poles};
 use super::prover::{Finding, Goal, Prover};
 use super::{Outcome, Verdict};
+use crate::algebra::{Bound, Region};
 use crate::budget::Budget;
 use crate::expand::{Expander, Marker, Surveyed};
-use crate::number::{Bound, Rational, Region};
+use crate::number::Rational;
 use crate::syntax::{Program, Statement};
 use crate::term::{Term, Terms};
 

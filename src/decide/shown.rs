@@ -1,8 +1,9 @@
 //! Values as `eval` and `show` ask for them.
 
+use crate::algebra::Exact;
 use crate::budget::Stop;
 use crate::expand::Halt;
-use crate::number::{Ball, Exact};
+use crate::number::Ball;
 use crate::syntax::Diagnostic;
 
 /// What is wanted of a value.

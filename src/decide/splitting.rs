@@ -1,9 +1,10 @@
 //! Proof by cases: a goal holds if it holds in each of some cases that together cover its domain.
 
 use super::prover::{Goal, Method, Prover};
+use crate::algebra::{Bound, Region};
 use crate::budget::Stop;
 use crate::evaluate::Effort;
-use crate::number::{Bound, Rational, Region};
+use crate::number::Rational;
 use crate::term::{Fold, Node, Relation, Term, Var};
 
 /// The most goals that one proof by cases looks at.

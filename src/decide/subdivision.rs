@@ -7,9 +7,10 @@
 
 use super::points::Point;
 use super::prover::{Finding, Goal, IN_SYMBOLS, Method, Prover, Witness};
+use crate::algebra::{Bound, Region};
 use crate::budget::Stop;
 use crate::evaluate::{Effort, Scalar, Search};
-use crate::number::{Ball, Bound, Function, Rational, RealBall, Region};
+use crate::number::{Ball, Function, Rational, RealBall};
 use crate::term::{Fold, Node, Relation, Term, Terms};
 use std::collections::VecDeque;
 

@@ -6,8 +6,9 @@
 //! with the help of the stand-ins before it.
 
 use super::prover::{Goal, IN_SYMBOLS, Method, Prover};
+use crate::algebra::{Bound, Region};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Bound, Rational, Region};
+use crate::number::Rational;
 use crate::term::{Node, Relation, Term};
 
 /// The most subterms with parameters in a goal that is tried.

@@ -3,43 +3,25 @@
 //! The contract of every result: wherever the term is defined, and at every value of the parameters that are left
 //! free, an exact result equals it and a ball holds it.
 
-mod accumulator;
-mod basis;
-mod contraction;
-mod counterexample;
-mod eigenvalue;
-mod exact_levels;
-mod exponential;
-mod extremes;
-mod factorwise;
-mod fold;
-mod fractions;
-mod functions;
-mod known;
-mod logarithm;
-mod lowering;
 mod matrices;
-mod merged;
-mod numbers;
-mod rows;
-mod scalar;
-mod separator;
-mod sparse;
-mod sweeping;
-mod table;
-mod zeros;
+mod scalars;
+mod search;
+mod spectra;
+mod sums;
+mod tables;
 
-pub use counterexample::{Assignment, Search};
-pub use matrices::Similarity;
-pub use numbers::{Effort, Numbers};
-pub use scalar::Scalar;
+pub use matrices::dense::Similarity;
+pub use scalars::numbers::{Effort, Numbers};
+pub use scalars::scalar::Scalar;
+pub use search::counterexample::{Assignment, Search};
 
+use crate::algebra::Exact;
 use crate::budget::{Budget, Stop, within_limits};
-use crate::number::{Cyclotomic, Exact, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Ring};
 use crate::term::{Node, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
-use table::{Scope, Table};
+use tables::table::{Scope, Table};
 
 /// The most entries that are tabulated in one piece.
 const MAX_PIECE: u128 = 1 << 16;
@@ -66,7 +48,7 @@ struct Layer {
     tables: FxHashMap<Term, Rc<Table>>,
     /// For a matrix, the entries of its inverse at each assignment of its variables.
     inverses: FxHashMap<Term, Rc<[Vec<Scalar>]>>,
-    fractions: FxHashMap<Term, Option<Rc<fractions::Fractions>>>,
+    fractions: FxHashMap<Term, Option<Rc<tables::fractions::Fractions>>>,
     entries: u128,
 }
 
@@ -412,7 +394,8 @@ impl<'a> Evaluator<'a> {
             if table.scope.is_empty() {
                 return table.values[0].clone();
             }
-            let places = places.entry(&table.scope).or_insert_with(|| table::places(&table.scope, &scope, self.terms));
+            let places =
+                places.entry(&table.scope).or_insert_with(|| tables::table::places(&table.scope, &scope, self.terms));
             table.values[places[entry] as usize].clone()
         };
         let values = indices.spread(&scope, self.terms).enumerate().map(entry).collect();

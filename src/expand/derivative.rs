@@ -1,8 +1,8 @@
 //! `diff`: the body is expanded with new parameters for a name, differentiated, and taken back to the name's value.
 
 use super::{Array, Expanded, Expander, Need, Origin, Value, error};
+use crate::algebra::Region;
 use crate::budget::Stop;
-use crate::number::Region;
 use crate::syntax::{Expr, ExprKind, Span};
 use crate::term::{Fold, Node, Relation, Smoothness, Term};
 

@@ -3,8 +3,9 @@
 use super::array::{Cut, Place};
 use super::survey::{Sequence, unsupported};
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
+use crate::algebra::{Bound, Region};
 use crate::budget::Stop;
-use crate::number::{Bound, Rational, Region};
+use crate::number::Rational;
 use crate::syntax::{Continuum, Span};
 use crate::term::{Node, Relation, Term, Terms};
 use std::rc::Rc;

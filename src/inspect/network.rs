@@ -1,12 +1,13 @@
 //! The findings on a tensor network.
 
 use super::{DIGITS, Inspection, Norm, Structure, norm, spins};
+use crate::algebra::Exact;
 use crate::array::Reason;
 use crate::budget::Budget;
 use crate::decide::{Demand, Failure, Number, Precision};
 use crate::model::Model;
 use crate::model::isometric::{Alphabet, Certificate, Corpus, Isometry, Likelihood, Network, Quiver};
-use crate::number::{Ball, Exact, Function, Rational};
+use crate::number::{Ball, Function, Rational};
 
 /// A finding, or why it was not reached.
 pub type Reached<T> = Result<T, String>;

@@ -1,7 +1,8 @@
 //! The common factor of an exact tensor.
 
+use crate::algebra::{Algebra, Exact};
 use crate::budget::{Budget, Stop};
-use crate::number::{Algebra, Exact, Rational, Ring};
+use crate::number::{Rational, Ring};
 use num_bigint::BigInt;
 use num_integer::Integer;
 

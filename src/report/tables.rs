@@ -1,10 +1,10 @@
 //! The values of a `show` as tables whose row and column say which entry each is.
 
 use super::{factor, formula};
+use crate::algebra::Exact;
 use crate::array::position;
 use crate::budget::{Budget, Stop};
 use crate::decide::{Number, Row, Shown, Tensor};
-use crate::number::Exact;
 
 /// The heading of the only column.
 pub(super) const VALUE: &str = "value";

@@ -175,7 +175,7 @@ impl Terms {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::number::Region;
+    use crate::algebra::Region;
 
     #[test]
     fn what_can_fail_has_no_value_for_sure() {

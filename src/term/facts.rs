@@ -1,7 +1,8 @@
 //! What the form of a term shows about its values, wherever it is defined.
 
 use super::{Fold, Link, Node, Term, Terms};
-use crate::number::{Function, Rational, Region};
+use crate::algebra::Region;
+use crate::number::{Function, Rational};
 use std::cmp::Ordering;
 
 /// Each field is true only if that holds for all values of the variables and parameters.

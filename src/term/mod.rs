@@ -22,8 +22,9 @@ pub use merging::{Merging, Outcome};
 pub use node::{Fold, Link, Node, Relation};
 pub use sparse::{Sparse, SparseStore};
 
+use crate::algebra::{Parameter, Region};
 use crate::budget::{Budget, Stop};
-use crate::number::{Ball, Cyclotomic, Parameter, Rational, Region};
+use crate::number::{Ball, Cyclotomic, Rational};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
 

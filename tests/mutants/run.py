@@ -18,7 +18,7 @@ import switches
 ROOT = Path(__file__).resolve().parents[2]
 WORK = ROOT / "target/mutants"
 TREE = WORK / "tree"
-PARTS = ["decide", "term", "number", "evaluate", "expand", "spectrum", "sweep", "network", "linalg"]
+PARTS = ["algebra", "decide", "term", "number", "evaluate", "expand", "spectrum", "sweep", "network", "linalg"]
 MOST_MEMORY = 12 << 30
 
 

@@ -92,7 +92,7 @@ fn a_damaged_plan_is_not_run() {
     let plan = search(&graph);
     assert!(plan.contracts(&graph.scopes, &graph));
     let damages: [fn(&mut Plan); 7] = [
-        |plan| drop(plan.steps[0].scope.pop()),
+        |plan| _ = plan.steps[0].scope.pop(),
         |plan| plan.steps[0].scope.push(3),
         |plan| plan.steps[0].right = Some(plan.steps[0].left),
         |plan| plan.steps[0].right = None,

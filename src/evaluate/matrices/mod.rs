@@ -1,0 +1,4 @@
+//! Ranks, determinants, inverses and similarity.
+
+pub(super) mod dense;
+pub(super) mod separator;

@@ -1,0 +1,4 @@
+//! The search for an assignment at which a truth fails.
+
+pub(super) mod counterexample;
+pub(super) mod factorwise;

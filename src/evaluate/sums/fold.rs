@@ -1,0 +1,310 @@
+//! Sums, products and the like over variables: contracted where that is cheaper, and else enumerated in blocks.
+
+use super::lowering::Grain;
+use super::sweeping::{MAX_FUSED, Sweep};
+use crate::budget::Stop;
+use crate::evaluate::tables::table::Table;
+use crate::evaluate::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
+use crate::number::{Ball, Ring};
+use crate::term::{Fold, KnownSum, Node, Term, Var};
+use std::ops::{ControlFlow, Range};
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// A sum with no more cases than this is enumerated without a thought.
+const FEW_CASES: u128 = 256;
+/// The most cases that are tabulated together in an enumeration.
+pub(in crate::evaluate) const BLOCK: u128 = 1 << 12;
+/// The multiply-adds of a product of arrays that is computed whole, and the most entries of each array.
+const WHOLE_CASES: Range<u128> = 1 << 16..1 << 30;
+const WHOLE_ENTRIES: u128 = 1 << 20;
+
+/// Contraction that cannot take fewer multiply-adds than this is compared with a sweep.
+const DENSE: f64 = 16.0;
+/// The same, for a sum that would have to be lowered anew for each value of its free variables.
+const EACH_DENSE: f64 = 1024.0;
+/// So many multiply-adds of cyclotomic numbers are done at the first effort, though a sweep would be quicker.
+const EXACT_WORK: f64 = 1e5;
+/// The multiply-adds that are done in symbols, for each term that the effort allows.
+const SYMBOLIC_WORK: f64 = 4.0;
+/// The time of a multiply-add in a contraction of balls, with planning.
+const BALL_SECONDS: f64 = 1e-7;
+/// A sum is not planned, if it takes so many multiply-adds at least, before it is seen whether its cases merge.
+const VERY_DENSE: f64 = 1e5;
+/// Nor is it swept before that, unless an enclosure will do and takes fewer seconds than this.
+const QUICK_SWEEP: f64 = 1.0;
+
+impl<'a> Evaluator<'a> {
+    pub(in crate::evaluate) fn fold(
+        &mut self,
+        term: Term,
+        fold: Fold,
+        variables: &[Var],
+        body: Term,
+    ) -> Result<Table, Stop> {
+        let scope = self.scope(term);
+        let cases = self.terms.count(variables).saturating_mul(self.terms.count(&scope));
+        let values = match fold {
+            Fold::Sum if let Some(whole) = self.whole_product(term, variables, body)? => {
+                return Ok(whole.slice(|variable| self.fixed.get(&variable).map(|at| at.1), self.terms));
+            }
+            Fold::Sum if cases > FEW_CASES => match self.recall_sum(term) {
+                Some(value) => vec![value],
+                None => {
+                    self.long_sum(term, variables, body, &scope).inspect(|values| self.keep_sum(term, &values[0]))?
+                }
+            },
+            Fold::All if self.terms.count(variables) > BLOCK => self.at_each(&scope, |this| {
+                Ok(Scalar::from_truth(match this.search(Term::ONE, body)? {
+                    Search::None => Some(true),
+                    Search::Found(_) => Some(false),
+                    Search::Unknown(_) => None,
+                }))
+            })?,
+            Fold::Max
+                if cases > BLOCK
+                    && scope.is_empty()
+                    && let Some(value) = self.long_max(variables, body)? =>
+            {
+                vec![value]
+            }
+            Fold::Sum => self.enumerate(variables, body, &scope, Numbers::add)?,
+            Fold::Product => self.enumerate(variables, body, &scope, Numbers::mul)?,
+            Fold::All => self.enumerate(variables, body, &scope, Numbers::and)?,
+            Fold::Max => self.enumerate(variables, body, &scope, Numbers::max)?,
+        };
+        Ok(Table { scope, values: values.into() })
+    }
+
+    /// The table over all its free variables of a product of large arrays, if some of those are fixed. Row by row, no
+    /// contraction could use an entry twice.
+    fn whole_product(&mut self, term: Term, variables: &[Var], body: Term) -> Result<Option<Rc<Table>>, Stop> {
+        let Node::Mul(factors) = self.terms.node(body) else { return Ok(None) };
+        let is_quick = self.numbers.effort.terms == 0 && self.numbers.effort.precision <= 128;
+        if self.layer_of(term) == 0 || self.width(term) == 1 || !is_quick || self.terms.has_parameters(term) {
+            return Ok(None);
+        }
+        let entries = |term: Term| self.terms.count(self.terms.free(term));
+        let cases = entries(body);
+        let is_array = |&term: &Term| entries(term) <= WHOLE_ENTRIES.min(cases / 16);
+        let is_product = WHOLE_CASES.contains(&cases)
+            && factors.len() <= 4
+            && variables.len() <= 2
+            && self.terms.free(term).len() == 2
+            && factors.iter().chain([&term]).all(is_array);
+        if let Some(known) = self.layers[0].tables.get(&term).filter(|_| is_product) {
+            return Ok(Some(known.clone()));
+        }
+        if !is_product || self.allow(8 * entries(term)).is_err() {
+            return Ok(None);
+        }
+        let fixed = std::mem::take(&mut self.fixed);
+        let whole = self.table(term);
+        self.fixed = fixed;
+        whole.map(Some)
+    }
+
+    /// The value of a constant sum, if an earlier evaluation found one that is as good as this one would.
+    pub(in crate::evaluate) fn recall_sum(&self, term: Term) -> Option<Scalar> {
+        match self.terms.sums.get(&term)? {
+            KnownSum::Exact(value) => Some(value.clone().into()),
+            KnownSum::Enclosed(ball, aim) => (self.numbers.effort.terms == 0 && *aim >= self.aim).then(|| {
+                self.numbers.note_enclosures(FEW_CASES as u32 * 4);
+                ball.clone().into()
+            }),
+        }
+    }
+
+    pub(in crate::evaluate) fn keep_sum(&mut self, term: Term, value: &Scalar) {
+        let known = match value {
+            Scalar::Ball(ball) => Some(KnownSum::Enclosed(Ball::clone(ball), self.aim)),
+            _ => value.as_cyclotomic().map(|value| KnownSum::Exact(value.into_owned())),
+        };
+        if let Some(known) = known.filter(|_| self.terms.is_constant(term)) {
+            self.terms.sums.insert(term, known);
+        }
+    }
+
+    /// Contracts, sweeps or enumerates a sum, whichever is cheapest and can still be exact if the others can.
+    fn long_sum(&mut self, term: Term, variables: &[Var], body: Term, scope: &[Var]) -> Result<Vec<Scalar>, Stop> {
+        let symbolic_work = self.numbers.effort.terms as f64 * SYMBOLIC_WORK;
+        let may_sweep = scope.is_empty() && !(self.numbers.effort.terms > 0 && self.terms.has_parameters(body));
+        if may_sweep
+            && self.has_row_number(variables)
+            && self.terms.count(variables) as f64 > symbolic_work
+            && let Some(sweep) = self.as_sweep(variables, body)?.filter(|sweep| !sweep.is_cyclotomic)
+        {
+            return Ok(vec![self.run_sweep(term, sweep)?]);
+        }
+        let products = self.lower(body, Grain::Tables)?;
+        let least_work = self.least_work(&products);
+        let outer = self.terms.count(scope);
+        if !scope.is_empty() && outer <= BLOCK && least_work > outer as f64 * EACH_DENSE {
+            return self.each_alone(term, scope);
+        }
+        let mut sweep = None;
+        if may_sweep && least_work > symbolic_work.max(DENSE) && !self.has_row_number(variables) {
+            let is_worth_exact =
+                |sweep: &Sweep| sweep.is_cyclotomic && (symbolic_work > 0.0 || least_work < EXACT_WORK);
+            sweep = self.as_sweep(variables, body)?.filter(|sweep| !is_worth_exact(sweep));
+        }
+        let aim = self.aim;
+        let is_quick = |sweep: &Sweep| symbolic_work == 0.0 && sweep.cost(aim) < QUICK_SWEEP;
+        let may_merge = scope.is_empty() && !sweep.as_ref().is_some_and(is_quick);
+        let unplanned =
+            if least_work > VERY_DENSE { f64::INFINITY } else { self.planning_work(&products, variables, body) };
+        if may_merge && let Some(total) = self.merged_sum(variables, body, unplanned)? {
+            return Ok(vec![total]);
+        }
+        let beats = |work: f64| move |sweep: &mut Sweep| sweep.cost(aim) < work * BALL_SECONDS;
+        if let Some(sweep) = sweep.take_if(beats(least_work * 16.0)) {
+            return Ok(vec![self.run_sweep(term, sweep)?]);
+        }
+        let networks = self.networks(&products, variables, scope)?;
+        let work = networks
+            .as_ref()
+            .map_or(f64::INFINITY, |networks| networks.iter().map(|network| network.plan.cost()).sum());
+        if may_merge
+            && let Some(total) = self.merged_sum(variables, body, self.work_with_tables(networks.as_deref()))?
+        {
+            return Ok(vec![total]);
+        }
+        match (sweep.take_if(beats(work)), networks) {
+            (Some(sweep), _) => Ok(vec![self.run_sweep(term, sweep)?]),
+            (None, Some(networks)) => self.contract(&networks),
+            (None, None) => self.enumerate(variables, body, scope, Numbers::add),
+        }
+    }
+
+    fn long_max(&mut self, variables: &[Var], body: Term) -> Result<Option<Scalar>, Stop> {
+        match self.contracted_max(variables, body)? {
+            None => self.merged_max(variables, body),
+            found => Ok(found),
+        }
+    }
+
+    /// A dense sum at each assignment of its variables, as a constant that can be swept together with those beside it.
+    fn each_alone(&mut self, term: Term, scope: &[Var]) -> Result<Vec<Scalar>, Stop> {
+        let free = self.terms.free(term).clone();
+        let mut beside = self.terms.subterms(&self.terms.wanted, |term| self.terms.has_binders(term));
+        beside.retain(|&other| {
+            matches!(self.terms.node(other), Node::Fold(Fold::Sum, ..)) && *self.terms.free(other) == free
+        });
+        beside.truncate(MAX_FUSED);
+        let wanted = std::mem::take(&mut self.terms.wanted);
+        let values = self.at_each(scope, |this| {
+            let values: Vec<(Var, Term)> = free.iter().map(|v| (*v, this.terms.natural(this.fixed[v].1))).collect();
+            this.terms.wanted = this.terms.substitute_all(&beside, &values);
+            let constant = this.terms.substitute(term, &values);
+            this.terms.poll(this.numbers.budget)?;
+            this.value(constant)
+        });
+        self.terms.wanted = wanted;
+        values
+    }
+
+    /// `work` at each assignment of `variables`.
+    pub(in crate::evaluate) fn at_each<T>(
+        &mut self,
+        variables: &[Var],
+        mut work: impl FnMut(&mut Self) -> Result<T, Stop>,
+    ) -> Result<Vec<T>, Stop> {
+        let mut results = Vec::new();
+        self.walk(variables, Duration::ZERO, |this, _| {
+            results.push(work(this)?);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        Ok(results)
+    }
+
+    /// Fixes `variables` at each assignment in order. After `patience` it gives up if it cannot finish in time.
+    pub(in crate::evaluate) fn walk(
+        &mut self,
+        variables: &[Var],
+        patience: Duration,
+        mut visit: impl FnMut(&mut Self, &[usize]) -> Result<ControlFlow<()>, Stop>,
+    ) -> Result<(), Stop> {
+        if variables.is_empty() {
+            return visit(self, &[]).map(drop);
+        }
+        let sizes: Vec<usize> = variables.iter().map(|&variable| self.terms.size(variable)).collect();
+        let total: f64 = sizes.iter().map(|&size| size as f64).product();
+        let (budget, is_outermost) = (self.numbers.budget, self.layers.len() == 1);
+        let mut values = vec![0; variables.len()];
+        // The first step pays for all that does not change, so the clock starts after it.
+        let mut start = None;
+        for done in 1u64.. {
+            if self.with(variables, &values, |this| visit(this, &values))?.is_break() {
+                break;
+            }
+            let Some(place) = (0..values.len()).rfind(|&place| values[place] + 1 < sizes[place]) else { break };
+            values[place] += 1;
+            values[place + 1..].fill(0);
+            budget.poll()?;
+            let spent = start.get_or_insert_with(Instant::now).elapsed();
+            let needed = spent.as_secs_f64() * (total / (done - 1) as f64 - 1.0);
+            if spent > patience.max(Duration::from_millis(200)) && needed > 8.0 * budget.remaining().as_secs_f64() {
+                return Err(Stop::Limit(format!(
+                    "no plan is cheaper than enumeration, which needs about {needed:.0} seconds (see --timeout)"
+                )));
+            }
+            if is_outermost {
+                budget.report_progress((done as f64 / total) as f32);
+            }
+        }
+        Ok(())
+    }
+
+    /// How many of `variables` to fix, so that the rest make a block together with `others` more cases each.
+    pub(in crate::evaluate) fn outer_count(&self, variables: &[Var], others: u128) -> usize {
+        let fits = |&outer: &usize| {
+            let limit = if outer + 1 == variables.len() { MAX_PIECE } else { BLOCK };
+            self.terms.count(&variables[outer..]).saturating_mul(others) <= limit
+        };
+        (variables.len().saturating_sub(16)..variables.len()).find(fits).unwrap_or(variables.len())
+    }
+
+    fn enumerate(
+        &mut self,
+        variables: &[Var],
+        body: Term,
+        scope: &[Var],
+        combine: fn(&Numbers<'a>, &Scalar, &Scalar) -> Result<Scalar, Stop>,
+    ) -> Result<Vec<Scalar>, Stop> {
+        let join = |numbers: &Numbers<'a>, a: Vec<Scalar>, b: Vec<Scalar>| {
+            a.iter().zip(&b).map(|(a, b)| combine(numbers, a, b)).collect::<Result<Vec<_>, _>>()
+        };
+        if let Some((&long, others)) =
+            variables.split_last().filter(|(long, _)| self.terms.size(**long) as u128 > MAX_PIECE)
+        {
+            // A long run is taken as whole blocks and a rest, which is not empty.
+            let blocks = (self.terms.size(long) - 1) / BLOCK as usize;
+            let digits = [self.terms.fresh(blocks), self.terms.fresh(BLOCK as usize)];
+            let rest = self.terms.fresh(self.terms.size(long) - blocks * BLOCK as usize);
+            let parts = [self.terms.natural(blocks * BLOCK as usize), self.terms.variable(rest)];
+            let positions = [self.terms.position(&digits), self.terms.add(&parts)];
+            let [head, tail] = positions.map(|position| self.terms.substitute(body, &[(long, position)]));
+            let head = self.enumerate(&[others, &digits].concat(), head, scope, combine)?;
+            let tail = self.enumerate(&[others, &[rest]].concat(), tail, scope, combine)?;
+            return join(&self.numbers, head, tail);
+        }
+        let (outer, inner) = variables.split_at(self.outer_count(variables, self.terms.count(scope)));
+        let (over, block) = ([scope, inner].concat(), self.terms.count(inner) as usize);
+        // Partial results wait in a stack until they meet one of their own size.
+        let mut stack: Vec<Vec<Scalar>> = Vec::new();
+        let mut blocks = 0u64;
+        self.walk(outer, Duration::ZERO, |this, _| {
+            let values = this.tabulate(body, &over)?;
+            let reduce = |chunk: &[Scalar]| this.numbers.balanced(chunk.iter().cloned(), combine).transpose();
+            let mut part = values.chunks(block).filter_map(reduce).collect::<Result<Vec<_>, _>>()?;
+            for _ in 0..blocks.trailing_ones() {
+                part = join(&this.numbers, stack.pop().expect("one for each set bit"), part)?;
+            }
+            blocks += 1;
+            stack.push(part);
+            Ok(ControlFlow::Continue(()))
+        })?;
+        let last = stack.pop().expect("every variable has a value");
+        stack.into_iter().rev().try_fold(last, |total, part| join(&self.numbers, part, total))
+    }
+}
