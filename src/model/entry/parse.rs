@@ -3,9 +3,10 @@
 use super::enclose::evaluate;
 use super::{Entry, Form};
 use crate::budget::Budget;
-use crate::number::{Function, Rational};
+use crate::number::{Function, Rational, RealBall};
 use crate::syntax::{Builtin, Expr, ExprKind, Operator, Program};
 use num_complex::Complex;
+use rug::Complete;
 
 /// The most operations that may nest, through all definitions. Walks over a formula recurse.
 const MAX_DEPTH: u32 = 4000;
@@ -25,8 +26,11 @@ impl Entry {
     /// The same for an expression that may use `d0`, `d1`, ... for the `definitions`.
     pub fn parse_with(text: &str, definitions: &[Entry], budget: &Budget) -> Result<Self, String> {
         let entry = Entry::parse_definition(text, definitions, budget)?;
+        if entry.fraction().is_some() || names(text).next().is_some() {
+            return Ok(entry);
+        }
         let is_long = text.len() > MAX_SIMPLIFIED && entry.ball(TRIALS[0], budget)?.excludes_zero();
-        if entry.fraction().is_some() || names(text).next().is_some() || is_long {
+        if is_long || is_analytic(&entry) && !is_near_a_plain_fraction(&entry, budget)? {
             return Ok(entry);
         }
         let part = |name| evaluate("", &format!("{name}({text})"), true, 1, budget).ok()?.exact?.as_rational();
@@ -66,6 +70,24 @@ impl Entry {
 /// The number of each name like `d12` in a text.
 fn names(text: &str) -> impl Iterator<Item = usize> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_').filter_map(|word| word.strip_prefix('d')?.parse().ok())
+}
+
+/// Whether it has pi, a function or a root in it, and so is a fraction only by a coincidence such as `cos(pi/3)`.
+fn is_analytic(entry: &Entry) -> bool {
+    entry.form().is_some_and(|form| match form {
+        Form::Pi | Form::Apply(..) => true,
+        Form::Power(_, exponent) if exponent.fraction().is_some_and(|z| !z.re.is_integer()) => true,
+        _ => form.operands().any(is_analytic),
+    })
+}
+
+/// Whether its enclosure holds a fraction whose denominator divides 100!. The search for an exact form costs a thousand
+/// enclosures, and an entry that is not searched only stays a formula.
+fn is_near_a_plain_fraction(entry: &Entry, budget: &Budget) -> Result<bool, String> {
+    let (ball, scale) =
+        (entry.ball(TRIALS[1], budget)?, Rational::from_rug(&rug::Integer::factorial(100).complete().into()));
+    let holds_one = |part: &RealBall| part.bounds().is_none_or(|(low, high)| (&high * &scale).floor() >= &low * &scale);
+    Ok(holds_one(ball.re()) && holds_one(ball.im()))
 }
 
 /// Whether arithmetic on balls encloses it well, which it may not on a branch cut.

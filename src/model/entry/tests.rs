@@ -48,3 +48,15 @@ fn undefined_values_are_refused_even_where_they_cancel() {
     }
     assert_eq!(parse("0*log(d0) + 1/2", &definitions), Ok(Rational::new(1, 2).into()));
 }
+
+#[test]
+fn only_what_is_near_a_fraction_is_searched_for_one() {
+    let parse = |text| parse(text, &[]).unwrap();
+    for (text, fraction) in
+        [("cos(pi/3)", "1/2"), ("log(4) - 2*log(2)", "0"), ("sqrt(-4/9)", "2*i/3"), ("101^-1", "1/101")]
+    {
+        assert_eq!(parse(text), Entry::parse_definition(fraction, &[], &Budget::generous()).unwrap(), "{text}");
+    }
+    // The first is not a fraction, and the search, which would find the second, is not made.
+    assert!(["cos(pi/3) + exp(-800)", "cos(pi/3)/101"].iter().all(|text| parse(text).fraction().is_none()));
+}
