@@ -6,8 +6,10 @@ use crate::array::{self, Floats};
 use crate::budget::Budget;
 use crate::model::Entry;
 use crate::number::Rational;
-use num_complex::Complex64;
+use num_bigint::BigInt;
+use num_complex::Complex;
 use num_rational::BigRational;
+use num_traits::{Signed, ToPrimitive, Zero};
 use numpy::PyArray1;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -50,26 +52,59 @@ fn source(value: &Object, depth: usize) -> PyResult<String> {
     } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
         let items = value.try_iter()?.map(|item| source(&item?, depth + 1)).collect::<PyResult<Vec<_>>>()?;
         Ok(format!("[{}]", items.join(", ")))
-    } else if value.hasattr("tolist")? {
-        source(&value.call_method0("tolist")?, depth + 1)
+    } else if let Some(plain) = unwrapped(value)? {
+        source(&plain, depth + 1)
     } else {
         Ok(number(value)?.to_string())
     }
 }
 
-/// A number, exactly.
+/// An array or a NumPy scalar as Python's own objects. A long double has no such form.
+fn unwrapped<'py>(value: &Object<'py>) -> PyResult<Option<Object<'py>>> {
+    let plain = value.getattr_opt("tolist")?.map(|method| method.call0()).transpose()?;
+    Ok(plain.filter(|plain| !plain.get_type().is(value.get_type())))
+}
+
+/// A number, exactly. Nothing passes through a double, so what has no exact reading is refused.
 pub(super) fn number(value: &Object) -> PyResult<Entry> {
-    let not_finite = || InputError::new_err(format!("{value} is not a finite number"));
-    if value.hasattr("as_integer_ratio")? {
-        let (numerator, denominator) = value.call_method0("as_integer_ratio").map_err(|_| not_finite())?.extract()?;
-        Ok(Rational::from_big(numerator, denominator).into())
-    } else if value.hasattr("__index__")? {
-        Ok(Rational::from(value.extract::<num_bigint::BigInt>()?).into())
-    } else if value.hasattr("imag")? {
-        Entry::from_float(value.extract::<Complex64>()?).ok_or_else(not_finite)
-    } else {
-        Err(PyTypeError::new_err(format!("expected a number, not {}", value.get_type().name()?)))
+    let value = &unwrapped(value)?.unwrap_or_else(|| value.clone());
+    let parts = match (real(value)?, value.getattr_opt("real")?, value.getattr_opt("imag")?) {
+        (Some(re), ..) => Some((re, Rational::ZERO)),
+        (None, Some(re), Some(im)) => real(&re)?.zip(real(&im)?),
+        _ => None,
+    };
+    match parts {
+        Some((re, im)) => Ok(Entry::Fraction(Complex { re, im })),
+        None => Err(PyTypeError::new_err(format!("expected a number, not {}", value.get_type().name()?))),
     }
+}
+
+/// The fraction that a real number stores, if it is of a type that tells.
+fn real(value: &Object) -> PyResult<Option<Rational>> {
+    let not_finite = || InputError::new_err(format!("{value} is not a finite number"));
+    // FLINT's balls show their midpoints as mpmath's numbers.
+    if value.hasattr("rad")? && !value.call_method0("is_exact")?.is_truthy()? {
+        return Ok(None);
+    }
+    Ok(Some(if let Some(raw) = value.getattr_opt("_mpf_")? {
+        let (is_negative, mantissa, exponent, _): (u8, BigInt, BigInt, Object) = raw.extract()?;
+        // mpmath writes infinity and NaN with a mantissa of 0.
+        if mantissa.is_zero() && !exponent.is_zero() {
+            return Err(not_finite());
+        }
+        let shift = exponent.magnitude().to_u64().filter(|&bits| bits <= Rational::MAX_BITS);
+        let shift =
+            shift.ok_or_else(|| InputError::new_err(format!("{value} has over {} bits", Rational::MAX_BITS)))?;
+        let (mantissa, power) = (if is_negative == 1 { -mantissa } else { mantissa }, BigInt::from(1) << shift);
+        if exponent.is_negative() { Rational::from_big(mantissa, power) } else { (mantissa * power).into() }
+    } else if value.hasattr("as_integer_ratio")? {
+        let (numerator, denominator) = value.call_method0("as_integer_ratio").map_err(|_| not_finite())?.extract()?;
+        Rational::from_big(numerator, denominator)
+    } else if let Ok(integer) = value.extract::<BigInt>() {
+        integer.into()
+    } else {
+        return Ok(None);
+    }))
 }
 
 /// The real and imaginary parts of a number, exactly.

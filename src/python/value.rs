@@ -1,5 +1,6 @@
 //! `evaluate`, and what it returns.
 
+use super::check::{Folders, allowing};
 use super::convert::{self, Object};
 use super::limits::{self, Size};
 use super::{InputError, UndecidedError};
@@ -17,9 +18,10 @@ use std::sync::{Arc, OnceLock};
 /// The value of an expression, which may use the definitions of a `file` or a `text`.
 ///
 /// It is exact where an exact form is found, and enclosed to 15 digits. With `digits` it is enclosed to that many, and no
-/// time is spent on an exact form. `set` replaces `let`s that have no parameters.
+/// time is spent on an exact form. `set` replaces `let`s that have no parameters, and `allow` adds folders that `import`
+/// and `load` may reach.
 #[pyfunction]
-#[pyo3(signature = (expression, file=None, *, text=None, set=None, digits=None, jobs=None, timeout=60.0, memory=None))]
+#[pyo3(signature = (expression, file=None, *, text=None, set=None, allow=None, digits=None, jobs=None, timeout=60.0, memory=None))]
 #[expect(clippy::too_many_arguments, reason = "Python's keywords")]
 pub(super) fn evaluate(
     py: Python,
@@ -27,12 +29,14 @@ pub(super) fn evaluate(
     file: Option<PathBuf>,
     text: Option<String>,
     set: Option<&Bound<PyMapping>>,
+    allow: Option<Folders>,
     digits: Option<i64>,
     jobs: Option<i64>,
     timeout: f64,
     memory: Option<Size>,
 ) -> PyResult<Value> {
     let (claims, limits) = (convert::claims(Vec::from_iter(file), text, set)?, limits::limits(jobs, timeout, memory)?);
+    let claims = allowing(claims, allow).within(limits);
     limits::run(py, limits, |engine| {
         let expression = claims.expression(expression)?;
         let value = match digits {
