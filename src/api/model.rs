@@ -125,12 +125,12 @@ impl Model {
 
     /// A claims file that defines `amplitude(s)` exactly, for [`Claims::text`](crate::Claims::text).
     pub fn to_claims(&self) -> String {
-        self.loaded().model.to_claims()
+        self.loaded().to_claims()
     }
 
     /// The model in this crate's own file format.
     pub fn to_json(&self) -> String {
-        self.loaded().model.to_json()
+        self.loaded().to_json()
     }
 
     pub(crate) fn loaded(&self) -> &Loaded {

@@ -61,10 +61,8 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
 }
 
 fn work(options: &Options, budget: &Budget) -> Result<Result<Converted, convert::Refusal>, Error> {
+    let budget = &model::alone(budget);
     let loaded = model::read(&options.model, &options.reading.options(), budget)?;
     let Options { to, method, epsilon, cell, .. } = *options;
-    Ok(convert::convert(&loaded.model, Request { to, method, epsilon, cell }, budget).map(|mut converted| {
-        converted.notes.insert(0, format!("read {}", loaded.conventions));
-        converted
-    }))
+    Ok(convert::convert(&loaded, Request { to, method, epsilon, cell }, budget))
 }

@@ -32,10 +32,6 @@ impl<'a> Destination<'a> {
         Ok(destination)
     }
 
-    pub fn new<'b>(path: &'a Path, inputs: impl IntoIterator<Item = &'b PathBuf>) -> Result<Self, Refusal> {
-        Destination::of(Product::Drawing, path, inputs)
-    }
-
     /// A file whose folders are still to be made, and whose product no command reads.
     pub fn with_folders(product: Product, path: &'a Path) -> Result<Self, Refusal> {
         let destination = Destination { product, path };

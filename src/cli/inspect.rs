@@ -4,6 +4,7 @@ use super::Format;
 use super::Refusal;
 use super::console::Console;
 use super::destination::Destination;
+use super::product::Product;
 use super::reading::Reading;
 use super::workers::Limits;
 use crate::Error;
@@ -36,9 +37,10 @@ pub(super) struct Options {
 pub(super) fn run(options: Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let Options { model: path, svg, data, format, reading } = options;
     let inputs = data.iter().chain(&reading.group).chain([&path]);
-    let destination = svg.as_ref().map(|svg| Destination::new(svg, inputs)).transpose()?;
+    let destination = svg.as_ref().map(|svg| Destination::of(Product::Drawing, svg, inputs)).transpose()?;
     let is_drawn = svg.is_some();
     let work = move |budget: &Budget| {
+        let budget = &model::alone(budget);
         let (Loaded { model, conventions }, lacks_length) = read(&path, reading.options(), budget)?;
         let picture = is_drawn.then(|| drawing::model(&model, &conventions.source, budget).svg());
         let text = data.as_ref().map(|data| Corpus::read_text(data, budget)).transpose()?;
@@ -50,7 +52,8 @@ pub(super) fn run(options: Options, limits: &Limits, console: &Console) -> Resul
             (_, Some(_)) => {
                 Err(Error::Input(format!("--data needs an isometric network, and this is a {}", conventions.source)))
             }
-            (_, None) => inspect(&model, budget).map_err(|reason| Error::unread(path.display(), reason)),
+            (_, None) => inspect(&model, conventions.sector.as_ref(), budget)
+                .map_err(|reason| Error::unread(path.display(), reason)),
         };
         Ok((found?, conventions, picture, lacks_length))
     };

@@ -16,8 +16,8 @@ mod sites;
 mod tests;
 
 use crate::budget::{Budget, Stop};
-use crate::model::{Model, Rbm};
-use crate::syntax::Program;
+use crate::model::{Loaded, Model, Rbm, program};
+use crate::number::Rational;
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::hash::Hash;
@@ -84,13 +84,24 @@ pub enum Refusal {
     Uncertified(String),
 }
 
-/// Converts a model that passes [`Model::check`]. It recurses, so call it on a thread with a large stack.
-pub fn convert(model: &Model, request: Request, budget: &Budget) -> Result<Converted, Refusal> {
-    convert_through(model, request, &|text| text, budget)
+/// Converts a model, and says first how it was read. It recurses, so call it on a thread with a large stack.
+///
+/// The result has the same sector. Its amplitudes are certified on all configurations, and so in the sector too.
+pub fn convert(loaded: &Loaded, request: Request, budget: &Budget) -> Result<Converted, Refusal> {
+    let sector = loaded.conventions.sector.as_ref();
+    let mut converted = convert_through(&loaded.model, sector, request, &|text| text, budget)?;
+    converted.notes.insert(0, format!("read {}", loaded.conventions));
+    Ok(converted)
 }
 
 /// The same, with each JSON text passed through `medium` before it is read back.
-fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Budget) -> Result<Converted, Refusal> {
+fn convert_through(
+    model: &Model,
+    sector: Option<&Rational>,
+    request: Request,
+    medium: Medium,
+    budget: &Budget,
+) -> Result<Converted, Refusal> {
     let Request { to, method, epsilon, cell } = request;
     let is_paper = matches!(method, Method::Paper | Method::PaperReal);
     let refuse = |reason: &str| Err(Refusal::Input(reason.into()));
@@ -101,7 +112,10 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
         return refuse("--cell is for making an MPS of an RBM or a Jastrow state");
     }
     let (cell, epsilon) = (cell.map_or(1, usize::from), epsilon.unwrap_or(DEFAULT_EPSILON));
-    let fresh = || Output { medium, converted: Converted { text: String::new(), notes: Vec::new() } };
+    if sector.is_some() && (cell > 1 || method != Method::Exact) {
+        return refuse("a state in a sector is converted only exactly, and with a site for each spin");
+    }
+    let fresh = || Output { medium, sector, converted: Converted { text: String::new(), notes: Vec::new() } };
     let mut result = fresh();
     let output = &mut result;
     match (model, to, method) {
@@ -113,7 +127,7 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
         (Model::Network(source), Target::Mps, Method::Exact) => drop(network::convert(source, output, budget)?),
         (Model::Network(source), Target::Rbm, Method::Exact | Method::Paper | Method::PaperReal) => {
             let Converted { text, notes } =
-                convert_through(&network::convert(source, output, budget)?, request, medium, budget)?;
+                convert_through(&network::convert(source, output, budget)?, sector, request, medium, budget)?;
             output.converted.text = text;
             output.converted.notes.extend(notes);
         }
@@ -129,9 +143,10 @@ fn convert_through(model: &Model, request: Request, medium: Medium, budget: &Bud
             output.note("certified: the file holds the same numbers");
         }
         (_, Target::Claims, _) => {
-            output.converted.text = model.to_claims();
-            let unread = |errors: crate::syntax::Errors| format!("the claims could not be read: {}", errors.message());
-            Program::from_source("model.claims", &output.converted.text, &[]).map_err(unread)?;
+            model.reserve_text(budget)?;
+            output.converted.text = model.to_claims_within(sector);
+            program(&output.converted.text, budget)
+                .map_err(|reason| format!("the claims could not be read: {reason}"))?;
             output.note(format!("amplitude(s) takes an array of length {}", model.visible().len()));
         }
         (Model::Powers(_), ..) => {
@@ -145,13 +160,15 @@ type Medium<'a> = &'a dyn Fn(String) -> String;
 
 struct Output<'a> {
     medium: Medium<'a>,
+    sector: Option<&'a Rational>,
     converted: Converted,
 }
 
 impl Output<'_> {
     /// Keeps the text of a model, and returns what that text holds.
     fn write(&mut self, model: &Model, budget: &Budget) -> Result<Model, Refusal> {
-        self.converted.text = (self.medium)(model.to_json());
+        model.reserve_text(budget)?;
+        self.converted.text = (self.medium)(model.to_json_within(self.sector));
         let written = Model::from_json(&self.converted.text, budget);
         budget.poll()?;
         Ok(written.map_err(|reason| format!("the result cannot be read back: {reason}"))?)

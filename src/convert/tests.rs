@@ -34,7 +34,8 @@ fn numbers(value: &Value, place: String, found: &mut Vec<String>) {
 fn certified_after_a_change(source: &str, to: Target, method: Method, change: &str, step: usize) -> Vec<String> {
     let (budget, epsilon) = (Budget::generous(), (method == Method::PaperReal).then_some(1e-6));
     let (model, request) = (Model::from_json(source, &budget).unwrap(), Request { to, method, epsilon, cell: None });
-    let (written, mut places) = (convert(&model, request, &budget).unwrap().text, Vec::new());
+    let (written, mut places) =
+        (convert_through(&model, None, request, &|text| text, &budget).unwrap().text, Vec::new());
     numbers(&serde_json::from_str(&written).unwrap(), String::new(), &mut places);
     assert!(places.len() > 10 * step);
     let is_certified = |place: &String| {
@@ -48,7 +49,7 @@ fn certified_after_a_change(source: &str, to: Target, method: Method, change: &s
             };
             json.to_string()
         };
-        match convert_through(&model, request, &medium, &budget) {
+        match convert_through(&model, None, request, &medium, &budget) {
             Err(Refusal::Uncertified(_)) => false,
             other => other.map(|_| true).expect(place),
         }
@@ -83,7 +84,7 @@ fn the_fidelity_is_that_of_the_written_weights() {
             json.pointer_mut(place).into_iter().for_each(|weight| *weight = 1.into());
             json.to_string()
         };
-        convert_through(&model, request, &medium, &budget)
+        convert_through(&model, None, request, &medium, &budget)
             .map(|converted| converted.notes[1].contains("overlap 0.9986"))
     };
     assert_eq!([with("/none"), with("/weights/0/3/4")], [Ok(true), Ok(false)]);

@@ -15,9 +15,8 @@ pub use sums::{Network, Spin, networks};
 use crate::array::Reason;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
-use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero};
+use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero, program};
 use crate::number::Rational;
-use crate::syntax::Program;
 pub(crate) use rank::Ranks;
 
 /// The significant digits of a norm.
@@ -85,8 +84,8 @@ pub struct Chain {
     pub ranks: Vec<Vec<Rank>>,
 }
 
-/// Inspects a model. It recurses, so call it on a thread with a large stack.
-pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, Reason> {
+/// Inspects a model, perhaps in the sector where its spins add up to a total. It recurses, so call it on a thread with a large stack.
+pub fn inspect(model: &Model, sector: Option<&Rational>, budget: &Budget) -> Result<Inspection, Reason> {
     let ranks = &Ranks::new(budget);
     let in_machine = |rbm: &Rbm| {
         rbm.layers
@@ -114,7 +113,7 @@ pub fn inspect(model: &Model, budget: &Budget) -> Result<Inspection, Reason> {
             )
         }
     };
-    Ok(Inspection { visible: spins(model.visible()), parameters, structure, norm: norm::norm(model, budget) })
+    Ok(Inspection { visible: spins(model.visible()), parameters, structure, norm: norm::norm(model, sector, budget) })
 }
 
 fn spins(each: &[Values]) -> Spins {
@@ -153,7 +152,7 @@ fn chain(mps: &Mps, ranks: &Ranks) -> Chain {
 
 /// The engine's value of an expression that is a number, or why it has none.
 pub(crate) fn number(definitions: &str, expression: &str, exact: bool, budget: &Budget) -> Result<Number, String> {
-    let mut program = Program::from_source("model", definitions, &[]).map_err(|errors| errors.message().to_owned())?;
+    let mut program = program(definitions, budget)?;
     let expr = program.parse_expression(expression).map_err(|errors| errors.message().to_owned())?;
     match decide::value(&program, &expr, Demand { exact, precision: Precision::Enclosed(DIGITS) }, budget) {
         Ok(Shown::Numbers(mut tensor)) => Ok(tensor.entries.swap_remove(0)),

@@ -5,7 +5,7 @@ use crate::budget::Budget;
 use crate::decide::Number;
 use crate::model::{Model, Mps, Rbm, configurations, nonzero};
 use crate::network::{Graph, Plan};
-use crate::number::Ball;
+use crate::number::{Ball, Rational};
 use std::collections::BTreeSet;
 
 /// About how many multiply-adds of a contraction, factors of a sweep and factors of a plain enumeration take a second.
@@ -28,7 +28,7 @@ pub enum Norm {
     Undecided(String),
 }
 
-pub(super) fn norm(model: &Model, budget: &Budget) -> Norm {
+pub(super) fn norm(model: &Model, sector: Option<&Rational>, budget: &Budget) -> Norm {
     let digits: f64 = model.visible().iter().map(|values| (values.len() as f64).log10()).sum();
     let by_rows = 10f64.powf(digits) * row_seconds(model);
     let seconds = if by_rows < COURTESY { by_rows } else { by_rows.min(contraction_seconds(model, budget)) };
@@ -38,7 +38,11 @@ pub(super) fn norm(model: &Model, budget: &Budget) -> Norm {
         return Norm::OutOfReach(format!("there are {count} configurations, and no contraction is cheap{advice}"));
     }
     let (clauses, s) = configurations(model.visible(), "s");
-    let expression = format!("sqrt(sum(abs(amplitude({s}))^2{clauses}))");
+    let guard = sector.map(|total| format!(" if sum({s}) == {total}")).unwrap_or_default();
+    let expression = format!("sqrt(sum(abs(amplitude({s}))^2{clauses}{guard}))");
+    if let Err(stop) = model.reserve_text(budget) {
+        return Norm::Undecided(stop.to_string());
+    }
     match number(&model.to_claims(), &expression, seconds < COURTESY, budget) {
         // A norm is real, so the real part of its enclosure holds it.
         Ok(Number { exact, ball }) => Norm::Certified(Number { exact, ball: Ball::real(ball.re().clone()) }),

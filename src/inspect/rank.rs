@@ -4,7 +4,7 @@ use crate::array::nested;
 use crate::budget::Budget;
 use crate::evaluate::{Effort, Numbers, Scalar};
 use crate::linalg::{Matrix, cyclotomic_rank, rank_bounds};
-use crate::model::{Entry, Names};
+use crate::model::{Entry, Names, reserve};
 use crate::number::Cyclotomic;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -82,7 +82,7 @@ impl Ranks {
         let unknown = Rank(0, shape[0].min(shape[1]).min(known));
         let most =
             if entries.iter().all(|entry| entry.2.fraction().is_some()) { MOST_IN_FRACTIONS } else { MOST_IN_BALLS };
-        if size == 0 || size > most || budget.poll().and(budget.allow(size as u128 * BYTES_PER_ENTRY)).is_err() {
+        if size == 0 || size > most || budget.poll().and(reserve(size as u128 * BYTES_PER_ENTRY, budget)).is_err() {
             return unknown;
         }
         let zero = Entry::ZERO;

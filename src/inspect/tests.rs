@@ -1,4 +1,5 @@
 use super::*;
+use crate::syntax::Program;
 
 fn ranks(columns: usize, entries: &[&str]) -> Rank {
     let budget = Budget::generous();

@@ -2,13 +2,19 @@
 
 use super::{Entry, Jastrow, Model, Mps, Names, Rbm, Values, repeated, set};
 use crate::array::nested;
+use crate::number::Rational;
 use std::collections::BTreeMap;
 
 impl Model {
     /// Definitions of `amplitude(s)`, for an array `s` with a value of each visible spin, and of the names it uses.
     pub fn to_claims(&self) -> String {
+        self.to_claims_within(None)
+    }
+
+    /// The same, with an amplitude of 0 unless the spins add up to `sector`.
+    pub(crate) fn to_claims_within(&self, sector: Option<&Rational>) -> String {
         let names = &Names::new(self.entries());
-        let mut lines = vec![names.to_claims()];
+        let (mut lines, mut totals) = (vec![names.to_claims()], Vec::from_iter(sector));
         let amplitude = match self {
             Model::Rbm(rbm) => machine(rbm, "", names, &mut lines),
             Model::Powers(powers) => {
@@ -26,11 +32,14 @@ impl Model {
             Model::Jastrow(Jastrow { spins, couplings, total, factor }) => {
                 lines.push(names.define("a", &[spins.bias.len()], &spins.bias));
                 lines.push(names.define("J", &[spins.bias.len(); 2], couplings));
-                let value = scaled(names, factor, "exp(a @ s + s @ J @ s)".into());
-                total.as_ref().map_or(value.clone(), |total| format!("{value} if sum(s) == {total} else 0"))
+                totals.extend(total);
+                scaled(names, factor, "exp(a @ s + s @ J @ s)".into())
             }
         };
-        format!("{}let amplitude(s) = {amplitude}\n", lines.concat())
+        let tests = Vec::from_iter(totals.iter().map(|total| format!("sum(s) == {total}")));
+        let guard = if tests.is_empty() { String::new() } else { format!(" if {} else 0", tests.join(" and ")) };
+        lines.push(format!("let amplitude(s) = {amplitude}{guard}\n"));
+        lines.concat()
     }
 }
 

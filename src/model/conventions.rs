@@ -2,6 +2,7 @@
 
 use super::Values;
 use crate::array::Float;
+use crate::number::Rational;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -44,7 +45,7 @@ pub struct Options {
     pub sites: Option<usize>,
 }
 
-/// How a file was read. All but `quantity` is already part of the model. It prints as one line.
+/// How a file was read. All but `quantity` and `sector` is already part of the model. It prints as one line.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Conventions {
     /// The format and the kind of model, such as "NetKet 3 RBM".
@@ -61,6 +62,12 @@ pub struct Conventions {
     pub spins: Option<Values>,
     /// The narrowest float type among the weights; none if they are exact.
     pub float: Option<Float>,
+    /// The state has only the configurations whose values add up to this.
+    pub sector: Option<Rational>,
+    /// What neither the file nor an option says, each as a noun phrase.
+    pub assumed: Vec<String>,
+    /// The names of what the file holds beside the state.
+    pub left_out: Vec<String>,
 }
 
 impl fmt::Display for Conventions {
@@ -78,11 +85,23 @@ impl fmt::Display for Conventions {
         let parts = [
             Some(quantity.to_owned()),
             self.spins.as_ref().map(|values| format!("spins in {}", super::set(values))),
+            self.sector.as_ref().map(|total| format!("in the sector where they add up to {total}")),
             self.hidden_sum.map(|sum| hidden(sum).to_owned()),
             self.layout.map(|stored| layout(stored).to_owned()),
             self.axes.as_ref().map(|axes| format!("tensor axes {axes}")),
             Some(self.float.map_or("exact numbers".to_owned(), |float| float.to_string())),
         ];
-        write!(f, "{}: {}", self.source, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))
+        write!(f, "{}: {}", self.source, parts.into_iter().flatten().collect::<Vec<_>>().join(", "))?;
+        if !self.assumed.is_empty() {
+            write!(f, "; assumed: {}", self.assumed.join(", "))?;
+        }
+        if !self.left_out.is_empty() {
+            write!(
+                f,
+                "; left out: {}",
+                Vec::from_iter(self.left_out.iter().map(|name| format!("{name:?}"))).join(", ")
+            )?;
+        }
+        Ok(())
     }
 }

@@ -9,6 +9,7 @@ mod entry;
 mod formats;
 pub mod isometric;
 pub mod kernels;
+mod memory;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -16,8 +17,11 @@ mod weights;
 pub(crate) use claims::configurations;
 pub use conventions::{Conventions, Layout, Options, Quantity};
 pub use entry::{Entry, Form, Formula, Gaussian, Names};
+#[cfg(feature = "python")]
+pub(crate) use formats::readable;
 pub use formats::{Loaded, read};
 pub(crate) use formats::{OneTensor, from_arrays};
+pub(crate) use memory::{alone, program, reserve};
 pub use weights::Weights;
 pub(crate) use weights::nonzero;
 

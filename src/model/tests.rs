@@ -140,7 +140,8 @@ fn names_and_shapes_settle_the_conventions() {
     };
     let none = Options::default;
     let transposed = Options { layout: Some(Layout::HiddenVisible), ..none() };
-    let all = ".npz RBM: log-amplitudes, spins in {1, -1}, no factor 2 for each hidden spin, weights stored visible-hidden, float64";
+    let all = ".npz RBM: log-amplitudes, spins in {1, -1}, no factor 2 for each hidden spin, weights stored visible-hidden, \
+        float64; assumed: the activation log cosh, these values of the spins, no fixed total; left out: \"step\"";
     check(&[("W", &[2, 2]), ("a", &[2]), ("b", &[2]), ("step", &[])], none(), all, "[1, -1]", "exp(-1)*cosh(1)");
     check(&[("M", &[2, 2])], transposed.clone(), "hidden-visible", "[1, -1]", "cosh(1)^2");
     check(&[("W", &[1, 2]), ("b", &[2]), ("c", &[1])], none(), "hidden-visible", "[1, 1]", "exp(3)*cosh(4)");
@@ -175,6 +176,47 @@ fn names_and_shapes_settle_the_conventions() {
 }
 
 #[test]
+fn scales_are_used_and_bookkeeping_is_named() {
+    let with = |extra: &[(&str, Vec<u8>)], arrays: &[(&str, &[usize])]| {
+        let arrays = arrays.iter().map(|(name, shape)| (format!("{name}.npy"), npy(shape)));
+        let file = zip(arrays.chain(extra.iter().map(|(name, bytes)| (name.to_string(), bytes.clone()))));
+        parse(file, &Options { sites: Some(1), ..Options::default() }).unwrap()
+    };
+    let three = |shape: &[usize]| {
+        let mut bytes = npy(shape);
+        bytes.splice(bytes.len() - 8.., 3f64.to_le_bytes());
+        bytes
+    };
+    let machine = with(&[("factor.npy", three(&[1]))], &[("weight", &[1, 1])]);
+    assert_amplitude(&machine.model, "[1]", "3*cosh(1)");
+    let chain = with(&[("factor.npy", three(&[])), ("exponent.npy", three(&[]))], &[("A", &[2, 1, 1])]);
+    assert_amplitude(&chain.model, "[1]", "6000");
+    assert_eq!(
+        chain.conventions.assumed[1..],
+        ["10^\"exponent\"", "\"factor\""].map(|name| format!("{name} as a factor of the amplitudes"))
+    );
+
+    let checkpoint = with(
+        &[("notes.txt", b"first run".into()), ("date.npy", b"no numbers".into())],
+        &[
+            ("state/params/params/Dense/kernel", &[1, 2]),
+            ("state/opt_state/0/mu/params/Dense/kernel", &[1, 2]),
+            ("state/step", &[]),
+            ("energies", &[5]),
+            ("J", &[]),
+        ],
+    );
+    assert_amplitude(&checkpoint.model, "[1]", "cosh(1)*cosh(2)");
+    assert_eq!(
+        checkpoint.conventions.left_out,
+        ["J", "date", "energies", "state/opt_state", "state/step", "notes.txt"]
+    );
+    let guessed = with(&[], &[("weight", &[2, 1]), ("mu", &[2])]);
+    assert_amplitude(&guessed.model, "[1]", "cosh(2)*cosh(4)");
+    assert_eq!(guessed.conventions.assumed[1], "\"mu\" as the hidden bias");
+}
+
+#[test]
 fn bad_files_are_refused_with_the_cause() {
     let jastrow = |bias| {
         json(&format!(r#""kind": "jastrow", "values": [0, 1], "bias": [{bias}], "couplings": [[0]]"#)).into_bytes()
@@ -182,7 +224,9 @@ fn bad_files_are_refused_with_the_cause() {
     // A flax array of one half-precision number.
     let one = *b"\xC7\x10\x01\x93\x92\x01\x01\xA7float16\xC4\x02\x00\x3C";
     let package = |activation: &str| {
-        let object = format!(r#"{{"model": {{"_target_": "RBM", "activation": {activation}}}}}"#);
+        let object = format!(
+            r#"{{"_target_": "netket.MCState", "model": {{"_target_": "netket.RBM", "activation": {activation}}}}}"#
+        );
         zip([("state.msgpack".into(), Vec::new()), ("object.json".into(), object.into_bytes())])
     };
     let cases = [
@@ -214,6 +258,17 @@ fn bad_files_are_refused_with_the_cause() {
         (npz(&[("W", &[2, 3]), ("a", &[2]), ("b", &[3]), ("sigma", &[2])]), "\"sigma\" [2]"),
         (npz(&[("Dense_0/kernel", &[2, 3]), ("Dense_1/kernel", &[3, 1])]), "machines of RBMModPhase"),
         (npz(&[("kernel", &[1, 1, 4])]), "--group"),
+        (npz(&[("weight", &[2, 3]), ("scale", &[2])]), "\"scale\" [2]"),
+        (npz(&[("weight", &[2, 3]), ("beta", &[])]), "its number \"beta\" may be part of the state"),
+        (npz(&[("weight", &[2, 3]), ("energy_scale", &[])]), "its number \"energy_scale\""),
+        (npz(&[("weight", &[2, 3]), ("norm", &[])]), "its number \"norm\" has no known role"),
+        (npz(&[("Dense_0/kernel", &[2, 2]), ("Dense_1/kernel", &[2, 2]), ("factor", &[])]), "has no known role"),
+        (npz(&[("params/Dense/kernel", &[2, 3]), ("params/step", &[])]), "its number \"params/step\""),
+        (npz(&[("params/Dense/kernel", &[2, 3]), ("batch_stats/mean", &[3])]), "beside its `params`"),
+        (npz(&[("params/module/Dense/kernel", &[2, 3])]), "is not NetKet's RBM"),
+        (npz(&[("a/params/W", &[2, 3]), ("b/params/a", &[2])]), "several sets"),
+        (br#"{"Name": "RbmSpin", "W": [[1]], "factor": 2}"#.to_vec(), "the key \"factor\""),
+        (npz(&[("arr_0", &[2, 2]), ("arr_1", &[2, 2, 2]), ("arr_2", &[2, 2])]), "quimb has lpr after DMRG2"),
         (npz(&[("A", &[2, 2, 2])]), "--sites"),
         (npz(&[("A0", &[2, 2, 2]), ("A1", &[2, 2, 2])]), "choose with --axes"),
         (npz(&[("A0", &[2, 3, 4]), ("A1", &[5, 6, 7])]), "do not match"),

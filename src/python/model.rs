@@ -75,7 +75,13 @@ impl Model {
             Ok(path) => limits::run(py, limits, |engine| engine.read_model(path, &options))?,
             Err(_) => {
                 let mut arrays = BTreeMap::new();
-                collect(&parameters(weights)?, "", &mut arrays)?;
+                if weights.cast::<PyMapping>().is_err() {
+                    let kind = weights.get_type().name()?;
+                    return Err(PyTypeError::new_err(format!(
+                        "weights are a path or a dictionary of arrays, not {kind}"
+                    )));
+                }
+                collect(weights, "", &mut arrays)?;
                 group_rows.map(|rows| collect(rows, "group", &mut arrays)).transpose()?;
                 limits::run(py, limits, |engine| engine.model(arrays, &options))?
             }
@@ -133,15 +139,6 @@ pub(super) fn choice<T: ValueEnum>(name: &str, word: Option<&str>) -> PyResult<O
     word.map(|word| T::from_str(word, false).map_err(refuse)).transpose()
 }
 
-/// The parameters among flax's variables.
-fn parameters<'py>(weights: &Object<'py>) -> PyResult<Object<'py>> {
-    let Ok(mapping) = weights.cast::<PyMapping>() else {
-        let kind = weights.get_type().name()?;
-        return Err(PyTypeError::new_err(format!("weights are a path or a dictionary of arrays, not {kind}")));
-    };
-    if mapping.contains("params")? { mapping.get_item("params") } else { Ok(weights.clone()) }
-}
-
 /// Adds the arrays of nested dictionaries under their paths.
 fn collect(value: &Object, path: &str, arrays: &mut BTreeMap<String, Floats>) -> PyResult<()> {
     match value.cast::<PyMapping>() {
@@ -155,7 +152,8 @@ fn collect(value: &Object, path: &str, arrays: &mut BTreeMap<String, Floats>) ->
         Err(_) if value.is_none() => Ok(()),
         Err(_) => {
             let name = path.trim_start_matches('/');
-            match arrays.insert(name.to_owned(), convert::floats(value, &format!("the parameter {name:?}"))?) {
+            let array = crate::model::readable(name, convert::floats(value, &format!("the parameter {name:?}")))?;
+            match arrays.insert(name.to_owned(), array) {
                 Some(_) => Err(InputError::new_err(format!("two parameters are named {name:?}"))),
                 None => Ok(()),
             }

@@ -125,6 +125,13 @@ pub fn json(inspection: &Inspection, conventions: &Conventions) -> String {
         ("parameters", json!(inspection.parameters)),
         ("visible", spins(&inspection.visible)),
     ];
-    let members = head.into_iter().chain(parts).map(|(key, value)| (key, value.to_string()));
+    let reading = [
+        ("sector", json!(conventions.sector.as_ref().map(ToString::to_string))),
+        ("assumed", json!(conventions.assumed)),
+        ("left_out", json!(conventions.left_out)),
+    ];
+    // A network's file leaves nothing to convention.
+    let reading = reading.into_iter().filter(|_| !matches!(inspection.structure, Structure::Network(_)));
+    let members = head.into_iter().chain(reading).chain(parts).map(|(key, value)| (key, value.to_string()));
     object(members.chain([("norm", norm), ("reason", json!(reason).to_string())])) + "\n"
 }

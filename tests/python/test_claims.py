@@ -1,13 +1,14 @@
-"""`check` and `evaluate`."""
+"""`check` and `evaluate`, and the numbers and weights that Python hands over."""
 
 import math
 from fractions import Fraction
 
+import mpmath
 import numpy as np
 import pytest
 
 import certensor
-from certensor import InputError, UndecidedError, check, evaluate
+from certensor import InputError, Model, UndecidedError, check, evaluate
 
 MIXED = """
 let N = 3
@@ -144,6 +145,46 @@ def test_equality_is_certain_or_refused():
 )
 def test_python_values_arrive_exactly(value, source):
     assert evaluate(f"x == {source}", text="let x = 0", set={"x": value})
+
+
+def test_mpmath_numbers_keep_every_bit():
+    with mpmath.workprec(300):
+        long = 1 + mpmath.mpf(2) ** -200
+        values = [-long, mpmath.mpc(3 * 2**2000, long), mpmath.mpf(0), mpmath.matrix([[long]])]
+        root, near = mpmath.sqrt(2), mpmath.sqrt(2) + mpmath.mpf(10) ** -30
+    for value, source in zip(values, ["-1 - 2^-200", "3*2^2000 + (1 + 2^-200)*i", "0", "[[1 + 2^-200]]"], strict=True):
+        assert evaluate(f"x == {source}", text="let x = 0", set={"x": value})
+    assert evaluate("1") != long
+    enclosure = evaluate("sqrt(2)", digits=50).enclosure()
+    assert (root in enclosure, near in enclosure) == (True, False)
+    for value in [mpmath.inf, mpmath.mpc(0, mpmath.nan), mpmath.ldexp(1, 10**12)]:
+        with pytest.raises(InputError, match="finite|bits"):
+            evaluate("x", text="let x = 0", set={"x": value})
+    with pytest.raises(TypeError, match="expected a number"):
+        evaluate("x", text="let x = 0", set={"x": mpmath.iv.mpf([1, 2])})
+
+
+def test_long_doubles_keep_every_bit():
+    long, bits = 1 + np.finfo(np.longdouble).eps, np.finfo(np.longdouble).nmant
+    for value, source in [(long, "y"), (long * np.clongdouble(1j), "y*i"), (np.array([long + 1j]), "[y + i]")]:
+        assert evaluate(f"x == {source}", text=f"let x = 0\nlet y = 1 + 2^-{bits}", set={"x": value})
+    assert np.clongdouble(long) not in evaluate("1").enclosure()
+
+
+def test_nothing_in_a_dictionary_of_weights_is_dropped_in_silence():
+    layer = {"Dense": {"kernel": [[1.0]]}}
+    model = Model({"params": layer, "frozen_params": {"visible_bias": [2.0]}, "factor": 3, "step": 7, "date": "May"})
+    assert evaluate("amplitude([1]) == 3*exp(2)*cosh(1)", text=model.to_claims())
+    assert "assumed: the activation log cosh" in repr(model)
+    assert 'left out: "date", "step"' in repr(model)
+    refused = [
+        ({"params": layer, "operator": {"leaves": [1]}}, "beside its `params`"),
+        ({"RBM": layer}, "RBMMultiVal"),
+        ({**layer, "beta": 0.5}, '"beta" may be part of the state'),
+    ]
+    for weights, cause in refused:
+        with pytest.raises(InputError, match=cause):
+            Model(weights)
 
 
 def test_a_list_that_holds_itself_is_refused():

@@ -86,3 +86,41 @@ fn a_long_machine_has_a_norm_only_if_its_weights_are_local() {
     assert!(dense["norm"].is_null() && dense["reason"].as_str().unwrap().contains("1.2e21 configurations"), "{dense}");
     assert_eq!(dense["hidden"][0]["weights"]["rank"], 1);
 }
+
+/// The exit code of a command, and the most memory of its own that it was seen to hold.
+#[cfg(target_os = "linux")]
+fn peak_memory(folder: &std::path::Path, line: &str) -> (Option<i32>, u64) {
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_certensor"));
+    let quiet = std::process::Stdio::null;
+    let mut child = command.args(line.split(' ')).current_dir(folder).stdout(quiet()).stderr(quiet()).spawn().unwrap();
+    let mut peak = 0;
+    while child.try_wait().unwrap().is_none() {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        let kilobytes = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next());
+        peak = peak.max(kilobytes.map_or(0, |count| 1024 * count.parse::<u64>().unwrap()));
+        std::thread::sleep(std::time::Duration::from_millis(2));
+    }
+    (child.wait().unwrap().code(), peak)
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn inspecting_and_converting_keep_to_their_memory() {
+    let matrix = |rows: usize, columns: usize, seed: usize| {
+        let entry = |at: usize| ((seed + at) as f64).sin();
+        Vec::from_iter((0..rows).map(|row| Vec::from_iter((0..columns).map(|column| entry(row * columns + column)))))
+    };
+    let file = |mut fields: serde_json::Value| {
+        (fields["format"], fields["version"], fields["values"]) = ("certensor-model".into(), 1.into(), [1, -1].into());
+        fields.to_string()
+    };
+    let bond = |site: usize| if site.is_multiple_of(60) { 1 } else { 28 };
+    let tensors = (0..60).map(|site| [0, 1].map(|spin| matrix(bond(site), bond(site + 1), 2000 * site + 1000 * spin)));
+    let chain = file(serde_json::json!({"kind": "mps", "tensors": Vec::from_iter(tensors)}));
+    let jastrow = file(serde_json::json!({"kind": "jastrow", "bias": vec![0; 100], "couplings": matrix(100, 100, 0)}));
+    let folder = crate::support::folder(&[("chain.json", &chain), ("jastrow.json", &jastrow)]);
+    for line in ["inspect chain.json", "convert jastrow.json --to rbm --out o.json"] {
+        let (code, peak) = peak_memory(folder.path(), &format!("{line} --memory 50MB"));
+        assert!(code == Some(3) && (1..85_000_000).contains(&peak), "{line}: exit {code:?} with {peak} bytes");
+    }
+}

@@ -1,5 +1,6 @@
 //! Files that other libraries wrote, against the values that those libraries computed.
 
+use crate::support::{Run, certensor, folder, root};
 use certensor::array::{self, Float};
 use certensor::budget::Budget;
 use certensor::model::{self, Loaded, Options, Quantity, kernels::Kernel};
@@ -91,4 +92,106 @@ fn published_models_give_their_certified_values() {
     assert_eq!(netket2("rbmspin_8x8_json.wf").unwrap().model.visible().len(), 8);
     assert!(netket2("ffnn_json.wf").unwrap_err().contains("FFNN"));
     assert!(netket2("flat420_npy.wf").unwrap_err().contains("one array of shape [420]"));
+}
+
+/// `inspect` or `convert` on a file of `tests/models/states`, which NetKet 3.23 wrote.
+fn on_state(folder: &Path, command: &str, name: &str, options: &str) -> Run {
+    let path = root().join("tests/models/states").join(name);
+    let words = [command, path.to_str().unwrap()].into_iter().chain(options.split_whitespace());
+    certensor(folder, &Vec::from_iter(words))
+}
+
+/// NetKet's configurations, its log-amplitudes, and their norm.
+fn truth(name: &str) -> (Vec<f64>, Vec<Complex64>, f64) {
+    let path = root().join("tests/models/states").join(name).with_extension("npz");
+    let load = |key| array::load(&path, Some(key), &Budget::generous()).unwrap().1.into_iter();
+    let logs = Vec::from_iter(load("y").map(|z| Complex64::new(z.re.to_f64(), z.im.to_f64())));
+    let norm = logs.iter().map(|log| log.exp().norm_sqr()).sum::<f64>().sqrt();
+    (load("x").map(|z| z.re.to_f64()).collect(), logs, norm)
+}
+
+#[track_caller]
+fn assert_norm(run: &Run, norm: f64) {
+    let found: serde_json::Value = serde_json::from_str(&run.stdout).expect(&run.transcript);
+    let found: f64 = found["norm"]["re"]["mid"].as_str().unwrap().parse().unwrap();
+    assert!((found / norm - 1.0).abs() < 1e-10, "{norm}: {}", run.transcript);
+}
+
+#[test]
+fn a_state_has_its_sites_sector_and_group() {
+    let cases = [
+        ("symm.nk", ""),
+        ("cylinder.nk", ""),
+        ("axis.nk", ""),
+        ("honeycomb.nk", "add up to 2"),
+        ("hashable.nk", r#"float64; left out: "n_discard_per_chain", "n_samples", "sampler_state", "energy""#),
+        ("spin1_sz.nk", "spins in {-2, 0, 2}, in the sector where they add up to 2"),
+        ("fock.nk", "spins in {0, 1, 2}"),
+        ("fock_n.nk", "add up to 2"),
+        ("fermions.nk", "Jastrow state: log-amplitudes, spins in {0, 1}, in the sector"),
+        ("sumconstraint.nk", "add up to 2"),
+        ("modphase_sz.nk", "add up to 0"),
+        ("frozen.mpack", "assumed: the activation log cosh, these values of the spins, no fixed total"),
+        ("symm_group.mpack", "RBMSymm"),
+    ];
+    for (name, said) in cases {
+        let (loaded, (spins, logs, norm)) =
+            (read(&root().join("tests/models/states").join(name), None).unwrap(), truth(name));
+        assert!(loaded.conventions.to_string().contains(said), "{name}: {}", loaded.conventions);
+        assert_eq!(loaded.conventions.assumed.is_empty(), name.ends_with(".nk"), "{name}");
+        assert_agrees(&loaded, &spins, logs.into_iter());
+        assert_norm(&on_state(root(), "inspect", name, "--format json"), norm);
+    }
+}
+
+#[test]
+fn a_sector_survives_each_conversion() {
+    let folder = folder(&[]);
+    for name in ["sumconstraint.nk", "fermions.nk"] {
+        for to in ["rbm", "mps"] {
+            let run = on_state(folder.path(), "convert", name, &format!("--to {to} --out {name}.{to}"));
+            assert_eq!(run.code, Some(0), "{}", run.transcript);
+            assert_norm(&certensor(&folder, &["inspect", &format!("{name}.{to}"), "--format", "json"]), truth(name).2);
+        }
+    }
+    on_state(folder.path(), "convert", "sumconstraint.nk", "--to claims --out m.claims");
+    let zeros = "amplitude([1, 1, 1, 1]) == 0 and amplitude([1, 1, 1, -1]) > 0";
+    assert_eq!(certensor(&folder, &["eval", zeros, "--with", "m.claims"]).stdout, "true\n");
+    assert!(
+        on_state(folder.path(), "convert", "fermions.nk", "--to mps --cell 2 --out o").stderr.contains("in a sector")
+    );
+}
+
+#[test]
+fn other_models_are_refused_with_the_cause() {
+    let cases = [
+        ("applied.mpack", r#"beside its `params` it has "operator/leaves/0""#),
+        ("multival.mpack", "an RBMMultiVal"),
+        ("gcnn.mpack", "a GCNN"),
+        ("mlp0.mpack", "is not NetKet's RBM"),
+        ("mixed.mpack", "several sets of parameters"),
+        ("spin1.mpack", "give their values with --spins"),
+        ("strides.nk", "--group"),
+        ("fermions_spin.nk", "a constraint other than one fixed total"),
+        ("two.nk", r#"several states, ["a", "b"]"#),
+    ];
+    for (name, cause) in cases {
+        let run = on_state(root(), "inspect", name, "");
+        assert!(run.code == Some(2) && run.stderr.contains(cause), "{}", run.transcript);
+    }
+    assert_norm(&on_state(root(), "inspect", "spin1.mpack", "--spins 2,0,-2 --format json"), truth("spin1").2);
+    assert!(on_state(root(), "inspect", "fock_n.nk", "--spins 1,-1").stderr.contains("does not apply to the values"));
+}
+
+#[test]
+fn what_was_assumed_or_left_out_is_said_with_each_result() {
+    let folder = folder(&[("x.txt", "1 1\n1 -1"), ("y.txt", "0.5\n0.25")]);
+    let model = root().join("tests/models/states/step.mpack");
+    let runs = [
+        on_state(folder.path(), "inspect", "step.mpack", ""),
+        on_state(folder.path(), "convert", "step.mpack", "--to mps --out o.json"),
+        certensor(&folder, &["audit", "--model", model.to_str().unwrap(), "--inputs", "x.txt", "--outputs", "y.txt"]),
+    ];
+    let said = r#"assumed: the activation log cosh, these values of the spins, no fixed total; left out: "step""#;
+    runs.iter().for_each(|run| assert!(run.stdout.contains(said), "{}", run.transcript));
 }

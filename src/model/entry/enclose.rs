@@ -4,7 +4,7 @@ use super::{Entry, Form, Formula, Gaussian, Names};
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
 use crate::number::{Ball, RealBall};
-use crate::syntax::{Errors, Program};
+use crate::syntax::Errors;
 use num_complex::Complex64;
 
 /// The bits beyond those asked for at which a formula is enclosed, in turn.
@@ -100,7 +100,7 @@ pub(super) fn evaluate(
 ) -> Result<Number, String> {
     let refuse = |reason: &str| format!("{text:?} is not a number: {reason}");
     let unreadable = |errors: Errors| refuse(errors.message());
-    let mut program = Program::from_source("model", definitions, &[]).map_err(unreadable)?;
+    let mut program = crate::model::program(definitions, budget).map_err(|reason| refuse(&reason))?;
     let expr = program.parse_expression(text).map_err(unreadable)?;
     match decide::value(&program, &expr, Demand { exact, precision: Precision::Enclosed(digits) }, budget) {
         Ok(Shown::Numbers(mut tensor)) if tensor.shape.is_empty() => Ok(tensor.entries.swap_remove(0)),

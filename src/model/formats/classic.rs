@@ -1,7 +1,8 @@
 //! The text files of Carleo and Troyer's program, and NetKet 2's JSON. Both programs read each decimal as a double.
 
-use super::Loaded;
+use super::json::only_keys;
 use super::machine::{Spins, Stored};
+use super::{Loaded, NO_SECTOR};
 use crate::array::{self, Floats, Reason};
 use crate::budget::Budget;
 use crate::model::{Layout, Options};
@@ -43,6 +44,7 @@ pub(super) fn carleo_troyer(text: &str, options: &Options, budget: &Budget) -> R
         layout: Layout::VisibleHidden,
         visible: Some(&doubles(vec![visible], &numbers[..visible])),
         hidden: Some(&doubles(vec![hidden], &numbers[visible..][..hidden])),
+        assumed: vec![NO_SECTOR.into()],
     };
     stored.load("Carleo-Troyer RBM".into(), Spins::Signs, options, budget)
 }
@@ -51,6 +53,8 @@ pub(super) fn netket2(root: &Value, options: &Options, budget: &Budget) -> Resul
     if root["Name"] != "RbmSpin" {
         return Err(format!("it is a NetKet 2 machine named {}, and only \"RbmSpin\" is read", root["Name"]).into());
     }
+    let known = ["Name", "Nvisible", "Nhidden", "Alpha", "UseVisibleBias", "UseHiddenBias", "a", "b", "W"];
+    only_keys(root, &[&known])?;
     let vector = |value: &Value, key| {
         let number = |value: &Value| match value.as_array().map(Vec::as_slice) {
             Some([re, im]) => Some(Complex64::new(re.as_f64()?, im.as_f64()?)),
@@ -76,7 +80,14 @@ pub(super) fn netket2(root: &Value, options: &Options, budget: &Budget) -> Resul
             return Err(format!("its {flag:?} is false, yet that bias is not 0; remove the flag or the bias").into());
         }
     }
-    let stored =
-        Stored { weights: &weights, layout: Layout::VisibleHidden, visible: visible.as_ref(), hidden: hidden.as_ref() };
-    stored.load("NetKet 2 RBM".into(), Spins::Signs, options, budget)
+    let stored = Stored {
+        weights: &weights,
+        layout: Layout::VisibleHidden,
+        visible: visible.as_ref(),
+        hidden: hidden.as_ref(),
+        assumed: Vec::new(),
+    };
+    let mut loaded = stored.load("NetKet 2 RBM".into(), Spins::Signs, options, budget)?;
+    loaded.conventions.assume_space(options);
+    Ok(loaded)
 }

@@ -1,61 +1,22 @@
-//! NetKet 3: flax's MessagePack, and the `.nk` archive around it.
+//! Flax's MessagePack, in which NetKet 3 saves its states.
 
-use super::Loaded;
-use super::named::{self, Arrays};
+use super::contents::readable;
+use super::named::Arrays;
 use crate::array::{Element, Float, Floats, Raw, Reason, within};
 use crate::budget::Budget;
-use crate::model::{Options, Values};
+use num_complex::Complex64;
 use rmpv::ValueRef;
 use rmpv::decode::read_value_ref_with_max_depth;
-use serde_json::Value;
 
+pub(super) const SOURCE: &str = "NetKet 3";
 const MAX_DEPTH: usize = 64;
-/// The most values that a spin may have.
-const MAX_VALUES: i64 = 1 << 16;
+const DAMAGED: &str = "the shape, type and data are damaged";
 
-pub(super) fn read(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    let root = decode(bytes)?;
-    let variables = field(&root, "variables").unwrap_or(&root);
+/// Every array and number, under its path.
+pub(super) fn arrays(bytes: &[u8], budget: &Budget) -> Result<Arrays, Reason> {
     let mut arrays = Arrays::new();
-    collect(field(variables, "params").unwrap_or(variables), "", &mut arrays, budget)?;
-    named::model(arrays, "NetKet 3", options, budget)
-}
-
-/// An `.nk` file's state, with the description that names the model and its Hilbert space.
-pub(super) fn package(
-    state: &[u8],
-    object: Option<&[u8]>,
-    options: &Options,
-    budget: &Budget,
-) -> Result<Loaded, Reason> {
-    let object: Value = serde_json::from_slice(object.ok_or("the archive has no object.json")?)
-        .map_err(|error| format!("its object.json is damaged: {error}"))?;
-    let model = &object["model"];
-    if !["RBM", "RBMSymm", "RBMModPhase", "Jastrow"].contains(&class(model)) {
-        return Err(format!("its model is {}, not an RBM or a Jastrow state", model["_target_"]).into());
-    }
-    let is_log_cosh = |name: &str| name.trim_end_matches([' ', '>']).ends_with(".log_cosh");
-    if model.get("activation").is_some_and(|activation| !activation.as_str().is_some_and(is_log_cosh)) {
-        return Err(format!("its activation is {}, not log_cosh", model["activation"]).into());
-    }
-    let hilbert = object.get("hilbert").unwrap_or(&object["sampler"]["hilbert"]);
-    let spins = options.spins.clone().or_else(|| values(hilbert));
-    let spins = spins.ok_or("its Hilbert space is not Spin, Qubit or Fock; give the values of a spin with --spins")?;
-    read(state, &Options { spins: Some(spins), ..options.clone() }, budget)
-}
-
-fn class(object: &Value) -> &str {
-    object["_target_"].as_str().and_then(|path| path.rsplit('.').next()).unwrap_or("")
-}
-
-fn values(hilbert: &Value) -> Option<Values> {
-    let top = |key, scale| Some((hilbert[key].as_f64()? * scale) as i64).filter(|&top| top < MAX_VALUES);
-    Some(match class(hilbert) {
-        "Spin" => top("s", 2.0).map(|top| (0..=top).map(|step| (top - 2 * step).into()).collect())?,
-        "Qubit" => vec![0.into(), 1.into()],
-        "Fock" => (0..=top("n_max", 1.0)?).map(Into::into).collect(),
-        _ => return None,
-    })
+    collect(&decode(bytes)?, "", &mut arrays, budget)?;
+    Ok(arrays)
 }
 
 fn decode(mut bytes: &[u8]) -> Result<ValueRef<'_>, Reason> {
@@ -86,20 +47,39 @@ fn collect(value: &ValueRef, path: &str, arrays: &mut Arrays, budget: &Budget) -
                 collect(value, path.trim_start_matches('/'), arrays, budget)?;
             }
         }
-        ValueRef::Ext(1 | 3, payload) => {
-            let array = array(payload, budget).map_err(|reason| within(format!("its array {path:?}"), reason))?;
+        ValueRef::Nil => {}
+        _ => {
+            let array = readable(path, numbers(value, budget));
+            let array = array.map_err(|reason| within(format!("its array {path:?}"), reason))?;
             if arrays.insert(path.to_owned(), array).is_some() {
                 return Err(format!("it has two arrays named {path:?}").into());
             }
         }
-        ValueRef::Nil => {}
-        _ => return Err(format!("its parameter {path:?} is not an array").into()),
     }
     Ok(())
 }
 
+/// A NumPy array or scalar, or a number of Python's.
+fn numbers(value: &ValueRef, budget: &Budget) -> Result<Floats, Reason> {
+    let scalar = |element, bytes: &[u8]| Raw::new(Vec::new(), element, bytes)?.floats(budget);
+    match *value {
+        ValueRef::Ext(1 | 3, payload) => array(payload, budget),
+        ValueRef::Ext(2, payload) => match decode(payload)? {
+            ValueRef::Array(parts) if let [ValueRef::F64(re), ValueRef::F64(im)] = parts[..] => {
+                Ok(Floats::new(Vec::new(), &[Complex64::new(re, im)], true))
+            }
+            _ => Err(DAMAGED.into()),
+        },
+        ValueRef::F64(number) => scalar(Element::Real(Float::Double), &number.to_le_bytes()),
+        ValueRef::Integer(number) if let Some(number) = number.as_i64() => {
+            scalar(Element::Signed(8), &number.to_le_bytes())
+        }
+        ValueRef::Boolean(truth) => scalar(Element::Bool, &[truth.into()]),
+        _ => Err("there is something else than numbers".into()),
+    }
+}
+
 fn array(payload: &[u8], budget: &Budget) -> Result<Floats, Reason> {
-    const DAMAGED: &str = "the shape, type and data are damaged";
     let ValueRef::Array(parts) = decode(payload)? else { return Err(DAMAGED.into()) };
     let [ValueRef::Array(shape), kind, ValueRef::Binary(data)] = &parts[..] else { return Err(DAMAGED.into()) };
     let shape = shape.iter().map(|size| size.as_u64()?.try_into().ok()).collect::<Option<_>>().ok_or(DAMAGED)?;
@@ -110,7 +90,12 @@ fn array(payload: &[u8], budget: &Budget) -> Result<Floats, Reason> {
         "bfloat16" => Element::Real(Float::BFloat16),
         "complex128" => Element::Complex(Float::Double),
         "complex64" => Element::Complex(Float::Single),
-        other => return Err(format!("the type {other:?} is not one of floats").into()),
+        "bool" => Element::Bool,
+        other => match other.split_once("int").map(|(sign, bits)| (sign, bits.parse::<usize>())) {
+            Some(("", Ok(bits @ (8 | 16 | 32 | 64)))) => Element::Signed(bits / 8),
+            Some(("u", Ok(bits @ (8 | 16 | 32 | 64)))) => Element::Unsigned(bits / 8),
+            _ => return Err(format!("the type {other:?} is not one of plain numbers").into()),
+        },
     };
     Raw::new(shape, element, data)?.floats(budget)
 }

@@ -4,7 +4,7 @@ use super::{Loaded, classic, machine, network};
 use crate::array::{Float, Reason};
 use crate::budget::Budget;
 use crate::model::{
-    Conventions, Entry, Jastrow, Layer, Model, Mps, Options, Power, Quantity, Rbm, Tensor, Values, Weights,
+    Conventions, Entry, Jastrow, Layer, Model, Mps, Options, Power, Quantity, Rbm, Tensor, Values, Weights, reserve,
 };
 use crate::number::Rational;
 use logos::Logos;
@@ -17,6 +17,8 @@ pub(super) const FORMAT: &str = "certensor-model";
 pub(super) const VERSION: u64 = 1;
 /// The keys that every kind of model has.
 pub(super) const COMMON: &[&str] = &["format", "version", "kind", "definitions"];
+/// Those of a state of spins.
+const OF_SPINS: &[&str] = &["sector"];
 
 /// How the text of a number becomes an entry.
 type Parse = fn(&str, &[Entry], &Budget) -> Result<Entry, String>;
@@ -36,7 +38,7 @@ pub(super) fn read(text: &str, options: &Options, budget: &Budget) -> Result<Loa
 
 fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     let values = text.bytes().filter(|byte| b",[{".contains(byte)).count();
-    budget.allow(4 * text.len() as u128 + 128 * values as u128)?;
+    reserve(2 * text.len() as u128 + 128 * values as u128, budget)?;
     let root: Value = serde_json::from_str(&with_long_integers_quoted(text))
         .map_err(|error| format!("its JSON is cut short or damaged: {error}"))?;
     if root.get("Name").is_some() {
@@ -52,7 +54,7 @@ fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Re
         Reader { parse, options, budget, float: None, known: FxHashMap::default(), definitions: Vec::new() };
     root.get("definitions").map(|definitions| reader.define(definitions)).transpose()?;
     let (model, name, quantity) = match root["kind"].as_str() {
-        Some("rbm") => (Model::Rbm(reader.rbm(&root, COMMON)?), "RBM", Quantity::Log),
+        Some("rbm") => (Model::Rbm(reader.rbm(&root, &[COMMON, OF_SPINS].concat())?), "RBM", Quantity::Log),
         Some("powers") => (reader.powers(&root)?, "product of RBMs", Quantity::Log),
         Some("mps") => (reader.mps(&root)?, "MPS", Quantity::Amplitude),
         Some("jastrow") => (reader.jastrow(&root)?, "Jastrow state", Quantity::Log),
@@ -66,8 +68,9 @@ fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Re
         }
     };
     let hidden_sum = matches!(model, Model::Rbm(_) | Model::Powers(_)).then_some(options.hidden_sum.unwrap_or(true));
+    let sector = root.get("sector").map(|total| reader.fraction(total, "sector")).transpose()?;
     let plain = Conventions::plain(format!("JSON {name}"), quantity);
-    Ok(Loaded { model, conventions: Conventions { hidden_sum, float: reader.float, ..plain } })
+    Ok(Loaded { model, conventions: Conventions { hidden_sum, float: reader.float, sector, ..plain } })
 }
 
 /// `serde_json` would round an integer of over 64 bits, and its feature against that changes it for every crate in a build.
@@ -268,7 +271,7 @@ impl Reader<'_> {
     }
 
     fn powers(&mut self, root: &Value) -> Result<Model, Reason> {
-        only_keys(root, &[COMMON, &["powers"]])?;
+        only_keys(root, &[COMMON, OF_SPINS, &["powers"]])?;
         let power = |object| {
             Ok(Power { rbm: self.rbm(object, &["exponent"])?, exponent: self.entry(&object["exponent"], "exponent")? })
         };
@@ -276,7 +279,7 @@ impl Reader<'_> {
     }
 
     fn mps(&mut self, root: &Value) -> Result<Model, Reason> {
-        only_keys(root, &[COMMON, &["sites", "values", "tensors", "left", "right", "factor"]])?;
+        only_keys(root, &[COMMON, OF_SPINS, &["sites", "values", "tensors", "left", "right", "factor"]])?;
         let tensor = |value| self.array(value, "tensors").map(|(shape, entries)| Tensor { shape, entries });
         let tensors = list(&root["tensors"], "tensors")?.iter().map(tensor).collect::<Result<Vec<_>, _>>()?;
         let stated = root.get("sites").map(|sites| sites.as_u64().ok_or("\"sites\" is not a count")).transpose()?;
@@ -289,7 +292,7 @@ impl Reader<'_> {
     }
 
     fn jastrow(&mut self, root: &Value) -> Result<Model, Reason> {
-        only_keys(root, &[COMMON, &["values", "bias", "couplings", "total", "factor"]])?;
+        only_keys(root, &[COMMON, OF_SPINS, &["values", "bias", "couplings", "total", "factor"]])?;
         let spins = self.layer(root, true)?;
         let couplings = self.matrix(&root["couplings"], "couplings", [spins.bias.len(); 2])?;
         let total = root.get("total").map(|total| self.fraction(total, "total")).transpose()?;

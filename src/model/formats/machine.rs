@@ -3,7 +3,7 @@
 use super::Loaded;
 use crate::array::{Floats, Reason, position};
 use crate::budget::Budget;
-use crate::model::{Conventions, Entry, Layer, Layout, Model, Options, Quantity, Rbm, Values};
+use crate::model::{Conventions, Entry, Layer, Layout, Model, Options, Quantity, Rbm, Values, reserve};
 use crate::number::Rational;
 
 /// A generous size for an entry, with its digits.
@@ -15,6 +15,8 @@ pub(super) struct Stored<'a> {
     pub layout: Layout,
     pub visible: Option<&'a Floats>,
     pub hidden: Option<&'a Floats>,
+    /// As in [`Conventions::assumed`].
+    pub assumed: Vec<String>,
 }
 
 /// The values of a library's spins.
@@ -79,6 +81,7 @@ impl Stored<'_> {
         let conventions = Conventions {
             hidden_sum: Some(hidden_sum),
             layout: Some(layout),
+            assumed: self.assumed.clone(),
             float: [Some(self.weights), self.visible, self.hidden]
                 .iter()
                 .flatten()
@@ -97,7 +100,7 @@ pub(super) fn average(rbm: &mut Rbm) {
 }
 
 pub(super) fn entries(array: &Floats, name: &str, budget: &Budget) -> Result<Vec<Entry>, Reason> {
-    budget.allow(ENTRY_BYTES * array.re.len() as u128)?;
+    reserve(ENTRY_BYTES * array.re.len() as u128, budget)?;
     let entry = |(offset, value)| {
         budget.poll()?;
         let refusal = || format!("entry {:?} of its {name} is infinite or NaN", position(offset, &array.shape)).into();

@@ -1,14 +1,18 @@
 //! Files of weights, told apart by their content.
 
 mod classic;
+mod contents;
 mod flax;
 mod json;
 mod machine;
 mod named;
 mod network;
+mod package;
 mod tensors;
 mod write;
 
+#[cfg(feature = "python")]
+pub(crate) use contents::readable;
 pub(crate) use tensors::OneTensor;
 
 use super::{Conventions, Model, Options, Quantity, repeated};
@@ -16,13 +20,27 @@ use crate::array::{self, LoadError, Reason, within};
 use crate::budget::Budget;
 use std::path::Path;
 
+const NO_SECTOR: &str = "no fixed total";
+
 /// A model, and how its file was read.
 #[derive(Clone, Debug)]
 pub struct Loaded {
-    /// It passes [`Model::check`].
+    /// It passes [`Model::check`]. It is what the library evaluates, outside any sector too.
     pub model: Model,
     /// Print them wherever the model is used.
     pub conventions: Conventions,
+}
+
+impl Loaded {
+    /// [`Model::to_claims`], with an amplitude of 0 outside the sector.
+    pub fn to_claims(&self) -> String {
+        self.model.to_claims_within(self.conventions.sector.as_ref())
+    }
+
+    /// [`Model::to_json`], with the sector.
+    pub fn to_json(&self) -> String {
+        self.model.to_json_within(self.conventions.sector.as_ref())
+    }
 }
 
 /// The model in a file of any format that `docs/models.md` lists.
@@ -36,12 +54,10 @@ pub(super) fn parse(bytes: &[u8], options: &Options, budget: &Budget) -> Result<
     array::refuse_foreign(bytes)?;
     let loaded = match bytes {
         [] => return Err("it is empty".into()),
-        _ if array::is_safetensors(bytes) => {
-            named::model(named::safetensors(bytes, budget)?, "safetensors", options, budget)?
-        }
+        _ if array::is_safetensors(bytes) => named::safetensors(bytes, options, budget)?,
         [b'P', b'K', ..] => archive(bytes, options, budget)?,
         [0x93, b'N', ..] => tensors::bare(array::parse_floats(bytes, budget)?, options, budget)?,
-        [0x81..=0x8F | 0xDE, ..] => flax::read(bytes, options, budget)?,
+        [0x81..=0x8F | 0xDE, ..] => named::model(flax::arrays(bytes, budget)?, flax::SOURCE, options, budget)?,
         _ => {
             let text = array::text(bytes)?;
             match text.trim_start().as_bytes() {
@@ -82,22 +98,35 @@ fn archive(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, R
     if members.keys().any(|name| name.ends_with(".pkl")) {
         return Err(array::PICKLE.into());
     }
-    if let Some((_, state)) = members.iter().find(|(name, _)| name.ends_with("state.msgpack")) {
-        return flax::package(state, members.get("object.json").map(Vec::as_slice), options, budget);
+    if members.keys().any(|name| name == "object.json" || name.ends_with("state.msgpack")) {
+        return package::read(&members, options, budget);
     }
-    // NumPy also loads an array whose name lacks the extension.
-    let arrays = members.iter().filter(|(name, bytes)| name.ends_with(".npy") || bytes.starts_with(array::NPY_MAGIC));
-    let arrays = arrays.map(|(name, bytes)| {
-        let key = name.strip_suffix(".npy").unwrap_or(name);
-        let array = array::parse_floats(bytes, budget).map_err(|reason| within(format!("its array {key:?}"), reason));
-        array.map(|array| (key.to_owned(), array))
-    });
-    named::model(arrays.collect::<Result<_, _>>()?, ".npz", options, budget)
+    let (mut arrays, mut others) = (named::Arrays::new(), Vec::new());
+    for (name, bytes) in members {
+        // NumPy also loads an array whose name lacks the extension.
+        if name.ends_with(".npy") || bytes.starts_with(array::NPY_MAGIC) {
+            let key = name.strip_suffix(".npy").unwrap_or(&name);
+            let array = contents::readable(key, array::parse_floats(&bytes, budget));
+            arrays.insert(key.to_owned(), array.map_err(|reason| within(format!("its array {key:?}"), reason))?);
+        } else if !name.ends_with('/') {
+            others.push(name);
+        }
+    }
+    let mut loaded = named::model(arrays, ".npz", options, budget)?;
+    loaded.conventions.left_out.extend(others);
+    Ok(loaded)
 }
 
 impl Conventions {
     /// Those of a source with exact numbers and nothing to settle.
     fn plain(source: String, quantity: Quantity) -> Self {
-        Conventions { source, quantity, hidden_sum: None, layout: None, axes: None, spins: None, float: None }
+        let (hidden_sum, layout, axes, spins, float, sector, assumed, left_out) = Default::default();
+        Conventions { source, quantity, hidden_sum, layout, axes, spins, float, sector, assumed, left_out }
+    }
+
+    /// For a file that does not describe its Hilbert space.
+    fn assume_space(&mut self, options: &Options) {
+        let spins = options.spins.is_none().then_some("these values of the spins");
+        self.assumed.extend(spins.into_iter().chain([NO_SECTOR]).map(String::from));
     }
 }

@@ -1,10 +1,11 @@
 //! Arrays with names to a model: the names and shapes say which library wrote them.
 
+use super::contents::{Contents, is_scaling};
 use super::machine::{Spins, Stored, entries, gather};
 use super::{Loaded, tensors};
 use crate::array::{self, Element, Float, Floats, Raw, Reason};
 use crate::budget::Budget;
-use crate::model::{Conventions, Entry, Jastrow, Layer, Layout, Model, Options, Power, Quantity};
+use crate::model::{Conventions, Entry, Jastrow, Layer, Layout, Model, Options, Power, Quantity, Values, set};
 use num_complex::Complex64;
 use safetensors::{Dtype, SafeTensors};
 use std::collections::BTreeMap;
@@ -12,15 +13,16 @@ use std::collections::BTreeMap;
 pub(crate) type Arrays = BTreeMap<String, Floats>;
 
 pub(super) const SYMMETRIC: &str = "RBMSymm";
+const LOG_COSH: &str = "the activation log cosh";
 const VISIBLE: [&str; 9] =
     ["a", "visible_bias", "intercept_visible_", "v_bias", "vbias", "bv", "b_v", "bias_v", "bias_visible"];
 /// Where there is a `c`, the names are those of machine learning, in which `b` is the visible bias.
 const HIDDEN: [&str; 11] =
     ["c", "b", "bias", "hidden_bias", "intercept_hidden_", "h_bias", "hbias", "bh", "b_h", "bias_h", "bias_hidden"];
 
-pub(super) fn safetensors(bytes: &[u8], budget: &Budget) -> Result<Arrays, Reason> {
-    let file =
-        SafeTensors::deserialize(bytes).map_err(|e| format!("its safetensors are cut short or damaged ({e})"))?;
+pub(super) fn safetensors(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
+    let damaged = |error| format!("its safetensors are cut short or damaged ({error})");
+    let file = SafeTensors::deserialize(bytes).map_err(damaged)?;
     let views: BTreeMap<_, _> = file.iter().collect();
     let arrays = views.into_iter().map(|(name, view)| {
         let element = match view.dtype() {
@@ -37,15 +39,18 @@ pub(super) fn safetensors(bytes: &[u8], budget: &Budget) -> Result<Arrays, Reaso
         let array = Raw::new(view.shape().to_vec(), element, view.data())?.floats(budget);
         Ok((name.to_owned(), array.map_err(|reason| array::within(format!("its array {name:?}"), reason))?))
     });
-    arrays.collect()
+    let mut loaded = model(arrays.collect::<Result<_, Reason>>()?, "safetensors", options, budget)?;
+    let (_, header) = SafeTensors::read_metadata(bytes).map_err(damaged)?;
+    loaded.conventions.left_out.extend(header.metadata().as_ref().map(|_| "__metadata__".into()));
+    Ok(loaded)
 }
 
 /// A name without the modules that hold it.
-fn leaf(name: &str) -> &str {
+pub(super) fn leaf(name: &str) -> &str {
     name.rsplit(['/', '.']).next().unwrap_or(name)
 }
 
-fn is_bias(name: &str) -> bool {
+pub(super) fn is_bias(name: &str) -> bool {
     VISIBLE.contains(&leaf(name)) || HIDDEN.contains(&leaf(name))
 }
 
@@ -54,41 +59,85 @@ pub(super) fn inventory(arrays: &Arrays) -> String {
 }
 
 pub(super) fn model(arrays: Arrays, container: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    // Single numbers are notes, such as an energy or a step, unless they have the name of a bias.
-    let is_note = |name: &str, array: &Floats| array.shape.is_empty() && !is_bias(name);
-    let (notes, arrays): (Arrays, Arrays) = arrays.into_iter().partition(|(name, array)| is_note(name, array));
-    if arrays.is_empty() {
-        return Err("it holds no array".into());
+    let Contents { mut weights, scales, samples, mut left_out } = Contents::new(arrays)?;
+    if options.group.is_some() {
+        left_out.extend(weights.remove_entry("group").map(|(name, _)| name));
     }
-    if let Some((name, _)) = arrays.iter().find(|(_, array)| array.re.is_empty()) {
-        return Err(format!("its array {name:?} is empty").into());
-    }
-    let reader = Reader { container, options, budget };
-    let all_in = |modules: [&str; 2]| {
-        let parts = modules.map(|module| {
-            arrays
-                .iter()
-                .filter(|(name, _)| name.contains(module))
-                .map(|(name, array)| (name.clone(), array.clone()))
-                .collect::<Arrays>()
-        });
-        (parts[0].len() + parts[1].len() == arrays.len() && parts.iter().all(|part| !part.is_empty())).then_some(parts)
+    let mut loaded = Reader { container, options, budget }.model(weights)?;
+    loaded.conventions.left_out = left_out;
+    scales.iter().try_for_each(|(name, number)| scale(&mut loaded, name, number, budget))?;
+    samples.map_or(Ok(()), |samples| check_samples(&loaded.model, &samples, options))?;
+    Ok(loaded)
+}
+
+/// Multiplies the amplitudes by a `factor`, by TeNPy's `norm`, or by ten to quimb's `exponent`.
+fn scale(
+    Loaded { model, conventions }: &mut Loaded,
+    name: &str,
+    number: &Floats,
+    budget: &Budget,
+) -> Result<(), Reason> {
+    let factor = match (model, name) {
+        (Model::Mps(mps), _) => &mut mps.factor,
+        (Model::Rbm(rbm), "factor") => &mut rbm.factor,
+        (Model::Jastrow(jastrow), "factor") => &mut jastrow.factor,
+        _ => {
+            return Err(
+                format!("its number {name:?} has no known role in a {}; leave it out", conventions.source).into()
+            );
+        }
     };
-    if let Some(parts) = all_in(["Dense_0", "Dense_1"]) {
-        return reader.modulus_and_phase(&parts, "RBMModPhase", Spins::Signs, 1.0);
+    let number = entries(number, name, budget)?.swap_remove(0);
+    let (number, power) =
+        if name == "exponent" { (Entry::parse(&format!("10^({number})"), budget)?, "10^") } else { (number, "") };
+    *factor = Entry::product([factor.clone(), number]);
+    conventions.assumed.push(format!("{power}{name:?} as a factor of the amplitudes"));
+    Ok(())
+}
+
+/// Fails if a sampler stood where the model has no configuration. One that never ran stands at zeros.
+fn check_samples(model: &Model, samples: &Floats, options: &Options) -> Result<(), Reason> {
+    let spins = model.visible();
+    if let Some(sites) = samples.shape.last().filter(|&&sites| sites != spins.len()) {
+        return Err(format!("its sampler has {sites} sites, and its weights are for {} inputs", spins.len()).into());
     }
-    if let Some(parts) = all_in(["rbm_am", "rbm_ph"]) {
-        return reader.modulus_and_phase(&parts, "QuCumber state", Spins::Bits, 0.5);
-    }
-    match find(&arrays, &["kernel"]) {
-        Some(kernel) if kernel.shape.len() == 3 => reader.symmetric(&arrays, kernel),
-        Some(kernel) if kernel.shape.len() == 1 && arrays.len() == 1 => reader.jastrow(kernel),
-        _ if tensors::is_chain(&arrays, options) => tensors::chain(arrays, &notes, container, options, budget),
-        _ => reader.machine(&arrays),
+    let is_foreign = |(sample, values): &(&f64, &Values)| !values.iter().any(|value| value.to_f64() == **sample);
+    match samples.re.iter().zip(spins.iter().cycle()).find(is_foreign) {
+        Some((sample, values)) if options.spins.is_none() && samples.re.iter().any(|&sample| sample != 0.0) => {
+            Err(format!(
+                "its sampler has a spin at {sample}, so they are not in {}; give their values with --spins, \
+                 such as 2,0,-2 for spin 1 or 0,1 for qubits",
+                set(values)
+            )
+            .into())
+        }
+        _ => Ok(()),
     }
 }
 
-fn find<'a>(arrays: &'a Arrays, leaves: &[&str]) -> Option<&'a Floats> {
+/// The modules that hold an array.
+fn module(name: &str) -> &str {
+    name.rsplit_once(['/', '.']).map_or("", |(module, _)| module)
+}
+
+/// Fails on a Flax kernel that is not where NetKet's own machines have theirs. A module around it, as `RBMMultiVal`,
+/// `SymmExpSum` and `MLP` have, computes something else from the same weights; and so does a `GCNN`'s layer.
+fn check_module(name: &str, kernel: &Floats) -> Result<(), Reason> {
+    let model = match (module(name), kernel.shape.len()) {
+        ("", _) | ("Dense", 2 | 3) => return Ok(()),
+        (layer, 2) if module(layer).is_empty() => return Ok(()),
+        ("RBM/Dense" | "RBM.Dense", _) => "an RBMMultiVal, whose inputs are one-hot and not spins",
+        ("dense_symm", _) => "a GCNN",
+        _ => "a model that is not NetKet's RBM, RBMSymm, RBMModPhase or Jastrow",
+    };
+    Err(format!(
+        "its array {name:?} belongs to {model}; if the state is an RBM of the spins all the same, save its weights \
+         with `numpy.savez(\"weights.npz\", a=a, b=b, W=W)`"
+    )
+    .into())
+}
+
+pub(super) fn find<'a>(arrays: &'a Arrays, leaves: &[&str]) -> Option<&'a Floats> {
     leaves.iter().find_map(|wanted| arrays.iter().find(|(name, _)| leaf(name) == *wanted).map(|(_, array)| array))
 }
 
@@ -101,6 +150,39 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn source(&self, kind: &str) -> String {
         format!("{} {kind}", self.container)
+    }
+
+    fn model(&self, arrays: Arrays) -> Result<Loaded, Reason> {
+        let mut kernels = arrays.iter().filter(|(name, _)| leaf(name) == "kernel");
+        kernels.try_for_each(|(name, kernel)| check_module(name, kernel))?;
+        let all_in = |modules: [&str; 2]| {
+            let parts = modules.map(|wanted| {
+                let own = arrays.iter().filter(|(name, _)| name.contains(wanted));
+                own.map(|(name, array)| (name.clone(), array.clone())).collect::<Arrays>()
+            });
+            (parts[0].len() + parts[1].len() == arrays.len() && parts.iter().all(|part| !part.is_empty()))
+                .then_some(parts)
+        };
+        if let Some(parts) = all_in(["rbm_am", "rbm_ph"]) {
+            return self.modulus_and_phase(&parts, "QuCumber state", Spins::Bits, 0.5);
+        }
+        let (mut loaded, assumption) = match (all_in(["Dense_0", "Dense_1"]), find(&arrays, &["kernel"])) {
+            (Some(parts), _) => (
+                self.modulus_and_phase(&parts, "RBMModPhase", Spins::Signs, 1.0)?,
+                "the activation log cosh, with two layers side by side and not one after the other",
+            ),
+            (_, Some(kernel)) if kernel.shape.len() == 3 => (self.symmetric(&arrays, kernel)?, LOG_COSH),
+            (_, Some(kernel)) if kernel.shape.len() == 1 && arrays.len() == 1 => {
+                (self.jastrow(kernel)?, "a coupling for each pair in the kernel")
+            }
+            _ if tensors::is_chain(&arrays, self.options) => {
+                return tensors::chain(arrays, self.container, self.options, self.budget);
+            }
+            _ => return self.machine(&arrays),
+        };
+        loaded.conventions.assumed.insert(0, assumption.into());
+        loaded.conventions.assume_space(self.options);
+        Ok(loaded)
     }
 
     /// Gives each array its role, by name where the name is known and else by length.
@@ -146,17 +228,19 @@ impl Reader<'_> {
             (None, false, false) => usual.unwrap_or(Layout::VisibleHidden),
         };
         let [n, m] = sizes(layout);
-        for (_, bias) in unnamed.into_iter().filter(|_| n != m) {
-            if bias.shape == [n] {
-                visible.get_or_insert(bias);
-            } else if bias.shape == [m] {
-                hidden.get_or_insert(bias);
+        let mut assumed = Vec::new();
+        for (name, bias) in unnamed.into_iter().filter(|(name, _)| n != m && !is_scaling(name)) {
+            for (role, size, place) in [("visible", n, &mut visible), ("hidden", m, &mut hidden)] {
+                if bias.shape == [size] {
+                    place.get_or_insert(bias);
+                    assumed.push(format!("{name:?} as the {role} bias"));
+                }
             }
         }
         if arrays.len() != 1 + [visible, hidden].iter().flatten().count() {
             return Err(unknown().into());
         }
-        Ok(Stored { weights, layout, visible, hidden })
+        Ok(Stored { weights, layout, visible, hidden, assumed })
     }
 
     fn machine(&self, arrays: &Arrays) -> Result<Loaded, Reason> {
@@ -171,12 +255,16 @@ impl Reader<'_> {
         let has_bits =
             self.options.spins.as_ref().is_none_or(|values| values.iter().all(|x| x.is_zero() || x.is_one()));
         if is_qucumber(arrays) && stored.layout == Layout::HiddenVisible && has_bits {
-            let (rbm, conventions) =
+            let (rbm, mut conventions) =
                 stored.machine(self.source("QuCumber state"), Spins::Bits, self.options, self.budget)?;
             let exponent = crate::number::Rational::new(1, 2).into();
+            conventions.assumed.push("the square root, as the names are QuCumber's".into());
             return Ok(Loaded { model: Model::Powers(vec![Power { rbm, exponent }]), conventions });
         }
-        load("RBM", Spins::Signs)
+        let mut loaded = load("RBM", Spins::Signs)?;
+        loaded.conventions.assumed.insert(0, LOG_COSH.into());
+        loaded.conventions.assume_space(self.options);
+        Ok(loaded)
     }
 
     /// `modulus^power * phase^(i power)`.
@@ -195,6 +283,7 @@ impl Reader<'_> {
         };
         let ((modulus, mut conventions), (phase, other)) = (part(0, power.into())?, part(1, Complex64::I * power)?);
         conventions.float = conventions.float.into_iter().chain(other.float).min();
+        conventions.assumed.extend(other.assumed);
         Ok(Loaded { model: Model::Powers(vec![modulus, phase]), conventions })
     }
 
@@ -218,7 +307,7 @@ impl Reader<'_> {
             (0..).zip(row).all(|(site, image)| image == f64::from(site))
         };
         let order = group.re.len() / sites;
-        if group.shape != [order, sites] || !group.re.chunks(sites).all(is_permutation) {
+        if order == 0 || group.shape != [order, sites] || !group.re.chunks(sites).all(is_permutation) {
             return Err(format!("each row of the group must be a permutation of 0 to {}", sites - 1).into());
         }
         self.budget.allow(32 * (kernel.re.len() * order) as u128)?;
@@ -226,8 +315,13 @@ impl Reader<'_> {
         let visible = visible.map(|bias| gather(bias, vec![sites], |_| 0));
         let hidden = hidden.map(|bias| gather(bias, vec![features * order], |at| at[0] / order));
         let weights = &gather(kernel, vec![sites, features * order], image);
-        let stored =
-            Stored { weights, layout: Layout::VisibleHidden, visible: visible.as_ref(), hidden: hidden.as_ref() };
+        let stored = Stored {
+            weights,
+            layout: Layout::VisibleHidden,
+            visible: visible.as_ref(),
+            hidden: hidden.as_ref(),
+            assumed: Vec::new(),
+        };
         let options = Options { layout: None, ..self.options.clone() };
         stored.load(self.source(SYMMETRIC), Spins::Signs, &options, self.budget)
     }

@@ -8,8 +8,11 @@ use crate::budget::Budget;
 use crate::model::{Conventions, Entry, Model, Mps, Options, Quantity, Tensor, Values};
 use std::fmt;
 
-/// The arrangements that libraries use: ours, TeNPy's and quimb's.
+/// The arrangements that libraries use.
 const USUAL_AXES: [&str; 3] = ["plr", "lpr", "lrp"];
+const ASSUMED_AXES: &str = "these axes";
+const ADVICE: &str = "p is physical, l left and r right. TeNPy has lpr. quimb has lpr after DMRG2 or `from_dense`, and \
+    often lrp otherwise: call `psi.permute_arrays(\"lrp\")` before saving, and give lrp";
 
 /// The refusal of a file that has one tensor and no length.
 #[derive(Debug)]
@@ -53,8 +56,10 @@ pub(super) fn bare(array: Floats, options: &Options, budget: &Budget) -> Result<
         let offset = |at: &[usize]| site * size + (at[0] * shape[1] + at[1]) * shape[2] + at[2];
         (format!("A{site}"), gather(&array, shape.to_vec(), offset))
     };
-    let options = Options { axes: Some(axes), ..options.clone() };
-    chain((0..sites).map(tensor).collect(), &Arrays::new(), ".npy", &options, budget)
+    let settled = Options { axes: Some(axes), ..options.clone() };
+    let mut loaded = chain((0..sites).map(tensor).collect(), ".npy", &settled, budget)?;
+    loaded.conventions.assumed.extend(options.axes.is_none().then(|| ASSUMED_AXES.into()));
+    Ok(loaded)
 }
 
 /// Whether the arrays are those of an MPS. With two sites it may be two matrices, but so may other models, so then the
@@ -66,14 +71,8 @@ pub(super) fn is_chain(arrays: &Arrays, options: &Options) -> bool {
         || is_pair && (options.axes.is_some() || arrays.keys().all(is_site))
 }
 
-/// Tensors whose names end in their sites, or one tensor for a ring. `notes` may hold a scale.
-pub(super) fn chain(
-    arrays: Arrays,
-    notes: &Arrays,
-    container: &str,
-    options: &Options,
-    budget: &Budget,
-) -> Result<Loaded, Reason> {
+/// Tensors whose names end in their sites, or one tensor for a ring.
+pub(super) fn chain(arrays: Arrays, container: &str, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     let stored = in_order(&arrays)?;
     let sites = match stored.len() {
         1 => options.sites.ok_or(OneTensor)?,
@@ -86,10 +85,15 @@ pub(super) fn chain(
         (None, 1) => USUAL_AXES[0],
         (None, _) => match USUAL_AXES.into_iter().filter(|axes| bonds_match(&stored, axes)).collect::<Vec<_>>()[..] {
             [axes] => axes,
-            [] => return Err(format!("the bonds of its tensors ({}) do not match", inventory(&arrays)).into()),
+            [] => {
+                return Err(format!(
+                    "the bonds of its tensors ({}) do not match; see --axes ({ADVICE})",
+                    inventory(&arrays)
+                )
+                .into());
+            }
             ref several => {
-                let legend = "p is physical, l left and r right; TeNPy has lpr, and quimb lrp";
-                return Err(format!("the shapes of its tensors fit {several:?}; choose with --axes ({legend})").into());
+                return Err(format!("the shapes of its tensors fit {several:?}; choose with --axes ({ADVICE})").into());
             }
         },
     };
@@ -101,19 +105,13 @@ pub(super) fn chain(
     let tensors = (0..stored.len()).map(tensor).collect::<Result<Vec<_>, _>>()?;
     let indices = |site: usize| (0..tensors[site % tensors.len()].shape[0] as i64).map(Into::into).collect::<Values>();
     let values = (0..sites).map(|site| options.spins.clone().unwrap_or_else(|| indices(site))).collect();
-    let note =
-        |name| notes.get(name).map(|note| entries(note, name, budget).map(|mut one| one.swap_remove(0))).transpose();
-    // TeNPy keeps a norm outside the tensors, and quimb a power of ten.
-    let factor = match (note("norm")?.unwrap_or(Entry::ONE), note("exponent")?.unwrap_or(Entry::ZERO)) {
-        (norm, exponent) if exponent == Entry::ZERO => norm,
-        (norm, exponent) => Entry::parse(&format!("({norm}) * 10^({exponent})"), budget)?,
-    };
     let conventions = Conventions {
         axes: Some(axes.to_owned()),
+        assumed: Vec::from_iter(options.axes.is_none().then(|| ASSUMED_AXES.into())),
         float: stored.iter().filter_map(|array| array.float).min(),
         ..Conventions::plain(format!("{container} MPS"), Quantity::Amplitude)
     };
-    Ok(Loaded { model: Model::Mps(Mps { values, tensors, ends: None, factor }), conventions })
+    Ok(Loaded { model: Model::Mps(Mps { values, tensors, ends: None, factor: Entry::ONE }), conventions })
 }
 
 fn in_order(arrays: &Arrays) -> Result<Vec<&Floats>, Reason> {

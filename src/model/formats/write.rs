@@ -9,6 +9,11 @@ use serde_json::{Value, json};
 impl Model {
     /// The text of a file that [`read`](super::read) turns into an equal model.
     pub fn to_json(&self) -> String {
+        self.to_json_within(None)
+    }
+
+    /// The same for the state in a sector.
+    pub(crate) fn to_json_within(&self, sector: Option<&Rational>) -> String {
         let writer = Writer(Names::new(self.entries()));
         let (kind, mut body) = match self {
             Model::Rbm(rbm) => ("rbm", writer.rbm(rbm)),
@@ -19,6 +24,9 @@ impl Model {
             Model::Jastrow(jastrow) => ("jastrow", writer.jastrow(jastrow)),
             Model::Network(network) => super::network::write(&writer, network),
         };
+        if let Some(total) = sector {
+            body["sector"] = writer.entry(&total.clone().into());
+        }
         if !writer.0.definitions().is_empty() {
             body["definitions"] = writer.0.definitions().into();
         }

@@ -117,7 +117,7 @@ fn is_isometry(entries: &[Entry], gram: &Graph, plan: &Plan, budget: &Budget) ->
     let [rows, columns] = [gram.sizes[0], gram.sizes[1]];
     let Some(fractions) = entries.iter().map(Entry::fraction).collect::<Option<Vec<_>>>() else {
         let names = Names::new(entries);
-        let mut engine = Engine::with(&(names.to_claims() + &names.define("u", &[rows, columns], entries)))?;
+        let mut engine = Engine::with(&(names.to_claims() + &names.define("u", &[rows, columns], entries)), budget)?;
         return engine.truth(&format!("dagger(u) @ u == eye({columns})"), budget);
     };
     let number = |z: &&num_complex::Complex<_>| {

@@ -3,8 +3,8 @@
 use super::Network;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Precision, Shown, Tensor};
-use crate::model::Names;
 use crate::model::claims::balanced;
+use crate::model::{Names, program};
 use crate::syntax::Program;
 use std::collections::BTreeMap;
 
@@ -48,7 +48,7 @@ impl Network {
         let places: Vec<String> = (0..shape.len()).map(|place| format!("s{place}")).collect();
         let entry = format!("amplitude([{}])", if places.is_empty() { "0".into() } else { places.join(", ") });
         let nest = |inner, (place, size)| format!("[{inner} for {place} in range({size})]");
-        match Engine::new(self)?.value(&places.iter().zip(&shape).rev().fold(entry, nest), demand, budget)? {
+        match Engine::new(self, budget)?.value(&places.iter().zip(&shape).rev().fold(entry, nest), demand, budget)? {
             Shown::Numbers(tensor) => Ok(tensor),
             Shown::Truth(_) => unreachable!("an amplitude is a number"),
         }
@@ -60,16 +60,15 @@ pub(super) struct Engine(Program);
 
 impl Engine {
     /// With a network's `amplitude(s)`.
-    pub fn new(network: &Network) -> Result<Self, Failure> {
+    pub fn new(network: &Network, budget: &Budget) -> Result<Self, Failure> {
         let names = Names::new(network.tensors.iter().flatten());
         let mut lines = vec![names.to_claims()];
         let amplitude = network.amplitude(&names, &mut lines);
-        Engine::with(&format!("{}let amplitude(s) = {amplitude}\n", lines.concat()))
+        Engine::with(&format!("{}let amplitude(s) = {amplitude}\n", lines.concat()), budget)
     }
 
-    pub fn with(definitions: &str) -> Result<Self, Failure> {
-        let program = Program::from_source("network", definitions, &[]);
-        program.map(Engine).map_err(|errors| Failure::Undecided(errors.message().into()))
+    pub fn with(definitions: &str, budget: &Budget) -> Result<Self, Failure> {
+        program(definitions, budget).map(Engine).map_err(Failure::Undecided)
     }
 
     pub fn truth(&mut self, text: &str, budget: &Budget) -> Result<bool, Failure> {

@@ -64,7 +64,7 @@ impl Network {
                 if precision == enough && !ball.excludes_zero() && !ball.is_exact_zero() {
                     let engine = match &mut engine {
                         Some(engine) => engine,
-                        None => engine.insert(Engine::new(self)?),
+                        None => engine.insert(Engine::new(self, budget)?),
                     };
                     ball = if engine.truth(&format!("amplitude({:?}) == 0", settings[at]), budget)? {
                         Ball::zero()

@@ -296,7 +296,9 @@ fn a_refusal_names_its_cause_and_writes_nothing() {
         assert!(run.code == Some(code) && run.stderr.contains(cause), "{}", run.transcript);
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
     }
-    let folder = crate::support::folder(&[("old.json", "kept"), ("aklt.json", &aklt)]);
+    let folder = crate::support::folder(&[("aklt.json", &aklt)]);
+    certensor(&folder, &["convert", "aklt.json", "--to", "mps", "--out", "old.json"]);
+    let kept = fs::read_to_string(folder.path().join("old.json")).unwrap();
     certensor::array::save(&folder.path().join("nan.npy"), &[2, 1, 1], &[1.0.into(), f64::NAN.into()], true).unwrap();
     for (model, out, cause) in [
         ("nan.npy", "old.json", "NaN"),
@@ -308,7 +310,7 @@ fn a_refusal_names_its_cause_and_writes_nothing() {
     }
     assert_eq!(
         ["old.json", "aklt.json"].map(|name| fs::read_to_string(folder.path().join(name)).unwrap()),
-        ["kept", &aklt]
+        [kept, aklt]
     );
 }
 
