@@ -136,6 +136,7 @@ def evaluate(
     *,
     text: str | None = None,
     set: _Settings | None = None,
+    allow: _Path | Sequence[_Path] | None = None,
     digits: int | None = None,
     jobs: int | None = None,
     timeout: float = 60.0,

@@ -57,7 +57,7 @@ impl State {
     /// Prepares a model as it was read.
     pub fn new(Loaded { model, conventions }: Loaded, budget: &Budget) -> Result<Self, Refusal> {
         let state = State::exact(model, conventions.quantity, budget)?;
-        Ok(State { float: conventions.float, layout: conventions.layout, ..state })
+        Ok(State { float: conventions.float, layout: conventions.layout, sector: conventions.sector, ..state })
     }
 
     /// Prepares a model that has no float type of its own.

@@ -163,6 +163,15 @@ fn a_sector_survives_each_conversion() {
 }
 
 #[test]
+#[cfg(unix)]
+fn an_audit_draws_its_rows_from_the_sector() {
+    let (folder, model) = (folder(&[]), root().join("tests/models/states/sumconstraint.nk"));
+    certensor(&folder, &["audit", "--model", model.to_str().unwrap(), "--run", "cp {inputs} seen.npy # {outputs}"]);
+    let sums = Vec::from_iter(floats(&folder.path().join("seen.npy")).re.chunks(4).map(|row| row.iter().sum::<f64>()));
+    assert_eq!(sums, [2.0; 4]);
+}
+
+#[test]
 fn other_models_are_refused_with_the_cause() {
     let cases = [
         ("applied.mpack", r#"beside its `params` it has "operator/leaves/0""#),
