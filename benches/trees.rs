@@ -4,7 +4,7 @@
 //! the processor, which include building the kernel. `RAYON_NUM_THREADS` sets the threads.
 
 use certensor::budget::{Budget, Stop};
-use certensor::model::isometric::{Kernel, Shape};
+use certensor::isometric::{Kernel, Shape};
 use cpu_time::ProcessTime;
 use num_complex::Complex64;
 

@@ -39,6 +39,12 @@ pub mod expand;
 pub mod decide;
 
 #[doc(hidden)]
+pub mod entry;
+
+#[doc(hidden)]
+pub mod isometric;
+
+#[doc(hidden)]
 pub mod model;
 
 #[doc(hidden)]

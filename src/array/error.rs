@@ -13,6 +13,11 @@ pub(crate) fn within(part: impl fmt::Display, reason: Reason) -> Reason {
     if reason.is::<Stop>() { reason } else { format!("in {part}, {reason}").into() }
 }
 
+/// Fails with a reason unless something holds.
+pub(crate) fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise()) }
+}
+
 /// Why a file gave no array, model or text.
 #[derive(Debug)]
 pub struct LoadError {

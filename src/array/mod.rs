@@ -7,8 +7,8 @@ mod cells;
 pub(crate) use cells::{cells, delimiter, rows};
 
 mod error;
-pub(crate) use error::within;
 pub use error::{LoadError, Reason};
+pub(crate) use error::{ensure, within};
 
 mod file;
 pub(crate) use file::{PICKLE, is_safetensors, parse_floats, read_with, refuse_foreign};

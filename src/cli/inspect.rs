@@ -11,7 +11,7 @@ use crate::Error;
 use crate::array::{LoadError, write_whole};
 use crate::budget::Budget;
 use crate::inspect::{Norm, Structure, inspect, inspect_network};
-use crate::model::isometric::Corpus;
+use crate::isometric::Corpus;
 use crate::model::{self, Loaded, Model, OneTensor};
 use crate::report::{Status, drawing, inspection};
 use std::path::{Path, PathBuf};

@@ -4,7 +4,7 @@ use super::Refusal;
 use super::console::Console;
 use super::workers::Limits;
 use crate::Error;
-use crate::model::isometric::{Sampler, Unsampled};
+use crate::isometric::{Sampler, Unsampled};
 use crate::model::{self, Model};
 use crate::report::Status;
 use std::path::PathBuf;

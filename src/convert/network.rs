@@ -7,7 +7,7 @@
 use super::{Output, Refusal, require, runs};
 use crate::array::position;
 use crate::budget::{Budget, Stop};
-use crate::model::isometric::{Network, Quiver};
+use crate::isometric::{Network, Quiver};
 use crate::model::{Entry, Model, Mps, Tensor};
 use std::collections::VecDeque;
 

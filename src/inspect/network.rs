@@ -5,8 +5,8 @@ use crate::algebra::Exact;
 use crate::array::Reason;
 use crate::budget::Budget;
 use crate::decide::{Demand, Failure, Number, Precision};
+use crate::isometric::{Alphabet, Certificate, Corpus, Isometry, Likelihood, Network, Quiver};
 use crate::model::Model;
-use crate::model::isometric::{Alphabet, Certificate, Corpus, Isometry, Likelihood, Network, Quiver};
 use crate::number::{Ball, Function, Rational};
 
 /// A finding, or why it was not reached.

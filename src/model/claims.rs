@@ -147,7 +147,7 @@ fn chain(mps: &Mps, names: &Names, lines: &mut Vec<String>) -> String {
 }
 
 /// A product bracketed as a balanced tree, so that a long one is not deep.
-pub(super) fn balanced(factors: &[String], times: char) -> String {
+pub(crate) fn balanced(factors: &[String], times: char) -> String {
     let (left, right) = factors.split_at(factors.len() / 2);
     if left.is_empty() {
         right[0].clone()

@@ -5,18 +5,16 @@
 
 mod claims;
 mod conventions;
-mod entry;
 mod formats;
-pub mod isometric;
 pub mod kernels;
 mod memory;
 #[cfg(test)]
 mod tests;
 mod weights;
 
-pub(crate) use claims::configurations;
+pub use crate::entry::{Entry, Form, Formula, Gaussian, Names, Values};
+pub(crate) use claims::{balanced, configurations};
 pub use conventions::{Conventions, Layout, Options, Quantity};
-pub use entry::{Entry, Form, Formula, Gaussian, Names};
 #[cfg(feature = "python")]
 pub(crate) use formats::readable;
 pub use formats::{Loaded, read};
@@ -25,10 +23,9 @@ pub(crate) use memory::{alone, program, reserve};
 pub use weights::Weights;
 pub(crate) use weights::nonzero;
 
+use crate::array::ensure;
+use crate::isometric;
 use crate::number::Rational;
-
-/// The values that one spin takes. They are distinct, and there is at least one.
-pub type Values = Vec<Rational>;
 
 /// A function from configurations of visible spins to amplitudes.
 ///
@@ -236,10 +233,6 @@ fn check_values(spins: &[Values]) -> Result<(), String> {
         let distinct = values.iter().collect::<std::collections::BTreeSet<_>>().len();
         ensure(distinct > 0 && distinct == values.len(), || format!("spin {spin} has no value, or a repeated one"))
     })
-}
-
-fn ensure(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String> {
-    if holds { Ok(()) } else { Err(otherwise()) }
 }
 
 /// The one item that a list repeats, if it has no other.

@@ -24,6 +24,15 @@ pub const fn exponent_of(value: f64) -> i64 {
     (value.abs().to_bits() >> 52) as i64 - 1023
 }
 
+/// Divides by the power of two that brings the largest part into [1, 2), or as near as doubles go, and returns it.
+#[inline]
+pub fn normalise(values: &mut [impl bytemuck::Pod]) -> i64 {
+    let parts: &mut [f64] = bytemuck::cast_slice_mut(values);
+    let twos = parts.iter().map(|&part| exponent_of(part)).max().unwrap_or(i64::MIN).clamp(-1022, 1022);
+    parts.iter_mut().for_each(|part| *part *= two_to(-twos));
+    twos
+}
+
 /// The rounded sum and its exact error, of doubles or of vectors of them (Knuth).
 #[inline(always)]
 pub fn two_sum<T: Copy + Add<Output = T> + Sub<Output = T>>(a: T, b: T) -> (T, T) {

@@ -1,7 +1,7 @@
 //! The progress and the result of `fit`.
 
 use super::text::counted;
-use crate::model::isometric::{Alphabet, Corpus, Fitted, Progress, Scores, Settings, Shape};
+use crate::isometric::{Alphabet, Corpus, Fitted, Progress, Scores, Settings, Shape};
 use serde_json::json;
 
 fn name(shape: Shape) -> &'static str {

@@ -4,7 +4,7 @@ use super::inspection::{enclosed, list};
 use super::json;
 use super::text::counted;
 use crate::inspect::{DIGITS, Tensors};
-use crate::model::isometric::{Alphabet, Dimensions, Isometry, Likelihood};
+use crate::isometric::{Alphabet, Dimensions, Isometry, Likelihood};
 use crate::number::{Ball, RealBall};
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use super::json::{COMMON, Reader, list, only_keys};
 use super::write::Writer;
 use crate::array::{Reason, within};
 use crate::budget::Stop;
-use crate::model::isometric::{Alphabet, Edge, Network, Quiver, Unit, Vertex};
+use crate::isometric::{Alphabet, Edge, Network, Quiver, Unit, Vertex};
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 

@@ -26,12 +26,12 @@ mod tables;
 mod tests;
 mod walker;
 
-pub(super) use scalar::normalise;
 pub use scalar::{Number, log_cosh};
 pub use walker::Walker;
 
-use super::{Entry, Model};
+use super::Model;
 use crate::budget::Budget;
+use crate::entry::floats;
 use block::ROWS;
 use fearless_simd::Level;
 use num_complex::Complex64;
@@ -154,17 +154,4 @@ impl Kernel {
             Form::Jastrow(pairs) => pairs.logarithms(self.level, block, out),
         }
     }
-}
-
-pub(super) fn floats<'a>(
-    entries: impl IntoIterator<Item = &'a Entry>,
-    budget: &Budget,
-) -> Result<Vec<Complex64>, String> {
-    let float = |entry: &Entry| {
-        budget.poll().map_err(|stop| stop.to_string())?;
-        Some(entry.to_float(budget)?)
-            .filter(|value| value.is_finite())
-            .ok_or("a weight is too large for a double".into())
-    };
-    entries.into_iter().map(float).collect()
 }

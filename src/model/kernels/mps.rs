@@ -3,10 +3,11 @@
 
 use super::block::ROWS;
 use super::floats;
-use super::scalar::{Scaled, normalise};
+use super::scalar::Scaled;
 use crate::budget::Budget;
 use crate::model::{Mps, Tensor};
 use crate::number::Rational;
+use crate::number::doubles::normalise;
 use crate::number::lanes::dispatch;
 use bytemuck::Pod;
 use fearless_simd::Level;

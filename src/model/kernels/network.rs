@@ -3,7 +3,7 @@
 use super::block::ROWS;
 use super::scalar::Scaled;
 use crate::budget::Budget;
-use crate::model::isometric::{self, Network, Tensors};
+use crate::isometric::{self, Network, Tensors};
 use num_complex::Complex64;
 
 pub(super) struct Contraction {

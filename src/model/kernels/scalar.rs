@@ -2,7 +2,7 @@
 
 use crate::budget::Budget;
 use crate::model::Entry;
-use crate::number::doubles::{exponent_of, two_to};
+use crate::number::doubles::{normalise, two_to};
 use crate::number::{Ball, Rational};
 use num_complex::{Complex32, Complex64};
 use std::f64::consts::{LN_2, PI};
@@ -131,13 +131,4 @@ impl Scaled {
         // Adding 0 takes a negative number to the upper side of the cut.
         Complex64::new(self.mantissa.re, self.mantissa.im + 0.0).ln() + self.twos as f64 * LN_2
     }
-}
-
-/// Divides by the power of two that brings the largest part into [1, 2), or as near as doubles go, and returns it.
-#[inline]
-pub(in crate::model) fn normalise(values: &mut [impl bytemuck::Pod]) -> i64 {
-    let parts: &mut [f64] = bytemuck::cast_slice_mut(values);
-    let twos = parts.iter().map(|&part| exponent_of(part)).max().unwrap_or(i64::MIN).clamp(-1022, 1022);
-    parts.iter_mut().for_each(|part| *part *= two_to(-twos));
-    twos
 }

@@ -1,6 +1,6 @@
 use super::*;
 use crate::model::tests::{certified, from_json};
-use crate::model::{Jastrow, Layer, Mps, Power, Rbm, Tensor};
+use crate::model::{Entry, Jastrow, Layer, Mps, Power, Rbm, Tensor};
 use crate::number::{Ball, Function, Rational, RealBall, simd};
 use num_complex::Complex32;
 use proptest::prelude::RngExt;

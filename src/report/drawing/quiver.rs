@@ -1,7 +1,7 @@
 //! The vertices of a tensor network, in layers above its outputs.
 
 use super::{Drawing, Edge, Leg, Node, Shape};
-use crate::model::isometric::Network;
+use crate::isometric::Network;
 
 pub(super) fn draw(network: &Network, mut drawing: Drawing) -> Drawing {
     let quiver = network.quiver();

@@ -3,7 +3,7 @@
 #![no_main]
 
 use certensor::budget::Budget;
-use certensor::model::isometric::{Alphabet, Corpus, Unit};
+use certensor::isometric::{Alphabet, Corpus, Unit};
 use certensor::syntax::Program;
 use certensor::{array, model};
 use std::env;

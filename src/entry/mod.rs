@@ -7,6 +7,7 @@ mod print;
 #[cfg(test)]
 mod tests;
 
+pub use enclose::floats;
 pub use formula::{Form, Formula};
 pub use print::Names;
 
@@ -15,6 +16,9 @@ use num_complex::{Complex, Complex64};
 
 /// A complex number whose parts are fractions.
 pub type Gaussian = Complex<Rational>;
+
+/// The values that one spin takes. They are distinct, and there is at least one.
+pub type Values = Vec<Rational>;
 
 /// An exact complex number. It prints as an expression of the claim language. `Eq` compares forms, not values.
 ///

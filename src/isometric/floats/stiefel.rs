@@ -1,7 +1,7 @@
 //! Row-major matrices with orthonormal columns.
 
 use super::product::{Product, strided, times};
-use crate::model::isometric::transposed;
+use crate::isometric::transposed;
 use num_complex::Complex64;
 
 /// A column whose part outside the span of the earlier ones is relatively this short lies in that span.

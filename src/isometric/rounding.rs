@@ -7,7 +7,7 @@
 
 use super::{Quiver, Tensors, transposed};
 use crate::budget::{Budget, Stop};
-use crate::model::Entry;
+use crate::entry::Entry;
 use crate::number::Rational;
 use num_complex::{Complex, Complex64};
 use rayon::prelude::*;

@@ -5,7 +5,7 @@
 //! operand, and each table is laid out as the step that uses it wants.
 
 use crate::budget::{Budget, Stop};
-use crate::model::isometric::Quiver;
+use crate::isometric::Quiver;
 use crate::network::{Graph, Plan};
 
 /// The batch for which an order is planned.

@@ -1,8 +1,8 @@
 //! The tensors that training starts from.
 
 use crate::budget::{Budget, Stop};
-use crate::model::isometric::floats::stiefel;
-use crate::model::isometric::{Quiver, Tensors};
+use crate::isometric::floats::stiefel;
+use crate::isometric::{Quiver, Tensors};
 use fastrand::Rng;
 use num_complex::Complex64;
 use rustc_hash::FxHashMap;

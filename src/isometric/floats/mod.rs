@@ -41,7 +41,7 @@ pub type Worked<T> = Result<(T, f64), Stop>;
 impl Network {
     /// The entries as doubles.
     pub fn floats(&self, budget: &Budget) -> Result<Tensors, String> {
-        self.tensors.par_iter().map(|entries| crate::model::kernels::floats(entries, budget)).collect()
+        self.tensors.par_iter().map(|entries| crate::entry::floats(entries, budget)).collect()
     }
 }
 

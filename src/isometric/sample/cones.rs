@@ -3,7 +3,7 @@
 
 use super::{Draw, Unsampled};
 use crate::budget::{Budget, Stop};
-use crate::model::isometric::{Kernel, Quiver, Tensors, transposed};
+use crate::isometric::{Kernel, Quiver, Tensors, transposed};
 use num_complex::Complex64;
 use rayon::prelude::*;
 

@@ -3,7 +3,7 @@
 use super::Network;
 use crate::budget::Budget;
 use crate::decide::{self, Demand, Failure, Precision, Shown, Tensor};
-use crate::model::claims::balanced;
+use crate::model::balanced;
 use crate::model::{Names, program};
 use crate::syntax::Program;
 use std::collections::BTreeMap;
@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 impl Network {
     /// Adds a definition for each vertex, and returns the entry of the evaluation map at `s`, which has a value for
     /// each output and then each input.
-    pub(in crate::model) fn amplitude(&self, names: &Names, lines: &mut Vec<String>) -> String {
+    pub(crate) fn amplitude(&self, names: &Names, lines: &mut Vec<String>) -> String {
         if let Some(alphabet) = &self.alphabet {
             lines.push(format!("# The values 0, 1, ... of s[k] stand for {:?}.\n", alphabet.symbols()));
         }

@@ -26,7 +26,8 @@ pub use quiver::{Dimensions, Edge, Quiver, Vertex};
 pub use sample::{Sampler, Unsampled};
 pub use shapes::Shape;
 
-use super::{Entry, Values, ensure};
+use crate::array::ensure;
+use crate::entry::{Entry, Values};
 use crate::number::Rational;
 
 /// A tensor at each vertex of a quiver. Summing over the inner edges makes it a linear map from its inputs to its

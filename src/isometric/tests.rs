@@ -2,7 +2,7 @@ use super::floats::stiefel;
 use super::*;
 use crate::budget::Budget;
 use crate::decide::{Demand, Precision};
-use crate::model::{Model, Options, formats};
+use crate::model::Model;
 use crate::number::{Ball, Function};
 use fastrand::Rng;
 use num_complex::Complex64;
@@ -14,9 +14,9 @@ fn on_large_stack(test: impl FnOnce(&Budget) + Send) {
 
 fn parse(kind: &str, mut file: Value) -> Result<Network, String> {
     (file["format"], file["version"], file["kind"]) = (json!("certensor-model"), json!(1), json!(kind));
-    match formats::parse(file.to_string().as_bytes(), &Options::default(), &Budget::generous()) {
-        Ok(crate::model::Loaded { model: Model::Network(network), .. }) => Ok(*network),
-        other => Err(other.unwrap_err().to_string()),
+    match Model::from_json(&file.to_string(), &Budget::generous())? {
+        Model::Network(network) => Ok(*network),
+        _ => panic!("a network"),
     }
 }
 

@@ -3,7 +3,8 @@
 //! These only rearrange vertices. [`Network::evaluate`] gives the numbers.
 
 use super::{Edge, Network, Quiver, Vertex};
-use crate::model::{Entry, ensure};
+use crate::array::ensure;
+use crate::entry::Entry;
 use rustc_hash::FxHashSet;
 
 impl Quiver {

@@ -109,3 +109,14 @@ pub(super) fn evaluate(
         Err(Failure::Undecided(reason)) => Err(format!("{text:?} could not be evaluated: {reason}")),
     }
 }
+
+/// The doubles of some entries, which must be in their range.
+pub fn floats<'a>(entries: impl IntoIterator<Item = &'a Entry>, budget: &Budget) -> Result<Vec<Complex64>, String> {
+    let float = |entry: &Entry| {
+        budget.poll().map_err(|stop| stop.to_string())?;
+        Some(entry.to_float(budget)?)
+            .filter(|value| value.is_finite())
+            .ok_or("a weight is too large for a double".into())
+    };
+    entries.into_iter().map(float).collect()
+}

@@ -4,7 +4,7 @@ use super::Network;
 use super::claims::Engine;
 use crate::budget::{Budget, Stop};
 use crate::decide::Failure;
-use crate::model::{Entry, Names};
+use crate::entry::{Entry, Names};
 use crate::network::{Graph, Plan, contract_balls, contract_cyclotomic};
 use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall};
 use rayon::prelude::*;

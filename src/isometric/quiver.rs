@@ -1,6 +1,6 @@
 //! The shape of an open tensor network: a directed multigraph with a boundary, and a size for each edge.
 
-use crate::model::ensure;
+use crate::array::ensure;
 use rustc_hash::FxHashSet;
 
 /// An edge, which stands for a space of this many dimensions.

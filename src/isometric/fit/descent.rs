@@ -3,8 +3,8 @@
 use super::Scores;
 use super::lines::Lines;
 use crate::budget::{Budget, Stop};
-use crate::model::isometric::floats::stiefel;
-use crate::model::isometric::{Kernel, Quiver, Tensors};
+use crate::isometric::floats::stiefel;
+use crate::isometric::{Kernel, Quiver, Tensors};
 use fastrand::Rng;
 use num_complex::Complex64;
 use rayon::prelude::*;

@@ -1,8 +1,8 @@
 //! Text to sequences of symbols, and back.
 
+use crate::array::ensure;
 use crate::array::{self, LoadError, Reason, lines};
 use crate::budget::Budget;
-use crate::model::ensure;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;

@@ -1,6 +1,6 @@
 //! A multiset of sequences, and batches from it.
 
-use crate::model::isometric::Corpus;
+use crate::isometric::Corpus;
 use fastrand::Rng;
 
 pub(super) struct Lines {

@@ -22,7 +22,7 @@ pub(super) fn strided(count: usize, strides: [usize; 2]) -> Vec<[usize; 2]> {
 }
 
 /// The product of two row-major matrices, of which the right one has `width` columns.
-pub(in crate::model::isometric) fn times(left: &[Complex64], right: &[Complex64], width: usize) -> Vec<Complex64> {
+pub(in crate::isometric) fn times(left: &[Complex64], right: &[Complex64], width: usize) -> Vec<Complex64> {
     let depth = right.len() / width;
     let (rows, terms) = (&strided(left.len() / depth, [width, depth]), &strided(depth, [1, width]));
     let mut out = vec![Complex64::ZERO; rows.len() * width];

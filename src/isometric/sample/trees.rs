@@ -6,9 +6,9 @@
 
 use super::{Draw, Unsampled, too_unlikely};
 use crate::budget::Budget;
-use crate::model::isometric::floats::{stiefel, times};
-use crate::model::isometric::{Quiver, Tensors, transposed};
-use crate::model::kernels::normalise;
+use crate::isometric::floats::{stiefel, times};
+use crate::isometric::{Quiver, Tensors, transposed};
+use crate::number::doubles::normalise;
 use num_complex::Complex64;
 
 pub(super) struct Trees {

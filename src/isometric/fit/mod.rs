@@ -8,7 +8,7 @@ mod start;
 
 use super::{Alphabet, Corpus, Kernel, Network, Quiver, Shape, Tensors, rounding};
 use crate::budget::{Budget, Stop};
-use crate::model::Entry;
+use crate::entry::Entry;
 use descent::{Checkpoint, Descent, Outcome};
 use fastrand::Rng;
 use lines::Lines;

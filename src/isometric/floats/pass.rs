@@ -4,7 +4,7 @@ use super::pairing::Pairing;
 use super::product::{Product, strided};
 use super::program::{Program, Step};
 use crate::budget::{Budget, Stop};
-use crate::model::kernels::normalise;
+use crate::number::doubles::normalise;
 use num_complex::Complex64;
 use std::borrow::Cow;
 
