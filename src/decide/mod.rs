@@ -13,6 +13,7 @@ mod real_length;
 mod recurrence;
 mod shown;
 mod splitting;
+mod strategies;
 mod subdivision;
 mod substitution;
 #[cfg(test)]

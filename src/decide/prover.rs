@@ -1,11 +1,10 @@
 //! Settles goals: that a truth holds wherever a guard does, for all values of their variables and parameters.
 
 use super::points::Point;
-use super::subdivision;
+use super::strategies::{Attempt, SCHEDULE, Strategy};
 use crate::budget::{Budget, Stop, within_limits};
 use crate::evaluate::{Assignment, Effort, Evaluator, Search};
 use crate::term::{Fold, Node, Relation, Term, Terms};
-use std::time::Instant;
 
 /// The efforts at which symbols are tried, from cheap to dear.
 pub(super) const IN_SYMBOLS: [Effort; 3] = [Effort::LADDER[1], Effort::LADDER[4], Effort::LADDER[6]];
@@ -124,11 +123,11 @@ impl<'a> Prover<'a> {
     }
 
     fn climb(&mut self, open: &mut Open) -> Result<Option<(usize, Witness)>, Stop> {
-        for (rung, mut effort) in Effort::LADDER.into_iter().enumerate() {
+        for (rung, (mut effort, strategies)) in Effort::LADDER.into_iter().zip(SCHEDULE).enumerate() {
             if rung == 1 && open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal)) {
                 effort.terms = 0;
             }
-            let start = Instant::now();
+            let share = self.budget.lasting(self.budget.remaining() / 100);
             let swept = match self.sweep(open, effort) {
                 Err(Stop::Limit(_) | Stop::Memory(_)) if rung == 0 && self.was_tired => continue,
                 // Symbols may find a way round a plan that is too long.
@@ -140,14 +139,14 @@ impl<'a> Prover<'a> {
                 swept => swept?,
             };
             let found = match swept {
-                None => self.try_parameters(open, rung)?,
+                None => self.try_parameters(open, strategies)?,
                 found => found,
             };
             if found.is_some() || open.is_empty() {
                 return Ok(found);
             }
             // Sides that agree this far are almost surely equal, and more bits cannot show that.
-            if effort.precision >= 1 << 16 && start.elapsed() * 100 > self.budget.remaining() {
+            if effort.precision >= 1 << 16 && share.remaining().is_zero() {
                 break;
             }
         }
@@ -214,43 +213,29 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// What is worth trying for goals with parameters after each rung of the ladder.
-    fn try_parameters(&mut self, open: &mut Open, rung: usize) -> Result<Option<(usize, Witness)>, Stop> {
+    /// Tries some strategies on each open goal that has parameters, and drops those that hold.
+    fn try_parameters(&mut self, open: &mut Open, strategies: &[Strategy]) -> Result<Option<(usize, Witness)>, Stop> {
         let mut position = 0;
         while let Some(&(place, goal, _)) = open.get(position) {
-            let (holds, witness) = match rung {
-                _ if !self.has_parameters(goal) => (false, None),
-                0 if self.is_gadget(goal)? => (true, None),
-                0 => (false, self.try_first_points(goal)?),
-                1 if self.follows_from_guard(goal, IN_SYMBOLS[1])? => (true, None),
-                1 => (self.holds_in_each_case(goal, IN_SYMBOLS[0])?, None),
-                2 => (false, self.try_many_points(goal)?),
-                3 => match self.subdivide(goal, subdivision::MAX_BOXES)? {
-                    Finding::Holds => (true, None),
-                    Finding::Fails(_, witness) => (false, Some(witness)),
-                    Finding::Open(..) => (self.holds_by_substitution(goal)?, None),
-                },
-                4 => (self.holds_in_each_case(goal, IN_SYMBOLS[1])?, None),
-                5 => (false, self.try_points_closely(goal)?),
-                6 => (self.follows_from_guard(goal, IN_SYMBOLS[2])?, None),
-                // Snapshots store witnesses, so a search that is added must come after those that found them.
-                7 => match self.try_descent(goal)? {
-                    None => (self.holds_in_box_and_tails(goal)?, None),
-                    witness => (false, witness),
-                },
-                _ => (false, None),
-            };
-            if let Some(witness) = witness {
-                self.method = if witness.effort.terms > 0 { Method::Symbolic } else { Method::Enclosure };
-                return Ok(Some((place, witness)));
+            match if self.has_parameters(goal) { self.first_result(goal, strategies)? } else { Attempt::Open } {
+                Attempt::Holds => drop(open.remove(position)),
+                Attempt::Fails(witness) => {
+                    self.method = if witness.effort.terms > 0 { Method::Symbolic } else { Method::Enclosure };
+                    return Ok(Some((place, witness)));
+                }
+                Attempt::Open => position += 1,
             }
-            if holds { drop(open.remove(position)) } else { position += 1 }
         }
         Ok(None)
     }
 
+    fn first_result(&mut self, goal: Goal, strategies: &[Strategy]) -> Result<Attempt, Stop> {
+        let mut attempts = strategies.iter().map(|strategy| strategy(self, goal));
+        attempts.find(|attempt| !matches!(attempt, Ok(Attempt::Open))).unwrap_or(Ok(Attempt::Open))
+    }
+
     /// Whether a goal with many spins holds factor by factor. Trying even one point of it may take long.
-    fn is_gadget(&mut self, goal: Goal) -> Result<bool, Stop> {
+    pub fn is_gadget(&mut self, goal: Goal) -> Result<bool, Stop> {
         let holds = goal.guard == Term::ONE
             && self.terms.free(goal.truth).len() > 8
             && self.evaluator(IN_SYMBOLS[0], &Vec::new()).holds_factorwise(goal.truth)?;
