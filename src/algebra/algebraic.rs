@@ -13,7 +13,6 @@ use crate::number::{Rational, primes};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::time::Instant;
 
 /// The longest separation bound that is tried before symbolic methods.
 const CHEAP_BITS: u32 = 1 << 13;
@@ -86,13 +85,10 @@ impl Algebra {
     /// Whether a constant is 0, by enclosures of up to `max_bits`. Only an algebraic one can be found to be 0.
     pub(super) fn separate(&self, a: &Exact, max_bits: u32) -> Result<Option<bool>, Stop> {
         let bound = a.separation_bits().and_then(|bits| bits.to_i64());
-        let (mut prec, mut started) = (128, Instant::now());
+        let mut prec = 128;
         while prec <= max_bits {
-            // One enclosure cannot be interrupted, and takes at least twice as long as the last.
-            if self.budget.remaining() <= 2 * started.elapsed() {
-                return Err(Stop::Time);
-            }
-            started = Instant::now();
+            // One enclosure cannot be interrupted, and the next takes at least twice as long.
+            let third = self.budget.lasting(self.budget.remaining() / 3);
             let ball = a.range(prec);
             if ball.excludes_zero() {
                 return Ok(Some(false));
@@ -105,6 +101,9 @@ impl Algebra {
                 break;
             }
             prec *= 2;
+            if prec <= max_bits {
+                third.poll()?;
+            }
         }
         Ok(None)
     }

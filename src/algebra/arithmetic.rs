@@ -3,7 +3,7 @@
 use super::generator::Relation;
 use super::{Exact, Generator, Kind, Monomial, Term};
 use crate::budget::{Budget, Stop, within_limits};
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Ring, Semiring};
 use std::sync::Arc;
 
 /// The deepest nesting of generators, which bounds every recursion over them.
@@ -176,7 +176,7 @@ impl Algebra {
     }
 }
 
-impl Ring for Algebra {
+impl Semiring for Algebra {
     type Element = Exact;
 
     fn zero(&self) -> Exact {
@@ -216,11 +216,13 @@ impl Ring for Algebra {
         Ok(product)
     }
 
-    fn neg(&self, a: &Exact) -> Exact {
-        a.neg()
-    }
-
     fn is_plainly_zero(&self, a: &Exact) -> bool {
         a.is_plainly_zero()
+    }
+}
+
+impl Ring for Algebra {
+    fn neg(&self, a: &Exact) -> Exact {
+        a.neg()
     }
 }

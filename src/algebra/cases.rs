@@ -1,16 +1,16 @@
 //! Proofs by cases, for identities that hold for different reasons on different parts of a region.
 
 use super::rebuild::Image;
-use super::zero::Prover;
+use super::zero::ZeroTest;
 use super::{Bound, Exact, Generator, Kind, Parameter, Region};
 use crate::budget::Stop;
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Semiring};
 use std::collections::BTreeSet;
 
 /// The most points at which one interval is cut.
 const MAX_CUTS: usize = 6;
 
-impl Prover<'_> {
+impl ZeroTest<'_> {
     /// Cuts the interval of one real parameter where an operand is 0, and proves the claim on each open piece and at
     /// each point between. Any cuts would be sound; these settle the operands' signs.
     pub fn by_cases(&self, a: &Exact) -> Result<bool, Stop> {

@@ -8,7 +8,7 @@ use super::ideal::Ideal;
 use super::signs::Signs;
 use super::{Algebra, Exact};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Function, Rational, Ring};
+use crate::number::{Function, Rational, Semiring};
 use rustc_hash::FxHashMap;
 
 /// The longest numbers that are multiplied together, or combined to cancel a term.

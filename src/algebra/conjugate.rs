@@ -3,7 +3,7 @@
 use super::signs::Signs;
 use super::{Algebra, Exact, Generator, Kind, Monomial};
 use crate::budget::Stop;
-use crate::number::{Function, Rational, Ring};
+use crate::number::{Function, Rational, Semiring};
 use rustc_hash::FxHashMap;
 
 impl Algebra {

@@ -3,7 +3,7 @@
 use super::signs::Signs;
 use super::{Algebra, Exact, Generator, Kind, Monomial};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Semiring};
 
 /// The most terms that a root of unity may have as a cyclotomic number. A longer one stays an exponential.
 const MAX_ROOT_TERMS: usize = 1 << 12;

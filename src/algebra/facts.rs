@@ -3,7 +3,7 @@
 use super::signs::Signs;
 use super::{Algebra, Exact, Kind, Monomial};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Cyclotomic, Function, Ring};
+use crate::number::{Cyclotomic, Function, Semiring};
 
 /// The precisions at which a constant is enclosed to learn its signs.
 const SIGN_BITS: [u32; 3] = [64, 256, 1024];

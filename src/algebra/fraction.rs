@@ -3,7 +3,7 @@
 use super::split::common_measure;
 use super::{Algebra, Exact, Generator, Kind, Monomial};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Cyclotomic, Rational, Ring};
+use crate::number::{Cyclotomic, Rational, Semiring};
 
 /// The longest sum whose square roots an inverse tries to remove.
 const MAX_RATIONALISED: usize = 16;

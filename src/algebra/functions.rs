@@ -3,7 +3,7 @@
 use super::signs::Signs;
 use super::{Algebra, Exact, Kind};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Semiring};
 
 impl Algebra {
     /// The function's principal value.

@@ -3,7 +3,7 @@
 use super::exponential::angle;
 use super::rebuild::Image;
 use super::split::common_measure;
-use super::zero::Prover;
+use super::zero::ZeroTest;
 use super::{Exact, Generator, Kind, lattice};
 use crate::budget::Stop;
 use crate::number::{Function, Rational};
@@ -30,7 +30,7 @@ impl Exact {
     }
 }
 
-impl Prover<'_> {
+impl ZeroTest<'_> {
     /// Proves a sum 0 whose logarithms all have rational coefficients, once it is divided by the first of them.
     pub fn by_exponentiating(&self, a: &Exact) -> Result<bool, Stop> {
         let algebra = self.algebra;

@@ -6,7 +6,8 @@ use super::facts::monomial_signs;
 use super::signs::Signs;
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Function, Rational, Ring};
+use crate::number::slopes::algebraic_slope;
+use crate::number::{Function, Rational, Semiring};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 
@@ -20,12 +21,12 @@ const MAX_PARAMETERS: usize = 2;
 
 /// What is left of both limits.
 #[derive(Clone, Copy)]
-pub(super) struct Effort<'a> {
+pub(super) struct Fuel<'a> {
     pub depth: u32,
     pub steps: &'a Cell<u32>,
 }
 
-type Method = fn(&Algebra, &Exact, Effort) -> Result<Signs, Stop>;
+type Method = fn(&Algebra, &Exact, Fuel) -> Result<Signs, Stop>;
 
 /// Each gives cells that hold all the values of a real number.
 pub(super) const METHODS: [Method; 9] = [
@@ -43,39 +44,39 @@ pub(super) const METHODS: [Method; 9] = [
 impl Algebra {
     /// [`Self::signs`], with more effort.
     pub(super) fn sharp_signs(&self, a: &Exact) -> Result<Signs, Stop> {
-        let effort = Effort { depth: MAX_DEPTH, steps: &Cell::new(MAX_STEPS) };
-        self.limited(self.max_terms.min(4 * MAX_STUDIED)).sharpen(a, self.signs(a)?, effort)
+        let fuel = Fuel { depth: MAX_DEPTH, steps: &Cell::new(MAX_STEPS) };
+        self.limited(self.max_terms.min(4 * MAX_STUDIED)).sharpen(a, self.signs(a)?, fuel)
     }
 
-    fn monotone_signs(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
-        if a.size() > MAX_STUDIED || effort.steps.get() == 0 {
+    fn monotone_signs(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
+        if a.size() > MAX_STUDIED || fuel.steps.get() == 0 {
             return self.termwise_signs(a);
         }
-        self.sharpen(a, self.signs(a)?, effort)
+        self.sharpen(a, self.signs(a)?, fuel)
     }
 
-    fn sharpen(&self, a: &Exact, mut signs: Signs, effort: Effort) -> Result<Signs, Stop> {
+    fn sharpen(&self, a: &Exact, mut signs: Signs, fuel: Fuel) -> Result<Signs, Stop> {
         let is_open = |signs: Signs| signs.is_real() && signs.ray().is_none();
-        let is_spent = effort.depth == 0 || effort.steps.get() == 0;
+        let is_spent = fuel.depth == 0 || fuel.steps.get() == 0;
         if !is_open(signs) || is_spent || a.size() > MAX_STUDIED || !a.has_parameters() || a.is_seen_to_change_sign() {
             return Ok(signs);
         }
-        effort.steps.set(effort.steps.get() - 1);
+        fuel.steps.set(fuel.steps.get() - 1);
 
         for method in METHODS {
-            if effort.depth == MAX_DEPTH {
-                effort.steps.set(MAX_STEPS);
+            if fuel.depth == MAX_DEPTH {
+                fuel.steps.set(MAX_STEPS);
             }
             if is_open(signs) {
-                let effort = Effort { depth: effort.depth - 1, ..effort };
-                signs = signs & within_limits(method(self, a, effort))?.unwrap_or(Signs::ANY);
+                let fuel = Fuel { depth: fuel.depth - 1, ..fuel };
+                signs = signs & within_limits(method(self, a, fuel))?.unwrap_or(Signs::ANY);
             }
         }
         Ok(signs)
     }
 
     /// A parameter under `abs` is taken on each side of 0.
-    fn by_halves(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_halves(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         let operands =
             a.all_generators().into_iter().filter_map(|generator| generator.as_applied(Function::Abs).cloned());
         let Some(parameter) =
@@ -87,12 +88,12 @@ impl Algebra {
         let origin = || Some(Bound { value: Rational::ZERO, strict: false });
         [(lower, origin()), (origin(), upper)].into_iter().try_fold(Signs::NONE, |signs, (lower, upper)| {
             let half = Exact::parameter(&Parameter { region: Region::Real { lower, upper }, ..parameter.clone() });
-            Ok(signs | self.signs_after(a, &parameter, &half, effort)?)
+            Ok(signs | self.signs_after(a, &parameter, &half, fuel)?)
         })
     }
 
     /// If `a` is 0 where two parameters agree, one is traded for their ratio or difference, which has the same region.
-    fn by_diagonal(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_diagonal(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         let [first, second] = &a.parameters()[..] else { return Ok(Signs::ANY) };
         let (x, y) = (Exact::parameter(first), Exact::parameter(second));
         let value = match &first.region {
@@ -102,13 +103,13 @@ impl Algebra {
             _ => return Ok(Signs::ANY),
         };
         let vanishes = self.substitute(a, first, &y)?.is_some_and(|diagonal| !diagonal.sample(0, 64).excludes_zero());
-        if vanishes { self.signs_after(a, first, &value, effort) } else { Ok(Signs::ANY) }
+        if vanishes { self.signs_after(a, first, &value, fuel) } else { Ok(Signs::ANY) }
     }
 
     /// Let x and y share an interval, on which `a` is smooth. By the mean value theorem `a` is its value at `x = y` plus
     /// `x - y` times its slope in x at some u between them. `u - y` has the sign of `x - y`, so that product has a sign
     /// that `x - y` times the slope takes somewhere.
-    fn by_slope_from_diagonal(&self, a: &Exact, _: Effort) -> Result<Signs, Stop> {
+    fn by_slope_from_diagonal(&self, a: &Exact, _: Fuel) -> Result<Signs, Stop> {
         let [first, second] = &a.parameters()[..] else { return Ok(Signs::ANY) };
         if first.region != second.region || first.region == Region::Complex || !a.is_analytic() {
             return Ok(Signs::ANY);
@@ -127,38 +128,38 @@ impl Algebra {
         Ok(Signs::ANY)
     }
 
-    fn signs_after(&self, a: &Exact, parameter: &Parameter, value: &Exact, effort: Effort) -> Result<Signs, Stop> {
-        self.substitute(a, parameter, value)?.map_or(Ok(Signs::ANY), |changed| self.monotone_signs(&changed, effort))
+    fn signs_after(&self, a: &Exact, parameter: &Parameter, value: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
+        self.substitute(a, parameter, value)?.map_or(Ok(Signs::ANY), |changed| self.monotone_signs(&changed, fuel))
     }
 
     /// A fraction has the signs of its numerator, times those of its common factors and of its denominators.
-    fn by_numerator(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_numerator(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         let (content, numerator) = self.factor_content(a)?;
         let (divisors, rest) =
             content.partition(|generator, power| power.sign().is_lt() && generator.as_exp().is_none());
         if divisors.is_one() {
             return Ok(Signs::ANY);
         }
-        let mut signs = monomial_signs(&rest).mul(self.monotone_signs(&numerator, effort)?);
+        let mut signs = monomial_signs(&rest).mul(self.monotone_signs(&numerator, fuel)?);
         for (generator, power) in divisors.powers() {
-            signs = signs.mul(self.monotone_signs(&generator.clone().into(), effort)?.pow(power));
+            signs = signs.mul(self.monotone_signs(&generator.clone().into(), fuel)?.pow(power));
         }
         Ok(signs)
     }
 
     /// If u and v are not negative, `u - v` has the sign of `u^2 - v^2`. Here one of them holds a square root or a
     /// modulus, which its square does not.
-    fn by_squares(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_squares(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         let Some(other) = a.generators().iter().find_map(|generator| a.flip_root(generator)) else {
             return Ok(Signs::ANY);
         };
         let (u, v) = (self.signs(&self.add(&other, a)?)?, self.signs(&self.sub(&other, a)?)?);
         let Some(quarters) = (u | v).ray() else { return Ok(Signs::ANY) };
-        Ok(self.monotone_signs(&self.mul(a, &other)?, effort)?.turned(-quarters))
+        Ok(self.monotone_signs(&self.mul(a, &other)?, fuel)?.turned(-quarters))
     }
 
     /// For positive u and v, `u - v` has the sign of `log(u) - log(v)`, whose slope is simpler if one is an exponential.
-    fn by_logarithms(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_logarithms(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         let (u, v) = a.as_difference();
         let is_exponential = |side: &Exact| side.size() == 1 && side.powers().any(|power| power.0.as_exp().is_some());
         if !(is_exponential(&u) || is_exponential(&v))
@@ -166,14 +167,14 @@ impl Algebra {
         {
             return Ok(Signs::ANY);
         }
-        self.by_slopes(&self.sub(&self.log(&u)?, &self.log(&v)?)?, effort)
+        self.by_slopes(&self.sub(&self.log(&u)?, &self.log(&v)?)?, fuel)
     }
 
     /// A real `u - v` has the sign of `exp(u) - exp(v)`, for real v.
-    fn by_exponential(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_exponential(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         match a.as_difference_of_logarithms() {
             Some((u, v)) if self.signs(&v)?.is_real() => {
-                self.monotone_signs(&self.sub(&self.exp(&u)?, &self.exp(&v)?)?, effort)
+                self.monotone_signs(&self.sub(&self.exp(&u)?, &self.exp(&v)?)?, fuel)
             }
             _ => Ok(Signs::ANY),
         }
@@ -181,7 +182,7 @@ impl Algebra {
 
     /// The real `asin` and `atan` rise from `-pi/2` to `pi/2`, so each compares with a constant as its operand does with
     /// the sine or tangent.
-    fn by_inverse(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_inverse(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         let mut groups = a.coefficients_of(|generator| generator.has_parameters);
         let constant = groups.remove(&Monomial::ONE).unwrap_or_else(Exact::zero);
         let Some((key, slope)) = groups.pop_first().filter(|_| groups.is_empty()) else { return Ok(Signs::ANY) };
@@ -211,7 +212,7 @@ impl Algebra {
         } else if below.within(Signs::NONPOSITIVE) {
             Signs::POSITIVE | below & at_end(-1)?
         } else if above == Signs::NEGATIVE && below == Signs::POSITIVE {
-            self.monotone_signs(&self.sub(operand, &self.apply(direct, &level)?)?, effort)?
+            self.monotone_signs(&self.sub(operand, &self.apply(direct, &level)?)?, fuel)?
         } else {
             Signs::ANY
         };
@@ -220,7 +221,7 @@ impl Algebra {
 
     /// By the mean value theorem, a smooth `a` at x is its value at c plus `x - c` times a value of its derivative in
     /// between. The anchor c is 0, 1, or an end or the middle of the interval.
-    fn by_slopes(&self, a: &Exact, effort: Effort) -> Result<Signs, Stop> {
+    fn by_slopes(&self, a: &Exact, fuel: Fuel) -> Result<Signs, Stop> {
         let parameters = a.parameters();
         if parameters.len() > MAX_PARAMETERS {
             return Ok(Signs::ANY);
@@ -234,8 +235,7 @@ impl Algebra {
             let middle = lower.as_ref().zip(upper.as_ref()).map(|(a, b)| &(&a.value + &b.value) * &Rational::new(1, 2));
             anchors.extend(middle.filter(|middle| !anchors.contains(middle)));
             for anchor in anchors {
-                if let Some(signs) =
-                    self.signs_from_anchor(a, parameter, &anchor, effort)?.filter(|s| s.ray().is_some())
+                if let Some(signs) = self.signs_from_anchor(a, parameter, &anchor, fuel)?.filter(|s| s.ray().is_some())
                 {
                     return Ok(signs);
                 }
@@ -249,7 +249,7 @@ impl Algebra {
         a: &Exact,
         parameter: &Parameter,
         anchor: &Rational,
-        effort: Effort,
+        fuel: Fuel,
     ) -> Result<Option<Signs>, Stop> {
         let Region::Real { lower, upper } = &parameter.region else { return Ok(None) };
         if lower.as_ref().is_some_and(|end| end.value > *anchor)
@@ -275,10 +275,10 @@ impl Algebra {
             let (Some(start), Some(inner)) = (on(anchor.clone().into())?, on(Exact::parameter(&open))?) else {
                 return Ok(None);
             };
-            let start = self.monotone_signs(&start, effort)?;
+            let start = self.monotone_signs(&start, fuel)?;
             let slope = if start.ray().is_some() { self.derivative(&inner, &open)? } else { None };
             let Some(slope) = slope else { return Ok(None) };
-            let mut change = self.monotone_signs(&slope, effort)?.turned(quarters);
+            let mut change = self.monotone_signs(&slope, fuel)?.turned(quarters);
             // An analytic slope in one parameter has isolated zeros, if any, so they cannot make its integral 0.
             if change.ray().is_some() && part.parameters().len() == 1 && slope.is_nonzero_somewhere() {
                 change = change & Signs::NONZERO;
@@ -308,10 +308,13 @@ impl Algebra {
                 (Kind::Parameter(own), _) => Exact::integer(i64::from(own == parameter)),
                 _ if !generator.has_parameters => Exact::zero(),
                 (Kind::Exp(_) | Kind::Base(_), Some(inner)) => inner,
-                (Kind::Apply(Function::Log, z), Some(inner)) => self.div(&inner, z)?,
-                (Kind::Apply(function @ (Function::Atan | Function::Asinh), z), Some(inner)) => {
-                    let norm = self.add(&self.mul(z, z)?, &Exact::one())?;
-                    self.div(&inner, &if *function == Function::Atan { norm } else { self.sqrt(&norm)? })?
+                (Kind::Apply(function, z), Some(inner)) if let Some((sign, divisors)) = algebraic_slope(*function) => {
+                    divisors.iter().try_fold(inner.scale(&sign.into()), |slope, divisor| {
+                        let start = Exact::integer(divisor.coefficient);
+                        let monomial = (0..divisor.degree).try_fold(start, |power, _| self.mul(&power, z))?;
+                        let polynomial = self.add(&monomial, &Exact::integer(divisor.constant))?;
+                        self.div(&slope, &if divisor.is_root { self.sqrt(&polynomial)? } else { polynomial })
+                    })?
                 }
                 _ => return Ok(None),
             };

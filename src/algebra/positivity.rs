@@ -7,7 +7,7 @@ use super::polynomial::Polynomials;
 use super::signs::Signs;
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Semiring};
 
 /// The longest sum that is studied.
 const MAX_STUDIED: usize = 96;

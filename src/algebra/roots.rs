@@ -3,7 +3,7 @@
 use super::polynomial::Polynomials;
 use super::{Algebra, Exact, Generator, Kind, Parameter};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Semiring};
 use num_complex::Complex64;
 
 /// The most guesses returned.

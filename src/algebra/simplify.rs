@@ -1,9 +1,9 @@
 //! Finding a shorter form, or a plain value behind a long one.
 
-use super::zero::Prover;
+use super::zero::ZeroTest;
 use super::{Algebra, Exact, Generator, Kind, lattice};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Ball, Cyclotomic, Function, Ring};
+use crate::number::{Ball, Cyclotomic, Function, Semiring};
 
 /// The longest form for which a shorter one is sought.
 const MAX_SIMPLIFIED: usize = 2000;
@@ -67,7 +67,7 @@ impl Algebra {
                     continue;
                 }
                 let excess = self.times(&self.apply(function, operand)?, &unit)?;
-                if !excess.is_plainly_zero() && Prover::new(self).proves(&excess)? {
+                if !excess.is_plainly_zero() && ZeroTest::new(self).proves(&excess)? {
                     let value = self.with_operand(&generator, &self.sub(operand, &excess)?)?;
                     seen.extend(value.all_generators());
                     a = self.replace(&a, &generator, &value)?;
@@ -88,7 +88,7 @@ impl Algebra {
             return Ok(None);
         };
         let guess = self.add(&re, &self.times(&im, &Cyclotomic::i())?)?;
-        Ok(Prover::new(self).proves_equal(a, &guess)?.then_some(guess))
+        Ok(ZeroTest::new(self).proves_equal(a, &guess)?.then_some(guess))
     }
 
     fn guess_real(&self, value: &crate::number::RealBall) -> Result<Option<Exact>, Stop> {

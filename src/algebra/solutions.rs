@@ -3,7 +3,7 @@
 use super::{Algebra, Bound, Exact, Generator, Kind, Monomial, Parameter, Region};
 use crate::budget::{Stop, within_limits};
 use crate::number::scramble::STEP;
-use crate::number::{Cyclotomic, Rational, Ring};
+use crate::number::{Cyclotomic, Rational, Semiring};
 
 /// The longest value that a parameter is given.
 const MAX_TERMS: usize = 512;

@@ -6,7 +6,7 @@
 use super::signs::Signs;
 use super::{Algebra, Exact, Generator, Kind, Monomial};
 use crate::budget::Stop;
-use crate::number::{Cyclotomic, Function, Rational, Ring, primes};
+use crate::number::{Cyclotomic, Function, Rational, Semiring, primes};
 use num_bigint::BigInt;
 use num_integer::Integer;
 

@@ -7,7 +7,7 @@ use super::rebuild::Image;
 use super::signs::Signs;
 use super::{Algebra, Exact, Generator, Kind, Monomial, Term};
 use crate::budget::{Stop, within_limits};
-use crate::number::{Function, Ring};
+use crate::number::{Function, Semiring};
 use std::cell::Cell;
 use std::collections::BTreeMap;
 
@@ -21,11 +21,11 @@ const SCREENING_POINTS: u32 = 10;
 const LATE_BITS: u32 = 1 << 14;
 const ALGEBRAIC_BITS: u32 = 1 << 22;
 
-type Rewriting<'a> = fn(&Prover<'a>, &Exact) -> Result<Exact, Stop>;
-type Method<'a> = fn(&Prover<'a>, &Exact) -> Result<bool, Stop>;
+type Rewriting<'a> = fn(&ZeroTest<'a>, &Exact) -> Result<Exact, Stop>;
+type Method<'a> = fn(&ZeroTest<'a>, &Exact) -> Result<bool, Stop>;
 
 /// A search for a proof that a number is 0 wherever it is defined.
-pub(super) struct Prover<'a> {
+pub(super) struct ZeroTest<'a> {
     pub algebra: &'a Algebra,
     steps: Cell<u32>,
     chain: Cell<u32>,
@@ -59,7 +59,7 @@ impl Algebra {
         if self.termwise_signs(a)?.is_nonzero() || a.range(64).excludes_zero() {
             return Ok(Some(false));
         }
-        if Prover::new(self).proves(a)? {
+        if ZeroTest::new(self).proves(a)? {
             return Ok(Some(true));
         }
         if a.has_parameters() {
@@ -70,12 +70,12 @@ impl Algebra {
     }
 }
 
-impl<'a> Prover<'a> {
+impl<'a> ZeroTest<'a> {
     /// Each gives an equal number.
     pub const REWRITINGS: [Rewriting<'a>; 6] = [
         Self::merge_generators,
-        |prover, a| prover.algebra.expand_inverses(a),
-        |prover, a| prover.algebra.refine(a),
+        |test, a| test.algebra.expand_inverses(a),
+        |test, a| test.algebra.refine(a),
         Self::relate_logarithms,
         Self::relate_exponents,
         Self::relate_roots,
@@ -95,7 +95,7 @@ impl<'a> Prover<'a> {
     ];
 
     pub fn new(algebra: &'a Algebra) -> Self {
-        Prover { algebra, steps: Cell::new(0), chain: Cell::new(0) }
+        ZeroTest { algebra, steps: Cell::new(0), chain: Cell::new(0) }
     }
 
     /// Whether `a` is proved to be 0 wherever it is defined.

@@ -5,7 +5,7 @@ use super::recurrence::{Horizon, Horizons, horizons};
 use super::{Outcome, Verdict, real_length};
 use crate::budget::Budget;
 use crate::syntax::{Clause, Comparison, Comprehension, Expr, ExprKind, Program, Reduction, Statement};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// How many lengths are tried for a counterexample if there is no bound.
 const UNBOUNDED_TRIALS: usize = 300;
@@ -25,7 +25,7 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
     }
     let count = bound.as_ref().map_or(UNBOUNDED_TRIALS, |horizon| horizon.lengths);
     let (mut total, mut doubt, mut refuted) = (None::<Checked>, None, None);
-    let (mut tried, start) = (0, Instant::now());
+    let (mut tried, trials) = (0, budget.lasting(2 * TRIAL_TIME));
     for offsets in offsets(names) {
         // After a counterexample only an error can change the verdict.
         let (extent, last) = match refuted {
@@ -33,7 +33,7 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, budg
             None => (Extent::Whole, count),
         };
         let is_hopeless = bound.is_err() || doubt.is_some() || refuted.is_some();
-        if tried >= last || is_hopeless && start.elapsed() > 2 * TRIAL_TIME || budget.poll().is_err() {
+        if tried >= last || is_hopeless && trials.remaining().is_zero() || budget.poll().is_err() {
             break;
         }
         let trial = brief(budget);

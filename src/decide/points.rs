@@ -9,7 +9,7 @@ use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Effort, Numbers, Scalar, Search};
 use crate::linalg::Field;
 use crate::number::scramble::Scatter;
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Semiring};
 use crate::term::{Node, Relation, Term};
 
 /// A value for each parameter.

@@ -17,7 +17,7 @@ pub use search::counterexample::{Assignment, Search};
 
 use crate::algebra::Exact;
 use crate::budget::{Budget, Stop, within_limits};
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Semiring};
 use crate::term::{Node, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
@@ -70,7 +70,7 @@ pub struct Evaluator<'a> {
     layers: Vec<Layer>,
     /// The exponential of a constant times a fraction.
     exponentials: FxHashMap<(Term, Rational), Scalar>,
-    /// The entries of sparse matrices, and of the vectors that come from them.
+    /// The entries of sparse matrices, those of the vectors that come from them, and the guesses at their energies.
     lists: FxHashMap<Term, Rc<[Scalar]>>,
     /// The answers of [`Evaluator::is_total`].
     total: FxHashMap<Term, bool>,

@@ -34,7 +34,7 @@ pub(super) fn norm(model: &Model, sector: Option<&Rational>, budget: &Budget) ->
     let seconds = if by_rows < COURTESY { by_rows } else { by_rows.min(contraction_seconds(model, budget)) };
     if seconds > budget.remaining().as_secs_f64().max(1.0) {
         let advice = if seconds < 1e5 { format!("; try --timeout {:.0}", 2.0 * seconds) } else { String::new() };
-        let count = format!("{:.1}e{}", 10f64.powf(digits.fract()), digits.trunc());
+        let count = power_of_ten(digits);
         return Norm::OutOfReach(format!("there are {count} configurations, and no contraction is cheap{advice}"));
     }
     let (clauses, s) = configurations(model.visible(), "s");
@@ -48,6 +48,12 @@ pub(super) fn norm(model: &Model, sector: Option<&Rational>, budget: &Budget) ->
         Ok(Number { exact, ball }) => Norm::Certified(Number { exact, ball: Ball::real(ball.re().clone()) }),
         Err(reason) => Norm::Undecided(reason),
     }
+}
+
+/// Two digits of `10^exponent`, which may be beyond doubles.
+pub(super) fn power_of_ten(exponent: f64) -> String {
+    let whole = (exponent - 9.95f64.log10()).floor() + 1.0;
+    format!("{:.1}e{whole}", 10f64.powf(exponent - whole))
 }
 
 /// The time for one configuration.

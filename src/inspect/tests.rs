@@ -56,3 +56,9 @@ fn a_sum_gives_the_spins_that_meet() {
     assert_eq!(factors(fourier), ["ah* bh*"]);
     assert_eq!(factors("claim gauss: sum(k for k in range(4)) == 6"), [""; 0]);
 }
+
+#[test]
+fn a_count_that_rounds_up_gets_the_next_exponent() {
+    let counts = [200_000.0 * 2f64.log10(), 9.94e20f64.log10(), 40.0].map(norm::power_of_ten);
+    assert_eq!(counts, ["1.0e60206", "9.9e20", "1.0e40"]);
+}

@@ -2,14 +2,14 @@ use super::division_free::characteristic_polynomial;
 use super::*;
 use crate::budget::{Budget, Stop};
 use crate::number::modular::PrimeField;
-use crate::number::{Cyclotomic, Cyclotomics, Rational, Ring};
+use crate::number::{Cyclotomic, Cyclotomics, Rational, Ring, Semiring};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 /// Functions on three points: a ring with zero divisors, which stands for values that depend on a parameter.
 struct Triples(PrimeField);
 
-impl Ring for Triples {
+impl Semiring for Triples {
     type Element = [u64; 3];
     fn zero(&self) -> [u64; 3] {
         [0; 3]
@@ -23,11 +23,14 @@ impl Ring for Triples {
     fn mul(&self, a: &[u64; 3], b: &[u64; 3]) -> Result<[u64; 3], Stop> {
         Ok([0, 1, 2].map(|k| self.0.product(a[k], b[k])))
     }
-    fn neg(&self, a: &[u64; 3]) -> [u64; 3] {
-        a.map(|a| self.0.neg(&a))
-    }
     fn is_plainly_zero(&self, a: &[u64; 3]) -> bool {
         *a == [0; 3]
+    }
+}
+
+impl Ring for Triples {
+    fn neg(&self, a: &[u64; 3]) -> [u64; 3] {
+        a.map(|a| self.0.neg(&a))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::budget::{Budget, Stop};
-use crate::number::Ring;
+use crate::number::{Ring, Semiring};
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -98,7 +98,7 @@ fn digits(mut code: usize, sizes: &[usize]) -> Vec<usize> {
 #[derive(Default)]
 struct Words(AtomicU64);
 
-impl Ring for Words {
+impl Semiring for Words {
     type Element = u64;
 
     fn zero(&self) -> u64 {
@@ -118,12 +118,14 @@ impl Ring for Words {
         Ok(a.wrapping_mul(*b))
     }
 
-    fn neg(&self, a: &u64) -> u64 {
-        a.wrapping_neg()
-    }
-
     fn is_plainly_zero(&self, a: &u64) -> bool {
         *a == 0
+    }
+}
+
+impl Ring for Words {
+    fn neg(&self, a: &u64) -> u64 {
+        a.wrapping_neg()
     }
 }
 

@@ -17,16 +17,39 @@ pub fn try_balanced<T, E>(
     items: impl IntoIterator<Item = T>,
     mut combine: impl FnMut(T, T) -> Result<T, E>,
 ) -> Result<Option<T>, E> {
-    // Partial results wait until they meet one of their own size, like the digits of a binary counter.
-    let mut waiting = SmallVec::<[T; 8]>::new();
-    for (place, mut item) in items.into_iter().enumerate() {
-        for _ in 0..place.trailing_ones() {
-            item = combine(waiting.pop().expect("one for each set bit"), item)?;
-        }
-        waiting.push(item);
+    let mut tree = Balanced::default();
+    items.into_iter().try_for_each(|item| tree.push(item, &mut combine))?;
+    tree.finish(combine)
+}
+
+/// Partial results that wait until they meet one of their own size, like the digits of a binary counter.
+pub struct Balanced<T> {
+    waiting: SmallVec<[T; 8]>,
+    count: u64,
+}
+
+impl<T> Default for Balanced<T> {
+    fn default() -> Self {
+        Balanced { waiting: SmallVec::new(), count: 0 }
     }
-    let Some(last) = waiting.pop() else { return Ok(None) };
-    waiting.into_iter().rev().try_fold(last, |right, left| combine(left, right)).map(Some)
+}
+
+impl<T> Balanced<T> {
+    /// Takes the next item.
+    pub fn push<E>(&mut self, mut item: T, mut combine: impl FnMut(T, T) -> Result<T, E>) -> Result<(), E> {
+        for _ in 0..self.count.trailing_ones() {
+            item = combine(self.waiting.pop().expect("one for each set bit"), item)?;
+        }
+        self.waiting.push(item);
+        self.count += 1;
+        Ok(())
+    }
+
+    /// All the items combined, unless there were none.
+    pub fn finish<E>(mut self, mut combine: impl FnMut(T, T) -> Result<T, E>) -> Result<Option<T>, E> {
+        let Some(last) = self.waiting.pop() else { return Ok(None) };
+        self.waiting.into_iter().rev().try_fold(last, |right, left| combine(left, right)).map(Some)
+    }
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ mod ring;
 pub(crate) mod scramble;
 #[cfg(test)]
 pub(crate) mod simd;
+pub(crate) mod slopes;
 
 pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall};
 pub use certensor_syntax::Function;

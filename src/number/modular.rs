@@ -1,7 +1,7 @@
 //! Arithmetic modulo primes that fit in a word.
 
 use super::primes::smooth_primes;
-use super::{Rational, Ring};
+use super::{Rational, Ring, Semiring};
 use crate::budget::Stop;
 use num_bigint::BigInt;
 use num_integer::Integer as _;
@@ -81,7 +81,7 @@ impl PrimeField {
     }
 }
 
-impl Ring for PrimeField {
+impl Semiring for PrimeField {
     type Element = u64;
 
     fn zero(&self) -> u64 {
@@ -100,12 +100,14 @@ impl Ring for PrimeField {
         Ok(self.product(*a, *b))
     }
 
-    fn neg(&self, a: &u64) -> u64 {
-        (self.0 - a) % self.0
-    }
-
     fn is_plainly_zero(&self, a: &u64) -> bool {
         *a == 0
+    }
+}
+
+impl Ring for PrimeField {
+    fn neg(&self, a: &u64) -> u64 {
+        (self.0 - a) % self.0
     }
 }
 

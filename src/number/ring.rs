@@ -2,8 +2,9 @@
 
 use crate::budget::Stop;
 
-/// A commutative ring. The value holds whatever its elements share: a modulus, a precision, a size limit.
-pub trait Ring: Sync {
+/// A commutative semiring. It may have no negatives, as when the "sum" of two numbers is the greater. The value holds
+/// whatever its elements share: a modulus, a precision, a size limit.
+pub trait Semiring: Sync {
     /// One number.
     type Element: Clone + Send + Sync;
 
@@ -15,44 +16,12 @@ pub trait Ring: Sync {
     fn add(&self, a: &Self::Element, b: &Self::Element) -> Result<Self::Element, Stop>;
     /// `a * b`.
     fn mul(&self, a: &Self::Element, b: &Self::Element) -> Result<Self::Element, Stop>;
-    /// `-a`.
-    fn neg(&self, a: &Self::Element) -> Self::Element;
     /// Whether `a` is zero at a glance, so that work on it can be skipped. `false` says nothing.
     fn is_plainly_zero(&self, a: &Self::Element) -> bool;
 }
 
-/// What contraction asks: a [`Ring`] that may have no negatives, as when the "sum" of two numbers is the greater.
-#[allow(missing_docs, reason = "they are those of a ring")]
-pub trait Semiring: Sync {
-    type Element: Clone + Send + Sync;
-
-    fn zero(&self) -> Self::Element;
-    fn one(&self) -> Self::Element;
-    fn add(&self, a: &Self::Element, b: &Self::Element) -> Result<Self::Element, Stop>;
-    fn mul(&self, a: &Self::Element, b: &Self::Element) -> Result<Self::Element, Stop>;
-    fn is_plainly_zero(&self, a: &Self::Element) -> bool;
-}
-
-impl<R: Ring> Semiring for R {
-    type Element = R::Element;
-
-    fn zero(&self) -> R::Element {
-        Ring::zero(self)
-    }
-
-    fn one(&self) -> R::Element {
-        Ring::one(self)
-    }
-
-    fn add(&self, a: &R::Element, b: &R::Element) -> Result<R::Element, Stop> {
-        Ring::add(self, a, b)
-    }
-
-    fn mul(&self, a: &R::Element, b: &R::Element) -> Result<R::Element, Stop> {
-        Ring::mul(self, a, b)
-    }
-
-    fn is_plainly_zero(&self, a: &R::Element) -> bool {
-        Ring::is_plainly_zero(self, a)
-    }
+/// A commutative ring.
+pub trait Ring: Semiring {
+    /// `-a`.
+    fn neg(&self, a: &Self::Element) -> Self::Element;
 }

@@ -2,7 +2,7 @@
 
 use crate::algebra::{Algebra, Exact};
 use crate::budget::{Budget, Stop};
-use crate::number::{Rational, Ring};
+use crate::number::{Rational, Semiring};
 use num_bigint::BigInt;
 use num_integer::Integer;
 

@@ -3,6 +3,7 @@
 use super::{Fold, Node, Relation, Term, Terms};
 use crate::budget::Budget;
 use crate::number::Function;
+use crate::number::slopes::{Divisor, algebraic_slope};
 use rustc_hash::FxHashMap;
 
 /// A derivative, and a truth under which the term is differentiable with that derivative.
@@ -204,30 +205,22 @@ impl Differentiator<'_> {
     fn function(&mut self, term: Term, function: Function, u: Term, du: Term) -> (Term, Term) {
         use Function::*;
         let t = &mut *self.terms;
-        let square = t.square(u);
-        let (above, below) = (t.add(&[Term::ONE, square]), t.sub(Term::ONE, square));
-        let mut reciprocal_root = |x| {
-            let root = t.apply(Sqrt, x);
-            t.inv(root)
-        };
         // Each outer derivative, and the numbers that must stay off the cut of the logarithm.
         let (outer, cuts) = match function {
-            Asin => (reciprocal_root(below), vec![below]),
-            Acos => {
-                let rising = reciprocal_root(below);
-                (t.neg(rising), vec![below])
+            _ if let Some((sign, divisors)) = algebraic_slope(function) => {
+                let (mut factors, mut cuts) = (Vec::new(), Vec::new());
+                for &Divisor { constant, coefficient, degree, is_root } in divisors {
+                    let degree = t.natural(degree);
+                    let monomial = [t.fraction(coefficient, 1), t.pow(u, degree)];
+                    let parts = [t.fraction(constant, 1), t.mul(&monomial)];
+                    let polynomial = t.add(&parts);
+                    cuts.push(polynomial);
+                    factors.push(if is_root { t.apply(Sqrt, polynomial) } else { polynomial });
+                }
+                let (sign, product) = (t.fraction(sign, 1), t.mul(&factors));
+                (t.div(sign, product), cuts)
             }
-            Asinh => (reciprocal_root(above), vec![above]),
-            Acosh => {
-                let shifted = [t.add(&[u, Term::ONE]), t.sub(u, Term::ONE)];
-                let roots = shifted.map(|x| t.apply(Sqrt, x));
-                let product = t.mul(&roots);
-                (t.inv(product), shifted.to_vec())
-            }
-            Atan => (t.inv(above), vec![above]),
-            Atanh => (t.inv(below), vec![below]),
             Exp => (term, vec![]),
-            Log => (t.inv(u), vec![u]),
             Sqrt => {
                 let twice = t.add(&[term, term]);
                 (t.inv(twice), vec![u])
@@ -243,7 +236,7 @@ impl Differentiator<'_> {
                 let square = t.square(term);
                 (if function == Tan { t.add(&[Term::ONE, square]) } else { t.sub(Term::ONE, square) }, vec![])
             }
-            Abs | Arg | Re | Im | Conj | Floor => return self.real_function(term, function, u, du),
+            _ => return self.real_function(term, function, u, du),
         };
         let conditions: Vec<Term> = cuts.into_iter().map(|x| self.off_cut(x)).collect();
         (self.terms.mul(&[outer, du]), self.terms.and(&conditions))
@@ -267,7 +260,8 @@ impl Differentiator<'_> {
                 let on_step = t.equal(real_part, term);
                 (Term::ZERO, t.not(on_step))
             }
-            _ => (t.apply(function, du), Term::ONE),
+            Function::Re | Function::Im | Function::Conj => (t.apply(function, du), Term::ONE),
+            _ => (NO_RULE.slope, NO_RULE.holds),
         }
     }
 

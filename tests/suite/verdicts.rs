@@ -317,3 +317,13 @@ fn a_value_on_a_cut_is_found() {
         assert_eq!(certensor(root(), &["eval", expression]).stdout.trim(), value);
     }
 }
+
+#[test]
+fn a_long_range_gives_its_first_witness_in_a_block_or_in_the_rest() {
+    for (failures, first) in [("m == 1 and k == 4097", ["1", "4097"]), ("m*k == 5 or k == 69999", ["0", "69999"])] {
+        let program =
+            program(&format!("claim it for m in range(2) for k in range(70000): 0 == (1 if {failures} else 0)"));
+        let outcome = on_large_stack(|| decide::check(&program, &program.statements()[0], &Budget::generous()));
+        assert_eq!(outcome.witness.iter().map(|pair| &pair.1).collect::<Vec<_>>(), first);
+    }
+}

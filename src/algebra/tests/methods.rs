@@ -21,7 +21,7 @@ pub fn by_algebra(number: &Exact) -> Vec<Result<Signs, Stop>> {
 /// What each method of `monotony.rs` gives for a real number.
 pub fn by_calculus(number: &Exact) -> Vec<Result<Signs, Stop>> {
     let algebra = algebra().limited(96);
-    monotony::METHODS.map(|method| method(&algebra, number, monotony::Effort { depth: 1, steps: &Cell::new(4) })).into()
+    monotony::METHODS.map(|method| method(&algebra, number, monotony::Fuel { depth: 1, steps: &Cell::new(4) })).into()
 }
 
 type Methods = fn(&Exact) -> Vec<Result<Signs, Stop>>;
@@ -137,8 +137,8 @@ fn only_zeros_are_proved_zero() {
     let algebra = algebra();
     let verdicts = |text: &str| {
         let number = exact(text);
-        let proves = |method: fn(&_, &Exact) -> _| within_limits(method(&zero::Prover::new(&algebra), &number));
-        zero::Prover::METHODS.map(|method| proves(method).unwrap() == Some(true))
+        let proves = |method: fn(&_, &Exact) -> _| within_limits(method(&zero::ZeroTest::new(&algebra), &number));
+        zero::ZeroTest::METHODS.map(|method| proves(method).unwrap() == Some(true))
     };
     let proofs: Vec<_> = entries(zeros).map(verdicts).collect();
     let idle: Vec<_> = (0..proofs[0].len()).filter(|&place| proofs.iter().all(|proved| !proved[place])).collect();
@@ -160,12 +160,12 @@ fn rewritings_keep_the_values() {
     let mut useful = BTreeSet::new();
     for text in entries(table) {
         let (number, grid) = (exact(text), on_grid(text));
-        for (place, rewrite) in zero::Prover::REWRITINGS.into_iter().enumerate() {
-            let form = rewrite(&zero::Prover::new(&algebra), &number).unwrap();
+        for (place, rewrite) in zero::ZeroTest::REWRITINGS.into_iter().enumerate() {
+            let form = rewrite(&zero::ZeroTest::new(&algebra), &number).unwrap();
             useful.extend((form != number).then_some(place));
             let is_kept = |(point, value): &(Point, Ball)| point.enclose(&form).overlaps(value);
             assert!(grid.iter().all(is_kept), "rewriting {place} makes {form} of {text}");
         }
     }
-    assert_eq!(useful, (0..zero::Prover::REWRITINGS.len()).collect());
+    assert_eq!(useful, (0..zero::ZeroTest::REWRITINGS.len()).collect());
 }

@@ -13,7 +13,7 @@ mod separation;
 use super::signs::Signs;
 use super::*;
 use crate::budget::{Budget, Stop};
-use crate::number::{Ball, Function, Ring};
+use crate::number::{Ball, Function, Semiring};
 use crate::syntax::{Builtin, Expr, ExprKind, Operator, Program};
 
 /// x, y and v are real, p and q positive, n is at least 0, u and t lie in [-1, 1], and z and w are complex.

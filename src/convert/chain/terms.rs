@@ -4,7 +4,7 @@ use crate::budget::{Budget, Stop, within_limits};
 use crate::convert::Refusal;
 use crate::convert::linear::Linear;
 use crate::model::Entry;
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Ring, Semiring};
 
 /// The most terms of a cyclotomic number that is worked out.
 const MAX_TERMS: usize = 64;
@@ -56,7 +56,7 @@ impl Term {
     }
 }
 
-impl Ring for Terms<'_> {
+impl Semiring for Terms<'_> {
     type Element = Term;
 
     fn zero(&self) -> Term {
@@ -82,14 +82,16 @@ impl Ring for Terms<'_> {
         })
     }
 
+    fn is_plainly_zero(&self, a: &Term) -> bool {
+        matches!(a, Term::Known(a) if a.is_zero())
+    }
+}
+
+impl Ring for Terms<'_> {
     fn neg(&self, a: &Term) -> Term {
         match a {
             Term::Known(a) => Term::Known(a.neg()),
             Term::Spelt(a) => Term::Spelt(a.negated()),
         }
-    }
-
-    fn is_plainly_zero(&self, a: &Term) -> bool {
-        matches!(a, Term::Known(a) if a.is_zero())
     }
 }

@@ -4,7 +4,7 @@ use crate::budget::{Stop, within_limits};
 use crate::evaluate::tables::table::{Scope, Table};
 use crate::evaluate::{Evaluator, Numbers, Scalar};
 use crate::linalg::{self, Field, Inverse, Matrix};
-use crate::number::{Cyclotomic, Rational, Ring};
+use crate::number::{Cyclotomic, Rational, Semiring};
 use crate::term::{Node, Term, Var};
 use std::rc::Rc;
 

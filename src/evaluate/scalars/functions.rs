@@ -3,7 +3,7 @@
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Numbers, Scalar};
 use crate::linalg::Field;
-use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall, Ring};
+use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall, Ring, Semiring};
 use crate::term::Relation;
 use num_bigint::BigInt;
 use std::cmp::Ordering;

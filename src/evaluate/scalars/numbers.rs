@@ -8,7 +8,7 @@ use crate::budget::{Budget, Stop, within_limits};
 use crate::evaluate::Scalar;
 use crate::linalg::Field;
 use crate::number::balanced::try_balanced;
-use crate::number::{Ball, Cyclotomic, Rational, Ring};
+use crate::number::{Ball, Cyclotomic, Rational, Ring, Semiring};
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -236,7 +236,7 @@ impl<'a> Numbers<'a> {
     }
 }
 
-impl Ring for Numbers<'_> {
+impl Semiring for Numbers<'_> {
     type Element = Scalar;
 
     fn zero(&self) -> Scalar {
@@ -287,6 +287,12 @@ impl Ring for Numbers<'_> {
         }
     }
 
+    fn is_plainly_zero(&self, a: &Scalar) -> bool {
+        a.as_rational().is_some_and(Rational::is_zero)
+    }
+}
+
+impl Ring for Numbers<'_> {
     fn neg(&self, a: &Scalar) -> Scalar {
         match a {
             Scalar::Rational(a) => Scalar::Rational(-a),
@@ -295,10 +301,6 @@ impl Ring for Numbers<'_> {
             Scalar::Exact(a) => Scalar::Exact(a.neg()),
             Scalar::Ball(a) => a.neg().into(),
         }
-    }
-
-    fn is_plainly_zero(&self, a: &Scalar) -> bool {
-        a.as_rational().is_some_and(Rational::is_zero)
     }
 }
 

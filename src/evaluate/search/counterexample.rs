@@ -41,6 +41,15 @@ pub enum Search {
     Unknown(Assignment),
 }
 
+impl Search {
+    /// Takes in the result of a later search. The first counterexample counts, and else the first doubt.
+    fn merge(&mut self, later: Search) {
+        if let (Search::None, _) | (Search::Unknown(_), Search::Found(_)) = (&self, &later) {
+            *self = later;
+        }
+    }
+}
+
 impl Evaluator<'_> {
     /// A counterexample to `truth` where `guard` holds, over their variables that are not fixed.
     pub fn search(&mut self, guard: Term, truth: Term) -> Result<Search, Stop> {
@@ -97,12 +106,11 @@ impl Evaluator<'_> {
         if let Some(found) = self.merged_search(&variables, claim, work)? {
             return Ok(found);
         }
-        if work > HOPELESS
-            && let Some(found) = self.probe(claim, &variables, networks.is_none())?
-        {
-            return Ok(found);
+        let probed = if work > HOPELESS { self.probe(claim, &variables)? } else { Search::None };
+        let Some(networks) = networks else { return self.scan_probing(claim, probed) };
+        if matches!(probed, Search::Found(_)) {
+            return Ok(probed);
         }
-        let Some(networks) = networks else { return self.scan(claim) };
         let total = self.contract(&networks)?;
         Ok(match self.numbers.is_zero(&total[0])? {
             Some(true) => Search::None,
@@ -114,24 +122,20 @@ impl Evaluator<'_> {
         })
     }
 
-    /// Tries scattered cases of many variables, since the first ones in order all agree in most of them. Those still go
-    /// first if they are to be scanned, as their witnesses are simpler.
-    fn probe(&mut self, claim: Term, variables: &[Var], will_scan: bool) -> Result<Option<Search>, Stop> {
+    /// Tries scattered cases of many variables, since the first ones in order all agree in most of them. Only a
+    /// counterexample says anything.
+    fn probe(&mut self, claim: Term, variables: &[Var]) -> Result<Search, Stop> {
         if variables.len() < 4 || self.terms.count(variables) < BEYOND_SCANNING {
-            return Ok(None);
-        }
-        let outer = &variables[..self.outer_count(variables, 1)];
-        if will_scan && let Search::Found(case) = self.with(outer, &vec![0; outer.len()], |this| this.scan(claim))? {
-            return self.confirmed(claim, case).map(Some);
+            return Ok(Search::None);
         }
         let mut scatter = Scatter::default();
         for _ in 0..PROBES {
             let case = variables.iter().map(|&variable| (variable, scatter.below(self.terms.size(variable)))).collect();
             if let found @ Search::Found(_) = self.confirmed(claim, case)? {
-                return Ok(Some(found));
+                return Ok(found);
             }
         }
-        Ok(None)
+        Ok(Search::None)
     }
 
     /// A case as a counterexample, if evaluation shows that it is one. The variables that it leaves out are 0.
@@ -176,10 +180,9 @@ impl Evaluator<'_> {
     fn search_each(&mut self, guard: Term, truths: &[Term]) -> Result<Search, Stop> {
         let mut result = Search::None;
         for &truth in truths {
-            match (self.search(guard, truth)?, &result) {
-                (found @ Search::Found(_), _) => return Ok(found),
-                (unknown @ Search::Unknown(_), Search::None) => result = unknown,
-                _ => {}
+            result.merge(self.search(guard, truth)?);
+            if matches!(result, Search::Found(_)) {
+                break;
             }
         }
         Ok(result)
@@ -259,56 +262,59 @@ impl Evaluator<'_> {
         )
     }
 
-    /// Takes a long variable as blocks of values. The last block is moved back, so that it ends where the values do.
-    fn scan_in_blocks(&mut self, claim: Term, long: Var) -> Result<Search, Stop> {
-        let (size, length, terms) = (self.terms.size(long), BLOCK as usize, &mut *self.terms);
-        let blocks = size.div_ceil(length);
-        let digits = [terms.fresh(blocks), terms.fresh(length)];
-        let sides = [terms.variable(digits[0]), terms.natural(blocks - 1)];
-        let is_last = terms.floor_div(sides[0], sides[1]);
-        let excess = (length - size % length) % length;
-        let shift = [terms.natural(excess), is_last];
-        let (position, shift) = (terms.position(&digits), terms.mul(&shift));
-        let position = terms.sub(position, shift);
-        let claim = terms.substitute(claim, &[(long, position)]);
-        let joined = |mut assignment: Assignment| {
-            let mut take = |digit| assignment.extract_if(.., |pair| pair.0 == digit).next().map_or(0, |pair| pair.1);
-            let (block, place) = (take(digits[0]), take(digits[1]));
-            assignment.push((long, (block * length).min(size - length) + place));
-            assignment
-        };
-        Ok(match self.scan(claim)? {
-            Search::None => Search::None,
-            Search::Found(assignment) => Search::Found(joined(assignment)),
-            Search::Unknown(assignment) => Search::Unknown(joined(assignment)),
-        })
-    }
-
     /// Tries every case in order.
     fn scan(&mut self, claim: Term) -> Result<Search, Stop> {
+        self.scan_probing(claim, Search::None)
+    }
+
+    /// The same, but `probed` is the answer if it is a counterexample and the first block has none, whose witnesses are
+    /// simpler.
+    fn scan_probing(&mut self, claim: Term, mut probed: Search) -> Result<Search, Stop> {
         let variables = self.scope(claim);
-        if let Some(&long) = variables.last().filter(|&&long| self.terms.size(long) as u128 > MAX_PIECE) {
-            return self.scan_in_blocks(claim, long);
-        }
-        let (outer, inner) = variables.split_at(self.outer_count(&variables, 1));
-        let sizes: Vec<usize> = inner.iter().map(|&variable| self.terms.size(variable)).collect();
+        let long = variables.last().copied().filter(|&long| self.terms.size(long) as u128 > MAX_PIECE);
+        let parts = long.map(|long| self.in_blocks(claim, long));
+        let outer = if long.is_some() { variables.len() - 1 } else { self.outer_count(&variables, 1) };
+        let (outer, inner) = variables.split_at(outer);
         let mut result = Search::None;
         self.walk(outer, PATIENCE, |this, values| {
-            let truths = this.tabulate(claim, inner)?;
-            let first = |truth| {
-                let offset = truths.iter().position(|value| value.truth() == truth)?;
-                let values = values.iter().copied().chain(crate::array::position(offset, &sizes));
-                Some(variables.iter().copied().zip(values).collect())
+            let mut found = match &parts {
+                Some(_) if matches!(probed, Search::Found(_)) => Search::None,
+                Some(parts) => this.scan_parts(inner[0], parts)?,
+                None => this.scan_block(claim, inner)?,
             };
-            if let Some(assignment) = first(Some(false)) {
-                result = Search::Found(assignment);
-                return Ok(ControlFlow::Break(()));
+            if let Search::Found(case) | Search::Unknown(case) = &mut found {
+                case.splice(..0, outer.iter().copied().zip(values.iter().copied()));
             }
-            if let (Search::None, Some(assignment)) = (&result, first(None)) {
-                result = Search::Unknown(assignment);
-            }
-            Ok(ControlFlow::Continue(()))
+            result.merge(found);
+            result.merge(std::mem::replace(&mut probed, Search::None));
+            Ok(if matches!(result, Search::Found(_)) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         })?;
+        Ok(result)
+    }
+
+    fn scan_block(&mut self, claim: Term, variables: &[Var]) -> Result<Search, Stop> {
+        let sizes: Vec<usize> = variables.iter().map(|&variable| self.terms.size(variable)).collect();
+        let truths = self.tabulate(claim, variables)?;
+        let first = |truth| {
+            let offset = truths.iter().position(|value| value.truth() == truth)?;
+            Some(variables.iter().copied().zip(crate::array::position(offset, &sizes)).collect())
+        };
+        Ok(first(Some(false)).map(Search::Found).or_else(|| first(None).map(Search::Unknown)).unwrap_or(Search::None))
+    }
+
+    /// Scans a long variable in the parts that [`Self::in_blocks`] gives.
+    fn scan_parts(&mut self, long: Var, parts: &[(Vec<Var>, Term)]) -> Result<Search, Stop> {
+        let (mut result, mut start) = (Search::None, 0);
+        for (digits, part) in parts {
+            let mut found = if matches!(result, Search::Found(_)) { break } else { self.scan(*part)? };
+            if let Search::Found(case) | Search::Unknown(case) = &mut found {
+                let value = |digit: Var| case.iter().find(|pair| pair.0 == digit).map_or(0, |pair| pair.1);
+                let offset = digits.iter().fold(0, |offset, &digit| offset * self.terms.size(digit) + value(digit));
+                *case = vec![(long, start + offset)];
+            }
+            result.merge(found);
+            start += self.terms.count(digits) as usize;
+        }
         Ok(result)
     }
 }

@@ -9,7 +9,7 @@ use crate::evaluate::sums::lowering::{Grain, NARROW};
 use crate::evaluate::tables::table::Scope;
 use crate::evaluate::{Evaluator, Scalar};
 use crate::linalg::Field;
-use crate::number::Ring;
+use crate::number::Semiring;
 use crate::term::{Fold, Term, Var};
 use rustc_hash::FxHashMap;
 
@@ -49,7 +49,7 @@ impl Evaluator<'_> {
                 return Ok(false);
             }
         }
-        let [left, right] = constants.map(|constants| self.numbers.balanced(constants, Ring::mul));
+        let [left, right] = constants.map(|constants| self.numbers.balanced(constants, Semiring::mul));
         let difference = self.numbers.sub(&left?.unwrap_or(Scalar::ONE), &right?.unwrap_or(Scalar::ONE))?;
         Ok(self.numbers.is_zero(&difference)? == Some(true))
     }

@@ -4,7 +4,7 @@ use super::zeros::with_zeros;
 use crate::budget::Stop;
 use crate::evaluate::{Evaluator, Numbers, Scalar};
 use crate::linalg::Field;
-use crate::number::{Ball, Cyclotomic, Function, RealBall, Ring};
+use crate::number::{Ball, Cyclotomic, Function, RealBall, Ring, Semiring};
 use crate::spectrum::{Block, Entry, Member, Numbering, Spectrum};
 use crate::term::{Node, Term};
 

@@ -7,9 +7,10 @@ use super::eigenvalue::Problem;
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Evaluator, Numbers, Scalar};
 use crate::linalg::{self, Field, Matrix};
-use crate::number::{Cyclotomic, Function, Rational, Ring};
+use crate::number::{Cyclotomic, Function, Rational, Ring, Semiring};
 use crate::spectrum::{Block, fraction_in};
 use crate::term::{Node, Relation, Sparse, Term};
+use std::rc::Rc;
 
 /// The most classes of a block whose rank is found, whose null vector is, and whose entries may be symbols then.
 const MAX_RANKED: usize = 1 << 12;
@@ -81,7 +82,7 @@ impl Evaluator<'_> {
             return Ok(None);
         }
         let values = self.list(matrix)?;
-        for energy in self.named_energies(matrix)? {
+        for energy in self.named_energies(matrix)?.iter().cloned() {
             let numbers = &self.numbers;
             let entry = |j, k| pattern.find(j, k).map_or(Scalar::ZERO, |value| numbers.neg(&values[value]));
             let mut shifted = Matrix::from_fn(pattern.side(), pattern.side(), entry);
@@ -121,7 +122,7 @@ impl Evaluator<'_> {
             candidates.push(self.simplest(self.numbers.mul(&image, &self.numbers.inv(&vector[row])?)?)?);
         }
         candidates.extend(fraction_in(&ball).map(Scalar::from));
-        candidates.extend(self.named_energies(problem.matrix)?);
+        candidates.extend(self.named_energies(problem.matrix)?.iter().cloned());
         let is_possible =
             |energy: &Scalar| !matches!(energy, Scalar::Ball(_)) && self.numbers.ball(energy).re().overlaps(&ball);
         // An exact form must not take the time that enclosures need.
@@ -141,8 +142,11 @@ impl Evaluator<'_> {
     }
 
     /// The values of the energy that would make the sides of a comparison in the claim equal, were they linear in it.
-    fn named_energies(&mut self, matrix: Term) -> Result<Vec<Scalar>, Stop> {
+    fn named_energies(&mut self, matrix: Term) -> Result<Rc<[Scalar]>, Stop> {
         let energy = self.terms.sparse(Sparse::Energy, &[matrix]);
+        if let Some(known) = self.lists.get(&energy) {
+            return Ok(known.clone());
+        }
         let (mut roots, mut found) = (Vec::new(), Vec::new());
         for term in self.terms.subterms(&self.terms.wanted, |term| term > energy) {
             if let Node::Compare(_, a, b) = *self.terms.node(term)
@@ -174,7 +178,7 @@ impl Evaluator<'_> {
             let value = self.value(root)?;
             found.push(self.simplest(value)?);
         }
-        Ok(found)
+        Ok(self.lists.entry(energy).or_insert(found.into()).clone())
     }
 }
 

@@ -4,7 +4,7 @@ use crate::budget::Stop;
 use crate::evaluate::tables::table::Table;
 use crate::evaluate::{Evaluator, Scalar};
 use crate::linalg::Field;
-use crate::number::{Function, Rational, Ring};
+use crate::number::{Function, Rational, Semiring};
 use crate::spectrum::Cell;
 use crate::term::{Node, Sparse, Term};
 use std::rc::Rc;

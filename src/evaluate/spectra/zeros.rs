@@ -8,7 +8,7 @@ use super::exact_levels::row_of;
 use crate::budget::Stop;
 use crate::evaluate::{Numbers, Scalar};
 use crate::linalg::Field;
-use crate::number::{Ball, Function, Rational, RealBall, Ring};
+use crate::number::{Ball, Function, Rational, RealBall, Semiring};
 use crate::spectrum::{Block, fraction_in};
 use std::collections::BTreeMap;
 

@@ -4,7 +4,7 @@ use super::lowering::Product;
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Evaluator, Scalar};
 use crate::network::{Graph, Plan, contract, contract_balls, contract_cyclotomic};
-use crate::number::{Ball, Cyclotomic, Ring};
+use crate::number::{Ball, Cyclotomic, Semiring};
 use crate::term::{Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;

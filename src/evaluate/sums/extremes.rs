@@ -36,7 +36,7 @@ impl Semiring for MaxPlus<'_, '_> {
     }
 
     fn mul(&self, a: &Option<Scalar>, b: &Option<Scalar>) -> Result<Option<Scalar>, Stop> {
-        a.as_ref().zip(b.as_ref()).map(|(a, b)| Semiring::add(self.0, a, b)).transpose()
+        a.as_ref().zip(b.as_ref()).map(|(a, b)| self.0.add(a, b)).transpose()
     }
 
     fn is_plainly_zero(&self, a: &Option<Scalar>) -> bool {

@@ -5,11 +5,12 @@ use super::sweeping::{MAX_FUSED, Sweep};
 use crate::budget::Stop;
 use crate::evaluate::tables::table::Table;
 use crate::evaluate::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
-use crate::number::{Ball, Ring};
+use crate::number::balanced::Balanced;
+use crate::number::{Ball, Semiring};
 use crate::term::{Fold, KnownSum, Node, Term, Var};
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// A sum with no more cases than this is enumerated without a thought.
 const FEW_CASES: u128 = 256;
@@ -241,9 +242,11 @@ impl<'a> Evaluator<'a> {
             values[place] += 1;
             values[place + 1..].fill(0);
             budget.poll()?;
-            let spent = start.get_or_insert_with(Instant::now).elapsed();
-            let needed = spent.as_secs_f64() * (total / (done - 1) as f64 - 1.0);
-            if spent > patience.max(Duration::from_millis(200)) && needed > 8.0 * budget.remaining().as_secs_f64() {
+            let (trial, before) = start
+                .get_or_insert_with(|| (budget.lasting(patience.max(Duration::from_millis(200))), budget.remaining()));
+            let left = budget.remaining();
+            let needed = before.saturating_sub(left).as_secs_f64() * (total / (done - 1) as f64 - 1.0);
+            if needed > 8.0 * left.as_secs_f64() && trial.remaining().is_zero() {
                 return Err(Stop::Limit(format!(
                     "no plan is cheaper than enumeration, which needs about {needed:.0} seconds (see --timeout)"
                 )));
@@ -264,6 +267,19 @@ impl<'a> Evaluator<'a> {
         (variables.len().saturating_sub(16)..variables.len()).find(fits).unwrap_or(variables.len())
     }
 
+    /// A term over the whole blocks of a long variable's values, and over the rest, which is not empty. Each comes with
+    /// the variables that spell its values in order.
+    pub(in crate::evaluate) fn in_blocks(&mut self, term: Term, long: Var) -> [(Vec<Var>, Term); 2] {
+        let (terms, length) = (&mut *self.terms, BLOCK as usize);
+        let blocks = (terms.size(long) - 1) / length;
+        let (digits, rest) =
+            (vec![terms.fresh(blocks), terms.fresh(length)], terms.fresh(terms.size(long) - blocks * length));
+        let parts = [terms.natural(blocks * length), terms.variable(rest)];
+        let [head, tail] =
+            [terms.position(&digits), terms.add(&parts)].map(|value| terms.substitute(term, &[(long, value)]));
+        [(digits, head), (vec![rest], tail)]
+    }
+
     fn enumerate(
         &mut self,
         variables: &[Var],
@@ -277,34 +293,20 @@ impl<'a> Evaluator<'a> {
         if let Some((&long, others)) =
             variables.split_last().filter(|(long, _)| self.terms.size(**long) as u128 > MAX_PIECE)
         {
-            // A long run is taken as whole blocks and a rest, which is not empty.
-            let blocks = (self.terms.size(long) - 1) / BLOCK as usize;
-            let digits = [self.terms.fresh(blocks), self.terms.fresh(BLOCK as usize)];
-            let rest = self.terms.fresh(self.terms.size(long) - blocks * BLOCK as usize);
-            let parts = [self.terms.natural(blocks * BLOCK as usize), self.terms.variable(rest)];
-            let positions = [self.terms.position(&digits), self.terms.add(&parts)];
-            let [head, tail] = positions.map(|position| self.terms.substitute(body, &[(long, position)]));
+            let [(digits, head), (rest, tail)] = self.in_blocks(body, long);
             let head = self.enumerate(&[others, &digits].concat(), head, scope, combine)?;
-            let tail = self.enumerate(&[others, &[rest]].concat(), tail, scope, combine)?;
+            let tail = self.enumerate(&[others, &rest].concat(), tail, scope, combine)?;
             return join(&self.numbers, head, tail);
         }
         let (outer, inner) = variables.split_at(self.outer_count(variables, self.terms.count(scope)));
         let (over, block) = ([scope, inner].concat(), self.terms.count(inner) as usize);
-        // Partial results wait in a stack until they meet one of their own size.
-        let mut stack: Vec<Vec<Scalar>> = Vec::new();
-        let mut blocks = 0u64;
+        let mut tree = Balanced::default();
         self.walk(outer, Duration::ZERO, |this, _| {
             let values = this.tabulate(body, &over)?;
             let reduce = |chunk: &[Scalar]| this.numbers.balanced(chunk.iter().cloned(), combine).transpose();
-            let mut part = values.chunks(block).filter_map(reduce).collect::<Result<Vec<_>, _>>()?;
-            for _ in 0..blocks.trailing_ones() {
-                part = join(&this.numbers, stack.pop().expect("one for each set bit"), part)?;
-            }
-            blocks += 1;
-            stack.push(part);
-            Ok(ControlFlow::Continue(()))
+            let part = values.chunks(block).filter_map(reduce).collect::<Result<Vec<_>, _>>()?;
+            tree.push(part, |a, b| join(&this.numbers, a, b)).map(ControlFlow::Continue)
         })?;
-        let last = stack.pop().expect("every variable has a value");
-        stack.into_iter().rev().try_fold(last, |total, part| join(&self.numbers, part, total))
+        Ok(tree.finish(|a, b| join(&self.numbers, a, b))?.expect("every variable has a value"))
     }
 }

@@ -3,7 +3,7 @@
 use super::table::Table;
 use crate::budget::Stop;
 use crate::evaluate::{Evaluator, Scalar};
-use crate::number::{Function, Ring};
+use crate::number::{Function, Semiring};
 use crate::term::{Node, Term};
 
 /// The most exponentials that are remembered.

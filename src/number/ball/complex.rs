@@ -2,7 +2,7 @@
 
 use super::{RealBall, guarded};
 use crate::budget::Stop;
-use crate::number::{Rational, Ring};
+use crate::number::{Rational, Ring, Semiring};
 
 /// A rectangle of complex numbers. A part that is exactly 0 stays so wherever the mathematics gives that, since no
 /// precision could later tell on which side of a cut the value lies.
@@ -247,7 +247,7 @@ impl Ball {
 #[derive(Clone, Copy, Debug)]
 pub struct Balls(pub u32);
 
-impl Ring for Balls {
+impl Semiring for Balls {
     type Element = Ball;
 
     fn zero(&self) -> Ball {
@@ -266,11 +266,13 @@ impl Ring for Balls {
         Ok(a.mul(b, self.0))
     }
 
-    fn neg(&self, a: &Ball) -> Ball {
-        a.neg()
-    }
-
     fn is_plainly_zero(&self, a: &Ball) -> bool {
         a.is_exact_zero()
+    }
+}
+
+impl Ring for Balls {
+    fn neg(&self, a: &Ball) -> Ball {
+        a.neg()
     }
 }

@@ -19,7 +19,7 @@ mod surd;
 #[cfg(test)]
 pub(crate) mod tests;
 
-use super::{Rational, Ring};
+use super::{Rational, Ring, Semiring};
 use crate::budget::{Budget, Stop};
 use basis::{Axis, Root, Term, common_order, primes_in, reduce_sparse};
 use std::cmp::Ordering;
@@ -287,7 +287,7 @@ impl From<Rational> for Cyclotomic {
 #[derive(Clone, Copy, Debug)]
 pub struct Cyclotomics<'a>(pub &'a Budget);
 
-impl Ring for Cyclotomics<'_> {
+impl Semiring for Cyclotomics<'_> {
     type Element = Cyclotomic;
 
     fn zero(&self) -> Cyclotomic {
@@ -306,11 +306,13 @@ impl Ring for Cyclotomics<'_> {
         a.mul(b, self.0)
     }
 
-    fn neg(&self, a: &Cyclotomic) -> Cyclotomic {
-        a.neg()
-    }
-
     fn is_plainly_zero(&self, a: &Cyclotomic) -> bool {
         a.is_zero()
+    }
+}
+
+impl Ring for Cyclotomics<'_> {
+    fn neg(&self, a: &Cyclotomic) -> Cyclotomic {
+        a.neg()
     }
 }
