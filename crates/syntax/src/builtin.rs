@@ -38,7 +38,6 @@ const NAMES: &[(&str, Meaning)] = &[
     ("diff", Meaning::Diff),
     ("einsum", Meaning::Einsum),
     ("load", Meaning::Load),
-    ("ln", scalar(Function::Log)),
     ("exp", scalar(Function::Exp)),
     ("log", scalar(Function::Log)),
     ("sqrt", scalar(Function::Sqrt)),
@@ -60,6 +59,7 @@ const NAMES: &[(&str, Meaning)] = &[
     ("im", scalar(Function::Im)),
     ("conj", scalar(Function::Conj)),
     ("floor", scalar(Function::Floor)),
+    ("ln", scalar(Function::Log)),
     ("arcsin", scalar(Function::Asin)),
     ("arccos", scalar(Function::Acos)),
     ("arctan", scalar(Function::Atan)),
@@ -105,6 +105,11 @@ const NAMES: &[(&str, Meaning)] = &[
 
 pub(super) fn lookup(name: &str) -> Option<Meaning> {
     NAMES.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+/// The first of its names.
+pub(super) fn name_of(builtin: Builtin) -> &'static str {
+    NAMES.iter().find(|entry| matches!(entry.1, Meaning::Function(own) if own == builtin)).expect("each has a name").0
 }
 
 pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {

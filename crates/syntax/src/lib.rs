@@ -1,10 +1,14 @@
-//! The claim language of certensor: text to a tree with spans and resolved names.
+//! The claim language of certensor: text to a tree with spans and resolved names, and trees to text.
 #![forbid(unsafe_code)]
 
 mod builtin;
 mod lexer;
 mod meter;
 mod parser;
+mod print;
+
+mod build;
+pub use build::{Builder, Clauses};
 
 mod literal;
 pub use literal::decimal;

@@ -54,6 +54,14 @@ impl Program {
         Program { root, files, statements, reach, ..Program::default() }
     }
 
+    /// Definitions with no text: their spans are the empty one of an empty source.
+    pub(super) fn of(definitions: Vec<Definition>) -> Self {
+        let mut source = Source::new(Path::new("model"), "", &Meter::new(0)).expect("no text takes no memory");
+        source.names = definitions.iter().map(|definition| definition.name.clone()).zip(0..).collect();
+        let store = Store { sources: vec![source], definitions, ..Store::default() };
+        Program { store: store.into(), files: vec![0], ..Program::default() }
+    }
+
     /// What [`ExprKind::Defined`] indexes, each after those that it uses. Where one [`Reader`] read several programs
     /// the list has the definitions of them all, and [`Self::visible`] tells this one's.
     pub fn definitions(&self) -> &[Definition] {

@@ -260,3 +260,24 @@ fn a_file_that_needs_too_much_memory_costs_no_other() {
         assert!(limits(64 << 20).all(|read| read.is_ok()));
     }
 }
+
+#[test]
+fn a_printed_tree_is_the_text_that_it_was_read_from() {
+    let mut builder = Builder::default();
+    builder.define("A", 1.into());
+    builder.function("f", &["x", "y"], Expr::local(1));
+    let mut program = builder.clone().finish();
+    for text in [
+        "(1 + 2) + 3 - (4 - 5)*6/(7*8) // 9 % -A @ (A @ A)",
+        "-(1 + i)^-2^pi*(-1)**(A^2)^(1/3)*-(2*3)",
+        "sum(log(j*k) for j, k in {0, 1}^2 if j < k <= 2 for m in range(j) where n = (1 if m != 0 else 2))",
+        "[[j for j in Real][0, 1:, :2, :][f(A, 3):4], {j for j in {1}}, (A + A)[0], asech(prod([1, 2]))]",
+        "not (1 == 2 within 3 or (4 > 5) == (6 >= 7)) and (1 < 2 and not 2 < 1) or (1 < 2 or 2 < 1)",
+        "(1 if A == 1 else 2) if A == 2 else 3 if A == 3 else diff(A, A, 2)",
+        "einsum(\"ij->\", load('a\"b', \"W\"), operator(on(A, [0]) for s in {1}^2))",
+    ] {
+        assert_eq!(builder.text(&program.parse_expression(text).unwrap()), text);
+    }
+    let half = || Expr::from(ExprKind::Number((-1, 2).into()));
+    assert_eq!(builder.text(&(half() * half() / half().pow(half()) - half())), "-1/2*(-1/2)/(-1/2)^(-1/2) - -1/2");
+}

@@ -5,9 +5,10 @@
 
 use super::Function;
 use rug::Rational;
+use std::hash::{Hash, Hasher};
 
 /// A range of bytes in one of the program's sources.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     /// Index of the source.
     pub source: u32,
@@ -61,7 +62,7 @@ pub struct Statement {
 }
 
 /// One clause of a statement or comprehension.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Clause {
     /// `for x in domain`. Two or more names unpack each element.
     For(Vec<String>, Expr),
@@ -71,7 +72,7 @@ pub enum Clause {
     Where(String, Expr),
 }
 
-/// An expression and its place.
+/// An expression and its place. The place takes no part in equality.
 #[derive(Clone, Debug)]
 pub struct Expr {
     /// What it is.
@@ -80,10 +81,64 @@ pub struct Expr {
     pub span: Span,
 }
 
+impl PartialEq for Expr {
+    fn eq(&self, other: &Self) -> bool {
+        self.kind == other.kind
+    }
+}
+
+impl Eq for Expr {}
+
+impl Hash for Expr {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.kind.hash(state);
+    }
+}
+
+impl Expr {
+    /// Visits each expression that is directly inside this one.
+    pub fn for_each_child(&mut self, mut visit: impl FnMut(&mut Expr)) {
+        use ExprKind::*;
+        match &mut self.kind {
+            Number(_) | Imaginary(_) | Pi | Continuum(_) | Local(_) | Load(..) => {}
+            Defined(_, list) | Call(_, list) | Einsum(_, list) | And(list) | Or(list) | Array(list) | Set(list) => {
+                list.iter_mut().for_each(visit)
+            }
+            Reduce(_, terms) | Operator(terms) | ArrayOf(terms) | SetOf(terms) => {
+                for Clause::For(_, value) | Clause::If(value) | Clause::Where(_, value) in &mut terms.clauses {
+                    visit(value);
+                }
+                visit(&mut terms.body);
+            }
+            Diff(body, variable, order) => [body, variable].into_iter().chain(order).for_each(|child| visit(child)),
+            Negate(operand) | Not(operand) => visit(operand),
+            Arithmetic(first, run) => {
+                [&mut **first].into_iter().chain(run.iter_mut().map(|step| &mut step.1)).for_each(visit)
+            }
+            Compare(first, run) => {
+                [&mut **first].into_iter().chain(run.iter_mut().map(|step| &mut step.1)).for_each(visit)
+            }
+            Within(parts) => parts.iter_mut().for_each(visit),
+            Conditional(branches, otherwise) => {
+                branches.iter_mut().flat_map(|(truth, value)| [truth, value]).chain([&mut **otherwise]).for_each(visit)
+            }
+            Index(array, subscripts) => {
+                visit(array);
+                for subscript in subscripts {
+                    match subscript {
+                        Subscript::At(index) => visit(index),
+                        Subscript::Slice(from, to) => from.iter_mut().chain(to).for_each(&mut visit),
+                    }
+                }
+            }
+        }
+    }
+}
+
 /// The forms of expression. Runs of operators are flat, so a sum of 100,000 terms is not deep.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ExprKind {
-    /// `3`, `0.1`, `1e-30`.
+    /// `3`, `0.1`, `1e-30`. One that is built may be any fraction.
     Number(Rational),
     /// `2j`, and `i`.
     Imaginary(Rational),
@@ -136,7 +191,7 @@ pub enum ExprKind {
 }
 
 /// A body under clauses, the first of which is a `for`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Comprehension {
     /// The clauses, outermost first.
     pub clauses: Vec<Clause>,
@@ -145,7 +200,7 @@ pub struct Comprehension {
 }
 
 /// One position between square brackets.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Subscript {
     /// `j`.
     At(Expr),
@@ -163,7 +218,7 @@ pub enum Continuum {
 }
 
 /// A binary operator on numbers, arrays or domains.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the plain ones are their names")]
 pub enum Operator {
     Add,
@@ -180,8 +235,33 @@ pub enum Operator {
     StarPower,
 }
 
+/// How tightly a form binds, loosest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    Conditional,
+    Or,
+    And,
+    Not,
+    Comparison,
+    Sum,
+    Product,
+    Unary,
+    Power,
+    Atom,
+}
+
+impl Operator {
+    pub(crate) fn level(self) -> Level {
+        match self {
+            Operator::Add | Operator::Subtract => Level::Sum,
+            Operator::Power | Operator::StarPower => Level::Power,
+            _ => Level::Product,
+        }
+    }
+}
+
 /// A comparison operator.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "they are their names")]
 pub enum Comparison {
     Equal,
@@ -193,7 +273,7 @@ pub enum Comparison {
 }
 
 /// A function that folds many values into one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "they are their names")]
 pub enum Reduction {
     Sum,
@@ -206,7 +286,7 @@ pub enum Reduction {
 }
 
 /// A built-in function of values.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "the plain ones are their names")]
 pub enum Builtin {
     /// A function of one number.

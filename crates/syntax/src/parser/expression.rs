@@ -3,25 +3,13 @@
 use super::{Parsed, Parser};
 use crate::lexer::{Bracket, Kind};
 use crate::literal::{self, MAX_DIGITS};
-use crate::{Comparison, Comprehension, Expr, ExprKind, Operator, Subscript};
+use crate::{Comparison, Comprehension, Expr, ExprKind, Level, Operator, Subscript};
 use rug::Rational;
 
 /// The longest run such as `A[j][k][l]`. Each step is a level of the tree.
 const MAX_INDEXINGS: usize = 32;
 /// The size of all the literals of one statement: nine characters such as `1e1000000` make 400 KB.
 const MAX_LITERAL_BITS: u64 = 1 << 28;
-
-/// How tightly an operator binds, loosest first.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Level {
-    Or,
-    And,
-    Not,
-    Comparison,
-    Sum,
-    Product,
-    Unary,
-}
 
 impl Level {
     /// The level of an operator that stands between two operands and does not nest to the right.
@@ -30,9 +18,7 @@ impl Level {
             Kind::Or => Some(Level::Or),
             Kind::And => Some(Level::And),
             Kind::Comparison(_) => Some(Level::Comparison),
-            Kind::Operator(Operator::Add | Operator::Subtract) => Some(Level::Sum),
-            Kind::Operator(Operator::Power | Operator::StarPower) => None,
-            Kind::Operator(_) => Some(Level::Product),
+            Kind::Operator(operator) => Some(operator.level()).filter(|&level| level < Level::Power),
             _ => None,
         }
     }
