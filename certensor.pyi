@@ -26,6 +26,7 @@ __all__ = [
     "check",
     "evaluate",
     "log_cosh",
+    "verify",
 ]
 
 __version__: str
@@ -42,11 +43,16 @@ class _Limits(TypedDict, total=False):
     timeout: float
     memory: int | str | None
 
-class _CheckOptions(_Limits, total=False):
+class _Selection(_Limits, total=False):
     text: str | None
     only: str | Sequence[str] | None
     set: _Settings | None
     allow: _Path | Sequence[_Path] | None
+
+class _CheckOptions(_Selection, total=False):
+    strict: bool
+    certify: _Path | None
+    certificates: _Path | None
 
 class _Conventions(TypedDict, total=False):
     quantity: _Quantity | None
@@ -83,10 +89,14 @@ def check(
     only: str | Sequence[str] | None = None,
     set: _Settings | None = None,
     allow: _Path | Sequence[_Path] | None = None,
+    strict: bool = False,
+    certify: _Path | None = None,
+    certificates: _Path | None = None,
     jobs: int | None = None,
     timeout: float = 60.0,
     memory: int | str | None = None,
 ) -> Report: ...
+def verify(*paths: _Path, certificates: _Path, **options: Unpack[_Selection]) -> Report: ...
 def assert_claims(*paths: _Path, **options: Unpack[_CheckOptions]) -> Report: ...
 
 @final
@@ -116,6 +126,12 @@ class Claim:
     def ok(self) -> bool: ...
     @property
     def method(self) -> str | None: ...
+    @property
+    def rechecked(self) -> bool: ...
+    @property
+    def trusts(self) -> list[str]: ...
+    @property
+    def proof(self) -> list[str]: ...
     @property
     def witness(self) -> dict[str, str]: ...
     @property

@@ -66,6 +66,7 @@ pub use api::{
 };
 pub use array::{Float, Floats};
 pub use audit::InputType;
+pub use decide::Certificates;
 pub use model::kernels::{Number, Walker, log_cosh};
 pub use model::{Layout, Options as ModelOptions, Quantity};
 pub use num_complex::{Complex32, Complex64};

@@ -1,14 +1,14 @@
 //! Claims to verdicts.
 
 use super::claims::{File, Task, proposal};
-use super::{Claims, Engine, Error};
-use crate::decide::{self, Outcome};
+use super::{Claims, Engine, Error, Limits};
+use crate::decide::{self, Certificates, Outcome, SIGNATURE};
 use crate::report::text::{self, Layout};
 use crate::report::{Checked, Status, json};
 use crate::syntax::{Errors, Role};
-use std::fmt;
 use std::path::Path;
 use std::time::Duration;
+use std::{fmt, io};
 
 /// Names longer than this do not widen the column.
 const WIDEST_NAME: usize = 32;
@@ -41,15 +41,57 @@ pub struct Report {
     claims: Vec<Claim>,
 }
 
+/// How claims are decided.
+pub(crate) enum Way {
+    Check,
+    Certify,
+    Verify(Certificates),
+}
+
+impl Certificates {
+    /// Reads what [`Self::save`] or `check --certify` wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Certificates, Error> {
+        Ok(Certificates::read(path.as_ref(), &Limits::default().budget())?)
+    }
+
+    /// Writes them to a file, which replaces nothing but other certificates.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        let path = path.as_ref();
+        let written = match std::fs::read(path) {
+            Ok(old) if !old.is_empty() && !old.starts_with(SIGNATURE.as_bytes()) => {
+                Err(io::Error::other("it is not a file of certificates"))
+            }
+            _ => crate::array::write_whole(path, self.to_string()),
+        };
+        written.map_err(|error| Error::Input(format!("cannot write {}: {error}", path.display())))
+    }
+}
+
 impl Engine<'_> {
     /// Decides each `claim` and `refute`. It fails if a file cannot be read, or if there is nothing to check.
     pub fn check(&self, claims: &Claims) -> Result<Report, Error> {
+        self.report(claims, Way::Check)
+    }
+
+    /// [`Self::check`], with the certificates of the rechecked claims.
+    pub fn certify(&self, claims: &Claims) -> Result<(Report, Certificates), Error> {
+        let mut report = self.report(claims, Way::Certify)?;
+        let certificates = report.claims.iter_mut().filter_map(|claim| claim.outcome.certificate.take()).collect();
+        Ok((report, Certificates(certificates)))
+    }
+
+    /// Decides each `claim` and `refute` with the kernel alone. One that has no valid certificate is undecided.
+    pub fn verify(&self, claims: &Claims, certificates: &Certificates) -> Result<Report, Error> {
+        self.report(claims, Way::Verify(certificates.clone()))
+    }
+
+    fn report(&self, claims: &Claims, way: Way) -> Result<Report, Error> {
         let (files, unread) = claims.clone().within(self.limits).load()?;
         if let Some(errors) = unread.into_iter().min_by_key(Errors::is_limit) {
             return Err(errors.into());
         }
-        let (tasks, mut claims) = (claims.select(&files, true)?, Vec::new());
-        self.decide(&tasks, |at, Checked { outcome, time, .. }| {
+        let (tasks, is_strict, mut claims) = (claims.select(&files, true)?, claims.is_strict, Vec::new());
+        self.decide(&tasks, way, is_strict, |at, Checked { outcome, time, .. }| {
             claims.push(Claim { task: tasks[at].clone(), outcome, time });
         })?;
         Ok(Report { claims })
@@ -59,11 +101,21 @@ impl Engine<'_> {
     pub(crate) fn decide<'t>(
         &self,
         tasks: &'t [Task],
+        way: Way,
+        is_strict: bool,
         mut deliver: impl FnMut(usize, Checked<'t>),
     ) -> Result<(), Error> {
         let names: Vec<_> = tasks.iter().map(|task| task.statement().name.as_str()).collect();
         let queue = tasks.to_vec();
-        let work = move |at: usize, budget: &_| decide::check(&queue[at].program, queue[at].statement(), budget);
+        let work = move |at: usize, budget: &_| {
+            let (program, statement) = (&queue[at].program, queue[at].statement());
+            let outcome = match &way {
+                Way::Check => decide::check(program, statement, budget),
+                Way::Certify => decide::certify(program, statement, budget),
+                Way::Verify(certificates) => decide::verify(program, statement, certificates, budget),
+            };
+            if is_strict { outcome.strictly() } else { outcome }
+        };
         self.run(&names, work, |at, (outcome, time)| {
             let outcome = outcome.unwrap_or_else(|reason| decide::Verdict::Undecided(reason).into());
             deliver(at, Checked { program: &tasks[at].program, statement: tasks[at].statement(), outcome, time });
@@ -130,6 +182,21 @@ impl Claim {
     /// How the verdict was reached, in a word or two.
     pub fn method(&self) -> Option<&str> {
         self.outcome.method
+    }
+
+    /// Whether the kernel alone has established the verdict.
+    pub fn is_rechecked(&self) -> bool {
+        self.outcome.is_rechecked
+    }
+
+    /// The methods that the verdict rests on, if it is not rechecked.
+    pub fn trusts(&self) -> Vec<&str> {
+        self.outcome.trusts()
+    }
+
+    /// The kernel's steps, in a few lines.
+    pub fn proof(&self) -> &[String] {
+        &self.outcome.proof
     }
 
     /// The case that is false or undefined: each name of the `for` clauses, and its value as source text.

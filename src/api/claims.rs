@@ -21,6 +21,7 @@ pub struct Claims {
     pub(crate) allowed: Vec<PathBuf>,
     pub(crate) limits: Limits,
     pub(crate) only: Vec<String>,
+    pub(crate) is_strict: bool,
     /// K and N, for every Nth claim from the Kth on.
     pub(crate) shard: Option<(usize, usize)>,
 }
@@ -71,6 +72,11 @@ impl Claims {
     pub fn only(mut self, name: impl Into<String>) -> Self {
         self.only.push(name.into());
         self
+    }
+
+    /// Calls a verdict undecided unless the kernel has rechecked it, as `--strict` does.
+    pub fn strict(self) -> Self {
+        Claims { is_strict: true, ..self }
     }
 
     /// Lets `import` and `load` reach a folder, as `--allow` does. Without it they reach what lies, once links are

@@ -13,8 +13,8 @@ mod model;
 mod workers;
 
 pub use audit::{Audit, Findings};
-pub(crate) use check::name_width;
 pub use check::{Claim, Report, Verdict};
+pub(crate) use check::{Way, name_width};
 pub use claims::Claims;
 pub(crate) use claims::{File, Task};
 pub use error::Error;

@@ -1,17 +1,42 @@
-//! `certensor check`.
+//! `certensor check` and `certensor verify`.
 
 use super::Refusal;
 use super::console::Console;
+use super::destination::Destination;
 use super::inputs::Sources;
+use super::product::Product;
 use super::workers::Limits;
 use crate::Claims;
-use crate::api::name_width;
-use crate::decide::Verdict;
+use crate::api::{Way, name_width};
+use crate::array::write_whole;
+use crate::decide::{Certificates, Verdict};
 use crate::report::text::{self, Layout};
 use crate::report::{Checked, Status, github, json, junit};
+use std::path::PathBuf;
 
 #[derive(clap::Args)]
 pub(super) struct Options {
+    #[command(flatten)]
+    common: Common,
+    /// Call a verdict undecided unless the kernel has rechecked it
+    #[arg(long)]
+    strict: bool,
+    /// Write the certificates of the rechecked claims, for `verify`
+    #[arg(long, value_name = "FILE")]
+    certify: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Verification {
+    #[command(flatten)]
+    common: Common,
+    /// What `check --certify` wrote
+    #[arg(long, value_name = "FILE")]
+    certificates: PathBuf,
+}
+
+#[derive(clap::Args)]
+struct Common {
     #[command(flatten)]
     sources: Sources,
     /// Check only the claims of this name; may be repeated
@@ -42,6 +67,29 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
+    let destination =
+        options.certify.as_ref().map(|path| Destination::of(Product::Certificates, path, [])).transpose()?;
+    let way = if destination.is_some() { Way::Certify } else { Way::Check };
+    let (status, certificates) = decide(&options.common, way, options.strict, limits, console)?;
+    if let Some(destination) = destination {
+        destination.write(|path| write_whole(path, certificates.to_string()))?;
+        console.say(&format!("wrote {destination}"));
+    }
+    Ok(status)
+}
+
+pub(super) fn verify(options: &Verification, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
+    let certificates = Certificates::read(&options.certificates, &limits.budget()).map_err(crate::Error::from)?;
+    Ok(decide(&options.common, Way::Verify(certificates), false, limits, console)?.0)
+}
+
+fn decide(
+    options: &Common,
+    way: Way,
+    is_strict: bool,
+    limits: &Limits,
+    console: &Console,
+) -> Result<(Status, Certificates), Refusal> {
     let (files, unread) = options.sources.load(limits)?;
     for errors in &unread {
         match options.format {
@@ -55,7 +103,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     let layout = Layout { name_width: name_width(&tasks), colour: console.colour, explain: options.explain };
 
     let mut claims: Vec<Checked> = Vec::new();
-    limits.engine(console).decide(&tasks, |_, claim| {
+    limits.engine(console).decide(&tasks, way, is_strict, |_, claim| {
         let program = claim.program;
         match options.format {
             Format::Text => {
@@ -79,5 +127,6 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         Format::Json => json::claims(&claims, &unread, options.explain),
         Format::Junit => junit::claims(&claims, &unread),
     });
-    Ok(claims.iter().map(Checked::status).fold(Status::of_unread(&unread), Status::max))
+    let status = claims.iter().map(Checked::status).fold(Status::of_unread(&unread), Status::max);
+    Ok((status, Certificates(claims.into_iter().filter_map(|claim| claim.outcome.certificate).collect())))
 }

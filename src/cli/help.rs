@@ -14,6 +14,8 @@ const EXAMPLES: &[(&str, &str)] = &[
     ("Check every claims file under proofs/", "check"),
     ("Check one claim with another value of a `let`", "check paper.claims --only eq19 --set N=8"),
     ("Check a quarter of the claims, and annotate a pull request", "check proofs --shard 2/4 --format github"),
+    ("Accept only what the kernel rechecks, and keep its proofs", "check proofs --strict --certify proofs.json"),
+    ("Follow those proofs again, with no search", "verify proofs --certificates proofs.json"),
     ("Print an exact value", "eval 'exp(pi*i/3)'"),
     ("Enclose a value that a file defines", "eval 'fidelity(8, 0.1)' --with proofs/fidelity.claims --digits 30"),
     ("Save the nearest doubles for a test", "eval '[sqrt(k) for k in range(4)]' --out roots.npy"),

@@ -39,6 +39,8 @@ struct Arguments {
 enum Command {
     /// Prove or refute the claims of files
     Check(check::Options),
+    /// Decide the claims of files from their certificates, with the kernel alone
+    Verify(check::Verification),
     /// Print the value of an expression, exactly or as an enclosure
     Eval(eval::Options),
     /// Write verdicts and values as Markdown snapshots or as one HTML page
@@ -90,6 +92,7 @@ pub fn main(words: Vec<OsString>) -> u8 {
     };
     let result = match command {
         Command::Check(options) => check::run(&options, &limits, &console),
+        Command::Verify(options) => check::verify(&options, &limits, &console),
         Command::Eval(options) => eval::run(&options, &limits, &console),
         Command::Audit(options) => audit::run(&options, &words, &limits, &console),
         Command::Inspect(options) => inspect::run(options, &limits, &console),

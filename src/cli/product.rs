@@ -20,6 +20,7 @@ pub(super) enum Product {
     Drawing,
     Conversion,
     Fit,
+    Certificates,
 }
 
 impl Product {
@@ -39,6 +40,7 @@ impl Product {
                 Product::Drawing => start.starts_with(r#"<svg xmlns="http://www.w3.org/2000/svg" class="drawing" "#),
                 Product::Conversion if start.starts_with(['l', '#']) => defines_only_amplitude(&whole()?),
                 Product::Conversion => is_model(&["rbm", "mps"])?,
+                Product::Certificates => start.starts_with(crate::decide::SIGNATURE),
                 Product::Fit => is_model(&["isometric"])?,
             })
     }
@@ -52,6 +54,7 @@ impl fmt::Display for Product {
             Product::Array => "an array that `eval` wrote",
             Product::Drawing => "a drawing that `inspect` wrote",
             Product::Conversion => "as `convert` wrote it",
+            Product::Certificates => "a file of certificates",
             Product::Fit => "a model that `fit` wrote",
         })
     }

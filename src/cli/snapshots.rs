@@ -8,7 +8,7 @@ use super::workers::Limits;
 use super::{MAX_DIGITS, Refusal, stale};
 use crate::array::write_whole;
 use crate::budget::Budget;
-use crate::decide::{self, Demand, Failure, Precision, Verdict};
+use crate::decide::{self, Demand, Failure, Outcome, Precision, Verdict};
 use crate::report::html::{self, Chapter, Section};
 use crate::report::{Checked, Status, diff, markdown};
 use crate::syntax::{Role, folder_of, is_claims_file};
@@ -103,9 +103,12 @@ fn update(
     console: &Console,
 ) -> Result<Status, Refusal> {
     let head = markdown::title(&title(&file.name), options.digits);
-    let body: String = parts.iter().map(|part| part.markdown.as_str()).collect();
-    let snapshot = format!("{head}{}{body}", markdown::settings(&file.program));
     let saved = saved_text(path).map_err(|error| format!("cannot read {}: {error}", path.display()))?;
+    let (old, budget) = (saved.as_deref().unwrap_or_default(), limits.budget());
+    let section =
+        |(task, part): (Task, &Part)| part.with_saved_witness(&task, old, &budget).unwrap_or(part.markdown.clone());
+    let body: String = limits.install(|| file.tasks().zip(parts).map(section).collect())?;
+    let snapshot = format!("{head}{}{body}", markdown::settings(&file.program));
     // Earlier snapshots do not say what was set. They stand, until there is something to say and a run that may write.
     let stands = (options.check || file.program.settings().is_empty()) && saved == Some(head + &body);
     if stands || saved.as_ref() == Some(&snapshot) {
@@ -121,7 +124,7 @@ fn update(
         console.say(&format!("{name} is not {}", Product::Snapshot));
         return Ok(Status::Opposite);
     }
-    console.print(&diff::snapshot(&name, saved.as_deref().unwrap_or(""), &snapshot, &limits.budget()));
+    console.print(&diff::snapshot(&name, old, &snapshot, &limits.budget()));
     let state = if saved.is_some() { "differs" } else { "is missing" };
     console.say(&format!("{name} {state}; run without --check to write it"));
     Ok(Status::Opposite)
@@ -153,6 +156,19 @@ struct Part {
     status: Status,
     markdown: String,
     html: Option<Section>,
+    outcome: Option<Outcome>,
+}
+
+impl Part {
+    /// Its section with the witness of a saved snapshot, if that is another and still refutes the claim. So a snapshot
+    /// does not depend on which counterexample the search meets first.
+    fn with_saved_witness(&self, task: &Task, saved: &str, budget: &Budget) -> Option<String> {
+        let outcome = self.outcome.clone().filter(|_| !saved.contains(&self.markdown))?;
+        let mut claim = Checked { program: &task.program, statement: task.statement(), outcome, time: Duration::ZERO };
+        claim.outcome.witness = markdown::saved_witness(saved, &claim)?;
+        decide::is_counterexample(claim.program, claim.statement, &claim.outcome.witness, budget)
+            .then(|| markdown::claim(&claim))
+    }
 }
 
 /// The parts of a file, unless one of its statements was not settled.
@@ -208,7 +224,7 @@ fn part(task: &Task, digits: u32, with_html: bool, budget: &Budget) -> Result<Pa
         let cases = decide::table(program, statement, demand, budget)?;
         let markdown = markdown::show(program, statement, &cases, digits, budget)?;
         let html = with_html.then(|| Section::show(program, statement, &cases, digits, budget)).transpose()?;
-        return Ok(Part { status: Status::AsStated, markdown, html });
+        return Ok(Part { status: Status::AsStated, markdown, html, outcome: None });
     }
     let claim =
         Checked { program, statement, outcome: decide::check(program, statement, budget), time: Duration::ZERO };
@@ -219,7 +235,7 @@ fn part(task: &Task, digits: u32, with_html: bool, budget: &Budget) -> Result<Pa
                 budget.poll()?;
             }
             let html = with_html.then(|| Section::claim(&claim, budget)).transpose()?;
-            Ok(Part { status: claim.status(), markdown: markdown::claim(&claim), html })
+            Ok(Part { status: claim.status(), markdown: markdown::claim(&claim), html, outcome: Some(claim.outcome) })
         }
         Verdict::Undecided(reason) => Err(Failure::Undecided(reason)),
         Verdict::Error(diagnostic) => Err(Failure::Error(diagnostic)),

@@ -24,14 +24,14 @@ pub(super) struct Checked {
 
 impl Checked {
     /// The outcome, if there is nothing else to check.
-    pub fn finish(mut self, statement: &Statement) -> Outcome {
+    pub fn finish(self, statement: &Statement) -> Outcome {
         if matches!(self.outcome.verdict, Verdict::Proved) {
             if !self.has_case {
                 let diagnostic = Diagnostic::new(statement.span, "there is no case to check")
                     .with_help("a domain is empty, or the `if` clauses exclude all of it");
                 return Verdict::Error(diagnostic).into();
             }
-            self.outcome.notes.extend(self.exceptions.iter().map(|zero| format!("except where {zero} = 0")));
+            return self.outcome.except_at(self.exceptions);
         }
         self.outcome
     }
@@ -144,14 +144,17 @@ fn decide(
                 return Err(Failure::Undecided(reason));
             }
             let absurd: Vec<Goal> = goals.iter().map(|&goal| Goal { truth: Term::ZERO, ..goal }).collect();
-            checked.has_case = absurd.contains(&Goal::new(Term::ONE, Term::ZERO))
-                || match prover.settle(&absurd) {
-                    Finding::Fails(..) => true,
-                    Finding::Holds => false,
+            let found = match absurd.iter().position(|&goal| goal == Goal::new(Term::ONE, Term::ZERO)) {
+                Some(place) => Some((place, Witness::any())),
+                None => match prover.settle(&absurd) {
+                    Finding::Fails(place, witness) => Some((place, witness)),
+                    Finding::Holds => None,
                     Finding::Open(..) => {
                         return Err(Failure::Undecided("no case that meets the clauses was found".into()));
                     }
-                };
+                },
+            };
+            checked.has_case = found.is_some();
             if !checked.has_case && !checked.exceptions.is_empty() {
                 // The clauses may allow nothing but poles of the body, as `x <= y and y <= x` does for `1/(x - y)`.
                 let mut needs = requirements(cases);
@@ -166,6 +169,11 @@ fn decide(
                 }
             }
             checked.outcome.method = method;
+            if let Some((place, witness)) = found {
+                let example =
+                    Evidence::new(expander, &cases.cases[place], witness, budget).and_then(|mut e| e.bindings());
+                checked.outcome.example = example.unwrap_or_default();
+            }
             if cases.cases.len() == 1 {
                 checked.outcome.notes.extend(super::evidence::remarks(expander, budget).unwrap_or_default());
             }

@@ -251,6 +251,6 @@ pub(super) fn remarks(expander: &mut Expander, budget: &Budget) -> Result<Vec<St
 /// A value with no variables as source text.
 pub(super) fn label(expander: &mut Expander, value: Value, budget: &Budget) -> Result<String, Failure> {
     let case = Case { bindings: vec![(String::new(), value.clone())], ..Case::plain(value, Term::ONE) };
-    let witness = Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST };
+    let witness = Witness::any();
     Ok(Evidence::new(expander, &case, witness, budget)?.bindings()?.swap_remove(0).1)
 }

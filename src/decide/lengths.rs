@@ -142,7 +142,9 @@ fn prove_within_horizon(program: &Program, statement: &Statement, budget: &Budge
 
 fn merged(total: Option<Checked>, next: Checked) -> Checked {
     let Some(mut total) = total else { return next };
-    total.has_case |= next.has_case;
+    if !total.has_case {
+        (total.has_case, total.outcome.example) = (next.has_case, next.outcome.example);
+    }
     for exception in next.exceptions {
         if !total.exceptions.contains(&exception) {
             total.exceptions.push(exception);

@@ -1,5 +1,6 @@
 //! A claim to a verdict, by methods from cheap to dear. `docs/deciding.md` says which claims each one settles.
 
+mod certificate;
 mod claim;
 mod definedness;
 mod descent;
@@ -10,6 +11,7 @@ mod outcome;
 mod points;
 mod prover;
 mod real_length;
+mod recheck;
 mod recurrence;
 mod shown;
 mod splitting;
@@ -20,15 +22,33 @@ mod substitution;
 mod tests;
 mod value;
 
+pub use certificate::{Certificate, Certificates, Line, SIGNATURE};
 pub use outcome::{Outcome, Verdict};
+pub use recheck::{is_counterexample, verify};
 pub use shown::{Axis, Demand, Failure, Number, Precision, Shown, Tensor};
 pub use value::{Row, table, value};
 
 use crate::budget::Budget;
 use crate::syntax::{Program, Statement};
 
-/// The verdict on a `claim` or `refute`. It recurses over the claim, so call it on a thread with a large stack.
+/// The verdict on a `claim` or `refute`, rechecked if the kernel can. It recurses over the claim, so call it on a thread
+/// with a large stack.
 pub fn check(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
+    recheck::recheck(program, statement, search(program, statement, budget), false, budget)
+}
+
+/// The same, with the certificate of a verdict that is rechecked, if its text is seen to serve as well.
+pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
+    let mut outcome = recheck::recheck(program, statement, search(program, statement, budget), true, budget);
+    outcome.certificate.take_if(|certificate| recheck::follow(program, statement, certificate, budget).is_err());
+    if outcome.is_rechecked && outcome.certificate.is_none() {
+        outcome.notes.push("its certificate could not be written out".to_owned());
+    }
+    outcome
+}
+
+/// The engine's verdict.
+fn search(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
     match claim::check_at(program, statement, &[], claim::Extent::UnlessUnbounded, budget) {
         checked if checked.unbounded_names == 0 => checked.finish(statement),
         checked => lengths::check(program, statement, checked.unbounded_names, budget),

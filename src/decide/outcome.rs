@@ -1,5 +1,6 @@
 //! What deciding a claim yields.
 
+use super::Certificate;
 use crate::syntax::Diagnostic;
 
 /// The four verdicts.
@@ -35,6 +36,8 @@ pub struct Outcome {
     pub method: Option<&'static str>,
     /// The case that is false or undefined: each name of the claim's `for` clauses, and its value as source text.
     pub witness: Vec<(String, String)>,
+    /// For a proof, one case that meets the clauses, in the same form.
+    pub example: Vec<(String, String)>,
     /// The two sides of the comparison that fails at the witness.
     pub sides: Option<[String; 2]>,
     /// A cheap repair that holds: "the left side is -1 times the right".
@@ -43,12 +46,50 @@ pub struct Outcome {
     pub notes: Vec<String>,
     /// The steps taken and the plans of the largest contractions.
     pub explanation: Vec<String>,
+    /// Whether the kernel alone has established the verdict.
+    pub is_rechecked: bool,
+    /// If so, its steps, for a reader.
+    pub proof: Vec<String>,
+    /// And for the kernel, if they were asked for.
+    pub certificate: Option<Certificate>,
+}
+
+/// How the note on a pole begins.
+const EXCEPTION: &str = "except where ";
+
+impl Outcome {
+    /// What a verdict rests on beside the kernel.
+    pub fn trusts(&self) -> Vec<&'static str> {
+        Vec::from_iter(self.method.filter(|_| !self.is_rechecked && self.verdict.reason().is_none()))
+    }
+
+    /// Undecided, unless the verdict rests on the kernel alone.
+    pub fn strictly(self) -> Outcome {
+        match self.trusts().first() {
+            Some(method) => {
+                let reason = format!("the verdict by `{method}` is not rechecked (see --strict)");
+                Outcome { explanation: self.explanation, ..Verdict::Undecided(reason).into() }
+            }
+            None => self,
+        }
+    }
+
+    /// With a note for each expression whose zeros are left out.
+    pub(super) fn except_at(mut self, zeros: impl IntoIterator<Item = String>) -> Outcome {
+        self.notes.extend(zeros.into_iter().map(|zero| format!("{EXCEPTION}{zero} = 0")));
+        self
+    }
+
+    pub(super) fn has_poles(&self) -> bool {
+        self.notes.iter().any(|note| note.starts_with(EXCEPTION))
+    }
 }
 
 impl From<Verdict> for Outcome {
     fn from(verdict: Verdict) -> Self {
-        let (witness, notes, explanation) = Default::default();
-        Outcome { verdict, method: None, witness, sides: None, hint: None, notes, explanation }
+        let (method, witness, example, sides, hint, notes, explanation, is_rechecked, proof, certificate) =
+            Default::default();
+        Outcome { verdict, method, witness, example, sides, hint, notes, explanation, is_rechecked, proof, certificate }
     }
 }
 

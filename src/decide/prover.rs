@@ -42,6 +42,13 @@ pub(super) struct Witness {
     pub effort: Effort,
 }
 
+impl Witness {
+    /// A case in which every variable and parameter may have any value.
+    pub fn any() -> Witness {
+        Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST }
+    }
+}
+
 /// What is known of a list of goals.
 #[derive(Clone, Debug)]
 pub(super) enum Finding {
@@ -110,9 +117,7 @@ impl<'a> Prover<'a> {
 
     /// Settles all of `goals`, or finds one that fails.
     pub fn settle(&mut self, goals: &[Goal]) -> Finding {
-        let start = |(place, &goal)| {
-            (place, goal, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST })
-        };
+        let start = |(place, &goal)| (place, goal, Witness::any());
         let mut open: Open = goals.iter().enumerate().map(start).collect();
         let result = self.climb(&mut open);
         match (result, open.into_iter().next()) {

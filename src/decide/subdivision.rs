@@ -95,8 +95,7 @@ impl Prover<'_> {
     }
 
     pub(super) fn subdivide(&mut self, goal: Goal, max_boxes: usize) -> Result<Finding, Stop> {
-        let open =
-            || Finding::Open(0, Witness { assignment: Vec::new(), point: Vec::new(), effort: Effort::LEAST }, None);
+        let open = || Finding::Open(0, Witness::any(), None);
         let parameters = self.terms.parameters_in(&goal.terms());
         let ends = |&parameter: &Term| match self.parameter_of(parameter).region {
             Region::Real { lower: Some(a), upper: Some(b) } if !a.strict && !b.strict => Some((a.value, b.value)),

@@ -2,7 +2,7 @@
 
 use super::convert::{self, Object};
 use super::limits::{self, Size};
-use crate::{Claims, Status};
+use crate::{Certificates, Claims, Engine, Error, Status};
 use pyo3::exceptions::{PyAssertionError, PyIndexError, PyKeyError};
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyDict, PyIterator, PyList, PyMapping, PyTuple};
@@ -46,10 +46,11 @@ enum Key {
 /// Decides each `claim` and `refute` of files, of folders, or of a `text`.
 ///
 /// `only` names the claims to check, `set` replaces `let`s that have no parameters, and `allow` adds folders that
-/// `import` and `load` may reach. A claim that is not as stated raises nothing: see `Report.ok` and
-/// `assert_claims`.
+/// `import` and `load` may reach. With `strict`, a verdict that the kernel has not rechecked is undecided. `certify`
+/// names a file for the certificates, and `certificates` one from which the kernel alone is to decide. A claim that is
+/// not as stated raises nothing: see `Report.ok` and `assert_claims`.
 #[pyfunction]
-#[pyo3(signature = (*paths, text=None, only=None, set=None, allow=None, jobs=None, timeout=60.0, memory=None))]
+#[pyo3(signature = (*paths, text=None, only=None, set=None, allow=None, strict=false, certify=None, certificates=None, jobs=None, timeout=60.0, memory=None))]
 #[expect(clippy::too_many_arguments, reason = "Python's keywords")]
 pub(super) fn check(
     paths: &Bound<PyTuple>,
@@ -57,6 +58,9 @@ pub(super) fn check(
     only: Option<Object>,
     set: Option<&Bound<PyMapping>>,
     allow: Option<Folders>,
+    strict: bool,
+    certify: Option<PathBuf>,
+    certificates: Option<PathBuf>,
     jobs: Option<i64>,
     timeout: f64,
     memory: Option<Size>,
@@ -70,7 +74,27 @@ pub(super) fn check(
         }
         Some(Names::Many(names)) => names,
     };
-    limits::run(paths.py(), limits::limits(jobs, timeout, memory)?, |engine| engine.check(&claims)).map(Report)
+    claims.is_strict = strict;
+    let decide = |engine: &Engine| match (&certify, &certificates) {
+        (None, None) => engine.check(&claims),
+        (Some(path), None) => engine.certify(&claims).and_then(|(report, found)| found.save(path).map(|()| report)),
+        (None, Some(path)) => engine.verify(&claims, &Certificates::load(path)?),
+        _ => Err(Error::Input("give `certify` or `certificates`, not both".into())),
+    };
+    limits::run(paths.py(), limits::limits(jobs, timeout, memory)?, decide).map(Report)
+}
+
+/// `check`, with the kernel alone, from the file of `certificates` that `check(certify=...)` wrote.
+#[pyfunction]
+#[pyo3(signature = (*paths, certificates, **options))]
+pub(super) fn verify<'py>(
+    paths: &Bound<'py, PyTuple>,
+    certificates: PathBuf,
+    options: Option<Bound<'py, PyDict>>,
+) -> PyResult<Object<'py>> {
+    let options = options.unwrap_or_else(|| PyDict::new(paths.py()));
+    options.set_item("certificates", certificates)?;
+    wrap_pyfunction!(check, paths.py())?.call(paths, Some(&options))
 }
 
 /// `check`, but raises `AssertionError` with the report unless every claim is as stated.
@@ -184,6 +208,24 @@ impl Claim {
     #[getter]
     fn method(&self) -> Option<&str> {
         self.0.method()
+    }
+
+    /// Whether the kernel alone has established the verdict.
+    #[getter]
+    fn rechecked(&self) -> bool {
+        self.0.is_rechecked()
+    }
+
+    /// The methods that the verdict rests on, if it is not rechecked.
+    #[getter]
+    fn trusts(&self) -> Vec<&str> {
+        self.0.trusts()
+    }
+
+    /// The kernel's steps, in a few lines.
+    #[getter]
+    fn proof(&self) -> &[String] {
+        self.0.proof()
     }
 
     /// The case that is false or undefined: source text for each name of the `for` clauses.

@@ -48,7 +48,7 @@ mod certensor {
     #[pymodule_export]
     use super::audit::{Findings, assert_audit, audit};
     #[pymodule_export]
-    use super::check::{Claim, Report, assert_claims, check};
+    use super::check::{Claim, Report, assert_claims, check, verify};
     #[pymodule_export]
     use super::model::{Model, Walker, log_cosh};
     #[pymodule_export]

@@ -66,6 +66,8 @@ fn claim(claim: &Checked, explain: bool) -> String {
         ("expected", json!(claim.expected()).to_string()),
         ("verdict", json!(claim.verdict()).to_string()),
         ("method", json!(outcome.method).to_string()),
+        ("rechecked", outcome.is_rechecked.to_string()),
+        ("trusts", json!(outcome.trusts()).to_string()),
         ("witness", witness),
         ("sides", json!(outcome.sides).to_string()),
         ("hint", json!(outcome.hint).to_string()),
@@ -73,7 +75,12 @@ fn claim(claim: &Checked, explain: bool) -> String {
         ("notes", json!(outcome.notes).to_string()),
         ("seconds", format!("{:.6}", claim.time.as_secs_f64())),
     ];
-    object(members.into_iter().chain(explain.then(|| ("explanation", json!(outcome.explanation).to_string()))))
+    let steps = [("explanation", &outcome.explanation), ("proof", &outcome.proof)];
+    object(
+        members
+            .into_iter()
+            .chain(steps.into_iter().filter(|_| explain).map(|(key, lines)| (key, json!(lines).to_string()))),
+    )
 }
 
 /// A number, enclosed to `digits`.

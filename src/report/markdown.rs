@@ -49,6 +49,19 @@ pub fn claim(claim: &Checked) -> String {
     claim.outcome.notes.iter().fold(text, |text, note| text + "; " + &escaped(&note.replace('\n', " "))) + "\n"
 }
 
+/// The values at which a saved snapshot refutes a claim that is still refuted, at these names.
+pub fn saved_witness(saved: &str, claim: &Checked) -> Option<Vec<(String, String)>> {
+    let (_, rest) = saved.split_once(&format!("{}\n**refuted** at `", opening(claim.program, claim.statement)))?;
+    let mut rest = rest.split_once('`')?.0;
+    let mut witness = Vec::new();
+    for (name, _) in claim.outcome.witness.iter().rev() {
+        let (before, value) = rest.rsplit_once(&format!("{name} = "))?;
+        witness.insert(0, (name.clone(), value.to_owned()));
+        rest = before.strip_suffix(", ").unwrap_or(before);
+    }
+    (rest.is_empty() && !witness.is_empty()).then_some(witness)
+}
+
 /// The section of a `show`, from the bindings and value of each case.
 pub fn show(
     program: &Program,

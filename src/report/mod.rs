@@ -116,6 +116,12 @@ impl Checked<'_> {
         }
     }
 
+    /// How a verdict of truth was reached, and what it rests on.
+    fn grounds(&self) -> Option<String> {
+        let method = self.outcome.method.filter(|_| self.reason().is_none())?;
+        Some(if self.outcome.is_rechecked { format!("{method}, rechecked") } else { format!("trusts {method}") })
+    }
+
     /// The evidence, each piece with its label.
     fn evidence(&self) -> Vec<(&'static str, String)> {
         let Outcome { witness, sides, hint, notes, .. } = &self.outcome;

@@ -45,11 +45,10 @@ impl Layout {
             below.extend(claim.program.text(claim.statement.span).lines().map(|line| format!("| {line}")));
             below.extend(claim.evidence().iter().map(|(label, value)| labelled(label, value)));
         }
-        if let (Some(method), None) = (claim.outcome.method, claim.reason()) {
-            headline += &format!(" ({method})");
-        }
+        headline.extend(claim.grounds().map(|grounds| format!(" ({grounds})")));
         if self.explain {
             below.extend(claim.outcome.explanation.iter().map(|step| labelled("step", step)));
+            below.extend(claim.outcome.proof.iter().map(|step| labelled("proof", step)));
             below.push(labelled("time", &format!("{:.3} s", claim.time.as_secs_f64())));
         }
         let (mark, name) = (self.paint(colour.on_default().bold(), mark), &claim.statement.name);

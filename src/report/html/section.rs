@@ -46,7 +46,7 @@ impl Section {
             _ => Kind::NotAsStated,
         };
         let words = if kind == Kind::Refuted { "refuted, as expected".to_owned() } else { claim.headline() };
-        let method = outcome.method.map(|method| format!("<span class=\"aside\">{}</span>", markup(method)));
+        let method = claim.grounds().map(|grounds| format!("<span class=\"aside\">{}</span>", markup(&grounds)));
         let verdict = format!(
             "{}<strong class=\"badge {}\">{}</strong>",
             method.unwrap_or_default(),
@@ -65,7 +65,7 @@ impl Section {
         let row = |(label, value)| format!("<dt>{label}</dt><dd class=\"formula\">{value}</dd>\n");
         let evidence: String = witness.into_iter().chain(sides).chain(hint).chain(notes).map(row).collect();
         let evidence = if evidence.is_empty() { evidence } else { format!("<dl>\n{evidence}</dl>\n") };
-        Section::new(claim.program, claim.statement, kind, verdict, evidence, budget)
+        Section::new(claim.program, claim.statement, kind, verdict, evidence + &proof(&outcome.proof), budget)
     }
 
     /// The section of a `show`, from the bindings and value of each case. It recurses too.
@@ -107,6 +107,18 @@ impl Section {
         let networks = inspect::networks(program, statement, budget)?;
         Ok(Section { kind, verdict, body: body + &below, source, networks, used: typesetter.used })
     }
+}
+
+/// The kernel's steps, folded away. Formulas stand between backticks.
+fn proof(steps: &[String]) -> String {
+    let part = |(place, text): (usize, &str)| {
+        if place % 2 == 1 { format!("<code>{}</code>", markup(text)) } else { markup(text) }
+    };
+    let items: String = steps
+        .iter()
+        .map(|step| format!("<li>{}</li>", String::from_iter(step.split('`').enumerate().map(part))))
+        .collect();
+    if steps.is_empty() { items } else { format!("<details><summary>Proof</summary><ol>{items}</ol></details>\n") }
 }
 
 impl Kind {

@@ -1,0 +1,41 @@
+//! The rank of a matrix, by Gauss's elimination.
+
+use super::Evaluation;
+use crate::number::{Form, Signs};
+use crate::term::{Fold, Op, Term, radices};
+
+/// The most entries of a matrix with names in it that is eliminated.
+const MAX_SYMBOLIC_ENTRIES: usize = 9;
+
+impl Evaluation {
+    /// The rank, if each pivot is seen not to be 0 and all that is left is seen to be.
+    pub(super) fn rank(&mut self, matrix: Term) -> Option<usize> {
+        let (outer, context) = (matrix.node(), self.context);
+        let (Op::Fold(Fold::Rows, rows), &[row]) = outer.parts() else { return None };
+        let inner = row.node();
+        let (Op::Fold(Fold::Columns, columns), &[entry]) = inner.parts() else { return None };
+        let entries = radices(&[&rows[..], columns].concat()).into_iter().fold(1, usize::saturating_mul);
+        if entries > MAX_SYMBOLIC_ENTRIES && matrix.free().len() > matrix.digits().len() {
+            return None;
+        }
+        let mut rows: Vec<Vec<Form>> = self.each(rows, |this| this.each(columns, |this| Some(this.form(entry))))?;
+        for rank in 0.. {
+            // A form in roots of unity alone is canonical, so no sign need be sought.
+            let is_nonzero = |x: &Form| !x.is_zero() && (x.is_cyclotomic() || context.signs(x).within(Signs::NONZERO));
+            let places = rows.iter().enumerate().flat_map(|(j, row)| (0..row.len()).map(move |k| (j, k)));
+            let pivots = places.filter(|&(j, k)| is_nonzero(&rows[j][k]));
+            let Some((j, k)) = pivots.min_by_key(|&(j, k)| (rows[j][k].terms().len(), rows[j][k].bits())) else {
+                return rows.iter().flatten().all(|x| context.signs(x) == Signs::ZERO).then_some(rank);
+            };
+            let mut pivot_row = rows.swap_remove(j);
+            let inverse = context.inverse(&pivot_row.swap_remove(k));
+            for row in &mut rows {
+                let factor = &row.swap_remove(k) * &inverse;
+                for (x, y) in row.iter_mut().zip(&pivot_row).filter(|_| !factor.is_zero()) {
+                    *x = context.normal(&(x.clone() - &factor * y));
+                }
+            }
+        }
+        unreachable!("each pivot takes a row")
+    }
+}

@@ -1,0 +1,180 @@
+//! Local terms and `operator`.
+//!
+//! A local term is a matrix on any sites that it fits. The sites are an axis: a digit for each, or one family of digits.
+
+use super::axis::{Axis, Binder, Digits, Index, Part, bind};
+use super::domain::Domain;
+use super::{Array, Read, Reader, Unread, Value};
+use crate::term::{Fold, Term};
+use certensor_syntax::Function::{Conj, Floor};
+use certensor_syntax::{Clause, Comprehension};
+use std::rc::Rc;
+
+/// Gives its matrix on some sites, and the truth that it fits them.
+#[derive(Clone)]
+pub struct Local(Rc<dyn Fn(&Axis) -> (Array, Term)>);
+
+/// How many sites there are.
+fn site_count(sites: &Axis) -> Term {
+    match &sites.0[..] {
+        [Part { lengths, .. }] if !lengths.is_empty() => lengths[0],
+        parts => Term::count(parts.len()),
+    }
+}
+
+/// The digit of a state, in the spelling of the sites, at one of them.
+fn at_site(state: &Index, site: Term) -> Digits {
+    match &state.0[..] {
+        [family] if !family.sites.is_empty() => family.at(&[site]),
+        each if let Some(digit) = site.as_count().and_then(|site| each.get(site)) => digit.clone(),
+        each => {
+            let radix = site.select(each.iter().map(|digit| digit.part.radix));
+            Digits {
+                part: Part::plain(radix),
+                sites: Vec::new(),
+                value: site.select(each.iter().map(|digit| digit.value)),
+            }
+        }
+    }
+}
+
+impl Local {
+    /// A local term, or a number as a multiple of the identity.
+    pub(super) fn of(value: &Value) -> Read<Local> {
+        if let Value::Local(local) = value {
+            return Ok(local.clone());
+        }
+        Ok(Local::on(Array::listed(&[1, 1], vec![value.number()?]), Vec::new()))
+    }
+
+    /// A square matrix on some sites, the first of them slowest, and the identity on the others.
+    pub(super) fn on(matrix: Array, named: Vec<Term>) -> Local {
+        Local(Rc::new(move |sites| {
+            let whole = Vec::from_iter(named.iter().map(|site| site.apply(Floor)));
+            let restricted = {
+                let whole = whole.clone();
+                move |state: &Index| Index(whole.iter().map(|&site| at_site(state, site)).collect())
+            };
+            let size = Term::product(restricted(&sites.generic().1).0.iter().map(|digit| digit.part.radix));
+            let differ = (0..named.len())
+                .flat_map(|j| named[..j].iter().map(move |&other| (j, other)))
+                .map(|(j, other)| !named[j].equals(other));
+            let are_sites = named.iter().map(|site| site.is_index(site_count(sites)));
+            let fits = Term::all(are_sites.chain(differ).chain([size.equals(matrix.lengths()[0])]));
+            let (matrix, spelling) = (matrix.clone(), sites.clone());
+            let entry = move |at: &[Index]| {
+                let [row, column] = [0, 1].map(|side| at[side].spelled(&spelling));
+                let agree = Axis::plain(site_count(&spelling)).fold(Fold::All, |site| {
+                    let site = site.position();
+                    let is_other = Term::all(whole.iter().map(|&named| !site.equals(named)));
+                    is_other.implies(at_site(&row, site).value.equals(at_site(&column, site).value))
+                });
+                if agree == Term::ZERO { agree } else { agree * matrix.entry(&[restricted(&row), restricted(&column)]) }
+            };
+            (Array::new(vec![sites.clone(); 2], entry), fits)
+        }))
+    }
+
+    /// Combines the entries of several.
+    pub(super) fn zip(locals: Vec<Local>, combine: impl Fn(Vec<Term>) -> Term + 'static) -> Local {
+        let combine = Rc::new(combine);
+        Local(Rc::new(move |sites| {
+            let (matrices, fits): (Vec<Array>, Vec<Term>) = locals.iter().map(|local| local.0(sites)).unzip();
+            let combine = combine.clone();
+            (Array::zip(matrices, move |entries| combine(entries)), Term::all(fits))
+        }))
+    }
+
+    /// The one of several that `choose` picks. The others need not fit.
+    pub(super) fn chosen(locals: Vec<Local>, choose: impl Fn(Vec<Term>) -> Term + 'static) -> Local {
+        let choose = Rc::new(choose);
+        Local(Rc::new(move |sites| {
+            let ((matrices, fits), each) = (locals.iter().map(|local| local.0(sites)).unzip(), choose.clone());
+            (Array::zip(matrices, move |entries| each(entries)), choose(fits))
+        }))
+    }
+
+    /// Its sum over the values of some binders.
+    pub(super) fn summed(&self, binders: Vec<Binder>) -> Local {
+        let this = self.clone();
+        Local(Rc::new(move |sites| {
+            let ((matrix, fits), each) = (this.0(sites), binders.clone());
+            (matrix.map(move |entry| bind(Fold::Sum, &each, entry)), bind(Fold::All, &binders, fits))
+        }))
+    }
+
+    pub(super) fn times(&self, other: &Local) -> Local {
+        let both = [self.clone(), other.clone()];
+        Local(Rc::new(move |sites| {
+            let ([(a, a_fits), (b, b_fits)], between) = (both.each_ref().map(|local| local.0(sites)), sites.clone());
+            let entry = move |at: &[Index]| {
+                let (binders, state) = between.generic();
+                bind(Fold::Sum, &binders, a.entry(&[at[0].clone(), state.clone()]) * b.entry(&[state, at[1].clone()]))
+            };
+            (Array::new(vec![sites.clone(); 2], entry), Term::all([a_fits, b_fits]))
+        }))
+    }
+
+    pub(super) fn adjoint(&self) -> Local {
+        let this = self.clone();
+        Local(Rc::new(move |sites| {
+            let (matrix, fits) = this.0(sites);
+            (matrix.transposed().map(|entry| entry.apply(Conj)), fits)
+        }))
+    }
+}
+
+impl<'p> Reader<'p> {
+    /// `operator(terms for s in D^N if guard)`, with one `for`. The terms may not depend on the state, so they are read
+    /// with a value for it that nothing accepts.
+    pub(super) fn operator(&mut self, what: &'p Comprehension) -> Read<Value> {
+        let [Clause::For(names, expr), guards @ ..] = &what.clauses[..] else { return Err(Unread::Meaningless) };
+        let domain = self.read(expr)?.domain()?;
+        let Domain::Power(base, count) = &*domain else { return Err(Unread::Meaningless) };
+        let site = base.axis().filter(|axis| axis.0.len() == 1 && axis.0[0].lengths.is_empty());
+        let (site, sites) = site.zip(domain.axis()).ok_or(Unread::Meaningless)?;
+        self.need(Term::all([site.length(), *count].map(|size| Term::ZERO.less(size))))?;
+        let (terms, needs) = self.apart(|this| {
+            let unusable = Value::from(Domain::Continuum(certensor_syntax::Continuum::Real));
+            this.slots.extend(names.iter().map(|_| (unusable.clone(), None)));
+            Local::of(&this.read(&what.body)?)
+        })?;
+        let (matrix, fits) = terms.0(&sites);
+        self.need(Term::all([needs, fits]))?;
+        let (binders, state) = sites.generic();
+        let element = self.element(&domain, &state)?;
+        let states = Array::over(binders.clone(), element.uniform(&binders)?);
+        let (allowed, needs) = self.apart(|this| {
+            let values = this.unpacked(element, names.len())?;
+            this.slots.extend(values.into_iter().map(|value| (value, None)));
+            let guard = |guard: &'p Clause| {
+                if let Clause::If(truth) = guard { this.condition(truth) } else { Err(Unread::Meaningless) }
+            };
+            guards.iter().map(guard).collect::<Read<Vec<Term>>>().map(Term::all)
+        })?;
+        self.need(bind(Fold::All, &binders, needs))?;
+        if allowed == Term::ONE {
+            return Ok(matrix.with_basis(states).into());
+        }
+        let (mut inside, mut outside) = (Vec::new(), Vec::new());
+        for state in sites.positions().ok_or(Unread::Meaningless)? {
+            let state = state.spelled(&sites);
+            match self.settled(allowed.bind(&state.bindings(&binders))) {
+                Term::ONE => inside.push(state),
+                Term::ZERO => outside.push(state),
+                open => return Err(Unread::Open(open)),
+            }
+        }
+        let block = |rows: &[Index]| {
+            Vec::from_iter(
+                rows.iter().flat_map(|row| inside.iter().map(|column| matrix.entry(&[row.clone(), column.clone()]))),
+            )
+        };
+        // The terms may not lead out of the basis.
+        self.need(Term::all(
+            block(&outside).into_iter().map(|entry| entry.equals(0)).chain([(!inside.is_empty()).into()]),
+        ))?;
+        let basis = Array::stack(inside.iter().map(|state| states.row(state.clone())).collect());
+        Ok(Array::listed(&[inside.len(); 2], block(&inside)).with_basis(basis).into())
+    }
+}

@@ -1,0 +1,190 @@
+//! Products of arrays, and what is defined by them.
+
+use super::axis::{Axis, Binder, Index, Part, bind};
+use super::expression::scaled;
+use super::local::Local;
+use super::{Array, Read, Reader, Unread, Value};
+use crate::term::{Fold, Op, Sort, Term, Var};
+use certensor_syntax::Function::Floor;
+use std::collections::BTreeMap;
+
+/// The most entries of a matrix that are looked at for spins.
+const MAX_PROBED: usize = 64;
+
+/// Whether a small matrix depends on spins. A product with it then keeps its bond, so that a sum over them can be contracted.
+fn has_spins(matrix: &Array) -> bool {
+    let is_small = matrix.shape().is_some_and(|shape| shape.len() == 2 && shape[0] * shape[1] <= MAX_PROBED);
+    is_small && matrix.entries().into_iter().flatten().any(|entry| !entry.digits().is_empty())
+}
+
+/// The Kronecker product. As in NumPy, an array with fewer axes gets leading axes of length 1.
+pub(super) fn kron(arrays: Vec<Array>) -> Array {
+    let rank = arrays.iter().map(|array| array.axes().len()).max().unwrap_or(0);
+    let axis_of = |array: &Array, place: usize| {
+        (place + array.axes().len()).checked_sub(rank).map(|own| array.axes()[own].clone())
+    };
+    let parts = Vec::from_iter(
+        (0..rank).map(|place| Vec::from_iter(arrays.iter().map(|x| axis_of(x, place).unwrap_or_default()))),
+    );
+    let axes = parts.iter().map(|axes| Axis(axes.iter().flat_map(|axis| axis.0.clone()).collect())).collect();
+    Array::new(axes, move |at| {
+        let indices = Vec::from_iter(at.iter().zip(&parts).map(|(index, axes)| index.split(axes)));
+        Term::product(arrays.iter().enumerate().map(|(k, array)| {
+            array.entry(&Vec::from_iter(indices[rank - array.axes().len()..].iter().map(|each| each[k].clone())))
+        }))
+    })
+}
+
+/// The product of a square matrix over the sites, in order.
+pub(super) fn chain(site: Binder, side: Axis, matrix: Array) -> Array {
+    let (length, [a, b]) = (side.length(), [(); 2].map(|()| Var::fresh(Sort::Integer, 0)));
+    let entry = matrix.entry(&[a, b].map(|bond| Index::plain(bond.term(), length)));
+    Array::new(vec![side.clone(), side], move |at| {
+        Term::new(Op::Chain([site.var, a, b]), vec![entry, site.part.radix, length, at[0].position(), at[1].position()])
+    })
+}
+
+impl Reader<'_> {
+    /// `a @ b`.
+    pub(super) fn matrix_product(&mut self, a: &Value, b: &Value) -> Read<Value> {
+        let (a, b) = match (a, b) {
+            (Value::Empty(scale), other @ (Value::Array(_) | Value::Empty(_) | Value::Local(_)))
+            | (other @ (Value::Array(_) | Value::Local(_)), Value::Empty(scale)) => return scaled(other, *scale),
+            (Value::Local(_), _) | (_, Value::Local(_)) => {
+                return Ok(Value::Local(Local::of(a)?.times(&Local::of(b)?)));
+            }
+            _ => (a.array(1..=2)?.clone(), b.array(1..=2)?.clone()),
+        };
+        let (inner, outer) = a.axes().split_last().expect("it has an axis");
+        self.need(inner.length().equals(b.lengths()[0]))?;
+        let (bond, kept) = (inner.finer(&b.axes()[0]), outer.len());
+        let keeps_bond =
+            a.axes().len() + b.axes().len() == 4 && bond.count() > Some(1) && (has_spins(&b) || has_spins(&a));
+        let axes = [outer, &b.axes()[1..]].concat();
+        let product = Array::new(axes, move |at| {
+            let term = |k: Index| {
+                a.entry(&[&at[..kept], std::slice::from_ref(&k)].concat()) * b.entry(&[&[k], &at[kept..]].concat())
+            };
+            if keeps_bond {
+                let (binders, k) = bond.generic();
+                bind(Fold::Sum, &binders, term(k))
+            } else {
+                bond.fold(Fold::Sum, term)
+            }
+        });
+        Ok(product.into())
+    }
+
+    /// A power of a matrix or of a local term.
+    pub(super) fn matrix_power(&mut self, base: &Value, exponent: Term) -> Read<Value> {
+        let exponent = self.size(exponent)?;
+        let identity = match base {
+            Value::Local(_) => Value::Local(Local::of(&Value::Number(Term::ONE))?),
+            _ if exponent.less(0) == Term::ONE => {
+                return self.inverse(base).and_then(|inverse| self.matrix_power(&inverse, -exponent));
+            }
+            _ => Array::identity(self.side(base)?, Term::ONE).into(),
+        };
+        match self.count(exponent)?.as_count() {
+            Some(0) => Ok(identity),
+            Some(1) => Ok(base.clone()),
+            Some(n) => {
+                let half = self.matrix_power(base, Term::count(n / 2))?;
+                let square = self.matrix_product(&half, &half)?;
+                if n % 2 == 1 { self.matrix_product(&square, base) } else { Ok(square) }
+            }
+            None => Ok(chain(Binder::new(Part::plain(exponent)), self.side(base)?, base.array(2..=2)?.clone()).into()),
+        }
+    }
+
+    pub(super) fn trace(&mut self, matrix: &Value) -> Read<Term> {
+        let (side, matrix) = (self.side(matrix)?, matrix.array(2..=2)?);
+        Ok(side.fold(Fold::Sum, |k| matrix.entry(&[k.clone(), k])))
+    }
+
+    /// The coefficients of `det(x - A)`, from the highest down, and the adjugate of `A`.
+    ///
+    /// Faddeev and LeVerrier's recurrence divides by integers only: `M[k] = A @ M[k - 1] + c[k - 1]`, from `M[0] = 0`, and
+    /// `c[k] = -trace(A @ M[k])/k`. Then `A @ M[n] = -c[n]`.
+    pub(super) fn characteristic(&mut self, matrix: &Value) -> Read<(Vec<Term>, Array)> {
+        let side = self.side(matrix)?;
+        let n = side.count().ok_or(Unread::Open(side.length()))?;
+        crate::work::spend(n.saturating_pow(4) / 2);
+        let a = matrix.array(2..=2)?.entries().expect("its side is a number");
+        let (mut coefficients, mut m, mut product) = (vec![Term::ONE], Vec::new(), vec![Term::ZERO; n * n]);
+        for k in 1..=n {
+            m = product;
+            (0..n).for_each(|j| m[j * n + j] = m[j * n + j] + coefficients[k - 1]);
+            product = (0..n * n).map(|at| Term::sum((0..n).map(|j| a[at / n * n + j] * m[j * n + at % n]))).collect();
+            coefficients.push(-Term::sum((0..n).map(|j| product[j * n + j])) / Term::count(k));
+        }
+        let sign = if n % 2 == 1 { 1 } else { -1 };
+        Ok((coefficients, Array::listed(&[n, n], m.into_iter().map(|entry| entry * sign).collect())))
+    }
+
+    pub(super) fn determinant(&mut self, matrix: &Value) -> Read<(Term, Array)> {
+        let (coefficients, adjugate) = self.characteristic(matrix)?;
+        let n = coefficients.len() - 1;
+        Ok((coefficients[n] * if n % 2 == 0 { 1 } else { -1 }, adjugate))
+    }
+
+    pub(super) fn inverse(&mut self, matrix: &Value) -> Read<Value> {
+        let (determinant, adjugate) = self.determinant(matrix)?;
+        scaled(&adjugate.into(), self.power(determinant, (-1).into())?)
+    }
+
+    /// A sum, over the letters that the result lacks, of the product of the entries.
+    pub(super) fn einsum(&mut self, subscripts: &str, operands: &[Value]) -> Read<Value> {
+        let text: String = subscripts.split_whitespace().collect();
+        let (inputs, output) = text.split_once("->").map_or((&text[..], None), |(left, right)| (left, Some(right)));
+        let words: Vec<Vec<char>> = inputs.split(',').map(|word| word.chars().collect()).collect();
+        let (arrays, mut axes) =
+            (operands.iter().map(Value::tensor).collect::<Read<Vec<_>>>()?, BTreeMap::<char, Axis>::new());
+        self.need((words.len() == arrays.len() && words.iter().flatten().all(|letter| letter.is_alphabetic())).into())?;
+        for (word, array) in words.iter().zip(&arrays) {
+            self.need((word.len() == array.axes().len()).into())?;
+            for (&letter, axis) in word.iter().zip(array.axes()) {
+                let known = axes.entry(letter).or_insert(axis.clone());
+                self.need(Term::all([known.length().equals(axis.length()), Term::ZERO.less(axis.length())]))?;
+            }
+        }
+        let once = || axes.keys().copied().filter(|&letter| inputs.matches(letter).count() == 1).collect();
+        let kept: Vec<char> = output.map_or_else(once, |output| output.chars().collect());
+        let result = kept.iter().map(|letter| axes.remove(letter)).collect::<Option<_>>().ok_or(Unread::Meaningless)?;
+        let entry = move |at: &[Index]| {
+            let (binders, summed): (Vec<_>, Vec<_>) = axes.values().map(Axis::generic).unzip();
+            let indices = BTreeMap::from_iter(axes.keys().zip(&summed).chain(kept.iter().zip(at)));
+            let factor = |(word, array): (&Vec<char>, &Array)| {
+                array.entry(&Vec::from_iter(word.iter().map(|c| indices[c].clone())))
+            };
+            bind(Fold::Sum, &binders.concat(), Term::product(words.iter().zip(&arrays).map(factor)))
+        };
+        Ok(Array::new(result, entry).into())
+    }
+
+    /// The same entries in another shape, where one length may be -1 for that which makes up the size.
+    pub(super) fn reshaped(&mut self, array: &Array, mut lengths: Vec<Term>) -> Read<Value> {
+        let size = Term::product(array.lengths());
+        if let Some(open) = lengths.iter().position(|&length| length == (-1).into()) {
+            lengths[open] = (size / -Term::product(lengths.clone())).apply(Floor);
+        }
+        let lengths = lengths.into_iter().map(|length| self.count(length)).collect::<Read<Vec<Term>>>()?;
+        self.need(Term::product(lengths.clone()).equals(size))?;
+        // An axis keeps the digits that make up its length.
+        let mut parts = array.axes().iter().flat_map(|axis| axis.0.clone()).peekable();
+        let axis = |length: Term| {
+            let mut axis = Axis::default();
+            while let Some(part) = parts.next_if(|_| axis.length().less(length) == Term::ONE) {
+                axis.0.push(part);
+            }
+            if axis.length() == length && !axis.0.is_empty() { axis } else { Axis::plain(length) }
+        };
+        let (axes, array) = (Vec::from_iter(lengths.into_iter().map(axis)), array.clone());
+        let spelled = axes.clone();
+        let entry = move |at: &[Index]| {
+            let at = Vec::from_iter(at.iter().zip(&spelled).map(|(index, axis)| index.spelled(axis)));
+            array.entry(&Index::joined(&at).split(array.axes()))
+        };
+        Ok(Array::new(axes, entry).into())
+    }
+}

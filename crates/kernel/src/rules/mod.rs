@@ -1,0 +1,121 @@
+//! The rules. Each replaces a goal by goals that imply it, and the argument for that stands above it.
+
+mod logic;
+mod rank;
+
+pub use rank::Matrix;
+
+use crate::evaluate::Context;
+use crate::read::{Instance, Reader, Value};
+use crate::term::{Sort, Term, Var};
+use crate::{Hint, Rejection, Rule};
+use certensor_syntax::Program;
+use std::sync::LazyLock;
+
+/// The greatest precision of an enclosure.
+const MAX_BITS: usize = 1 << 20;
+
+/// What is taken as known of the functions, in the claim language.
+static FACTS: LazyLock<Program> = LazyLock::new(|| {
+    Program::from_source("facts.claims", include_str!("facts.claims"), &[]).expect("the table is read")
+});
+
+/// That a truth holds for all values of the names that meet some hypotheses. Neither has a free digit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Goal {
+    context: Context,
+    claim: Term,
+}
+
+/// The goals that a rule leaves, or why it does not apply.
+type Applied = Result<Vec<Goal>, &'static str>;
+
+const BAD_HINT: &str = "a hint is missing or of the wrong kind";
+
+impl Goal {
+    /// A goal, if the claim is a truth with no free digit.
+    pub fn new(context: Context, claim: Term) -> Option<Goal> {
+        (claim.sort() == Sort::Truth && claim.digits().is_empty()).then_some(Goal { context, claim })
+    }
+
+    /// Its hypotheses.
+    pub fn context(self) -> Context {
+        self.context
+    }
+
+    /// What is to be shown.
+    pub fn claim(self) -> Term {
+        self.claim
+    }
+
+    /// The free names of its claim and hypotheses.
+    pub fn names(self) -> Vec<Var> {
+        let terms = self.context.hypotheses().into_iter().chain([self.claim]);
+        std::collections::BTreeSet::from_iter(terms.flat_map(|term| term.free().to_vec())).into_iter().collect()
+    }
+
+    fn showing(self, claim: Term) -> Goal {
+        Goal::new(self.context, claim).expect("a rule keeps a truth closed")
+    }
+
+    fn assuming(self, truth: Term) -> Goal {
+        Goal { context: self.context.assuming(self.showing(truth).claim), claim: self.claim }
+    }
+
+    /// The goals that a step leaves.
+    ///
+    /// | rule | hints | goals |
+    /// | --- | --- | --- |
+    /// | `evaluate` | | what normal forms leave of the claim, if anything |
+    /// | `enclose` | a precision | what enclosures leave of it |
+    /// | `split` | | the parts of its outermost connective |
+    /// | `cases` | a truth | the claim with that as a hypothesis; with its negation |
+    /// | `have` | a truth | that truth; the claim with it as a hypothesis |
+    /// | `substitute` | a name, a number | that they are equal; the goal with the number for the name |
+    /// | `fact` | a name in the table, values | that they are a case of it; the claim with its body as a hypothesis |
+    /// | `squares` | | that a sum of the squares of its errors is 0 |
+    /// | `separator` | a matrix, digits | the claim with a bound on that matrix's rank as a hypothesis |
+    pub fn apply(self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
+        crate::work::spend(1);
+        let names = if hints.iter().any(|hint| matches!(hint, Hint::Text(_))) { self.names() } else { Vec::new() };
+        let values = |hints: &[Hint]| {
+            hints.iter().map(|hint| hint.value(&names)).collect::<Option<Vec<Value>>>().ok_or(BAD_HINT)
+        };
+        let terms = || values(hints)?.iter().map(Value::closed_term).collect::<Option<Vec<Term>>>().ok_or(BAD_HINT);
+        let counts = || terms()?.into_iter().map(Term::as_count).collect::<Option<Vec<usize>>>().ok_or(BAD_HINT);
+        let truth = || match terms()?[..] {
+            [truth] if truth.sort() == Sort::Truth => Ok(truth),
+            _ => Err(BAD_HINT),
+        };
+        let applied = || match (rule, hints) {
+            (Rule::Evaluate, []) => Ok(self.evaluated(None)),
+            (Rule::Enclose, _) if let [bits @ 2..=MAX_BITS] = counts()?[..] => Ok(self.evaluated(Some(bits as u32))),
+            (Rule::Split, []) => self.split(),
+            (Rule::Cases, _) => Ok(vec![self.assuming(truth()?), self.assuming(!truth()?)]),
+            (Rule::Have, _) => Ok(vec![self.showing(truth()?), self.assuming(truth()?)]),
+            (Rule::Substitute, _) if let [name, value] = terms()?[..] => self.substituted(name, value),
+            (Rule::Fact, [Hint::Text(name), hints @ ..]) => self.with_fact(name, &values(hints)?),
+            (Rule::Squares, []) => Ok(vec![self.showing(logic::squared_errors(self.claim).equals(0))]),
+            (Rule::Separator, _) if let [matrix, ref digits @ ..] = counts()?[..] => {
+                self.with_rank_bound(matrix, digits)
+            }
+            _ => Err(BAD_HINT),
+        };
+        applied().map_err(|reason| Rejection(Some(rule), reason))
+    }
+
+    /// By the contract of evaluation. Anything follows from hypotheses that contradict one another.
+    fn evaluated(self, bits: Option<u32>) -> Vec<Goal> {
+        let left = if self.context.is_absurd() { Term::ONE } else { self.context.residue(self.claim, bits) };
+        Vec::from_iter((left != Term::ONE).then(|| self.showing(left)))
+    }
+
+    fn with_fact(self, name: &str, values: &[Value]) -> Applied {
+        let fact = FACTS.statements().iter().find(|fact| fact.name == name).ok_or("there is no such fact")?;
+        let Instance { is_case, defined, body } =
+            Reader::new(&FACTS, &|_, _, _| None).instance(fact, values).or(Err("the values do not fit the fact"))?;
+        let conditions = Term::all([defined, defined.implies(is_case)]);
+        let goal = |truth| Goal::new(self.context, truth).ok_or(BAD_HINT);
+        Ok(vec![goal(conditions)?, self.assuming(goal(body)?.claim)])
+    }
+}

@@ -1,0 +1,87 @@
+//! The search for certificates. It steers the kernel's rules, and is not trusted: it can only fail to find a proof.
+
+mod cost;
+mod expression;
+mod lattice;
+mod poles;
+mod print;
+mod proof;
+mod sample;
+mod summary;
+mod tactics;
+
+pub use print::{as_text, readable};
+pub use summary::summary;
+
+use certensor_kernel::evaluate::Context;
+use certensor_kernel::term::Term;
+use certensor_kernel::{Claim, Hint, Rejection, Rule, Step};
+use std::fmt;
+
+/// A verdict to be certified.
+#[derive(Clone, Debug)]
+pub struct Lead {
+    /// Whether the claim is thought to be true.
+    pub is_proved: bool,
+    /// A value for each of its names, as source text: a case, which is a counterexample if it is thought to be false.
+    pub case: Vec<String>,
+    /// Whether poles may be left out.
+    pub has_poles: bool,
+}
+
+/// Why no certificate was found.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Miss {
+    /// The kernel finds the opposite of the lead.
+    Contradicted,
+    /// It cannot read the claim, or the case.
+    Unread,
+    /// It does not accept a step that the search gave it.
+    Rejected(Rejection),
+    /// It would take more work than is allowed.
+    TooDear,
+    /// No tactic closed some goal.
+    Open,
+}
+
+impl fmt::Display for Miss {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Miss::Contradicted => f.write_str("the kernel finds the opposite"),
+            Miss::Unread => f.write_str("the kernel has no rule for something in it"),
+            Miss::Rejected(rejection) => write!(f, "the kernel rejects it: {rejection}"),
+            Miss::TooDear => f.write_str("it is too much work for the kernel's plain arithmetic"),
+            Miss::Open => f.write_str("no proof in the kernel's rules was found"),
+        }
+    }
+}
+
+/// A certificate for the lead's verdict. Call it inside a session of the kernel.
+pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
+    let mut hints: Vec<Hint> = lead.case.iter().cloned().map(Hint::Text).collect();
+    let rule = if lead.is_proved { Rule::Theorem } else { Rule::Counterexample };
+    if lead.is_proved {
+        let [defined, holds] = claim.truths().ok_or(Miss::Unread)?;
+        if !cost::is_affordable(holds) && !cost::is_affordable(cost::as_squares(holds)) {
+            return Err(Miss::TooDear);
+        }
+        hints.extend(lead.has_poles.then(|| poles::covers(defined)).into_iter().flatten().map(Hint::from));
+    }
+    let goals = claim.goals(rule, &hints).or(Err(Miss::Unread))?;
+    match goals.iter().map(|&goal| tactics::prove(goal)).collect() {
+        Some(then) => Ok(Step { rule, hints, then }),
+        None if is_contradicted(claim, lead, &hints[..lead.case.len()]) => Err(Miss::Contradicted),
+        None => Err(Miss::Open),
+    }
+}
+
+/// Whether evaluation alone shows a proved claim to be false, or a counterexample to be none.
+fn is_contradicted(claim: &Claim, lead: &Lead, case: &[Hint]) -> bool {
+    let is_false = |truth: Term| {
+        let residue = |bits| certensor_kernel::work::attempt(1 << 16, || Context::empty().residue(truth, bits));
+        [Some(64), None].into_iter().any(|bits| residue(bits) == Some(Term::ZERO))
+    };
+    let Some([is_case, defined, body]) = claim.at(case) else { return false };
+    is_false(defined.implies(Term::all([is_case, if lead.is_proved { body } else { !body }])))
+        || lead.is_proved && claim.truths().is_some_and(|[_, holds]| is_false(holds))
+}

@@ -1,0 +1,132 @@
+//! Hands verdicts to the kernel, which uses nothing of the engine but the numbers of a loaded file.
+
+use super::certificate::{Certificate, Certificates};
+use super::{Outcome, Verdict};
+use crate::budget::{Budget, Stop};
+use crate::syntax::{Program, Statement};
+use certensor_kernel::term::Term;
+use certensor_kernel::{Array, Claim, Hint, Step, work};
+use certensor_search::{Lead, Miss};
+use std::time::Duration;
+
+/// The units of work that the search for one certificate may take, about a quarter of a second.
+const SEARCH_WORK: u64 = 3_000_000;
+/// Those that following one may take. A certificate in a file repeats what its search could look up.
+const FOLLOWING_WORK: u64 = 32 * SEARCH_WORK;
+/// The time that the kernel has however late the verdict came, so that the label does not depend on that.
+const LEAST_TIME: Duration = Duration::from_secs(2);
+
+/// Runs `task` on the kernel's reading of a statement.
+fn in_kernel<T>(
+    program: &Program,
+    statement: &Statement,
+    units: u64,
+    budget: &Budget,
+    task: impl FnOnce(&Claim) -> T,
+) -> Result<T, Stop> {
+    let load = |span, file: &str, key: Option<&str>| {
+        let (shape, numbers) = crate::array::load(&program.locate(span, file).ok()?, key, budget).ok()?;
+        // Each is to be multiplied at least once.
+        work::spend(8 * numbers.len());
+        Some(Array::listed(
+            &shape,
+            numbers.into_iter().map(|z| Term::from(z.re.to_rug()) + Term::i() * z.im.to_rug()).collect(),
+        ))
+    };
+    let watched = budget.clone();
+    let result = work::session(units, move || watched.poll().is_ok(), || task(&Claim::new(program, statement, &load)));
+    result.map_err(|stop| match (stop, budget.poll()) {
+        (work::Stop::TooDear, _) => Stop::Limit(Miss::TooDear.to_string()),
+        (work::Stop::Interrupted, stop) => {
+            stop.err().unwrap_or(Stop::Limit("written out, it is nested too deeply".into()))
+        }
+    })
+}
+
+fn values(case: &[(String, String)]) -> Vec<String> {
+    case.iter().map(|binding| binding.1.clone()).collect()
+}
+
+/// A certificate that the kernel has followed to the lead's verdict.
+fn certified(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
+    let step = work::attempt(SEARCH_WORK, || certensor_search::certify(claim, lead)).unwrap_or(Err(Miss::TooDear))?;
+    let theorem = claim.verify(&step).map_err(Miss::Rejected)?;
+    if theorem.is_proved() == lead.is_proved { Ok(step) } else { Err(Miss::Contradicted) }
+}
+
+/// The outcome, with the kernel's word on it. If `is_kept`, a certificate is kept as text.
+pub(super) fn recheck(
+    program: &Program,
+    statement: &Statement,
+    mut outcome: Outcome,
+    is_kept: bool,
+    budget: &Budget,
+) -> Outcome {
+    let lead = match outcome.verdict {
+        Verdict::Proved => Lead { is_proved: true, case: values(&outcome.example), has_poles: outcome.has_poles() },
+        Verdict::Refuted => Lead { is_proved: false, case: values(&outcome.witness), has_poles: false },
+        _ => return outcome,
+    };
+    let budget = budget.lasting(budget.remaining().max(LEAST_TIME));
+    let found = in_kernel(program, statement, 3 * SEARCH_WORK, &budget, |claim| {
+        let step = certified(claim, &lead)?;
+        let certificate = is_kept.then(|| work::attempt(SEARCH_WORK, || Certificate::new(program, statement, &step)));
+        Ok((certensor_search::summary(claim, &step), certificate.flatten().flatten()))
+    });
+    match found {
+        Ok(Ok((proof, certificate))) => return Outcome { is_rechecked: true, proof, certificate, ..outcome },
+        Ok(Err(fault @ (Miss::Contradicted | Miss::Rejected(_)))) => {
+            let verdict = if lead.is_proved { "a proof" } else { "a counterexample" };
+            return Verdict::Undecided(format!("the search found {verdict}, but {fault}; please report this as a bug"))
+                .into();
+        }
+        Ok(Err(miss)) => outcome.explanation.push(format!("not rechecked: {miss}")),
+        Err(stop) => outcome.explanation.push(format!("not rechecked: {stop}")),
+    }
+    outcome
+}
+
+/// Whether the kernel finds a claim false at these values of its names.
+pub fn is_counterexample(program: &Program, statement: &Statement, case: &[(String, String)], budget: &Budget) -> bool {
+    let lead = Lead { is_proved: false, case: values(case), has_poles: false };
+    in_kernel(program, statement, 2 * SEARCH_WORK, budget, |claim| certified(claim, &lead).is_ok()) == Ok(true)
+}
+
+/// The verdict that the kernel alone draws from the claim's certificates.
+pub fn verify(program: &Program, statement: &Statement, certificates: &Certificates, budget: &Budget) -> Outcome {
+    let mut reason = "there is no certificate for it".to_owned();
+    for certificate in certificates.of(program, statement) {
+        match follow(program, statement, certificate, budget) {
+            Ok(outcome) => return outcome,
+            Err(failure) => reason = failure,
+        }
+    }
+    Verdict::Undecided(reason).into()
+}
+
+/// The outcome of following one certificate, or why it has none.
+pub(super) fn follow(
+    program: &Program,
+    statement: &Statement,
+    certificate: &Certificate,
+    budget: &Budget,
+) -> Result<Outcome, String> {
+    let root = certificate.tree().ok_or("its certificate is damaged")?;
+    let followed = in_kernel(program, statement, FOLLOWING_WORK, budget, |claim| {
+        let theorem = claim.verify(&root).map_err(|rejection| format!("its certificate fails: {rejection}"))?;
+        let (names, mut hints) = (claim.names(), certificate.steps[0].hints.iter().cloned());
+        let case = Vec::from_iter(names.iter().map(|&name| name.to_owned()).zip(hints.by_ref()));
+        let shown = |cover: String| certensor_search::readable(&Hint::Text(cover));
+        let outcome = match theorem.is_proved() {
+            true => Outcome { example: case, ..Verdict::Proved.into() }.except_at(hints.map(shown)),
+            false => Outcome { witness: case, ..Verdict::Refuted.into() },
+        };
+        Ok(Outcome {
+            method: Some("certificate"),
+            is_rechecked: true,
+            proof: certensor_search::summary(claim, &root),
+            ..outcome
+        })
+    });
+    followed.unwrap_or_else(|stop| Err(stop.to_string()))
+}
