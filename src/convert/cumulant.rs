@@ -31,7 +31,7 @@ pub(super) fn convert(jastrow: &Jastrow, output: &mut Output, budget: &Budget) -
         }
     }
     bias.iter().enumerate().for_each(|(spin, bias)| draft.add_bias(whole(spin), bias));
-    for column in columns(&u, budget)? {
+    for column in columns(&u)? {
         let weights = column.into_iter().map(Entry::from_float).collect::<Option<Vec<_>>>();
         let weights = weights.ok_or_else(|| Stop::Limit("a coupling is too large for a double".into()))?;
         draft.add_unit(vec![1.into(), (-1).into()], Entry::ZERO, (0..count).map(whole).zip(weights));
@@ -84,7 +84,7 @@ fn overlap(jastrow: &Jastrow, piece: &Piece, budget: &Budget) -> Result<Ball, Re
 ///
 /// The fidelity depends a little on the basis. A circulant matrix gets the real Fourier modes, and any other complex
 /// one the vectors of Takagi's factorisation.
-fn columns(u: &[Vec<Complex64>], budget: &Budget) -> Result<Vec<Vec<Complex64>>, Stop> {
+fn columns(u: &[Vec<Complex64>]) -> Result<Vec<Vec<Complex64>>, Stop> {
     let (n, size) = (u.len(), u.iter().flatten().map(|z| z.norm()).fold(0.0, f64::max));
     let scaled = |value: Complex64, vector: Vec<Complex64>| vector.into_iter().map(|x| x * value.sqrt()).collect();
     let lifted = |vector: Vec<f64>| vector.into_iter().map(Complex64::from).collect();
@@ -98,35 +98,20 @@ fn columns(u: &[Vec<Complex64>], budget: &Budget) -> Result<Vec<Vec<Complex64>>,
         return Ok((0..n).map(mode).collect());
     }
     if u.iter().flatten().all(|z| z.im == 0.0) {
-        let pairs = eigenpairs(u.iter().map(|row| row.iter().map(|z| z.re).collect()).collect(), budget)?;
+        let pairs = eigenpairs(n, |j, k| u[j][k].re)?;
         return Ok(pairs.into_iter().map(|(value, vector)| scaled(value.into(), lifted(vector))).collect());
     }
     // An eigenvector (x, y) of [[re, im], [im, -re]] has `u @ conj(z) = value*z` for z = x + i*y.
     let entry = |j: usize, k: usize| [u[j % n][k % n].re, u[j % n][k % n].im, -u[j % n][k % n].re][j / n + k / n];
-    let pairs = eigenpairs((0..2 * n).map(|j| (0..2 * n).map(|k| entry(j, k)).collect()).collect(), budget)?;
+    let pairs = eigenpairs(2 * n, entry)?;
     let column =
         |(value, xy): (f64, Vec<f64>)| scaled(value.into(), (0..n).map(|j| Complex64::new(xy[j], xy[n + j])).collect());
     Ok(pairs.into_iter().take(n).map(column).collect())
 }
 
-/// The eigenvalues of a symmetric matrix from the highest down, with their vectors, by Jacobi's rotations.
-fn eigenpairs(mut matrix: Vec<Vec<f64>>, budget: &Budget) -> Result<Vec<(f64, Vec<f64>)>, Stop> {
-    const SWEEPS: usize = 16;
-    let n = matrix.len();
-    let mut vectors: Vec<Vec<f64>> = (0..n).map(|j| (0..n).map(|k| f64::from(j == k)).collect()).collect();
-    for (p, q) in (0..SWEEPS).flat_map(|_| (0..n).flat_map(|q| (0..q).map(move |p| (p, q)))) {
-        budget.poll()?;
-        if matrix[p][q] == 0.0 {
-            continue;
-        }
-        let (sin, cos) = (0.5 * (2.0 * matrix[p][q] / (matrix[q][q] - matrix[p][p])).atan()).sin_cos();
-        let turn = |a: f64, b: f64| (cos * a - sin * b, sin * a + cos * b);
-        matrix.iter_mut().for_each(|row| (row[p], row[q]) = turn(row[p], row[q]));
-        for rows in [&mut matrix, &mut vectors] {
-            (0..n).for_each(|k| (rows[p][k], rows[q][k]) = turn(rows[p][k], rows[q][k]));
-        }
-    }
-    let mut pairs: Vec<_> = vectors.into_iter().enumerate().map(|(k, vector)| (matrix[k][k], vector)).collect();
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    Ok(pairs)
+/// The eigenvalues of a symmetric matrix from the highest down, with their vectors.
+fn eigenpairs(side: usize, entry: impl Fn(usize, usize) -> f64) -> Result<Vec<(f64, Vec<f64>)>, Stop> {
+    let found = certensor_dense::Floats::from_fn(side, side, &|j, k| entry(j, k).into()).hermitian_eigenpairs();
+    let (values, vectors) = found.ok_or_else(|| Stop::Limit("the couplings are too large to diagonalise".into()))?;
+    Ok((0..side).rev().map(|k| (values[k], (0..side).map(|j| vectors.at(j, k).re).collect())).collect())
 }

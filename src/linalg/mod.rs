@@ -1,8 +1,10 @@
 //! Rank, determinant, inverse and null space, over any ring or field, and fast over the cyclotomic numbers.
+//! [`enclosed`] has what is fast for balls.
 
 mod cyclotomic;
 mod division_free;
 mod elimination;
+pub mod enclosed;
 mod field;
 mod matrix;
 mod pivotless;

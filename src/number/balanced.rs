@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 use std::convert::Infallible;
+use std::num::NonZeroU64;
 
 /// Combines `items` without changing their order, unless there are none.
 pub fn balanced<T>(items: impl IntoIterator<Item = T>, mut combine: impl FnMut(T, T) -> T) -> Option<T> {
@@ -20,6 +21,18 @@ pub fn try_balanced<T, E>(
     let mut tree = Balanced::default();
     items.into_iter().try_for_each(|item| tree.push(item, &mut combine))?;
     tree.finish(combine)
+}
+
+/// The product of so many copies of `base`, by repeated squaring.
+pub fn try_power<T: Clone, E>(
+    base: T,
+    exponent: NonZeroU64,
+    mut times: impl FnMut(&T, &T) -> Result<T, E>,
+) -> Result<T, E> {
+    (0..exponent.ilog2()).rev().try_fold(base.clone(), |power, bit| {
+        let square = times(&power, &power)?;
+        if exponent.get() >> bit & 1 == 1 { times(&square, &base) } else { Ok(square) }
+    })
 }
 
 /// Partial results that wait until they meet one of their own size, like the digits of a binary counter.

@@ -15,7 +15,7 @@ pub(crate) mod scramble;
 pub(crate) mod simd;
 pub(crate) mod slopes;
 
-pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall};
+pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall, from_dense, to_dense};
 pub use certensor_syntax::Function;
 pub use cyclotomic::{Cyclotomic, Cyclotomics};
 pub use rational::Rational;

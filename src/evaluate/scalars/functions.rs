@@ -3,10 +3,12 @@
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Numbers, Scalar};
 use crate::linalg::Field;
+use crate::number::balanced::try_power;
 use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall, Ring, Semiring};
 use crate::term::Relation;
 use num_bigint::BigInt;
 use std::cmp::Ordering;
+use std::num::NonZeroU64;
 
 /// The largest order of a root of unity that the least effort holds exactly, and the factor for each doubling.
 const ORDER_PER_BIT: u64 = 64;
@@ -61,14 +63,8 @@ impl Numbers<'_> {
         if (base.bits() + base.term_count().ilog2() as u64 + 1).saturating_mul(n.unsigned_abs()) > self.max_bits() {
             return Ok(None);
         }
-        let base = Scalar::from(base.into_owned());
-        let mut power = base.clone();
-        for bit in (0..n.unsigned_abs().ilog2()).rev() {
-            power = self.mul(&power, &power)?;
-            if n.unsigned_abs() >> bit & 1 == 1 {
-                power = self.mul(&power, &base)?;
-            }
-        }
+        let copies = NonZeroU64::new(n.unsigned_abs()).expect("the exponent is not 0");
+        let power = try_power(Scalar::from(base.into_owned()), copies, |a, b| self.mul(a, b))?;
         Ok(Some(if n < 0 { self.inv(&power)? } else { power }))
     }
 

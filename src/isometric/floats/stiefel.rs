@@ -2,9 +2,10 @@
 
 use super::product::{Product, strided, times};
 use crate::isometric::transposed;
+use certensor_dense::Floats;
 use num_complex::Complex64;
 
-/// A column whose part outside the span of the earlier ones is relatively this short lies in that span.
+/// A column whose part outside the span of the others is this short, beside the longest, lies in that span.
 const DEPENDENT: f64 = 1e-14;
 
 /// `a* b`, for matrices of one shape.
@@ -53,23 +54,8 @@ pub fn retract(x: &[Complex64], width: usize) -> Vec<Complex64> {
     times(x, &transposed(&inverse, width).map(Complex64::conj).collect::<Vec<_>>(), width)
 }
 
-/// Q and R of any `x = Q R`, where Q has as many columns as `x` has rank. It runs Gram-Schmidt twice on each column.
+/// Q and R of any `x = Q R`, where Q has as many columns as `x` has rank.
 pub fn factor(x: &[Complex64], width: usize) -> (Vec<Complex64>, Vec<Complex64>) {
-    let (height, mut basis, mut r) = (x.len() / width, Vec::new(), Vec::new());
-    let length = |column: &[Complex64]| column.iter().map(Complex64::norm_sqr).sum::<f64>().sqrt();
-    for at in 0..width {
-        let mut column: Vec<Complex64> = x[at..].iter().step_by(width).copied().collect();
-        let before = length(&column);
-        for (row, unit) in (0..2).flat_map(|_| basis.chunks_exact(height).enumerate()) {
-            let share: Complex64 = unit.iter().zip(&column).map(|(a, b): (&Complex64, _)| a.conj() * b).sum();
-            column.iter_mut().zip(unit).for_each(|(entry, unit)| *entry -= share * unit);
-            r[row * width + at] += share;
-        }
-        let after = length(&column);
-        if after > DEPENDENT * before {
-            basis.extend(column.iter().map(|entry| entry / after));
-            r.extend((0..width).map(|column| Complex64::from(if column == at { after } else { 0.0 })));
-        }
-    }
-    (if basis.is_empty() { Vec::new() } else { transposed(&basis, height).copied().collect() }, r)
+    let matrix = Floats::from_fn(x.len() / width, width, &|row, column| x[row * width + column]);
+    matrix.orthonormal_factors(DEPENDENT).map(|factor| factor.entries().collect()).into()
 }

@@ -11,6 +11,7 @@
 
 mod complex;
 mod decimal;
+mod dense;
 mod doubles;
 mod fixed;
 mod functions;
@@ -23,6 +24,7 @@ mod tests;
 
 pub use complex::{Ball, Balls};
 pub use decimal::{Decimal, DecimalPart};
+pub use dense::{from_dense, to_dense};
 pub use real::RealBall;
 
 /// The precision for the steps of a formula whose result is wanted to `prec` bits.

@@ -9,7 +9,7 @@ use num_bigint::BigInt;
 pub use rug::float::Round::{self, Down, Nearest, Up};
 use rug::float::{Constant, FreeCache, MiniFloat, Special};
 use rug::integer::Order;
-use rug::ops::{AssignRound, Pow};
+use rug::ops::{AddAssignRound, AssignRound, Pow};
 use rug::{Float, Integer};
 use std::cell::RefCell;
 use std::cmp::Ordering;
@@ -175,6 +175,16 @@ impl Dyadic {
             }
         }
         words
+    }
+
+    /// `sum(digits[k] 2^(exponent - bits k))`, by Horner's rule, with each step rounded the same way.
+    pub fn from_digits(digits: &[f64], bits: u32, exponent: i64, prec: u32, round: Round) -> Self {
+        let mut sum = blank(prec);
+        for &digit in digits.iter().rev() {
+            sum >>= bits;
+            sum.add_assign_round(digit, round);
+        }
+        Dyadic(sum).times_two_to(exponent, prec, round)
     }
 
     /// `self * 2^exponent`.
