@@ -4,6 +4,7 @@
 //! the seconds taken, on the processor and on the clock. They include building the kernel.
 //! `RAYON_NUM_THREADS` sets the threads.
 
+use certensor::array::Reason;
 use certensor::budget::Budget;
 use certensor::model::kernels::{Kernel, Number};
 use certensor::model::{Entry, Layer, Model, Rbm};
@@ -30,7 +31,7 @@ fn model(is_complex: bool) -> Model {
     Model::Rbm(Rbm { layers: vec![layer(VISIBLE, 7), layer(HIDDEN, 13)], weights, factor: Entry::ONE })
 }
 
-fn time<T: Number>(is_complex: bool) -> Result<(), String> {
+fn time<T: Number>(is_complex: bool) -> Result<(), Reason> {
     let words = (0..ROWS).map(|row| row.wrapping_mul(0x9E37_79B9_7F4A_7C15));
     let spins: Vec<f64> =
         words.flat_map(|word| (0..VISIBLE).map(move |v| 1.0 - 2.0 * (word >> v & 1) as f64)).collect();
@@ -43,6 +44,6 @@ fn time<T: Number>(is_complex: bool) -> Result<(), String> {
     Ok(())
 }
 
-fn main() -> Result<(), String> {
+fn main() -> Result<(), Reason> {
     if std::env::args().any(|argument| argument == "complex") { time::<Complex64>(true) } else { time::<f64>(false) }
 }

@@ -81,9 +81,7 @@ impl Engine<'_> {
         }
         let shared = model.clone();
         let work = move |budget: &Budget| {
-            // A failure once the budget is spent says nothing about the model.
-            Kernel::new(&shared.loaded().model, budget)
-                .map_err(|reason| budget.poll().map_or_else(Error::from, |()| Error::Input(reason)))
+            Kernel::new(&shared.loaded().model, budget).map_err(|reason| Error::unread("cannot make a kernel", reason))
         };
         let kernel = self.run_one("preparing the kernel", work)?;
         Ok(model.0.kernel.get_or_init(|| kernel))

@@ -33,6 +33,7 @@ pub use run::{Exploration, InputType, Program, Run, Tally, run};
 pub use shallow::HiddenSpin;
 pub use state::State;
 
+use crate::array::Reason;
 use crate::array::{Float, Floats};
 use crate::budget::{Budget, Stop};
 use crate::model::Quantity;
@@ -255,6 +256,12 @@ impl fmt::Display for Refusal {
 impl From<Stop> for Refusal {
     fn from(stop: Stop) -> Self {
         Refusal::Stop(stop)
+    }
+}
+
+impl From<Reason> for Refusal {
+    fn from(reason: Reason) -> Self {
+        reason.downcast().map_or_else(|reason| Refusal::Input(reason.to_string()), |stop| Refusal::Stop(*stop))
     }
 }
 

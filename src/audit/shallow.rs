@@ -74,7 +74,9 @@ impl Shallow {
         let mut known = FxHashMap::default();
         let mut enclose = |entry: &Entry| match entry {
             Entry::Fraction(_) => entry.enclose(WIDE, budget),
-            Entry::Expression(text) => known.entry(text.clone()).or_insert_with(|| entry.enclose(WIDE, budget)).clone(),
+            Entry::Expression(formula) => {
+                known.entry(formula.clone()).or_insert_with(|| entry.enclose(WIDE, budget)).clone()
+            }
         };
         let balls = |values: &Values| values.iter().map(|value| RealBall::from_rational(value, WIDE)).collect();
         let mut units = Vec::new();

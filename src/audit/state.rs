@@ -7,9 +7,9 @@ use super::{PREC, Reference, Refusal, Rows, SLACK, chain, logarithm, middle, sen
 use crate::array::Float;
 use crate::budget::{Budget, Stop};
 use crate::decide::Failure;
+use crate::entry::Script;
 use crate::model::{Entry, Layout, Loaded, Model, Quantity, Rbm};
 use crate::number::{Ball, Rational};
-use crate::syntax::Program;
 use num_complex::{Complex, Complex64};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -73,13 +73,13 @@ impl State {
                     |power: &crate::model::Power| Ok((Part::machine(&power.rbm, budget)?, power.exponent.clone()));
                 powers.iter().map(part).collect::<Result<_, Refusal>>()?
             }
-            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model)?, RoughChain::new(mps, budget)?), Entry::ONE)],
+            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model), RoughChain::new(mps, budget)?), Entry::ONE)],
             Model::Network(_) => {
                 let advice = "write it with `convert --to claims`, and audit `--function amplitude`";
                 return Err(format!("a tensor network has no allowance of its own; {advice}").into());
             }
             Model::Jastrow(jastrow) => {
-                vec![(Part::Jastrow(amplitude(&model)?, sensitivity::jastrow(jastrow, budget)?), Entry::ONE)]
+                vec![(Part::Jastrow(amplitude(&model), sensitivity::jastrow(jastrow, budget)?), Entry::ONE)]
             }
         };
         let values = model.visible().iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect();
@@ -291,12 +291,12 @@ impl Part {
             return Ok(Part::Shallow(machine));
         }
         let (moduli, roundings) = sensitivity::deep(rbm, budget)?;
-        Ok(Part::Deep(amplitude(&Model::Rbm(rbm.clone()))?, amplitude(&Model::Rbm(moduli))?, roundings))
+        Ok(Part::Deep(amplitude(&Model::Rbm(rbm.clone())), amplitude(&Model::Rbm(moduli)), roundings))
     }
 }
 
-fn amplitude(model: &Model) -> Result<Function, Refusal> {
-    let program = Program::from_source("model", &model.to_claims(), &[]);
-    let program = program.map_err(|errors| format!("the model cannot be evaluated: {}", errors.message()))?;
-    Ok(Function::new(program.into(), "amplitude").expect("a model defines it"))
+fn amplitude(model: &Model) -> Function {
+    let mut script = Script::new(model.entries());
+    model.define(&mut script, None);
+    Function::new(script.builder.finish().into(), "amplitude").expect("a model defines it")
 }

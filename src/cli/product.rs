@@ -95,14 +95,15 @@ fn has_compact_members(json: &str) -> bool {
 fn defines_only_amplitude(claims: &str) -> bool {
     const NAMES: [&str; 12] = ["d", "a", "a_", "b", "b1_", "W", "W1_", "J", "A", "U", "left", "right"];
     const COMMENTS: [&str; 2] = ["# The values 0, 1, ... of s[k] stand for ", "# Vertex \""];
-    const FORMS: [&str; 7] = [
+    const FORMS: [&str; 8] = [
         "sum(exp(a @ s + b1 @ ",
         "sum(exp(a_0 @ s + b1_0 @ ",
         "exp(a @ s + s @ J @ s)",
         "trace(prod(A0[",
-        "(left @ prod(A0[",
+        "left @ prod(A0[",
         "A0[s[0]]",
         "A0[(0 if s[0] == ",
+        "A0[0 if s[0] == ",
     ];
     let claims = format!("\n{}", claims.replace("\r\n", "\n"));
     let Some((arrays, amplitude)) = claims.split_once("\nlet amplitude(s) = ") else { return false };
@@ -115,7 +116,7 @@ fn defines_only_amplitude(claims: &str) -> bool {
     };
     let is_comment = |line: &str| COMMENTS.iter().any(|start| line.starts_with(start));
     let is_spin_by_spin =
-        amplitude.contains("prod([\n  ") && ["\n  sum(exp(h*(", "\n  2^"].iter().any(|spin| amplitude.contains(spin));
+        amplitude.contains("prod([\n  ") && ["\n  sum(exp(h*", "\n  2^"].iter().any(|spin| amplitude.contains(spin));
     arrays.lines().skip(1).all(|line| goes_on(line) || defines(line) || is_comment(line))
         && is_plain(amplitude)
         && amplitude.lines().skip(1).all(goes_on)

@@ -3,12 +3,16 @@
 //! With `W @ transpose(W) = U`, the mean of `exp(s @ W @ h)` over signs h is `exp(s @ U @ s / 2)` up to terms of the
 //! fourth order in W. The weights are doubles, and the fidelity is certified for those that are written.
 
-use super::exact::jastrow::{add_total, prove_total};
-use super::piece::{Affine, Assembly, Draft, Piece};
-use super::{Output, Refusal, require};
+use super::exact::jastrow::add_total;
+use super::lemmas::Lemmas;
+use super::piece::{Affine, Draft};
+use super::{Output, Refusal};
 use crate::budget::{Budget, Stop};
-use crate::model::{Entry, Jastrow, Layer, Model, Names, Rbm, configurations};
-use crate::number::{Ball, Function, Rational};
+use crate::decide::{self, Demand, Precision, Shown};
+use crate::entry::{Script, undecided};
+use crate::model::{Entry, Jastrow, Layer, Model};
+use crate::number::{Function, Rational};
+use crate::syntax::Expr;
 use num_complex::Complex64;
 use std::f64::consts::TAU;
 
@@ -17,7 +21,6 @@ const DIGITS: u32 = 10;
 pub(super) fn convert(jastrow: &Jastrow, output: &mut Output, budget: &Budget) -> Result<(), Refusal> {
     let (Layer { values, bias }, count) = (&jastrow.spins, jastrow.spins.bias.len());
     let mut draft = Draft::new(values.clone());
-    let whole = |spin| Affine { spin, scale: Rational::ONE, shift: Rational::ZERO };
     let mut u = vec![vec![Complex64::ZERO; count]; count];
     for (at, coupling) in jastrow.couplings.iter().enumerate() {
         let (j, k) = (at / count, at % count);
@@ -30,54 +33,34 @@ pub(super) fn convert(jastrow: &Jastrow, output: &mut Output, budget: &Budget) -
             u[k][j] += coupling;
         }
     }
-    bias.iter().enumerate().for_each(|(spin, bias)| draft.add_bias(whole(spin), bias));
+    bias.iter().enumerate().for_each(|(spin, bias)| draft.add_bias(Affine::whole(spin), bias));
     for column in columns(&u)? {
         let weights = column.into_iter().map(Entry::from_float).collect::<Option<Vec<_>>>();
         let weights = weights.ok_or_else(|| Stop::Limit("a coupling is too large for a double".into()))?;
-        draft.add_unit(vec![1.into(), (-1).into()], Entry::ZERO, (0..count).map(whole).zip(weights));
+        draft.add_unit(vec![1.into(), (-1).into()], Entry::ZERO, (0..count).map(Affine::whole).zip(weights));
         draft.factors.push(Rational::new(1, 2).into());
     }
-    jastrow.total.iter().try_for_each(|total| add_total(&mut draft, values, total))?;
-    let piece = draft.finish();
-    let assembly = Assembly { visible: values, factor: &jastrow.factor, parts: vec![(&piece, (0..count).collect())] };
-
-    let mut piece = assembly.pieces_of(&output.write_machine(Model::Rbm(assembly.machine()), budget)?)?.swap_remove(0);
-    if let Some(total) = &jastrow.total {
-        prove_total(&piece.units.pop().expect("the counts agree"), values, total)?;
-    }
-    require(piece.units.iter().all(|unit| unit.values == [1.into(), (-1).into()]), || {
-        "a hidden spin is no sign".into()
-    })?;
-    let overlap = overlap(jastrow, &piece, budget)?;
-    let per_site = overlap.apply(Function::Log, 64).mul(&Ball::from_rational(&Rational::new(1, count as i64), 64), 64);
-    output.note(format!("certified: the normalised states have the overlap {}", overlap.decimal(DIGITS)));
-    output.note(format!("certified: the fidelity per site is {}", per_site.apply(Function::Exp, 64).decimal(DIGITS)));
+    // The spin that fixes the total gives 1 in its sector and 0 elsewhere, so the sums are over that sector without it.
+    let machine = Model::Rbm(draft.clone().finish().machine(count, &Entry::ONE));
+    jastrow.total.iter().try_for_each(|total| add_total(&mut draft, values, total, &Lemmas::new(budget)))?;
+    output.write_machine(draft.finish().machine(count, &jastrow.factor), budget)?;
+    let state = Model::Jastrow(Jastrow { total: None, factor: Entry::ONE, ..jastrow.clone() });
+    let mut script = Script::new(state.entries().chain(machine.entries()));
+    let ([first, second], total) =
+        ([&state, &machine].map(|model| model.define(&mut script, None)), jastrow.total.as_ref());
+    let inner =
+        state.summed(total, |s| Expr::defined(first, [s.clone()]).apply(Function::Conj) * Expr::defined(second, [s]));
+    let norms = state.squared_norm(first, total) * state.squared_norm(second, total);
+    let overlap = script.builder.define("overlap", inner.apply(Function::Abs) / norms.apply(Function::Sqrt));
+    let both = Expr::list([overlap.clone(), overlap.pow(&Rational::new(1, count as i64))]);
+    let demand = Demand { exact: false, precision: Precision::Enclosed(DIGITS + 2) };
+    let found = decide::value(&script.builder.finish(), &both, demand, budget)
+        .map_err(|failure| Refusal::Undecided(format!("the fidelity is not certified: {}", undecided(failure))))?;
+    let Shown::Numbers(found) = found else { unreachable!("they are numbers") };
+    let [overlap, per_site] = [0, 1].map(|at| found.entries[at].ball.decimal(DIGITS));
+    output.note(format!("certified: the normalised states have the overlap {overlap}"));
+    output.note(format!("certified: the fidelity per site is {per_site}"));
     Ok(())
-}
-
-/// Encloses the modulus of the overlap of the normalised states, summing over the configurations with the total.
-fn overlap(jastrow: &Jastrow, piece: &Piece, budget: &Budget) -> Result<Ball, Refusal> {
-    let (values, count) = (&jastrow.spins.values, jastrow.spins.bias.len());
-    let names = Names::new(jastrow.spins.bias.iter().chain(&jastrow.couplings).chain(&piece.bias));
-    let Rbm { layers, weights, .. } =
-        Assembly { visible: values, factor: &Entry::ONE, parts: vec![(piece, (0..count).collect())] }.machine();
-    let (mut clauses, s) = configurations(values, "s");
-    clauses.extend(jastrow.total.iter().map(|total| format!(" if sum({s}) == {total}")));
-    let definitions = [
-        names.to_claims(),
-        names.define("a", &[count], &jastrow.spins.bias),
-        names.define("J", &[count; 2], &jastrow.couplings),
-        names.define("c", &[count], &layers[0].bias),
-        names.define("b", &[count], &layers[1].bias),
-        names.define("W", &[count; 2], weights[0].iter()),
-        "let state(s) = exp(a @ s + s @ J @ s)\n".into(),
-        format!("let machine(s) = exp(c @ s) * sum(exp(b @ h + s @ W @ h) for h in {{1, -1}}^{count})\n"),
-    ];
-    let sum = |term: &str| format!("sum({}{clauses})", term.replace("(s)", &format!("({s})")));
-    let [inner, first, second] = ["conj(state(s))*machine(s)", "abs(state(s))^2", "abs(machine(s))^2"].map(sum);
-    let overlap = format!("abs({inner})/sqrt({first}*{second})");
-    let value = crate::inspect::number(&definitions.concat(), &overlap, false, budget);
-    Ok(value.map_err(|reason| Refusal::Undecided(format!("the fidelity is not certified: {reason}")))?.ball)
 }
 
 /// The columns of W: eigenvectors of the symmetric matrix `u`, each times the square root of its eigenvalue.

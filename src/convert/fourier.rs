@@ -15,8 +15,11 @@ impl Draft {
     /// Multiplies by 1 where `modulus` divides `sum(multiple * spin) - offset`, an integer, and by 0 elsewhere.
     pub fn constrain(&mut self, terms: &[(usize, Rational)], offset: &Rational, modulus: usize) {
         let turn = |count: &Rational| Entry::half_turns(&(count * &Rational::new(2, modulus as i64)));
-        let whole = |spin| Affine { spin, scale: Rational::ONE, shift: Rational::ZERO };
-        self.add_unit(counting(modulus), turn(&-offset), terms.iter().map(|(spin, count)| (whole(*spin), turn(count))));
+        self.add_unit(
+            counting(modulus),
+            turn(&-offset),
+            terms.iter().map(|(spin, count)| (Affine::whole(*spin), turn(count))),
+        );
         self.factors.push(Rational::new(1, modulus as i64).into());
     }
 }

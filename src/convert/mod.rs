@@ -1,13 +1,13 @@
 //! A model in another form, certified against its source. See `docs/convert.md`.
 //!
-//! Each construction writes its result as JSON, reads that text back, and certifies what it has read.
+//! A construction proves nothing itself: it hands claims about its numbers to the engine, as trees. It then writes its
+//! result as JSON, and that text must read back as the same numbers.
 
 mod chain;
 mod cumulant;
-mod energy;
 mod exact;
 mod fourier;
-mod linear;
+mod lemmas;
 mod network;
 mod paper;
 mod piece;
@@ -16,8 +16,9 @@ mod sites;
 mod tests;
 
 use crate::budget::{Budget, Stop};
-use crate::model::{Loaded, Model, Rbm, program};
+use crate::model::{Loaded, Model, Rbm, room};
 use crate::number::Rational;
+use crate::syntax::{Reach, Reader};
 use rustc_hash::FxHashMap;
 use std::fmt;
 use std::hash::Hash;
@@ -139,14 +140,15 @@ fn convert_through(
         }
         (Model::Rbm(rbm), Target::Mps, _) => chain::convert(rbm, cell, output, budget)?,
         (Model::Rbm(_), Target::Rbm, _) | (Model::Mps(_), Target::Mps, _) => {
-            require(output.write(model, budget)? == *model, || "the file holds other numbers".into())?;
+            output.write(model.clone(), budget)?;
             output.note("certified: the file holds the same numbers");
         }
         (_, Target::Claims, _) => {
             model.reserve_text(budget)?;
             output.converted.text = model.to_claims_within(sector);
-            program(&output.converted.text, budget)
-                .map_err(|reason| format!("the claims could not be read: {reason}"))?;
+            Reader::new(&[], room(budget))
+                .text("model".as_ref(), &output.converted.text, Reach::default())
+                .map_err(|errors| format!("the claims could not be read: {}", errors.message()))?;
             output.note(format!("amplitude(s) takes an array of length {}", model.visible().len()));
         }
         (Model::Powers(_), ..) => {
@@ -165,19 +167,18 @@ struct Output<'a> {
 }
 
 impl Output<'_> {
-    /// Keeps the text of a model, and returns what that text holds.
-    fn write(&mut self, model: &Model, budget: &Budget) -> Result<Model, Refusal> {
+    /// Keeps the text of a model, which must read back as that model.
+    fn write(&mut self, model: Model, budget: &Budget) -> Result<Model, Refusal> {
         model.reserve_text(budget)?;
         self.converted.text = (self.medium)(model.to_json_within(self.sector));
         let written = Model::from_json(&self.converted.text, budget);
         budget.poll()?;
-        Ok(written.map_err(|reason| format!("the result cannot be read back: {reason}"))?)
+        let written = written.map_err(|reason| format!("the result cannot be read back: {reason}"))?;
+        require(written == model, "the file holds other numbers").map(|()| model)
     }
 
-    fn write_machine(&mut self, model: Model, budget: &Budget) -> Result<Rbm, Refusal> {
-        let Model::Rbm(rbm) = self.write(&model, budget)? else {
-            return Err(Refusal::Uncertified("the file holds no RBM".into()));
-        };
+    fn write_machine(&mut self, rbm: Rbm, budget: &Budget) -> Result<Rbm, Refusal> {
+        let Model::Rbm(rbm) = self.write(Model::Rbm(rbm), budget)? else { unreachable!("it is what was built") };
         let hidden: Vec<String> = rbm.layers[1..].iter().map(|layer| layer.bias.len().to_string()).collect();
         self.note(format!(
             "RBM: {} visible spins, and hidden layers of {}",
@@ -192,8 +193,8 @@ impl Output<'_> {
     }
 }
 
-fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), Refusal> {
-    if holds { Ok(()) } else { Err(Refusal::Uncertified(otherwise())) }
+fn require(holds: bool, otherwise: &str) -> Result<(), Refusal> {
+    if holds { Ok(()) } else { Err(Refusal::Uncertified(otherwise.into())) }
 }
 
 /// The distinct items in the order in which they first come, and the number among them of each item.
@@ -214,15 +215,6 @@ fn runs<T: fmt::Display + PartialEq>(items: impl Iterator<Item = T>) -> String {
     let items: Vec<T> = items.collect();
     let run = |run: &[T]| if run.len() > 1 { format!("{} (x{})", run[0], run.len()) } else { run[0].to_string() };
     items.chunk_by(|a, b| a == b).map(run).collect::<Vec<_>>().join(", ")
-}
-
-impl Refusal {
-    fn within(self, place: &str) -> Self {
-        match self {
-            Refusal::Uncertified(reason) => Refusal::Uncertified(format!("in {place}, {reason}")),
-            other => other,
-        }
-    }
 }
 
 impl fmt::Display for Refusal {

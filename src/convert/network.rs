@@ -4,11 +4,15 @@
 //! the product of its vertices, summed over the edges that stay there; an edge that passes through has the same value
 //! on both sides. So the product of the tensors sums each inner edge once, wherever the vertices are put.
 
+use super::piece::counting;
 use super::{Output, Refusal, require, runs};
 use crate::array::position;
 use crate::budget::{Budget, Stop};
+use crate::entry::{Script, holds, spins};
 use crate::isometric::{Network, Quiver};
 use crate::model::{Entry, Model, Mps, Tensor};
+use crate::syntax::{Clauses, Expr};
+use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
 
 /// The most entries and products in all tensors together, and the memory that each takes.
@@ -32,8 +36,7 @@ pub(super) fn convert(network: &Network, output: &mut Output, budget: &Budget) -
     let tensors = sites.iter().map(|site| tensor(network, site, budget)).collect::<Result<Vec<_>, _>>()?;
     let bonds = runs(tensors.iter().map(|tensor| tensor.shape[2]));
     let built = Model::Mps(Mps { values: network.values().to_vec(), tensors, ends: None, factor: Entry::ONE });
-    let written = output.write(&built, budget)?;
-    require(written == built, || "the file does not hold the sums over the inner edges".into())?;
+    let written = output.write(built, budget)?;
     output.note(format!("MPS: an open chain of {} sites, with bonds of size {bonds}", sites.len()));
     output.note("certified: every entry is the sum over its site's inner edges, so the amplitudes are equal");
     Ok(written)
@@ -83,7 +86,7 @@ fn sites(quiver: &Quiver, budget: &Budget) -> Result<Vec<Site>, Refusal> {
     Ok(sites)
 }
 
-fn tensor(network: &Network, site: &Site, budget: &Budget) -> Result<Tensor, Stop> {
+fn tensor(network: &Network, site: &Site, budget: &Budget) -> Result<Tensor, Refusal> {
     let quiver = network.quiver();
     let (sizes, axes) = (quiver.sizes(&site.edges), site.axes.concat());
     let mut terms = vec![Vec::new(); quiver.volume(&axes)];
@@ -96,6 +99,26 @@ fn tensor(network: &Network, site: &Site, budget: &Budget) -> Result<Tensor, Sto
             |&vertex: &usize| network.tensors()[vertex][quiver.vertices()[vertex].legs().fold(0, step)].clone();
         terms[axes.iter().copied().fold(0, step)].push(Entry::product(site.vertices.iter().map(factor)));
     }
-    let entries = terms.into_iter().map(|terms| budget.poll().map(|()| Entry::sum(terms))).collect::<Result<_, _>>()?;
+    let entries: Vec<_> =
+        terms.into_iter().map(|terms| budget.poll().map(|()| Entry::sum(terms))).collect::<Result<_, _>>()?;
+    require(is_sum(network, site, &entries, budget)?, "an entry differs from the sum over its inner edges")?;
     Ok(Tensor { shape: site.axes.each_ref().map(|edges| quiver.volume(edges)), entries })
+}
+
+/// Whether the engine proves each entry at which the axes agree to be the sum over the edges that are on no axis.
+fn is_sum(network: &Network, site: &Site, entries: &[Entry], budget: &Budget) -> Result<bool, Stop> {
+    let (quiver, axes) = (network.quiver(), site.axes.concat());
+    let mut script = Script::new(site.vertices.iter().flat_map(|&vertex| &network.tensors()[vertex]).chain(entries));
+    let (open, hidden): (Vec<usize>, Vec<usize>) = site.edges.iter().partition(|edge| axes.contains(edge));
+    let values = |edges: &[usize]| Vec::from_iter(quiver.sizes(edges).into_iter().map(counting));
+    let mut outer = Clauses::default();
+    let mut indices: FxHashMap<_, _> = open.iter().zip(spins(&mut outer, "e", &values(&open))).collect();
+    let mut inner = outer.nested();
+    indices.extend(hidden.iter().zip(spins(&mut inner, "f", &values(&hidden))));
+    let mut entry = |edges: &[usize], entries: &[Entry]| {
+        script.array("U", &quiver.sizes(edges), entries).at(edges.iter().map(|edge| indices[edge].clone()))
+    };
+    let factor = |&vertex: &usize| entry(&Vec::from_iter(quiver.vertices()[vertex].legs()), &network.tensors()[vertex]);
+    let truth = inner.sum(Expr::product(site.vertices.iter().map(factor))).equals(entry(&axes, entries));
+    holds(&script.builder.finish(), outer, truth, budget)
 }

@@ -1,20 +1,22 @@
 //! Machines of one hidden layer, and the machine that several of them make together.
 
-use super::{Refusal, require};
-use crate::model::{Entry, Layer, Rbm, Values, Weights};
+use super::lemmas::Spell;
+use crate::model::{Entry, Layer, Rbm, Values, Weights, hidden_sum};
 use crate::number::{Function, Rational};
+use crate::syntax::{Clauses, Expr};
 
-/// A function of some spins: `constant * exp(bias . spins)`, times the sum over each unit.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A function of some spins: `factor * exp(exponent + bias . spins)`, times the sum over each unit.
+#[derive(Clone, Debug)]
 pub(super) struct Piece {
     pub values: Vec<Values>,
     pub bias: Vec<Entry>,
-    pub constant: Entry,
+    pub factor: Entry,
+    pub exponent: Entry,
     pub units: Vec<Unit>,
 }
 
 /// A spin of the first hidden layer.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug)]
 pub(super) struct Unit {
     pub values: Values,
     pub bias: Entry,
@@ -28,6 +30,13 @@ pub(super) struct Affine {
     pub spin: usize,
     pub scale: Rational,
     pub shift: Rational,
+}
+
+impl Affine {
+    /// The spin itself.
+    pub fn whole(spin: usize) -> Self {
+        Affine { spin, scale: Rational::ONE, shift: Rational::ZERO }
+    }
 }
 
 /// The values `0, 1, ..., count - 1`.
@@ -84,64 +93,66 @@ impl Draft {
         self.units.push(Unit { values, bias: Entry::sum(shifts), weights });
     }
 
+    /// Multiplies by a piece that stands on these spins, which have its values.
+    pub fn include(&mut self, piece: &Piece, spins: &[usize]) {
+        debug_assert!(spins.iter().map(|&spin| &self.values[spin]).eq(&piece.values));
+        self.add_piece(piece, &spins.iter().copied().map(Affine::whole).collect::<Vec<_>>());
+    }
+
     /// Multiplies by a piece whose spins have the values 0 and 1, and stand for the bits of `spins`.
-    pub fn add_piece(&mut self, piece: &Piece, spins: &[usize]) {
-        let bits: Vec<Affine> = spins.iter().map(|&spin| self.bit(spin)).collect();
-        for (bit, bias) in bits.iter().zip(&piece.bias) {
-            self.add_bias(bit.clone(), bias);
-        }
+    pub fn include_on_bits(&mut self, piece: &Piece, spins: &[usize]) {
+        self.add_piece(piece, &spins.iter().map(|&spin| self.bit(spin)).collect::<Vec<_>>());
+    }
+
+    fn add_piece(&mut self, piece: &Piece, spins: &[Affine]) {
+        spins.iter().zip(&piece.bias).for_each(|(of, bias)| self.add_bias(of.clone(), bias));
         for Unit { values, bias, weights } in &piece.units {
-            self.add_unit(values.clone(), bias.clone(), weights.iter().map(|(at, w)| (bits[*at].clone(), w.clone())));
+            self.add_unit(values.clone(), bias.clone(), weights.iter().map(|(at, w)| (spins[*at].clone(), w.clone())));
         }
-        match piece.exponent() {
-            Some(exponent) => self.exponents.push(exponent),
-            None => self.factors.push(piece.constant.clone()),
-        }
+        self.factors.push(piece.factor.clone());
+        self.exponents.push(piece.exponent.clone());
     }
 
     pub fn finish(self) -> Piece {
-        let scale = Entry::sum(self.exponents).apply(Function::Exp);
-        let constant = Entry::product(self.factors.into_iter().chain([scale]));
-        Piece {
-            values: self.values,
-            bias: self.bias.into_iter().map(Entry::sum).collect(),
-            constant,
-            units: self.units,
-        }
+        let Draft { values, units, bias, factors, exponents } = self;
+        let (factor, exponent) = (Entry::product(factors), Entry::sum(exponents));
+        Piece { values, bias: bias.into_iter().map(Entry::sum).collect(), factor, exponent, units }
     }
 }
 
 impl Piece {
-    /// The logarithm of the constant, if that is plainly an exponential.
-    pub fn exponent(&self) -> Option<Entry> {
-        self.constant.argument(Function::Exp).cloned().or((self.constant == Entry::ONE).then_some(Entry::ZERO))
+    /// All its numbers.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        let units = self.units.iter().flat_map(|unit| unit.weights.iter().map(|weight| &weight.1).chain([&unit.bias]));
+        self.bias.iter().chain([&self.factor, &self.exponent]).chain(units)
     }
-}
 
-/// Pieces, each with the spins that it stands on. The visible spins are numbered first, then the second hidden layer.
-///
-/// They make the machine whose amplitude is `factor` times the sum, over the second layer, of their product.
-pub(super) struct Assembly<'a> {
-    pub visible: &'a [Values],
-    pub factor: &'a Entry,
-    pub parts: Vec<(&'a Piece, Vec<usize>)>,
-}
+    /// Its value at these spins, under the clauses that bind them.
+    pub fn tree(&self, clauses: &Clauses, spins: &[Expr], spell: Spell) -> Expr {
+        let field = |bias: &Entry, weights: &mut dyn Iterator<Item = (usize, &Entry)>| {
+            weights.fold(spell(bias), |sum, (spin, weight)| sum + spell(weight) * spins[spin].clone())
+        };
+        let unit = |Unit { values, bias, weights }: &Unit| {
+            hidden_sum(clauses, values, field(bias, &mut weights.iter().map(|(spin, weight)| (*spin, weight))))
+        };
+        let biases = field(&self.exponent, &mut self.bias.iter().enumerate()).apply(Function::Exp);
+        Expr::product([spell(&self.factor), biases].into_iter().chain(self.units.iter().map(unit)))
+    }
 
-impl Assembly<'_> {
-    pub fn machine(&self) -> Rbm {
-        let (mut outer, factor) = self.outer();
-        let second = self.second(&mut outer);
-        let units = self.parts.iter().flat_map(|(piece, spins)| piece.units.iter().map(move |unit| (unit, spins)));
-        let mut first = Layer { values: Vec::new(), bias: Vec::new() };
-        let (count, sites, upper) = (units.clone().count().max(1), self.visible.len(), second.bias.len());
-        let (mut below, mut above) = (Vec::new(), Vec::new());
-        for (at, (unit, spins)) in units.enumerate() {
-            first.values.push(unit.values.clone());
-            first.bias.push(unit.bias.clone());
-            for (spin, weight) in &unit.weights {
-                match spins[*spin].checked_sub(sites) {
-                    None => below.push((spins[*spin] * count + at, weight.clone())),
-                    Some(column) => above.push((at * upper + column, weight.clone())),
+    /// The machine whose amplitude is `factor` times this, summed over all but the first `sites` spins. Those others
+    /// are its second hidden layer.
+    pub fn machine(self, sites: usize, factor: &Entry) -> Rbm {
+        let (mut visible, mut first) =
+            (Layer { values: self.values, bias: self.bias }, Layer::uniform(&[], Vec::new()));
+        let second = Layer { values: visible.values.split_off(sites), bias: visible.bias.split_off(sites) };
+        let (count, upper, mut below, mut above) = (self.units.len().max(1), second.bias.len(), Vec::new(), Vec::new());
+        for (at, unit) in self.units.into_iter().enumerate() {
+            first.values.push(unit.values);
+            first.bias.push(unit.bias);
+            for (spin, weight) in unit.weights {
+                match spin.checked_sub(sites) {
+                    None => below.push((spin * count + at, weight)),
+                    Some(column) => above.push((at * upper + column, weight)),
                 }
             }
         }
@@ -149,68 +160,13 @@ impl Assembly<'_> {
         if first.bias.is_empty() {
             first = Layer::uniform(&counting(1), vec![Entry::ZERO]);
         }
-        let weights = |len, entries| Weights::sparse(len, entries).expect("a piece stands on distinct spins");
-        let mut rbm = Rbm { layers: vec![outer, first], weights: vec![weights(sites * count, below)], factor };
+        let weights = |len, entries| Weights::sparse(len, entries).expect("a unit couples to distinct spins");
+        let factor = Entry::product([self.factor, self.exponent.apply(Function::Exp), factor.clone()]);
+        let mut rbm = Rbm { layers: vec![visible, first], weights: vec![weights(sites * count, below)], factor };
         if upper > 0 {
             rbm.layers.push(second);
             rbm.weights.push(weights(count * upper, above));
         }
         rbm
-    }
-
-    /// The spins that the pieces stand on, with their whole biases, and the whole factor.
-    fn outer(&self) -> (Layer, Entry) {
-        let count = self.parts.iter().flat_map(|part| &part.1).max().map_or(0, |last| last + 1);
-        let (mut values, mut shares) = (vec![Values::new(); count], vec![Vec::new(); count]);
-        for (piece, spins) in &self.parts {
-            for ((&spin, own), bias) in spins.iter().zip(&piece.values).zip(&piece.bias) {
-                values[spin].clone_from(own);
-                shares[spin].push(bias.clone());
-            }
-        }
-        let constants = self.parts.iter().map(|(piece, _)| piece.constant.clone());
-        let factor = Entry::product(constants.chain([self.factor.clone()]));
-        (Layer { values, bias: shares.into_iter().map(Entry::sum).collect() }, factor)
-    }
-
-    fn second(&self, outer: &mut Layer) -> Layer {
-        let sites = self.visible.len();
-        Layer { values: outer.values.split_off(sites), bias: outer.bias.split_off(sites) }
-    }
-
-    /// The pieces of a machine that was read back, such that it is their assembly.
-    ///
-    /// Every unit comes from `written`. How a bias or the factor is shared among pieces cannot be read from a file,
-    /// so the shares are this assembly's, and must make up the written number.
-    pub fn pieces_of(&self, written: &Rbm) -> Result<Vec<Piece>, Refusal> {
-        let (mut outer, factor) = self.outer();
-        let (second, sites) = (self.second(&mut outer), self.visible.len());
-        let upper = if second.bias.is_empty() { &[][..] } else { std::slice::from_ref(&second) };
-        require(outer.values == self.visible, || "the visible spins have other values".into())?;
-        require(written.layers[0] == outer && written.layers[2..] == *upper && written.factor == factor, || {
-            "the biases or the factor are not those of the pieces".into()
-        })?;
-        let Layer { values, bias } = &written.layers[1];
-        let mut weights = vec![Vec::new(); bias.len()];
-        written.couplings(0).for_each(|(spin, unit, weight)| weights[unit].push((spin, weight)));
-        let above = upper.iter().flat_map(|_| written.couplings(1));
-        above.for_each(|(unit, spin, weight)| weights[unit].push((sites + spin, weight)));
-        let count: usize = self.parts.iter().map(|(piece, _)| piece.units.len()).sum();
-        require(bias.len() == count || count == 0 && *values == [counting(1)], || "the count of spins is off".into())?;
-
-        let mut units = values.iter().zip(bias).zip(weights);
-        let piece = |(Piece { values, bias, constant, units: own }, spins): &(&Piece, Vec<usize>)| {
-            let places: rustc_hash::FxHashMap<usize, usize> = spins.iter().copied().zip(0..).collect();
-            let unit = |((values, bias), weights): ((&Values, &Entry), Vec<(usize, &Entry)>)| {
-                let local = weights.into_iter().map(|(spin, weight)| Some((*places.get(&spin)?, weight.clone())));
-                let mut weights = local.collect::<Option<Vec<_>>>()?;
-                weights.sort_by_key(|weight| weight.0);
-                Some(Unit { values: values.clone(), bias: bias.clone(), weights })
-            };
-            let units = units.by_ref().take(own.len()).map(unit).collect::<Option<_>>();
-            let units = units.ok_or_else(|| Refusal::Uncertified("a weight joins two tensors".into()))?;
-            Ok(Piece { values: values.clone(), bias: bias.clone(), constant: constant.clone(), units })
-        };
-        self.parts.iter().map(piece).collect()
     }
 }

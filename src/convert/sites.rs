@@ -1,10 +1,12 @@
 //! An MPS as tables over bits, one for each site.
 
 use super::fourier::{Tie, bits};
-use super::piece::{Assembly, Draft, Piece, counting};
+use super::piece::{Draft, Piece, counting};
 use super::{Refusal, distinct};
 use crate::budget::{Budget, Stop};
-use crate::model::{Entry, Mps, Tensor, Values};
+use crate::entry::{Script, spins};
+use crate::model::{Entry, Mps, Rbm, Tensor, Values};
+use crate::syntax::{Builtin, Clauses, Expr};
 
 /// The most index bits of one tensor.
 const MAX_BITS: usize = 16;
@@ -52,7 +54,7 @@ impl<'a> Sites<'a> {
     }
 
     /// Joins a piece for each kind of site, with the bonds in the second layer.
-    pub fn assembly(&self, pieces: &'a [Piece]) -> Assembly<'a> {
+    pub fn machine(&self, pieces: &[Piece]) -> Rbm {
         // Each site brings its own spins and its right bond, which is the left bond of the next.
         let (mut next, mut spins, mut bonds) = (self.order.len(), Vec::new(), Vec::new());
         let mut take = |count: usize| {
@@ -66,19 +68,15 @@ impl<'a> Sites<'a> {
             bonds.push(take(site.bits[2]));
             spins.push((at, own, inner));
         }
-        let part = |(at, own, inner): (usize, _, _)| {
+        let mut whole = Draft::new([self.mps.values.clone(), vec![counting(2); next - self.order.len()]].concat());
+        for (at, own, inner) in spins {
             let (left, right) = (bonds[(at + bonds.len() - 1) % bonds.len()].clone(), bonds[at].clone());
-            (&pieces[self.order[at]], [at..at + 1, own, left, right, inner].into_iter().flatten().collect())
-        };
-        Assembly { visible: &self.mps.values, factor: &self.mps.factor, parts: spins.into_iter().map(part).collect() }
-    }
-
-    /// The distinct pairs of a site and its piece, each with the first place at which it occurs, and the pair at each.
-    pub fn pairs<'p>(&self, pieces: &'p [Piece]) -> (Vec<(usize, &Site, &'p Piece)>, Vec<usize>) {
-        let (pairs, order) = distinct(self.order.iter().copied().zip(pieces));
-        let mut places = vec![0; pairs.len()];
-        order.iter().enumerate().rev().for_each(|(at, &pair)| places[pair] = at);
-        (places.into_iter().zip(pairs).map(|(at, (kind, piece))| (at, &self.kinds[kind], piece)).collect(), order)
+            whole.include(
+                &pieces[self.order[at]],
+                &Vec::from_iter([at..at + 1, own, left, right, inner].into_iter().flatten()),
+            );
+        }
+        whole.finish().machine(self.order.len(), &self.mps.factor)
     }
 }
 
@@ -107,7 +105,7 @@ impl Site {
     }
 
     /// The entry for the value numbered `value`, and the bits of both bonds. It is 0 past the end of a bond.
-    pub fn entry(&self, value: usize, bonds: usize) -> Entry {
+    fn entry(&self, value: usize, bonds: usize) -> Entry {
         let ([_, rows, columns], row, column) = (self.tensor.shape, bonds % (1 << self.bits[1]), bonds >> self.bits[1]);
         let is_stored = row < rows && column < columns;
         if is_stored { self.tensor.entries[(value * rows + row) * columns + column].clone() } else { Entry::ZERO }
@@ -120,14 +118,41 @@ impl Site {
         (0..1 << self.width()).map(|x| entry(x).unwrap_or(Entry::ZERO)).collect()
     }
 
-    /// The piece of this site, given one on the index bits and on further bits of its own.
-    pub fn piece(&self, on_bits: &Piece) -> Piece {
-        let count = self.first_bit() + on_bits.values.len();
-        let mut draft =
-            Draft::new((0..count).map(|at| if at == 0 { self.values.clone() } else { counting(2) }).collect());
+    /// The start of its piece: the tie of the visible spin to its bits, and so many further bits.
+    pub fn draft(&self, further: usize) -> Draft {
+        let bits = vec![counting(2); self.first_bit() + self.width() + further - 1];
+        let mut draft = Draft::new([vec![self.values.clone()], bits].concat());
         self.tie.iter().for_each(|tie| tie.add_to(&mut draft, 0, 1));
-        draft.add_piece(on_bits, &(self.first_bit()..count).collect::<Vec<_>>());
-        draft.finish()
+        draft
+    }
+
+    /// A script that has the numbers of this tensor and of a piece, and more.
+    pub fn script(&self, piece: &Piece, more: &[Entry]) -> Script {
+        Script::new(self.tensor.entries.iter().chain(piece.entries()).chain(more))
+    }
+
+    /// Clauses over the visible spin and the bonds, and two trees under them. One is a piece times `weight` of the
+    /// position that the index bits spell, summed over its other spins. The other is the tensor, padded with zeros.
+    pub fn sides(&self, piece: &Piece, script: &mut Script, weight: impl FnOnce(Expr) -> Expr) -> (Clauses, [Expr; 2]) {
+        let bits = |clauses: &mut Clauses, count| spins(clauses, "x", &vec![counting(2); count]);
+        let position =
+            |bits: &[Expr]| Expr::sum(bits.iter().enumerate().map(|(k, bit)| Expr::from(1 << k) * bit.clone()));
+        let (mut outer, count) = (Clauses::default(), self.bits[1] + self.bits[2]);
+        let value = outer.each("k", Expr::call(Builtin::Range, [self.values.len().into()]));
+        let bonds = bits(&mut outer, count);
+        let mut inner = outer.nested();
+        let tied = bits(&mut inner, self.first_bit() + self.bits[0] - 1);
+        let further = bits(&mut inner, piece.values.len() - self.first_bit() - self.width());
+        let visible = Expr::list(self.values.iter().map(Expr::from)).at([value.clone()]);
+        let physical = if self.first_bit() == 0 { vec![value.clone()] } else { tied.clone() };
+        let weight = weight(position(&[physical, bonds.clone()].concat()));
+        let term = piece
+            .tree(&inner, &[vec![visible], tied, bonds.clone(), further].concat(), &|entry| script.tree(entry))
+            * weight;
+        let entries: Vec<_> =
+            (0..self.values.len() << count).map(|at| self.entry(at >> count, at % (1 << count))).collect();
+        let tensor = script.array("T", &[self.values.len(), 1 << count], &entries).at([value, position(&bonds)]);
+        (outer, [inner.sum(term), tensor])
     }
 }
 

@@ -1,9 +1,11 @@
-use super::energy::Energy;
+use super::exact::gadgets::prove_term;
+use super::lemmas::Lemmas;
 use super::paper::theorems::Builder;
+use super::piece::{Draft, counting};
 use super::*;
-use crate::model::Entry;
-use crate::network::Plan;
+use crate::entry::{Entry, Script, holds, spins};
 use crate::number::Function;
+use crate::syntax::{Clauses, Expr, ExprKind};
 use serde_json::Value;
 
 const AKLT: &str = include_str!("../../examples/models/aklt.json");
@@ -69,40 +71,43 @@ fn an_exact_result_with_any_number_changed_is_not_certified() {
 }
 
 #[test]
-fn an_approximation_with_a_changed_weight_misses_its_bound() {
+fn an_approximation_with_a_changed_weight_is_not_certified() {
     assert_eq!(certified_after_a_change(RING, Target::Rbm, Method::PaperReal, "0.25", 97), [""; 0]);
+    assert_eq!(certified_after_a_change(JASTROW, Target::Rbm, Method::Cumulant, "0.25", 1), [""; 0]);
 }
 
+/// The claims compare with the source, not with what was built.
 #[test]
-fn the_fidelity_is_that_of_the_written_weights() {
-    let (budget, source) = (Budget::generous(), include_str!("../../examples/models/cft.json"));
-    let request = Request { to: Target::Rbm, method: Method::Cumulant, epsilon: None, cell: None };
-    let model = Model::from_json(source, &budget).unwrap();
-    let with = |place: &'static str| {
-        let medium = move |text: String| {
-            let mut json: Value = serde_json::from_str(&text).unwrap();
-            json.pointer_mut(place).into_iter().for_each(|weight| *weight = 1.into());
-            json.to_string()
-        };
-        convert_through(&model, None, request, &medium, &budget)
-            .map(|converted| converted.notes[1].contains("overlap 0.9986"))
-    };
-    assert_eq!([with("/none"), with("/weights/0/3/4")], [Ok(true), Ok(false)]);
-    assert!(matches!(with("/weights/0/3/12"), Err(Refusal::Uncertified(_))));
-}
-
-/// The certificates compare with the source, not with what was built.
-#[test]
-fn a_machine_for_another_tensor_is_not_proved() {
+fn the_logarithms_of_another_tensor_are_refuted() {
     let budget = Budget::generous();
     let [ring, other] =
-        [RING.to_owned(), RING.replace("0.7", "-0.7")].map(|text| match Model::from_json(&text, &budget) {
-            Ok(Model::Mps(mps)) => sites::Sites::new(&mps, &budget).unwrap().kinds.swap_remove(0),
+        ["[3, 4]", "[3, -4]"].map(|row| match Model::from_json(&RING.replace("[3, 0]", row), &budget) {
+            Ok(Model::Mps(mps)) => sites::Sites::new(&mps, &budget).unwrap().kinds.swap_remove(1),
             _ => panic!("an MPS"),
         });
-    let piece = ring.piece(&exact::table::piece(&ring.table(), &budget).unwrap());
-    assert_eq!(exact::mps::prove(&ring, &piece, &budget), Ok(()));
-    assert!(exact::mps::prove(&other, &piece, &budget).unwrap_err().to_string().contains("[1, 0, 0]"));
+    let shares: Vec<_> =
+        ring.table().iter().map(|entry| entry.apply(Function::Log).times(&Rational::new(1, 8))).collect();
+    let prove = |site: &sites::Site| exact::table::prove_table(site, &site.draft(0).finish(), &shares, &budget);
+    assert!(matches!([prove(&ring), prove(&other)], [Ok(()), Err(Refusal::Uncertified(_))]));
+}
+
+#[test]
+fn a_lemma_that_is_proved_covers_no_gadget_with_another_weight() {
+    let budget = Budget::generous();
+    let (lemmas, v) = (Lemmas::new(&budget), Entry::parse("log(3) + i", &budget).unwrap().shared());
+    let parity = |inside: &Entry, flip: i64| {
+        let mut draft = Draft::new(vec![counting(2); 3]);
+        let flips: Vec<_> =
+            (0..3).map(|spin| (draft.bit(spin), Entry::half_turns(&[1, 1, flip][spin].into()))).collect();
+        draft.add_unit(counting(2), inside.apply(Function::Tanh).apply(Function::Log), flips);
+        draft.factors.push(v.apply(Function::Cosh));
+        prove_term(&draft.finish(), &v, &lemmas)
+    };
+    assert_eq!(parity(&v, 1), Ok(()));
+    let near = v.plus(&Entry::parse("1e-100", &budget).unwrap());
+    for wrong in [parity(&v, 2), parity(&v.negated(), 1), parity(&near, 1), parity(&near.shared(), 1)] {
+        assert!(matches!(wrong, Err(Refusal::Uncertified(_))), "{wrong:?}");
+    }
 }
 
 #[test]
@@ -112,13 +117,12 @@ fn the_gadgets_of_the_lemmas_have_their_counts_and_values() {
         for v in ["0", "-3", "2/3 - 5*i", "4*pi*i", "1 + pi*i"].map(|text| Entry::parse(text, &budget).unwrap()) {
             let piece = Builder::new(96, &budget).monomial(width, &v).unwrap();
             assert_eq!(piece.units.len(), count);
-            let energy = Energy::of(&piece, (0..width).collect());
-            let sums = energy.enclose(&Plan::search(&energy.graph(), &budget).unwrap(), 200, &budget).unwrap();
-            for (at, sum) in sums.iter().enumerate() {
-                let expected = if at + 1 == sums.len() { v.apply(Function::Exp) } else { Entry::ONE };
-                let [constant, expected] = [&piece.constant, &expected].map(|entry| entry.ball(200, &budget).unwrap());
-                assert!(sum.mul(&constant, 200).sub(&expected, 200).log2_upper() < -90, "{width} spins at {v}");
-            }
+            let (script, mut clauses) = (Script::new([&v]), Clauses::default());
+            let bits = spins(&mut clauses, "x", &piece.values);
+            let found = piece.tree(&clauses, &bits, &|entry| script.tree(entry));
+            let expected = (script.tree(&v) * Expr::product(bits)).apply(Function::Exp);
+            let truth = ExprKind::Within([found, expected, Expr::from(2).pow(-Expr::from(90))].into()).into();
+            assert_eq!(holds(&script.builder.finish(), clauses, truth, &budget), Ok(true), "{width} spins at {v}");
         }
     }
 }

@@ -1,132 +1,105 @@
-//! Expressions that share their parts.
+//! Trees of the claim language that share their parts.
 
 use super::{Entry, Gaussian};
-use crate::number::{Ball, Function};
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use crate::number::Ball;
+use crate::syntax::{Expr, ExprKind};
+use rustc_hash::FxBuildHasher;
+use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
-use std::{fmt, ptr};
 
-/// A number that is not held as fractions. Clones are cheap, and share their enclosures.
+/// A tree of no more characters than about this is repeated where it is used.
+pub(super) const SHORT: u32 = 48;
+
+/// A number that is not held as fractions: a tree whose local names stand for its parts, in the order in which they
+/// come. Clones are cheap, and share their enclosures.
 #[derive(Clone)]
-pub struct Formula(Arc<Node>);
+pub struct Formula(pub(super) Arc<Node>);
 
-struct Node {
-    form: Form,
+pub(super) struct Node {
+    /// It binds no name of its own if there are parts.
+    pub tree: Expr,
+    pub parts: Vec<Entry>,
+    pub usage: Usage,
     hash: u64,
-    depth: u32,
-    length: u32,
+    /// Formulas have the same class once they are found equal. Comparing shared parts anew would take exponential time.
+    class: AtomicU64,
+    /// How many operations nest in it, through its parts.
+    pub depth: u32,
+    /// Roughly how many characters the tree has.
+    pub length: u32,
     /// Its enclosure at each precision used so far.
-    enclosures: Mutex<Vec<(u32, Ball)>>,
+    pub enclosures: Mutex<Vec<(u32, Ball)>>,
 }
 
-/// The outermost operation of a [`Formula`].
-#[derive(Hash)]
-pub enum Form {
-    /// Pi.
-    Pi,
-    /// Source text that only the engine can evaluate.
-    Text(Box<str>),
-    /// Two or more terms. Only the last can be a fraction.
-    Sum(Vec<Entry>),
-    /// Two or more factors, none of them a fraction or a multiple.
-    Product(Vec<Entry>),
-    /// A coefficient other than 0 and 1, times what is neither a fraction nor a multiple.
-    Multiple(Gaussian, Entry),
-    /// The reciprocal.
-    Inverse(Entry),
-    /// A base and an exponent.
-    Power(Entry, Entry),
-    /// A function's value.
-    Apply(Function, Entry),
-}
-
-impl Form {
-    /// The entries directly inside it.
-    pub fn operands(&self) -> impl Iterator<Item = &Entry> {
-        let (list, last) = match self {
-            Form::Pi | Form::Text(_) => (&[][..], None),
-            Form::Sum(list) | Form::Product(list) => (&list[..], None),
-            Form::Multiple(_, inner) | Form::Inverse(inner) | Form::Apply(_, inner) => (&[][..], Some(inner)),
-            Form::Power(base, exponent) => (std::slice::from_ref(base), Some(exponent)),
-        };
-        list.iter().chain(last)
-    }
+/// How a formula enters a larger one. It takes no part in equality.
+#[derive(Clone, PartialEq)]
+pub(super) enum Usage {
+    /// As a part, unless it is short.
+    Plain,
+    /// As a coefficient and what that multiplies, so that coefficients fold.
+    Multiple(Box<Gaussian>, Formula),
+    /// As a part. A tree that binds names is never repeated, since its slots would clash with those around it.
+    Part,
+    /// As a part. Arithmetic on balls does not enclose it well, as on a branch cut.
+    Delicate,
 }
 
 impl Formula {
-    pub(super) fn new(form: Form) -> Self {
-        let digits = |z: &Gaussian| ((z.re.bits() + z.im.bits()) / 2) as u32;
-        let measure = |entry: &Entry| match entry {
-            Entry::Fraction(z) => (0, digits(z)),
-            Entry::Expression(formula) => (formula.0.depth, formula.0.length),
-        };
-        let own = match &form {
-            Form::Text(text) => text.len() as u32,
-            Form::Multiple(z, _) => digits(z),
-            _ => 3,
-        };
-        let add = |(depth, length): (u32, u32), (inner, more): (u32, u32)| {
-            (depth.max(inner + 1), length.saturating_add(more).saturating_add(2))
-        };
-        let (depth, length) = form.operands().map(measure).fold((1, own), add);
-        Formula(Arc::new(Node {
-            hash: FxBuildHasher.hash_one(&form),
-            form,
-            depth,
-            length,
-            enclosures: Mutex::default(),
-        }))
+    pub(super) fn new(mut tree: Expr, parts: Vec<Entry>, usage: Usage) -> Self {
+        let (hash, mut length) = (FxBuildHasher.hash_one((&tree, &parts)), 0);
+        let depth = measure(&mut tree, &parts, &mut length);
+        static CLASSES: AtomicU64 = AtomicU64::new(0);
+        let class = CLASSES.fetch_add(1, Relaxed).into();
+        Formula(Arc::new(Node { tree, parts, usage, hash, class, depth, length, enclosures: Mutex::default() }))
     }
 
-    /// Its outermost operation.
-    pub fn form(&self) -> &Form {
-        &self.0.form
+    /// Whether its tree is repeated where it is used.
+    pub(super) fn is_short(&self) -> bool {
+        self.0.usage == Usage::Plain && self.0.parts.is_empty() && self.0.length <= SHORT
     }
 
-    /// How many operations nest in it.
-    pub fn depth(&self) -> u32 {
-        self.0.depth
-    }
-
-    /// Roughly how many characters it has when nothing is shared.
-    pub fn length(&self) -> u32 {
-        self.0.length
-    }
-
-    pub(super) fn enclosures(&self) -> &Mutex<Vec<(u32, Ball)>> {
-        &self.0.enclosures
-    }
-
-    /// `matched` has the pairs already found equal, without which shared parts would take exponential time.
-    fn equals(&self, other: &Self, matched: &mut FxHashSet<[*const Node; 2]>) -> bool {
-        let pair = [Arc::as_ptr(&self.0), Arc::as_ptr(&other.0)];
-        if self.0.hash != other.0.hash || ptr::eq(pair[0], pair[1]) || matched.contains(&pair) {
-            return self.0.hash == other.0.hash;
+    /// Its tree, with each part replaced.
+    pub(super) fn tree_with(&self, part: &mut impl FnMut(&Entry) -> Expr) -> Expr {
+        let mut tree = self.0.tree.clone();
+        if !self.0.parts.is_empty() {
+            substitute(&mut tree, &mut |slot| part(&self.0.parts[slot]));
         }
-        let same_operation = match (self.form(), other.form()) {
-            (Form::Pi, Form::Pi) | (Form::Inverse(_), Form::Inverse(_)) | (Form::Power(..), Form::Power(..)) => true,
-            (Form::Text(a), Form::Text(b)) => a == b,
-            (Form::Sum(a), Form::Sum(b)) | (Form::Product(a), Form::Product(b)) => a.len() == b.len(),
-            (Form::Multiple(a, _), Form::Multiple(b, _)) => a == b,
-            (Form::Apply(a, _), Form::Apply(b, _)) => a == b,
-            _ => false,
-        };
-        let same = |operands: (&Entry, &Entry)| match operands {
-            (Entry::Expression(a), Entry::Expression(b)) => a.equals(b, matched),
-            (a, b) => a == b,
-        };
-        let equal = same_operation && self.form().operands().zip(other.form().operands()).all(same);
-        if equal && self.0.depth > 2 {
-            matched.insert(pair);
-        }
-        equal
+        tree
     }
+}
+
+fn substitute(tree: &mut Expr, value: &mut impl FnMut(usize) -> Expr) {
+    match tree.kind {
+        ExprKind::Local(slot) => *tree = value(slot),
+        _ => tree.for_each_child(|child| substitute(child, value)),
+    }
+}
+
+/// The depth of a tree. Its characters are added to `length`.
+fn measure(tree: &mut Expr, parts: &[Entry], length: &mut u32) -> u32 {
+    let (characters, mut depth) = match &tree.kind {
+        ExprKind::Number(value) => (1 + (value.numer().significant_bits() + value.denom().significant_bits()) / 3, 0),
+        ExprKind::Local(slot) => (4, parts.get(*slot).map_or(0, Entry::depth)),
+        _ => (3, 0),
+    };
+    *length = length.saturating_add(characters);
+    tree.for_each_child(|child| depth = depth.max(1 + measure(child, parts, length)));
+    depth
 }
 
 impl PartialEq for Formula {
     fn eq(&self, other: &Self) -> bool {
-        self.equals(other, &mut FxHashSet::default())
+        let (a, b) = (&self.0, &other.0);
+        if a.hash != b.hash || a.class.load(Relaxed) == b.class.load(Relaxed) {
+            return a.hash == b.hash;
+        }
+        let is_equal = a.tree == b.tree && a.parts == b.parts;
+        if is_equal {
+            b.class.fetch_min(a.class.fetch_min(b.class.load(Relaxed), Relaxed), Relaxed);
+        }
+        is_equal
     }
 }
 
@@ -138,15 +111,9 @@ impl Hash for Formula {
     }
 }
 
-/// Source text, taken on trust. [`Entry::parse`] checks it.
-impl<T: Into<Box<str>>> From<T> for Formula {
-    fn from(text: T) -> Self {
-        Formula::new(Form::Text(text.into()))
-    }
-}
-
 impl fmt::Debug for Formula {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.length() < 1000 { write!(f, "{self}") } else { write!(f, "<formula {:x}>", self.0.hash) }
+        let entry = Entry::Expression(self.clone());
+        if self.0.depth < 8 { write!(f, "{entry}") } else { write!(f, "<formula {:x}>", self.0.hash) }
     }
 }

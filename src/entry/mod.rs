@@ -1,18 +1,21 @@
-//! One exact number of a model.
+//! The exact numbers of a model: fractions, and trees of the claim language. The engine gives them their values.
 
 mod enclose;
 mod formula;
 mod parse;
-mod print;
+mod script;
 #[cfg(test)]
 mod tests;
 
 pub use enclose::floats;
-pub use formula::{Form, Formula};
-pub use print::Names;
+pub use formula::Formula;
+pub use script::{Script, configuration, holds, number, spins, undecided};
 
 use crate::number::{Function, Rational};
+use crate::syntax::{Builder, Expr, ExprKind};
+use formula::Usage;
 use num_complex::{Complex, Complex64};
+use std::fmt;
 
 /// A complex number whose parts are fractions.
 pub type Gaussian = Complex<Rational>;
@@ -20,9 +23,9 @@ pub type Gaussian = Complex<Rational>;
 /// The values that one spin takes. They are distinct, and there is at least one.
 pub type Values = Vec<Rational>;
 
-/// An exact complex number. It prints as an expression of the claim language. `Eq` compares forms, not values.
+/// An exact complex number. It prints as an expression of the claim language. `Eq` compares trees, not values.
 ///
-/// Arithmetic folds fractions and does nothing else, so an entry that is printed and parsed keeps its form.
+/// Arithmetic folds fractions and does nothing else.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Entry {
     /// Real and imaginary parts. A float is the fraction that it stores.
@@ -31,11 +34,13 @@ pub enum Entry {
     Expression(Formula),
 }
 
+const UNIT: Gaussian = Complex { re: Rational::ONE, im: Rational::ZERO };
+
 impl Entry {
     /// 0.
     pub const ZERO: Entry = Entry::Fraction(Complex { re: Rational::ZERO, im: Rational::ZERO });
     /// 1.
-    pub const ONE: Entry = Entry::Fraction(Complex { re: Rational::ONE, im: Rational::ZERO });
+    pub const ONE: Entry = Entry::Fraction(UNIT);
     /// The imaginary unit.
     pub const I: Entry = Entry::Fraction(Complex { re: Rational::ZERO, im: Rational::ONE });
 
@@ -46,7 +51,7 @@ impl Entry {
 
     /// `multiple * i * pi`.
     pub fn half_turns(multiple: &Rational) -> Self {
-        Entry::product([Entry::I.times(multiple), Form::Pi.into()])
+        Entry::product([Entry::I.times(multiple), Entry::build(Usage::Plain, |_| ExprKind::Pi.into())])
     }
 
     /// Its parts, if it is held as fractions.
@@ -57,20 +62,9 @@ impl Entry {
         }
     }
 
-    /// Its outermost operation, unless it is a fraction.
-    pub fn form(&self) -> Option<&Form> {
-        match self {
-            Entry::Fraction(_) => None,
-            Entry::Expression(formula) => Some(formula.form()),
-        }
-    }
-
-    /// `x`, if its form is `function(x)`.
-    pub fn argument(&self, function: Function) -> Option<&Entry> {
-        match self.form() {
-            Some(Form::Apply(outer, argument)) if *outer == function => Some(argument),
-            _ => None,
-        }
+    /// How many operations nest in it.
+    pub fn depth(&self) -> u32 {
+        if let Entry::Expression(formula) = self { formula.0.depth } else { 0 }
     }
 
     /// The sum.
@@ -83,28 +77,41 @@ impl Entry {
             }
         }
         rest.extend(Some(Entry::Fraction(constant)).filter(|constant| *constant != Entry::ZERO));
-        if rest.len() > 1 { Form::Sum(rest).into() } else { rest.pop().unwrap_or(Entry::ZERO) }
+        let [first, others @ ..] = &rest[..] else { return Entry::ZERO };
+        if others.is_empty() {
+            return first.clone();
+        }
+        Entry::build(Usage::Plain, |part| {
+            others.iter().fold(first.tree(part), |sum, term| match term.split() {
+                (z, formula) if (&z.re, &z.im) < (&Rational::ZERO, &Rational::ZERO) => {
+                    sum - multiple(&Complex { re: -&z.re, im: -&z.im }, formula, part)
+                }
+                _ => sum + term.tree(part),
+            })
+        })
     }
 
     /// The product.
     pub fn product(factors: impl IntoIterator<Item = Entry>) -> Self {
-        let (mut coefficient, mut rest) = (Complex { re: Rational::ONE, im: Rational::ZERO }, Vec::new());
+        let (mut z, mut rest) = (UNIT, Vec::new());
         for factor in factors {
-            match (factor.fraction(), factor.form()) {
-                (Some(z), _) => coefficient = multiply(&coefficient, z),
-                (_, Some(Form::Multiple(z, inner))) => {
-                    coefficient = multiply(&coefficient, z);
-                    rest.push(inner.clone());
-                }
-                _ => rest.push(factor),
+            let (w, formula) = factor.split();
+            z = Complex { re: &(&z.re * &w.re) - &(&z.im * &w.im), im: &(&z.re * &w.im) + &(&z.im * &w.re) };
+            rest.extend(formula.cloned().map(Entry::Expression));
+        }
+        let rest = match &rest[..] {
+            _ if rest.is_empty() || z.re.is_zero() && z.im.is_zero() => return Entry::Fraction(z),
+            [only] => only.clone(),
+            _ => Entry::build(Usage::Plain, |part| Expr::product(rest.iter().map(|factor| factor.tree(part)))),
+        };
+        match &rest {
+            Entry::Expression(formula) if z != UNIT => {
+                Entry::build(Usage::Multiple(z.clone().into(), formula.clone()), |part| {
+                    multiple(&z, Some(formula), part)
+                })
             }
+            _ => rest,
         }
-        let plain = Entry::Fraction(coefficient.clone());
-        if rest.is_empty() || plain == Entry::ZERO {
-            return plain;
-        }
-        let rest = if rest.len() > 1 { Form::Product(rest).into() } else { rest.swap_remove(0) };
-        if plain == Entry::ONE { rest } else { Form::Multiple(coefficient, rest).into() }
     }
 
     /// `self + other`.
@@ -124,7 +131,7 @@ impl Entry {
 
     /// `factor * self`.
     pub fn times(&self, factor: &Rational) -> Self {
-        Entry::product([factor.clone().into(), self.clone()])
+        if factor.is_one() { self.clone() } else { Entry::product([factor.clone().into(), self.clone()]) }
     }
 
     /// The complex conjugate.
@@ -135,18 +142,9 @@ impl Entry {
         }
     }
 
-    /// `1/self`.
-    pub fn inverse(&self) -> Self {
-        let folded = self.fraction().and_then(|Complex { re, im }| {
-            let scale = (&(re * re) + &(im * im)).recip()?;
-            Some(Entry::Fraction(Complex { re: re * &scale, im: -&(im * &scale) }))
-        });
-        folded.unwrap_or_else(|| Form::Inverse(self.clone()).into())
-    }
-
     /// `self^exponent`, on the principal branch.
     pub fn power(&self, exponent: &Entry) -> Self {
-        Form::Power(self.clone(), exponent.clone()).into()
+        Entry::build(Usage::Plain, |part| self.tree(part).pow(exponent.tree(part)))
     }
 
     /// A function's value, on the principal branch.
@@ -154,13 +152,82 @@ impl Entry {
         match function {
             Function::Exp if *self == Entry::ZERO => Entry::ONE,
             Function::Log if *self == Entry::ONE => Entry::ZERO,
-            _ => Form::Apply(function, self.clone()).into(),
+            _ => Entry::build(Usage::Plain, |part| self.tree(part).apply(function)),
         }
+    }
+
+    /// The same number, as a part of each formula that is made of it. That of a fraction is written as the fraction,
+    /// so it serves only within a formula.
+    pub fn shared(&self) -> Self {
+        match self {
+            Entry::Fraction(_) => Entry::build(Usage::Part, |part| part(self)),
+            Entry::Expression(formula) if formula.is_short() || self.split().0 != &UNIT => {
+                Entry::Expression(Formula::new(formula.0.tree.clone(), formula.0.parts.clone(), Usage::Part))
+            }
+            Entry::Expression(_) => self.clone(),
+        }
+    }
+
+    /// Its tree within a larger one, where `part` gives what stands for a part.
+    pub fn tree(&self, part: &mut dyn FnMut(&Entry) -> Expr) -> Expr {
+        let (coefficient, formula) = self.split();
+        multiple(coefficient, formula, part)
+    }
+
+    /// Its own tree, with `part` for each of its parts.
+    pub fn opened(&self, mut part: &mut dyn FnMut(&Entry) -> Expr) -> Expr {
+        if let Entry::Expression(formula) = self { formula.tree_with(&mut part) } else { self.tree(part) }
+    }
+
+    /// A coefficient, and what it multiplies unless that is 1.
+    fn split(&self) -> (&Gaussian, Option<&Formula>) {
+        match self {
+            Entry::Fraction(z) => (z, None),
+            Entry::Expression(formula) if let Usage::Multiple(z, inner) = &formula.0.usage => (z, Some(inner)),
+            Entry::Expression(formula) => (const { &UNIT }, Some(formula)),
+        }
+    }
+
+    /// The formula of a tree that asks for its parts in the order in which they come in it.
+    fn build(usage: Usage, tree: impl FnOnce(&mut dyn FnMut(&Entry) -> Expr) -> Expr) -> Self {
+        let mut parts = Vec::new();
+        let tree = tree(&mut |part| {
+            parts.push(part.clone());
+            Expr::local(parts.len() - 1)
+        });
+        Entry::Expression(Formula::new(tree, parts, usage))
     }
 }
 
-fn multiply(a: &Gaussian, b: &Gaussian) -> Gaussian {
-    Complex { re: &(&a.re * &b.re) - &(&a.im * &b.im), im: &(&a.re * &b.im) + &(&a.im * &b.re) }
+fn multiple(z: &Gaussian, formula: Option<&Formula>, part: &mut dyn FnMut(&Entry) -> Expr) -> Expr {
+    let imaginary = |im: &Rational| scaled(im, ExprKind::Imaginary(1.into()).into());
+    let coefficient = || match (z.re.is_zero(), z.im.sign()) {
+        (_, std::cmp::Ordering::Equal) => Expr::from(&z.re),
+        (true, _) => imaginary(&z.im),
+        (false, std::cmp::Ordering::Less) => Expr::from(&z.re) - imaginary(&-&z.im),
+        (false, std::cmp::Ordering::Greater) => Expr::from(&z.re) + imaginary(&z.im),
+    };
+    let Some(formula) = formula else { return coefficient() };
+    let tree = match formula.0.tree.kind {
+        _ if formula.is_short() => formula.0.tree.clone(),
+        ExprKind::Local(_) => part(&formula.0.parts[0]),
+        _ => part(&Entry::Expression(formula.clone())),
+    };
+    if z.im.is_zero() { scaled(&z.re, tree) } else { coefficient() * tree }
+}
+
+fn scaled(factor: &Rational, tree: Expr) -> Expr {
+    match factor.to_i64() {
+        Some(1) => tree,
+        Some(-1) => -tree,
+        _ => Expr::from(factor) * tree,
+    }
+}
+
+impl From<&Rational> for Expr {
+    fn from(value: &Rational) -> Self {
+        ExprKind::Number(value.to_rug()).into()
+    }
 }
 
 impl From<Rational> for Entry {
@@ -169,8 +236,12 @@ impl From<Rational> for Entry {
     }
 }
 
-impl From<Form> for Entry {
-    fn from(form: Form) -> Self {
-        Entry::Expression(Formula::new(form))
+/// Nothing is shared, so the text of a converted model's entry can be very long: see [`Script`].
+impl fmt::Display for Entry {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fn whole(entry: &Entry) -> Expr {
+            entry.opened(&mut whole)
+        }
+        f.write_str(&Builder::default().text(&whole(self)))
     }
 }

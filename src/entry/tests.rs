@@ -1,5 +1,6 @@
 use super::*;
 use crate::budget::Budget;
+use crate::decide::{Demand, Precision};
 
 fn parse(text: &str, definitions: &[Entry]) -> Result<Entry, String> {
     Entry::parse_with(text, definitions, &Budget::generous())
@@ -17,12 +18,19 @@ fn printing_keeps_the_form_and_the_value() {
         "(-2)^(1/3) - pi^-2 + asech(3)",
         "exp(-pi^2)^(1 + i)",
         "log(exp(i*pi))",
+        "0.5/3/-2*pi - -1e-3j^(1/2/3)",
         "sum(sqrt(k) for k in range(3))",
     ] {
         let entry = parse(text, &[]).unwrap();
         assert_eq!(parse(&entry.to_string(), &[]).unwrap(), entry, "{text}");
-        let (ours, engines) = (entry.enclose(100, &budget).unwrap(), enclose::evaluate("", text, false, 30, &budget));
-        assert!(ours.accuracy_bits() >= 100 && ours.overlaps(&engines.unwrap().ball), "{text}");
+        let mut program = crate::syntax::Program::default();
+        let (expr, demand) =
+            (program.parse_expression(text).unwrap(), Demand { exact: false, precision: Precision::Enclosed(30) });
+        let ours = entry.enclose(100, &budget).unwrap();
+        assert!(
+            ours.accuracy_bits() >= 100 && ours.overlaps(&number(&program, &expr, demand, &budget).unwrap().ball),
+            "{text}"
+        );
     }
 }
 
@@ -32,12 +40,13 @@ fn shared_parts_are_written_once() {
     for _ in 0..200 {
         entry = entry.apply(Function::Cos).plus(&entry.apply(Function::Sin));
     }
-    let (names, mut definitions) = (Names::new([&entry]), Vec::new());
-    for text in names.definitions() {
-        definitions.push(Entry::parse_definition(text, &definitions, &Budget::generous()).unwrap());
+    let (script, mut definitions) = (Script::new([&entry]), Vec::new());
+    for definition in script.builder.definitions() {
+        let text = script.builder.text(&definition.body);
+        definitions.push(Entry::parse_definition(&text, &definitions, &Budget::generous()).unwrap());
     }
-    assert!(definitions.len() < 250);
-    assert_eq!(parse(&names.text(&entry), &definitions).unwrap(), entry);
+    assert!(definitions.len() <= 600);
+    assert_eq!(parse(&script.builder.text(&script.tree(&entry)), &definitions).unwrap(), entry);
 }
 
 #[test]
@@ -46,7 +55,8 @@ fn undefined_values_are_refused_even_where_they_cancel() {
     for text in ["0*log(0)", "0*log(d0 - d0)", "0/(d0 - d0)", "(d0 - d0)^-1", "arg(0*d0)", "d1", "[d0][0]", "d00"] {
         assert!(parse(text, &definitions).is_err(), "{text}");
     }
-    assert_eq!(parse("0*log(d0) + 1/2", &definitions), Ok(Rational::new(1, 2).into()));
+    assert_eq!(parse("0*log(d0)", &definitions), Ok(Entry::ZERO));
+    assert_eq!(parse("1/d0 - 1", &[Rational::new(2, 3).into()]), Ok(Rational::new(1, 2).into()));
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! A statement as a list of cases.
 
 use super::comprehension::{Piece, Purpose};
-use super::{Expanded, Expander, Halt, Origin, Value};
+use super::{Expanded, Expander, Halt, Origin, Slot, Value};
+use crate::algebra::Region;
 use crate::number::Rational;
 use crate::syntax::{Comparison, Expr, ExprKind, Role, Span, Statement};
 use crate::term::{Term, Var};
@@ -94,6 +95,15 @@ impl<'p> Expander<'p> {
     pub fn expression(&mut self, expr: &'p Expr) -> Expanded<Case> {
         let (body, defined) = self.apart(|this| this.expand(expr))?;
         Ok(Case::plain(body, defined))
+    }
+
+    /// An expression whose local names are `count` complex parameters, and those.
+    pub fn function_of_parameters(&mut self, expr: &'p Expr, count: usize) -> Expanded<(Vec<Term>, Case)> {
+        let parameters: Vec<Term> =
+            (0..count).map(|_| self.terms.fresh_parameter(String::new(), Region::Complex)).collect();
+        let slot = |&term: &Term| Slot { name: "", value: Value::Number(term), origin: Origin::Argument };
+        self.slots = parameters.iter().map(slot).collect();
+        Ok((parameters, self.expression(expr)?))
     }
 
     /// The value of a comparison, which is remembered if it is a part of the claim.

@@ -14,8 +14,7 @@ pub use sums::{Network, Spin, networks};
 
 use crate::array::Reason;
 use crate::budget::Budget;
-use crate::decide::{self, Demand, Failure, Number, Precision, Shown};
-use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero, program};
+use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero};
 use crate::number::Rational;
 pub(crate) use rank::Ranks;
 
@@ -148,16 +147,4 @@ fn chain(mps: &Mps, ranks: &Ranks) -> Chain {
         tensor.entries.chunks(left * right).map(|matrix| ranks.of(nonzero(matrix, right).collect())).collect()
     });
     Chain { is_ring: mps.ends.is_none() && outer > 1, bonds, ranks: ranks.collect() }
-}
-
-/// The engine's value of an expression that is a number, or why it has none.
-pub(crate) fn number(definitions: &str, expression: &str, exact: bool, budget: &Budget) -> Result<Number, String> {
-    let mut program = program(definitions, budget)?;
-    let expr = program.parse_expression(expression).map_err(|errors| errors.message().to_owned())?;
-    match decide::value(&program, &expr, Demand { exact, precision: Precision::Enclosed(DIGITS) }, budget) {
-        Ok(Shown::Numbers(mut tensor)) => Ok(tensor.entries.swap_remove(0)),
-        Ok(Shown::Truth(_)) => unreachable!("the expression is a number"),
-        Err(Failure::Error(diagnostic)) => Err(diagnostic.message().to_owned()),
-        Err(Failure::Undecided(reason)) => Err(reason),
-    }
 }

@@ -4,7 +4,7 @@ use super::{DIGITS, Inspection, Norm, Structure, norm, spins};
 use crate::algebra::Exact;
 use crate::array::Reason;
 use crate::budget::Budget;
-use crate::decide::{Demand, Failure, Number, Precision};
+use crate::decide::{Demand, Number, Precision};
 use crate::isometric::{Alphabet, Certificate, Corpus, Isometry, Likelihood, Network, Quiver};
 use crate::model::Model;
 use crate::number::{Ball, Function, Rational};
@@ -59,11 +59,11 @@ pub fn inspect_network(
 ) -> Result<Inspection, Reason> {
     let quiver = network.quiver();
     let corpus = text.map(|text| network.alphabet().corpus(text, network.length()?, budget)).transpose()?;
-    let isometry = network.is_isometric().then(|| network.certify(has_floats, budget).map_err(reason));
+    let isometry = network.is_isometric().then(|| network.certify(has_floats, budget).map_err(|stop| stop.to_string()));
     let is_closed = quiver.outputs().is_empty() && quiver.inputs().is_empty();
     let value = is_closed.then(|| {
         let value = network.evaluate(Demand { exact: true, precision: Precision::Enclosed(DIGITS) }, budget);
-        value.map(|mut tensor| tensor.entries.swap_remove(0)).map_err(reason)
+        value.map(|mut tensor| tensor.entries.swap_remove(0)).map_err(|stop| stop.to_string())
     });
     let alphabet = network.stated_alphabet().cloned();
     let mut found = Tensors { quiver: quiver.clone(), alphabet, isometry, value, data: None };
@@ -78,8 +78,8 @@ pub fn inspect_network(
         _ => norm::norm(&Model::Network(network.clone().into()), None, budget),
     };
     found.data = corpus.zip(certificate).map(|(corpus, certificate)| {
-        let likelihood =
-            certificate.and_then(|certificate| network.likelihood(&corpus, &certificate, budget).map_err(reason));
+        let likelihood = certificate
+            .and_then(|certificate| network.likelihood(&corpus, &certificate, budget).map_err(|stop| stop.to_string()));
         (corpus, likelihood)
     });
     let (visible, parameters) = (spins(network.values()), quiver.entries() as usize);
@@ -93,11 +93,4 @@ fn from_isometries(certificate: &Certificate, quiver: &Quiver) -> Number {
     let is_one = quiver.volume(quiver.inputs()) == 1 && certificate.is_proved();
     let ball = Ball::real(squared.apply(Function::Sqrt, 128).re().clone());
     Number { exact: is_one.then(|| Exact::from(Rational::ONE)), ball }
-}
-
-fn reason(failure: Failure) -> String {
-    match failure {
-        Failure::Error(diagnostic) => diagnostic.message().into(),
-        Failure::Undecided(reason) => reason,
-    }
 }

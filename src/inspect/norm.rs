@@ -1,11 +1,12 @@
 //! The norm of a model, from the engine, unless an estimate of the work puts it out of reach.
 
-use super::number;
+use super::DIGITS;
 use crate::budget::Budget;
-use crate::decide::Number;
-use crate::model::{Model, Mps, Rbm, configurations, nonzero};
+use crate::decide::{Demand, Number, Precision};
+use crate::entry::{Script, number};
+use crate::model::{Model, Mps, Rbm, nonzero};
 use crate::network::{Graph, Plan};
-use crate::number::{Ball, Rational};
+use crate::number::{Ball, Function, Rational};
 use std::collections::BTreeSet;
 
 /// About how many multiply-adds of a contraction, factors of a sweep and factors of a plain enumeration take a second.
@@ -37,16 +38,16 @@ pub(super) fn norm(model: &Model, sector: Option<&Rational>, budget: &Budget) ->
         let count = power_of_ten(digits);
         return Norm::OutOfReach(format!("there are {count} configurations, and no contraction is cheap{advice}"));
     }
-    let (clauses, s) = configurations(model.visible(), "s");
-    let guard = sector.map(|total| format!(" if sum({s}) == {total}")).unwrap_or_default();
-    let expression = format!("sqrt(sum(abs(amplitude({s}))^2{clauses}{guard}))");
     if let Err(stop) = model.reserve_text(budget) {
         return Norm::Undecided(stop.to_string());
     }
-    match number(&model.to_claims(), &expression, seconds < COURTESY, budget) {
+    let mut script = Script::new(model.entries());
+    let norm = model.squared_norm(model.define(&mut script, None), sector).apply(Function::Sqrt);
+    let demand = Demand { exact: seconds < COURTESY, precision: Precision::Enclosed(DIGITS) };
+    match number(&script.builder.finish(), &norm, demand, budget) {
         // A norm is real, so the real part of its enclosure holds it.
         Ok(Number { exact, ball }) => Norm::Certified(Number { exact, ball: Ball::real(ball.re().clone()) }),
-        Err(reason) => Norm::Undecided(reason),
+        Err(stop) => Norm::Undecided(stop.to_string()),
     }
 }
 

@@ -1,11 +1,13 @@
 //! Proved bounds on the rank of a matrix of a model.
 
-use crate::array::nested;
+use super::DIGITS;
 use crate::budget::Budget;
+use crate::decide::{Demand, Precision};
+use crate::entry::{Script, number};
 use crate::evaluate::{Effort, Numbers, Scalar};
 use crate::linalg::{Matrix, cyclotomic_rank, rank_bounds};
-use crate::model::{Entry, Names, reserve};
-use crate::number::Cyclotomic;
+use crate::model::{Entry, reserve};
+use crate::syntax::{Builtin, Expr};
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -90,8 +92,7 @@ impl Ranks {
         for &(row, column, value) in entries {
             dense[rows.partition_point(|&at| at < row) * shape[1] + columns.partition_point(|&at| at < column)] = value;
         }
-        let fraction =
-            |entry: &&Entry| entry.fraction().map(|z| Cyclotomic::i().scale(&z.im).add(&z.re.clone().into()));
+        let fraction = |entry: &&Entry| entry.fraction().and_then(|_| entry.cyclotomic(budget));
         if let Some(exact) = dense.iter().map(fraction).collect() {
             return cyclotomic_rank(&Matrix::new(shape[0], shape[1], exact), budget)
                 .map_or(unknown, |rank| Rank(rank, rank));
@@ -103,10 +104,15 @@ impl Ranks {
         if bounds.0 == bounds.1 || size > MOST_IN_SYMBOLS {
             return bounds;
         }
-        let names = Names::new(dense.iter().copied());
-        let matrix = nested(&shape, &dense.iter().map(|entry| names.text(entry)).collect::<Vec<_>>());
+        let mut script = Script::new(dense.iter().copied());
+        let rank = Expr::call(Builtin::Rank, [script.array("A", &shape, dense)]);
         let brief = budget.lasting(budget.remaining() / TIME_SHARE.pow(2));
-        let rank = super::number(&names.to_claims(), &format!("rank({matrix})"), true, &brief);
+        let rank = number(
+            &script.builder.finish(),
+            &rank,
+            Demand { exact: true, precision: Precision::Enclosed(DIGITS) },
+            &brief,
+        );
         let rank = rank.ok().and_then(|number| number.exact?.as_rational()?.to_usize());
         rank.map_or(bounds, |rank| Rank(rank, rank))
     }

@@ -1,16 +1,17 @@
 //! Whether each vertex is an isometry, and what follows for the whole network.
 
 use super::Network;
-use super::claims::Engine;
 use crate::budget::{Budget, Stop};
-use crate::decide::Failure;
-use crate::entry::{Entry, Names};
-use crate::network::{Graph, Plan, contract_balls, contract_cyclotomic};
-use crate::number::{Ball, Cyclotomic, Function, Rational, RealBall};
+use crate::decide::{Demand, Precision};
+use crate::entry::{Entry, Script, holds, number};
+use crate::number::{Function, Rational, RealBall};
+use crate::syntax::{Builtin, Clauses, Expr};
 use rayon::prelude::*;
 
 /// The bits of every enclosure that has no reason for more.
 pub(super) const PRECISION: u32 = 128;
+/// The correct digits of a defect.
+const DIGITS: u32 = 12;
 /// The defect that rounding can explain in a vertex of floats. It leaves room for single precision.
 pub const TOLERANCE: f64 = 1e-5;
 
@@ -68,62 +69,44 @@ impl Certificate {
 impl Network {
     /// Decides each vertex of an acyclic network. With `has_floats`, a vertex whose entries are all doubles may be
     /// a rounded isometry. It recurses, so call it on threads with large stacks.
-    pub fn certify(&self, has_floats: bool, budget: &Budget) -> Result<Certificate, Failure> {
-        self.quiver.layers().map_err(Failure::Undecided)?;
+    pub fn certify(&self, has_floats: bool, budget: &Budget) -> Result<Certificate, Stop> {
+        self.quiver.layers().map_err(Stop::Limit)?;
         let vertex = |(at, entries): (usize, &Vec<Entry>)| {
-            let [rows, columns] = self.quiver.matrix(at);
-            let gram =
-                Graph { sizes: vec![rows, columns, columns], scopes: vec![vec![0, 1], vec![0, 2]], open: vec![1, 2] };
-            let plan = Plan::search(&gram, budget)?;
-            let defect = defect(entries, &gram, &plan, budget)?;
-            let is_rounded = has_floats && entries.iter().all(is_double) && defect.bounds_f64().0 <= TOLERANCE;
-            Ok(match if defect.is_positive() { Ok(false) } else { is_isometry(entries, &gram, &plan, budget) } {
-                Ok(true) => Isometry::Proved,
-                _ if is_rounded => Isometry::Rounded(defect),
-                Ok(false) => Isometry::Refuted(defect),
-                Err(Failure::Undecided(reason)) => Isometry::Undecided(defect, reason),
-                Err(error) => return Err(error),
-            })
+            decide_vertex(entries, self.quiver.matrix(at), has_floats && entries.iter().all(is_double), budget)
         };
         Ok(Certificate { vertices: self.tensors.par_iter().enumerate().map(vertex).collect::<Result<_, _>>()? })
     }
 }
 
+/// The engine's verdict on `dagger(u) @ u == eye(n)`, and its value of the defect.
+fn decide_vertex(entries: &[Entry], shape: [usize; 2], is_float: bool, budget: &Budget) -> Result<Isometry, Stop> {
+    budget.allow(256 * entries.len() as u128)?;
+    let (mut script, mut clauses) = (Script::new(entries), Clauses::default());
+    let u = script.array("u", &shape, entries);
+    let (gram, one) = (Expr::call(Builtin::Dagger, [u.clone()]).dot(u), Expr::call(Builtin::Eye, [shape[1].into()]));
+    let place = ["j", "k"].map(|name| clauses.each(name, Expr::call(Builtin::Range, [shape[1].into()])));
+    let norm = clauses.sum((gram.clone() - one.clone()).at(place).apply(Function::Abs).pow(2)).apply(Function::Sqrt);
+    let (program, demand) =
+        (script.builder.finish(), Demand { exact: false, precision: Precision::EnclosedOrTiny(DIGITS) });
+    let defect = || number(&program, &norm, demand, budget).map(|found| found.ball.re().clone());
+    // Floats are seldom exact isometries, and a defect above 0 spares the exact product.
+    let early = is_float.then(defect).transpose()?;
+    let verdict = match &early {
+        Some(defect) if defect.is_positive() => Ok(false),
+        _ => holds(&program, Clauses::default(), gram.equals(one), budget),
+    };
+    if verdict == Ok(true) {
+        return Ok(Isometry::Proved);
+    }
+    let defect = early.map_or_else(defect, Ok)?;
+    Ok(match verdict {
+        _ if is_float && defect.bounds_f64().0 <= TOLERANCE => Isometry::Rounded(defect),
+        Ok(_) => Isometry::Refuted(defect),
+        Err(stop) => Isometry::Undecided(defect, stop.to_string()),
+    })
+}
+
 fn is_double(entry: &Entry) -> bool {
     let is_held = |part: &Rational| Rational::from_f64(part.to_f64()).as_ref() == Some(part);
     entry.fraction().is_some_and(|z| is_held(&z.re) && is_held(&z.im))
-}
-
-/// An enclosure of each entry.
-pub(super) fn balls(entries: &[Entry], precision: u32, budget: &Budget) -> Result<Vec<Ball>, Failure> {
-    budget.allow(256 * entries.len() as u128)?;
-    let ball = |entry: &Entry| {
-        budget.poll()?;
-        entry.enclose(precision, budget).map_err(Failure::Undecided)
-    };
-    entries.iter().map(ball).collect()
-}
-
-fn defect(entries: &[Entry], gram: &Graph, plan: &Plan, budget: &Budget) -> Result<RealBall, Failure> {
-    let u = balls(entries, PRECISION, budget)?;
-    let mut products = contract_balls(PRECISION, gram, plan, [u.iter().map(Ball::conj).collect(), u], budget)?;
-    products.iter_mut().step_by(gram.sizes[1] + 1).for_each(|entry| *entry = entry.sub(&Ball::one(), PRECISION));
-    let sum = products.iter().fold(RealBall::zero(), |sum, entry| sum.add(&entry.abs_squared(PRECISION), PRECISION));
-    Ok(Ball::real(sum.max(&RealBall::zero())).apply(Function::Sqrt, PRECISION).re().clone())
-}
-
-/// Compares `u* u` with 1 in exact arithmetic.
-fn is_isometry(entries: &[Entry], gram: &Graph, plan: &Plan, budget: &Budget) -> Result<bool, Failure> {
-    let [rows, columns] = [gram.sizes[0], gram.sizes[1]];
-    let Some(fractions) = entries.iter().map(Entry::fraction).collect::<Option<Vec<_>>>() else {
-        let names = Names::new(entries);
-        let mut engine = Engine::with(&(names.to_claims() + &names.define("u", &[rows, columns], entries)), budget)?;
-        return engine.truth(&format!("dagger(u) @ u == eye({columns})"), budget);
-    };
-    let number = |z: &&num_complex::Complex<_>| {
-        budget.poll().map(|()| Cyclotomic::i().scale(&z.im).add(&Cyclotomic::from(z.re.clone())))
-    };
-    let u = fractions.iter().map(number).collect::<Result<Vec<_>, Stop>>()?;
-    let products = contract_cyclotomic(gram, plan, [u.iter().map(Cyclotomic::conj).collect(), u], budget)?;
-    Ok(products.iter().enumerate().all(|(at, z)| if at % (columns + 1) == 0 { z.is_one() } else { z.is_zero() }))
 }

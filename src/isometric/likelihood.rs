@@ -1,12 +1,12 @@
 //! Certified amplitudes of sequences, and the likelihood of a corpus.
 
-use super::certificate::{PRECISION, balls};
-use super::claims::Engine;
+use super::certificate::PRECISION;
 use super::{Certificate, Corpus, Network};
-use crate::budget::Budget;
-use crate::decide::Failure;
+use crate::budget::{Budget, Stop};
+use crate::entry::{Entry, holds};
 use crate::network::{Graph, contract_balls_at};
 use crate::number::{Ball, Function, Rational, RealBall};
+use crate::syntax::{Clauses, Expr};
 use rayon::prelude::*;
 
 /// The correct bits of an amplitude that is not 0.
@@ -42,9 +42,9 @@ impl Network {
     /// Each is exactly 0 or has 56 correct bits.
     ///
     /// It recurses, so call it on a thread with a large stack.
-    pub fn amplitudes(&self, settings: &[&[u32]], budget: &Budget) -> Result<Vec<Ball>, Failure> {
+    pub fn amplitudes(&self, settings: &[&[u32]], budget: &Budget) -> Result<Vec<Ball>, Stop> {
         let quiver = &self.quiver;
-        quiver.layers().map_err(Failure::Undecided)?;
+        quiver.layers().map_err(Stop::Limit)?;
         let graph = Graph {
             sizes: quiver.edges().iter().map(|edge| edge.size).collect(),
             scopes: quiver.vertices().iter().map(|vertex| vertex.legs().collect()).collect(),
@@ -62,15 +62,16 @@ impl Network {
             for (&at, mut ball) in open.iter().zip(contract_balls_at(precision, &graph, &rows, &tables?, budget)?) {
                 // No enclosure shows that terms cancel exactly.
                 if precision == enough && !ball.excludes_zero() && !ball.is_exact_zero() {
-                    let engine = match &mut engine {
-                        Some(engine) => engine,
-                        None => engine.insert(Engine::new(self, budget)?),
-                    };
-                    ball = if engine.truth(&format!("amplitude({:?}) == 0", settings[at]), budget)? {
-                        Ball::zero()
-                    } else {
-                        ball
-                    };
+                    let (program, amplitude) = engine.get_or_insert_with(|| self.program());
+                    let setting = Expr::list(settings[at].iter().map(|&value| (value as usize).into()));
+                    if holds(
+                        program,
+                        Clauses::default(),
+                        Expr::defined(*amplitude, [setting]).equals(0.into()),
+                        budget,
+                    )? {
+                        ball = Ball::zero();
+                    }
                 }
                 found[at] = ball;
             }
@@ -79,20 +80,15 @@ impl Network {
                 return Ok(found);
             }
         }
-        Err(Failure::Undecided("an amplitude is too near 0 to be enclosed".into()))
+        Err(Stop::Limit("an amplitude is too near 0 to be enclosed".into()))
     }
 
     /// The likelihood of a corpus of this model's length under the Born rule: a sequence's probability is its squared
     /// amplitude divided by the squared norm, which the certificate encloses.
-    pub fn likelihood(
-        &self,
-        corpus: &Corpus,
-        certificate: &Certificate,
-        budget: &Budget,
-    ) -> Result<Likelihood, Failure> {
+    pub fn likelihood(&self, corpus: &Corpus, certificate: &Certificate, budget: &Budget) -> Result<Likelihood, Stop> {
         let norm = certificate.squared_norm();
         if !norm.is_positive() {
-            return Err(Failure::Undecided("the vertices are too far from isometries to bound the norm".into()));
+            return Err(Stop::Limit("the vertices are too far from isometries to bound the norm".into()));
         }
         let (sequences, counts): (Vec<_>, Vec<_>) = corpus.distinct().into_iter().unzip();
         // Outputs may differ in size, and a symbol that one of them lacks is never drawn there.
@@ -121,4 +117,9 @@ impl Network {
         let divergence = empirical.sub(&total, PRECISION).div(&lines, PRECISION).sub(&log(lines.clone()), PRECISION);
         Ok(Likelihood::Finite { mean: total.div(&lines, PRECISION), total, divergence })
     }
+}
+
+fn balls(entries: &[Entry], precision: u32, budget: &Budget) -> Result<Vec<Ball>, Stop> {
+    budget.allow(256 * entries.len() as u128)?;
+    entries.iter().map(|entry| budget.poll().and_then(|()| entry.enclose(precision, budget))).collect()
 }

@@ -1,8 +1,10 @@
-//! A model as text in the claim language.
+//! A model as definitions of the claim language.
 
-use super::{Entry, Jastrow, Model, Mps, Names, Rbm, Values, repeated, set};
-use crate::array::nested;
-use crate::number::Rational;
+use super::{Entry, Jastrow, Model, Mps, Rbm, Values, repeated};
+use crate::entry::{Script, configuration, spins};
+use crate::number::balanced::balanced;
+use crate::number::{Function, Rational};
+use crate::syntax::{Builtin, Clauses, Expr, ExprKind, Reduction};
 use std::collections::BTreeMap;
 
 impl Model {
@@ -13,145 +15,148 @@ impl Model {
 
     /// The same, with an amplitude of 0 unless the spins add up to `sector`.
     pub(crate) fn to_claims_within(&self, sector: Option<&Rational>) -> String {
-        let names = &Names::new(self.entries());
-        let (mut lines, mut totals) = (vec![names.to_claims()], Vec::from_iter(sector));
+        let mut script = Script::new(self.entries());
+        self.define(&mut script, sector);
+        script.builder.to_string()
+    }
+
+    /// Adds those definitions to a script that was made with its entries, and returns the index of `amplitude`.
+    pub(crate) fn define(&self, script: &mut Script, sector: Option<&Rational>) -> usize {
+        let mut totals = Vec::from_iter(sector);
         let amplitude = match self {
-            Model::Rbm(rbm) => machine(rbm, "", names, &mut lines),
-            Model::Powers(powers) => {
-                let factors = powers.iter().enumerate().map(|(k, power)| {
-                    format!(
-                        "({})^{}",
-                        machine(&power.rbm, &format!("_{k}"), names, &mut lines),
-                        names.atom(&power.exponent)
-                    )
-                });
-                factors.collect::<Vec<_>>().join(" * ")
-            }
-            Model::Mps(mps) => chain(mps, names, &mut lines),
-            Model::Network(network) => network.amplitude(names, &mut lines),
+            Model::Rbm(rbm) => machine(rbm, "", script),
+            Model::Powers(powers) => Expr::product(
+                (0..)
+                    .zip(powers)
+                    .map(|(k, power)| machine(&power.rbm, &format!("_{k}"), script).pow(script.tree(&power.exponent))),
+            ),
+            Model::Mps(mps) => chain(mps, script),
+            Model::Network(network) => network.amplitude(script),
             Model::Jastrow(Jastrow { spins, couplings, total, factor }) => {
-                lines.push(names.define("a", &[spins.bias.len()], &spins.bias));
-                lines.push(names.define("J", &[spins.bias.len(); 2], couplings));
+                let a = script.array("a", &[spins.bias.len()], &spins.bias);
+                let j = script.array("J", &[spins.bias.len(); 2], couplings);
                 totals.extend(total);
-                scaled(names, factor, "exp(a @ s + s @ J @ s)".into())
+                scaled(script, factor, (a.dot(s()) + s().dot(j).dot(s())).apply(Function::Exp))
             }
         };
-        let tests = Vec::from_iter(totals.iter().map(|total| format!("sum(s) == {total}")));
-        let guard = if tests.is_empty() { String::new() } else { format!(" if {} else 0", tests.join(" and ")) };
-        lines.push(format!("let amplitude(s) = {amplitude}{guard}\n"));
-        lines.concat()
+        let mut tests: Vec<_> = totals.into_iter().map(|total| has_total(s(), total)).collect();
+        let test = if tests.len() > 1 { Some(ExprKind::And(tests).into()) } else { tests.pop() };
+        script.builder.function(
+            "amplitude",
+            &["s"],
+            test.into_iter().fold(amplitude, |value, test| value.when(test, 0.into())),
+        )
+    }
+
+    /// The sum of `term` of each configuration, or of each whose spins add up to `sector`.
+    pub(crate) fn summed(&self, sector: Option<&Rational>, term: impl FnOnce(Expr) -> Expr) -> Expr {
+        let mut clauses = Clauses::default();
+        let s = configuration(&mut clauses, "s", self.visible());
+        sector.into_iter().for_each(|total| clauses.only(has_total(s.clone(), total)));
+        clauses.sum(term(s))
+    }
+
+    /// The square of the norm of the definition with this index.
+    pub(crate) fn squared_norm(&self, amplitude: usize, sector: Option<&Rational>) -> Expr {
+        self.summed(sector, |s| Expr::defined(amplitude, [s]).apply(Function::Abs).pow(2))
     }
 }
 
-impl Names {
-    /// A `let` for an array.
-    pub fn define<'a>(&self, name: &str, shape: &[usize], entries: impl IntoIterator<Item = &'a Entry>) -> String {
-        let texts: Vec<String> = entries.into_iter().map(|entry| self.text(entry)).collect();
-        format!("let {name} = {}\n", nested(shape, &texts).replace("], ", "],\n  "))
-    }
+/// The parameter of `amplitude`.
+fn s() -> Expr {
+    Expr::local(0)
 }
 
-fn scaled(names: &Names, factor: &Entry, value: String) -> String {
-    if *factor == Entry::ONE { value } else { format!("{} * {value}", names.atom(factor)) }
+fn has_total(spins: Expr, total: &Rational) -> Expr {
+    Expr::call(Builtin::Reduce(Reduction::Sum), [spins]).equals(total.into())
 }
 
-fn machine(rbm: &Rbm, suffix: &str, names: &Names, lines: &mut Vec<String>) -> String {
+fn scaled(script: &Script, factor: &Entry, value: Expr) -> Expr {
+    if *factor == Entry::ONE { value } else { script.tree(factor) * value }
+}
+
+fn machine(rbm: &Rbm, suffix: &str, script: &mut Script) -> Expr {
     if rbm.layers.len() > 2 || rbm.weights[0].is_sparse() {
-        return scaled(names, &rbm.factor, spin_by_spin(rbm, names));
+        return scaled(script, &rbm.factor, spin_by_spin(rbm, script));
     }
-    let [a, b, w] = ["a", "b1", "W1"].map(|name| format!("{name}{suffix}"));
     let (rows, columns) = (rbm.layers[0].bias.len(), rbm.layers[1].bias.len());
-    lines.push(names.define(&a, &[rows], &rbm.layers[0].bias));
-    lines.push(names.define(&b, &[columns], &rbm.layers[1].bias));
-    lines.push(names.define(&w, &[rows, columns], rbm.weights[0].iter()));
-    let (clauses, h) = configurations(&rbm.layers[1].values, "h1");
-    scaled(names, &rbm.factor, format!("sum(exp({a} @ s + {b} @ {h} + s @ {w} @ {h}){clauses})"))
+    let a = script.array(&format!("a{suffix}"), &[rows], &rbm.layers[0].bias);
+    let b = script.array(&format!("b1{suffix}"), &[columns], &rbm.layers[1].bias);
+    let w = script.array(&format!("W1{suffix}"), &[rows, columns], rbm.weights[0].iter());
+    let mut clauses = Clauses::after(1);
+    let h = configuration(&mut clauses, "h1", &rbm.layers[1].values);
+    let exponent = a.dot(s()) + b.dot(h.clone()) + s().dot(w).dot(h);
+    scaled(script, &rbm.factor, clauses.sum(exponent.apply(Function::Exp)))
 }
 
-/// Clauses that run over every configuration of some spins, and an expression for the array of them.
-pub(crate) fn configurations(spins: &[Values], stem: &str) -> (String, String) {
-    let mut clauses = String::new();
-    let runs: Vec<String> = summed(spins, stem, &mut clauses).into_iter().map(|(name, _)| name).collect();
-    (clauses, if let [only] = &runs[..] { only.clone() } else { format!("concat({})", runs.join(", ")) })
-}
-
-/// Adds a clause for each run of spins with the same values, and returns the name and length of each run.
-fn summed(spins: &[Values], stem: &str, clauses: &mut String) -> Vec<(String, usize)> {
-    let runs: Vec<&[Values]> = spins.chunk_by(|a, b| a == b).collect();
-    let name = |run| if runs.len() == 1 { stem.to_owned() } else { format!("{stem}_{run}") };
-    clauses.extend((0..).zip(&runs).map(|(at, run)| format!(" for {} in {}^{}", name(at), set(&run[0]), run.len())));
-    (0..).zip(&runs).map(|(at, run)| (name(at), run.len())).collect()
+/// The sum over a hidden spin, under `outer`, of the exponential of its product with a field.
+pub(crate) fn hidden_sum(outer: &Clauses, values: &Values, field: Expr) -> Expr {
+    let mut clauses = outer.nested();
+    let h = clauses.each("h", ExprKind::Set(values.iter().map(Expr::from).collect()).into());
+    clauses.sum((h * field).apply(Function::Exp))
 }
 
 /// The sum over the even layers of a product with one line for each spin of the odd layers. No zero is written.
-fn spin_by_spin(rbm: &Rbm, names: &Names) -> String {
-    let (mut clauses, mut spins) = (String::new(), vec![Vec::new(); rbm.layers.len()]);
-    for (k, layer) in rbm.layers.iter().enumerate().step_by(2) {
-        let runs = if k == 0 {
-            vec![("s".into(), layer.bias.len())]
-        } else {
-            summed(&layer.values, &format!("h{k}"), &mut clauses)
-        };
-        spins[k] = runs.iter().flat_map(|(name, count)| (0..*count).map(move |at| format!("{name}[{at}]"))).collect();
+fn spin_by_spin(rbm: &Rbm, script: &Script) -> Expr {
+    let (mut clauses, mut even) = (Clauses::after(1), vec![Vec::new(); rbm.layers.len()]);
+    even[0] = (0..rbm.layers[0].bias.len()).map(|at| s().at([at.into()])).collect();
+    for (k, layer) in rbm.layers.iter().enumerate().skip(2).step_by(2) {
+        even[k] = spins(&mut clauses, &format!("h{k}"), &layer.values);
     }
-    let term = |weight: &Entry, spin: &String| format!("{}*{spin}", names.atom(weight));
+    let term = |weight: &Entry, spin: &Expr| script.tree(weight) * spin.clone();
     let mut factors = Vec::new();
     for (k, layer) in rbm.layers.iter().enumerate() {
         if k % 2 == 0 {
-            let biased = layer.bias.iter().zip(&spins[k]).filter(|(bias, _)| **bias != Entry::ZERO);
-            factors.extend(biased.map(|(bias, spin)| format!("exp({})", term(bias, spin))));
+            let biased = layer.bias.iter().zip(&even[k]).filter(|(bias, _)| **bias != Entry::ZERO);
+            factors.extend(biased.map(|(bias, spin)| term(bias, spin).apply(Function::Exp)));
             continue;
         }
-        let mut fields: Vec<String> = layer.bias.iter().map(|bias| names.atom(bias)).collect();
+        let mut fields: Vec<Vec<Expr>> =
+            layer.bias.iter().map(|bias| Vec::from_iter((*bias != Entry::ZERO).then(|| script.tree(bias)))).collect();
+        rbm.couplings(k - 1).for_each(|(row, column, weight)| fields[column].push(term(weight, &even[k - 1][row])));
         let above = (k + 1 < rbm.layers.len()).then(|| rbm.couplings(k)).into_iter().flatten();
-        let below = rbm.couplings(k - 1).map(|(row, column, weight)| (column, term(weight, &spins[k - 1][row])));
-        for (spin, term) in below.chain(above.map(|(row, column, weight)| (row, term(weight, &spins[k + 1][column])))) {
-            fields[spin] += &format!(" + {term}");
-        }
-        let is_idle = |(field, _): &(String, _)| field == "0";
-        let (idle, coupled): (Vec<_>, Vec<_>) = fields.into_iter().zip(&layer.values).partition(is_idle);
+        above.for_each(|(row, column, weight)| fields[row].push(term(weight, &even[k + 1][column])));
+        let (idle, coupled): (Vec<_>, Vec<_>) =
+            fields.into_iter().zip(&layer.values).partition(|spin| spin.0.is_empty());
         let mut counts = BTreeMap::new();
         idle.iter().for_each(|(_, values)| *counts.entry(values.len()).or_insert(0) += 1);
-        factors.extend(counts.iter().map(|(size, count)| format!("{size}^{count}")));
-        let factor = |(field, values): (String, &Values)| format!("sum(exp(h*({field})) for h in {})", set(values));
-        factors.extend(coupled.into_iter().map(factor));
+        factors.extend(counts.into_iter().map(|(size, count): (_, usize)| Expr::from(size).pow(count)));
+        factors.extend(coupled.into_iter().map(|(field, values)| hidden_sum(&clauses, values, Expr::sum(field))));
     }
-    let product = format!("prod([\n  {}])", factors.join(",\n  "));
-    if clauses.is_empty() { product } else { format!("sum({product}\n {clauses})") }
+    clauses.sum(Expr::call(Builtin::Reduce(Reduction::Prod), [Expr::list(factors)]))
 }
 
-fn chain(mps: &Mps, names: &Names, lines: &mut Vec<String>) -> String {
-    for (k, tensor) in mps.tensors.iter().enumerate() {
-        lines.push(names.define(&format!("A{k}"), &tensor.shape, &tensor.entries));
-    }
-    // The physical index of the value `spin`. A value that the site does not have gives an index out of range.
-    let index = |values: &Values, spin: String| {
-        if (0..).zip(values).all(|(index, value)| value.to_i64() == Some(index)) {
-            return spin;
-        }
-        let cases: String =
-            (0..).zip(values).map(|(index, value)| format!("{index} if {spin} == {value} else ")).collect();
-        format!("({cases}{})", values.len())
+fn chain(mps: &Mps, script: &mut Script) -> Expr {
+    let define = |(k, tensor): (_, &super::Tensor)| script.array(&format!("A{k}"), &tensor.shape, &tensor.entries);
+    let tensors: Vec<Expr> = mps.tensors.iter().enumerate().map(define).collect();
+    // The matrix for the value of spin k. A value that the site does not have gives an index out of range.
+    let matrix = |tensor: &Expr, values: &Values, k: Expr| {
+        let spin = s().at([k]);
+        let cases = values.iter().enumerate().map(|(index, value)| (spin.clone().equals(value.into()), index.into()));
+        let is_index = (0..).zip(values).all(|(index, value)| value.to_i64() == Some(index));
+        let index = if is_index {
+            spin
+        } else {
+            ExprKind::Conditional(cases.collect(), Expr::from(values.len()).into()).into()
+        };
+        tensor.clone().at([index])
     };
     let sites = mps.values.len();
-    let product = match repeated(&mps.values).filter(|_| mps.tensors.len() == 1) {
-        Some(values) => format!("prod(A0[{}] for k in range({sites}))", index(values, "s[k]".into())),
-        None => {
-            let matrix = |k| format!("A{}[{}]", k % mps.tensors.len(), index(&mps.values[k], format!("s[{k}]")));
-            balanced(&(0..sites).map(matrix).collect::<Vec<_>>(), '@')
+    let product = match repeated(&mps.values).filter(|_| tensors.len() == 1) {
+        Some(values) => {
+            let mut clauses = Clauses::after(1);
+            let k = clauses.each("k", Expr::call(Builtin::Range, [sites.into()]));
+            clauses.reduce(Reduction::Prod, matrix(&tensors[0], values, k))
         }
+        // A balanced tree, so that a long product is not deep.
+        None => balanced((0..sites).map(|k| matrix(&tensors[k % tensors.len()], &mps.values[k], k.into())), Expr::dot)
+            .expect("a chain has a site"),
     };
-    let Some([left, right]) = &mps.ends else { return scaled(names, &mps.factor, format!("trace({product})")) };
-    lines.extend([names.define("left", &[left.len()], left), names.define("right", &[right.len()], right)]);
-    scaled(names, &mps.factor, format!("(left @ {product} @ right)"))
-}
-
-/// A product bracketed as a balanced tree, so that a long one is not deep.
-pub(crate) fn balanced(factors: &[String], times: char) -> String {
-    let (left, right) = factors.split_at(factors.len() / 2);
-    if left.is_empty() {
-        right[0].clone()
-    } else {
-        format!("({} {times} {})", balanced(left, times), balanced(right, times))
-    }
+    let value = match &mps.ends {
+        Some([left, right]) => {
+            script.array("left", &[left.len()], left).dot(product).dot(script.array("right", &[right.len()], right))
+        }
+        None => Expr::call(Builtin::Trace, [product]),
+    };
+    scaled(script, &mps.factor, value)
 }

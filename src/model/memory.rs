@@ -1,9 +1,7 @@
-//! Keeps work on one model within its memory, in the steps that cannot poll too: writing it as text, and parsing that.
+//! Keeps work on one model within its memory, in the steps that cannot poll too: writing it as a tree or as text.
 
 use super::Model;
 use crate::budget::{Budget, Stop, resident_bytes};
-use crate::syntax::{Program, Reach, Reader};
-use std::path::Path;
 
 /// Short texts are parsed however little memory is left.
 const LEAST_BYTES: u64 = 1 << 20;
@@ -19,7 +17,7 @@ pub(crate) fn alone(budget: &Budget) -> Budget {
 }
 
 /// What the task may still take, after all that it holds.
-fn room(budget: &Budget) -> u64 {
+pub(crate) fn room(budget: &Budget) -> u64 {
     budget.memory().min(budget.ceiling().saturating_sub(resident_bytes())).max(LEAST_BYTES)
 }
 
@@ -31,13 +29,6 @@ pub(crate) fn reserve(bytes: u128, budget: &Budget) -> Result<(), Stop> {
     }
     let lacking = bytes.saturating_sub(room(budget).into());
     if lacking > 0 { Err(Stop::Memory(u128::from(budget.memory()) + lacking)) } else { Ok(()) }
-}
-
-/// Claims that were made from a model, or why they are not read.
-pub(crate) fn program(text: &str, budget: &Budget) -> Result<Program, String> {
-    let mut reader = Reader::new(&[], if text.is_empty() { LEAST_BYTES } else { room(budget) });
-    reader.text(Path::new("model"), text, Reach::default()).map_err(|errors| errors.message().to_owned())?;
-    Ok(reader.finish().swap_remove(0))
 }
 
 impl Model {

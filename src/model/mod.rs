@@ -1,6 +1,6 @@
 //! States given by weights: restricted Boltzmann machines, matrix product states and Jastrow states.
 //!
-//! A model holds exact numbers and has no exact evaluator of its own: [`Model::to_claims`] hands it to the engine.
+//! A model holds exact numbers and has no exact evaluator of its own: it is handed to the engine as a tree.
 //! [`read`] takes one from a file, and [`kernels`] evaluate one in floating point. See `docs/models.md`.
 
 mod claims;
@@ -12,14 +12,14 @@ mod memory;
 mod tests;
 mod weights;
 
-pub use crate::entry::{Entry, Form, Formula, Gaussian, Names, Values};
-pub(crate) use claims::{balanced, configurations};
+pub use crate::entry::{Entry, Values};
+pub(crate) use claims::hidden_sum;
 pub use conventions::{Conventions, Layout, Options, Quantity};
 #[cfg(feature = "python")]
 pub(crate) use formats::readable;
 pub use formats::{Loaded, read};
 pub(crate) use formats::{OneTensor, from_arrays};
-pub(crate) use memory::{alone, program, reserve};
+pub(crate) use memory::{alone, reserve, room};
 pub use weights::Weights;
 pub(crate) use weights::nonzero;
 

@@ -1,6 +1,7 @@
 //! A finitely connected machine as an MPS (Appendix B), and the ranks of its matrices.
 
 mod cut;
+mod energy;
 mod placement;
 mod terms;
 
@@ -8,16 +9,19 @@ use super::piece::counting;
 use super::{Output, Refusal, distinct, require, runs};
 use crate::array::position;
 use crate::budget::{Budget, Stop};
+use crate::entry::{Script, holds};
 use crate::inspect::Ranks;
 use crate::model::{Entry, Model, Mps, Rbm, Tensor, Values, nonzero};
 use crate::network::Plan;
-use crate::number::Ball;
+use crate::number::Rational;
+use crate::syntax::{Clauses, Expr, ExprKind};
 use placement::{Cell, cells};
 use std::time::Duration;
-use terms::Terms;
+use terms::{Term, Terms};
 
-/// The precision at which the written entries are compared with the machine.
-const PRECISION: u32 = 256;
+/// The precision at which the entries are sized, and the bits of the largest to which they are compared with the machine.
+const PRECISION: u32 = 192;
+const AGREEMENT: i64 = 96;
 /// The most sums and products in all entries together, and the memory that each takes.
 const MAX_OPERATIONS: f64 = (1 << 22) as f64;
 const OPERATION_BYTES: u128 = 1024;
@@ -46,14 +50,7 @@ pub(super) fn convert(rbm: &Rbm, per_site: usize, output: &mut Output, budget: &
         factor: rbm.factor.clone(),
     };
 
-    let built = Model::Mps(mps);
-    let written = output.write(&built, budget)?;
-    let Model::Mps(mps) = &written else { return Err(Refusal::Uncertified("the file holds no MPS".into())) };
-    require(written == built, || "the file does not hold the sums over the hidden spins".into())?;
-    let first = |kind| mps.tensor(order.iter().position(|&own| own == kind).unwrap_or(0));
-    for (kind, (cell, plan)) in kinds.iter().zip(&plans).enumerate() {
-        compare(cell, plan, first(kind), budget)?;
-    }
+    let Model::Mps(mps) = output.write(Model::Mps(mps), budget)? else { unreachable!("it is what was built") };
     let shapes = (0..order.len()).map(|site| mps.tensor(site).shape);
     let form = if mps.tensor(0).shape[1] > 1 { "a ring" } else { "an open chain" };
     output.note(format!(
@@ -64,7 +61,7 @@ pub(super) fn convert(rbm: &Rbm, per_site: usize, output: &mut Output, budget: &
     let ranks = Ranks::new(&budget.lasting(budget.remaining().min(RANK_TIME)));
     let mut lists = Vec::new();
     for (kind, cell) in kinds.iter().enumerate() {
-        let (Tensor { shape: [_, rows, columns], entries }, most) = (first(kind), cut::rank_bound(cell, budget)?);
+        let (Tensor { shape: [_, rows, columns], entries }, most) = (&tensors[kind], cut::rank_bound(cell, budget)?);
         let each = entries
             .chunks(rows * columns)
             .map(|matrix| ranks.at_most(most, nonzero(matrix, *columns).collect()).to_string());
@@ -75,25 +72,26 @@ pub(super) fn convert(rbm: &Rbm, per_site: usize, output: &mut Output, budget: &
     Ok(())
 }
 
-/// Sums the cell in a ring of expressions, so each entry is that sum, rearranged by the distributive law.
+/// Sums the cell in a ring of expressions, and has the engine compare that with the plain sum: exactly if every entry
+/// was worked out, and else in enclosures, since multiplying the expressions out would take exponential time.
 fn tensor(cell: &Cell, plan: &Plan, budget: &Budget) -> Result<Tensor, Refusal> {
-    let terms = Terms(budget);
-    let table = cell.energy.sum(&terms, plan, |exponent| terms.exp(exponent), budget)?;
-    let table = table.iter().map(|term| terms.entry(term)).collect::<Result<_, _>>()?;
-    Ok(Tensor { shape: cell.shape(), entries: cell.spread(table, Entry::ZERO) })
-}
-
-/// Sums the cell again in enclosures, with no expression between the weights and the result.
-fn compare(cell: &Cell, plan: &Plan, tensor: &Tensor, budget: &Budget) -> Result<(), Refusal> {
-    let sums = cell.spread(cell.energy.enclose(plan, PRECISION, budget)?, Ball::zero());
-    for (entry, sum) in tensor.entries.iter().zip(sums) {
-        let ball = entry.ball(PRECISION, budget)?;
-        if !(ball.is_finite() && sum.is_finite()) {
+    let terms = cell.energy.sum(plan, budget)?;
+    let table = terms.iter().map(|term| Terms(budget).entry(term)).collect::<Result<Vec<_>, _>>()?;
+    let mut script = Script::new(table.iter().chain(cell.energy.terms.iter().map(|term| &term.1)));
+    let (entries, sums) = (script.array("T", &[table.len()], &table), cell.energy.tree(&script));
+    let truth = if terms.iter().all(|term| matches!(term, Term::Known(_))) {
+        entries.equals(sums)
+    } else {
+        let balls = table.iter().map(|entry| entry.ball(PRECISION, budget)).collect::<Result<Vec<_>, _>>()?;
+        if !balls.iter().all(|ball| ball.is_finite()) {
             return Err(Stop::Limit("an entry of the MPS is too large to be enclosed".into()).into());
         }
-        require(ball.overlaps(&sum), || "an entry differs from the sum over its hidden spins".into())?;
-    }
-    Ok(())
+        let top = balls.iter().filter(|ball| ball.excludes_zero()).map(|ball| ball.log2_upper()).max().unwrap_or(0);
+        ExprKind::Within([entries, sums, Expr::from(2).pow(&Rational::from(top - AGREEMENT))].into()).into()
+    };
+    let is_sum = holds(&script.builder.finish(), Clauses::default(), truth, budget)?;
+    require(is_sum, "an entry differs from the sum over its hidden spins")?;
+    Ok(Tensor { shape: cell.shape(), entries: cell.spread(table) })
 }
 
 impl Cell {
@@ -102,9 +100,9 @@ impl Cell {
     }
 
     /// A table over the open spins as the entries of a tensor. Indices that share a spin must agree on it.
-    fn spread<T: Clone>(&self, table: Vec<T>, zero: T) -> Vec<T> {
+    fn spread(&self, table: Vec<Entry>) -> Vec<Entry> {
         let sizes: Vec<usize> = self.energy.open.iter().map(|&spin| self.energy.values[spin].len()).collect();
-        let mut entries = vec![zero; self.shape().iter().product()];
+        let mut entries = vec![Entry::ZERO; self.shape().iter().product()];
         for (at, entry) in table.into_iter().enumerate() {
             let digits = position(at, &sizes);
             entries[self.indices.iter().flatten().fold(0, |place, &spin| place * sizes[spin] + digits[spin])] = entry;

@@ -1,7 +1,7 @@
 //! Which site of a chain takes each weight of a machine, and which spins the bonds carry.
 
+use super::energy::Energy;
 use crate::budget::{Budget, Stop};
-use crate::convert::energy::Energy;
 use crate::model::{Entry, Rbm, Values};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;

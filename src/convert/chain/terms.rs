@@ -1,13 +1,14 @@
 //! Arithmetic that records what it does.
 
-use crate::budget::{Budget, Stop, within_limits};
+use crate::budget::{Budget, Stop};
 use crate::convert::Refusal;
-use crate::convert::linear::Linear;
 use crate::model::Entry;
 use crate::number::{Cyclotomic, Function, Rational, Ring, Semiring};
 
 /// The most terms of a cyclotomic number that is worked out.
 const MAX_TERMS: usize = 64;
+/// The most operations that nest in an exponent whose exponential is worked out.
+const MAX_DEPTH: u32 = 12;
 
 /// A number that is worked out where that is cheap, so that zeros show, and is otherwise an expression.
 #[derive(Clone)]
@@ -19,9 +20,11 @@ pub(super) enum Term {
 pub(super) struct Terms<'a>(pub &'a Budget);
 
 impl Terms<'_> {
-    pub fn exp(&self, exponent: &Entry) -> Result<Term, Refusal> {
-        let known = within_limits(Linear::of(exponent).exponential(self.0))?.flatten();
-        Ok(known.filter(is_short).map_or_else(|| Term::Spelt(exponent.apply(Function::Exp)), Term::Known))
+    pub fn exp(&self, exponent: &Entry) -> Term {
+        // The exponential of a fraction is transcendental, or 1.
+        let (value, is_tried) = (exponent.apply(Function::Exp), (1..=MAX_DEPTH).contains(&exponent.depth()));
+        let known = (is_tried || value == Entry::ONE).then(|| value.cyclotomic(self.0)).flatten();
+        known.filter(is_short).map_or(Term::Spelt(value), Term::Known)
     }
 
     /// As a person would write it.

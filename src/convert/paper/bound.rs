@@ -9,100 +9,94 @@
 //!
 //! That bounds the error of each amplitude too. The normalised states differ by at most `2 |error| / |state|`.
 
-use crate::budget::Budget;
-use crate::convert::Refusal;
+use crate::budget::{Budget, Stop};
 use crate::convert::sites::Sites;
-use crate::model::Tensor;
-use crate::network::{Graph, Plan, contract};
-use crate::number::{Ball, Balls, Function, RealBall};
+use crate::decide::{Demand, Precision};
+use crate::entry::{Entry, Script, number};
+use crate::model::{Model, Tensor};
+use crate::number::{Ball, Function, Rational};
+use crate::syntax::{Builtin, Clauses, Expr, Reduction};
 
-const PREC: u32 = 128;
+/// Enough for the two digits that are printed, after a product over a million sites.
+const DIGITS: u32 = 10;
 
 pub(super) struct Sensitivity {
-    /// For each kind of site, an enclosure of a bound on its norm.
-    norms: Vec<RealBall>,
-    /// The kind of each site.
-    order: Vec<usize>,
-    /// `|factor| D`.
-    scale: RealBall,
-    /// The norm of the state, if it is seen not to be 0.
-    pub state: Option<RealBall>,
+    /// For each kind of site, a bound on its norm, and how often it occurs.
+    norms: Vec<(Rational, usize)>,
+    /// At least `|factor| D`.
+    scale: Rational,
+    /// At most the norm of the state, if that is seen not to be 0.
+    state: Option<Rational>,
 }
 
-pub(super) fn root(square: RealBall) -> RealBall {
-    Ball::real(square.abs()).apply(Function::Sqrt, PREC).re().clone()
+/// The ends of the engine's enclosure of a real number.
+pub(super) fn bounds(script: Script, value: &Expr, budget: &Budget) -> Result<(Rational, Rational), Stop> {
+    let demand = Demand { exact: false, precision: Precision::EnclosedOrTiny(DIGITS) };
+    let ball = number(&script.builder.finish(), value, demand, budget)?.ball;
+    ball.re().bounds().ok_or_else(|| Stop::Limit("a bound on the error is out of range".into()))
 }
 
-fn exponent(size: &RealBall) -> i64 {
-    Ball::real(size.clone()).log2_upper()
+/// A binary logarithm, rounded up.
+pub(super) fn exponent(size: &Rational) -> i64 {
+    Ball::from_rational(size, 64).log2_upper()
 }
 
 impl Sensitivity {
-    pub fn new(sites: &Sites, budget: &Budget) -> Result<Self, Refusal> {
-        let enclose = |tensor: &Tensor| tensor.entries.iter().map(|entry| entry.ball(4 * PREC, budget)).collect();
-        let tensors = sites.kinds.iter().map(|site| enclose(&site.tensor)).collect::<Result<Vec<Vec<_>>, _>>()?;
-        let norms =
-            sites.kinds.iter().zip(&tensors).map(|(site, entries)| norm(entries, site.tensor.shape[2])).collect();
-        let factor = sites.mps.factor.ball(PREC, budget)?.abs(PREC);
-        let state = Some(state_norm(sites, &tensors, budget)?.mul(&factor, PREC)).filter(RealBall::is_positive);
-        let outer = RealBall::from(1 << sites.kinds[sites.order[0]].bits[1]);
-        Ok(Sensitivity { norms, order: sites.order.clone(), scale: factor.mul(&outer, PREC), state })
+    pub fn new(sites: &Sites, budget: &Budget) -> Result<Self, Stop> {
+        let mut norms =
+            sites.kinds.iter().map(|site| Ok((norm(&site.tensor, budget)?, 0))).collect::<Result<Vec<_>, Stop>>()?;
+        sites.order.iter().for_each(|&kind| norms[kind].1 += 1);
+        let (model, script) = (Model::Mps(sites.mps.clone()), Script::new([&sites.mps.factor]));
+        let outer = Expr::from(1 << sites.kinds[sites.order[0]].bits[1]);
+        let scale = script.tree(&sites.mps.factor).apply(Function::Abs) * outer;
+        let scale = bounds(script, &scale, budget)?.1;
+        let mut script = Script::new(model.entries());
+        let state = model.squared_norm(model.define(&mut script, None), None).apply(Function::Sqrt);
+        Ok(Sensitivity {
+            norms,
+            scale,
+            state: Some(bounds(script, &state, budget)?.0).filter(|least| least.sign().is_gt()),
+        })
     }
 
     /// For each kind of site, the binary logarithm of an error that keeps every bound below `epsilon`.
     ///
     /// If each `e/t` is at most `y/2N` with `y <= 1`, then `prod(1 + e/t) - 1 <= exp(y/2) - 1 < y`.
-    pub fn allowances(&self, epsilon: f64) -> Vec<i64> {
-        let most = exponent(&RealBall::from_f64(epsilon)) - 2;
-        let relative = self.state.as_ref().map_or(0, |norm| (-exponent(&RealBall::one().div(norm, PREC)) - 1).min(0));
-        let reach = self.order.iter().fold(self.scale.clone(), |reach, &kind| reach.mul(&self.norms[kind], PREC));
-        let ratio = (most + relative - exponent(&reach)).min(0) - i64::from(self.order.len().ilog2()) - 2;
-        self.norms.iter().map(|norm| most.min(ratio + exponent(norm) - 1)).collect()
+    pub fn allowances(&self, epsilon: &Rational, budget: &Budget) -> Result<Vec<i64>, Stop> {
+        let most = exponent(epsilon) - 2;
+        let relative = self.state.as_ref().map_or(0, |norm| (-exponent(&(&Rational::ONE / norm)) - 1).min(0));
+        let reach = bounds(Script::new([]), &self.reach(std::iter::repeat(&Rational::ZERO)), budget)?.1;
+        let sites: usize = self.norms.iter().map(|norm| norm.1).sum();
+        let ratio = (most + relative).saturating_sub(exponent(&reach)).min(0) - i64::from(sites.ilog2()) - 2;
+        Ok(self.norms.iter().map(|(norm, _)| most.min(ratio + exponent(norm) - 1)).collect())
     }
 
-    /// Encloses the bound on the error of the state, given that of each site.
-    pub fn error<'a>(&self, errors: impl IntoIterator<Item = &'a RealBall>) -> RealBall {
-        // The difference of the two products is carried, so that nothing cancels.
-        let (mut product, mut difference) = (RealBall::one(), RealBall::zero());
-        for (&kind, error) in self.order.iter().zip(errors) {
-            difference = difference.mul(&self.norms[kind].add(error, PREC), PREC).add(&product.mul(error, PREC), PREC);
-            product = product.mul(&self.norms[kind], PREC);
-        }
-        difference.mul(&self.scale, PREC)
+    /// `|factor| D prod(t + e)`.
+    fn reach<'a>(&self, errors: impl IntoIterator<Item = &'a Rational>) -> Expr {
+        let power = |((norm, count), error): (&(Rational, usize), _)| Expr::from(&(norm + error)).pow(*count);
+        Expr::from(&self.scale) * Expr::product(self.norms.iter().zip(errors).map(power))
     }
 
-    /// The same for the normalised states.
-    pub fn normalised(&self, error: &RealBall) -> Option<RealBall> {
-        self.state.as_ref().map(|norm| error.add(error, PREC).div(norm, PREC))
+    /// Bounds on the error of the state and of the normalised state, given that of each kind of site.
+    pub fn errors(&self, errors: &[Rational], budget: &Budget) -> Result<(Rational, Option<Rational>), Stop> {
+        let difference = self.reach(errors) - self.reach(std::iter::repeat(&Rational::ZERO));
+        let error = bounds(Script::new([]), &difference, budget)?.1;
+        let normalised = self.state.as_ref().map(|norm| &(&error + &error) / norm);
+        Ok((error, normalised))
     }
 }
 
 /// The square root of the largest sum of moduli in a row of `dagger(T) @ T`, which no eigenvalue of that exceeds.
 /// For a tensor that is 0 it is 1, which serves as well.
-fn norm(entries: &[Ball], columns: usize) -> RealBall {
-    let gram = |j: usize, k: usize| {
-        let terms = entries.chunks(columns).map(|row| row[j].conj().mul(&row[k], PREC));
-        terms.fold(Ball::zero(), |sum, term| sum.add(&term, PREC)).abs(PREC)
-    };
-    let row = |j| (0..columns).fold(RealBall::zero(), |sum, k| sum.add(&gram(j, k), PREC));
-    let largest = (0..columns).fold(RealBall::zero(), |largest, j| largest.max(&row(j)));
-    if largest.is_positive() { root(largest) } else { largest.add(&RealBall::one(), PREC) }
-}
-
-/// Encloses the norm of the trace of the tensors.
-fn state_norm(sites: &Sites, tensors: &[Vec<Ball>], budget: &Budget) -> Result<RealBall, Refusal> {
-    let (count, mut graph, mut tables) = (sites.order.len(), Graph::default(), Vec::new());
-    let conjugates: Vec<Vec<Ball>> = tensors.iter().map(|entries| entries.iter().map(Ball::conj).collect()).collect();
-    for (at, &kind) in sites.order.iter().enumerate() {
-        let [physical, left, _] = sites.kinds[kind].tensor.shape;
-        graph.sizes.extend([physical, left, left]);
-        let bonds =
-            |copy| [3 * at + copy, 3 * ((at + 1) % count) + copy].into_iter().take(if count > 1 { 2 } else { 0 });
-        graph.scopes.extend([1, 2].map(|copy| std::iter::once(3 * at).chain(bonds(copy)).collect()));
-        tables.extend([&tensors[kind], &conjugates[kind]]);
+fn norm(Tensor { shape: [physical, left, right], entries }: &Tensor, budget: &Budget) -> Result<Rational, Stop> {
+    if entries.iter().all(|entry| *entry == Entry::ZERO) {
+        return Ok(Rational::ONE);
     }
-    // Each product of complex enclosures can cost a bit or two.
-    let prec = 4 * PREC + 4 * count.min(1000) as u32;
-    let square = contract(&Balls(prec), &graph, &Plan::search(&graph, budget)?, tables, budget)?;
-    Ok(root(square[0].re().clone()))
+    let (mut script, mut rows) = (Script::new(entries), Clauses::default());
+    let t = script.array("T", &[physical * left, *right], entries);
+    let j = rows.each("j", Expr::call(Builtin::Range, [(*right).into()]));
+    let mut columns = rows.nested();
+    let k = columns.each("k", Expr::call(Builtin::Range, [(*right).into()]));
+    let entry = Expr::call(Builtin::Dagger, [t.clone()]).dot(t).at([j, k]).apply(Function::Abs);
+    Ok(bounds(script, &rows.reduce(Reduction::Max, columns.sum(entry)).apply(Function::Sqrt), budget)?.1)
 }

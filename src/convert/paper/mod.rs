@@ -3,20 +3,21 @@
 mod bound;
 pub(super) mod theorems;
 
-use super::energy::Energy;
 use super::piece::Piece;
 use super::sites::{Site, Sites};
 use super::{Output, Refusal, require};
 use crate::budget::{Budget, Stop};
-use crate::model::{Entry, Model, Mps};
-use crate::network::Plan;
-use crate::number::{Ball, Function, Rational, RealBall};
-use bound::{Sensitivity, root};
+use crate::model::{Entry, Mps};
+use crate::number::{Function, Rational};
+use crate::syntax::{Builtin, Expr, Reduction};
+use bound::{Sensitivity, bounds, exponent};
 use rayon::prelude::*;
 use theorems::{Builder, DOUBLE};
 
 /// The precisions of the weights, tried in turn until the tensor is near enough.
 const PRECISIONS: [u32; 7] = [DOUBLE, 96, 192, 384, 768, 2048, 8192];
+/// An error so many bits below its allowance is not told from 0.
+const NEGLIGIBLE_BITS: i64 = 32;
 /// The memory of one hidden spin: built, written, and read back.
 const UNIT_BYTES: u128 = 2048;
 
@@ -97,20 +98,15 @@ pub(super) fn convert(
     let parts = sites.kinds.iter().map(|site| Parts::new(site, is_real, budget)).collect::<Result<Vec<_>, _>>()?;
     budget.allow(sites.order.iter().map(|&kind| UNIT_BYTES * parts[kind].spins()[0] as u128).sum())?;
     let sensitivity = Sensitivity::new(&sites, budget)?;
-    let built = sites.kinds.par_iter().zip(&parts).zip(sensitivity.allowances(epsilon));
+    let epsilon = Rational::from_f64(epsilon).expect("it is finite");
+    let built = sites.kinds.par_iter().zip(&parts).zip(sensitivity.allowances(&epsilon, budget)?);
     let built = built.map(|((site, parts), allowance)| build(site, parts, allowance, budget));
-    let (pieces, precisions): (Vec<_>, Vec<_>) = built.collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
-    let assembly = sites.assembly(&pieces);
-
-    let written = assembly.pieces_of(&output.write_machine(Model::Rbm(assembly.machine()), budget)?)?;
-    let (pairs, order) = sites.pairs(&written);
-    let errors = pairs.par_iter().map(|&(at, site, piece)| distance(site, piece, precisions[sites.order[at]], budget));
-    let errors = errors.collect::<Result<Vec<_>, _>>()?;
-    let tensor = errors.iter().fold(RealBall::zero(), |largest, error| largest.max(error));
-    let state = sensitivity.error(order.iter().map(|&pair| &errors[pair]));
-    let normalised = sensitivity.normalised(&state);
-    let is_met = [&tensor, &state].into_iter().chain(&normalised).all(|bound| bound.bounds_f64().1 <= epsilon);
-    require(is_met, || format!("the bound on the error is above {epsilon:e}"))?;
+    let (pieces, errors): (Vec<_>, Vec<_>) = built.collect::<Result<Vec<_>, _>>()?.into_iter().unzip();
+    output.write_machine(sites.machine(&pieces), budget)?;
+    let (tensor, (state, normalised)) =
+        (errors.iter().max().expect("there is a site"), sensitivity.errors(&errors, budget)?);
+    let is_met = [tensor, &state].into_iter().chain(&normalised).all(|bound| *bound <= epsilon);
+    require(is_met, "the bound on the error is above --epsilon")?;
 
     let theorem = if is_real { "D.8" } else { "D.9" };
     for (kind, parts) in parts.iter().enumerate() {
@@ -119,7 +115,7 @@ pub(super) fn convert(
         let (n, k) = (parts.width, parts.count);
         output.note(format!("{name}: n = {n}, k = {k}, so {first} and {second} hidden spins by Theorem {theorem}"));
     }
-    output.note(format!("certified: the error is at most {} in each tensor (Frobenius norm)", upper(&tensor)));
+    output.note(format!("certified: the error is at most {} in each tensor (Frobenius norm)", upper(tensor)));
     output.note(format!("certified: the error is at most {} in each amplitude, and in the 2-norm", upper(&state)));
     output.note(normalised.map_or("the state may be 0, so the normalised states have no bound".into(), |bound| {
         format!("certified: the error is at most {} between the normalised states (2-norm)", upper(&bound))
@@ -127,44 +123,42 @@ pub(super) fn convert(
     Ok(())
 }
 
-/// The piece of a site, with an error below `2^allowance`, and the precision of its weights.
-fn build(site: &Site, parts: &Parts, allowance: i64, budget: &Budget) -> Result<(Piece, u32), Refusal> {
+/// The piece of a site, and a bound on its error, which is below `2^allowance`.
+fn build(site: &Site, parts: &Parts, allowance: i64, budget: &Budget) -> Result<(Piece, Rational), Refusal> {
     let attempt = |steepness, most: u32| {
         // Weights that cannot even hold an entry closely enough are not tried.
         for bits in PRECISIONS.into_iter().filter(|&bits| bits <= most && i64::from(bits) > parts.top - allowance + 16)
         {
-            let piece = site.piece(&parts.piece(steepness, bits, budget)?);
-            let spare = allowance - Ball::real(distance(site, &piece, bits, budget)?).log2_upper();
-            if spare >= 0 {
-                return Ok(Some((piece, bits, spare)));
+            let on_bits = parts.piece(steepness, bits, budget)?;
+            let mut draft = site.draft(on_bits.values.len() - site.width());
+            draft.include_on_bits(&on_bits, &Vec::from_iter(site.first_bit()..draft.values.len()));
+            let piece = draft.finish();
+            let error = distance(site, &piece, allowance - NEGLIGIBLE_BITS, budget)?;
+            if exponent(&error) <= allowance {
+                return Ok(Some(((piece, error), bits)));
             }
         }
         Ok::<_, Refusal>(None)
     };
     let limit = || Stop::Limit("the weights would need over 8192 bits; raise --epsilon".into());
     let steepness = parts.steepness(allowance);
-    let safe = attempt(steepness, u32::MAX)?.ok_or_else(limit)?;
+    let (safe, bits) = attempt(steepness, u32::MAX)?.ok_or_else(limit)?;
     // Gentler peaks use up what is spare, and cancel less when the machine is summed in floats.
-    let gentler = steepness - (safe.2 - 2).min(12) * 2 / 3;
-    let (piece, bits, _) =
-        if (2..steepness).contains(&gentler) { attempt(gentler, safe.1)?.unwrap_or(safe) } else { safe };
-    Ok((piece, bits))
+    let gentler = steepness - (allowance - exponent(&safe.1) - 2).min(12) * 2 / 3;
+    Ok(if (2..steepness).contains(&gentler) { attempt(gentler, bits)?.map_or(safe, |found| found.0) } else { safe })
 }
 
-/// Encloses the Frobenius norm of the piece, summed over all but the visible spin and the bonds, minus the tensor.
-fn distance(site: &Site, piece: &Piece, bits: u32, budget: &Budget) -> Result<RealBall, Refusal> {
-    let (bonds, prec) = (site.first_bit() + site.bits[0]..site.first_bit() + site.width(), 2 * bits + 256);
-    let energy = Energy::of(piece, std::iter::once(0).chain(bonds.clone().rev()).collect());
-    let (constant, mut square) = (piece.constant.ball(prec, budget)?, RealBall::zero());
-    for (at, sum) in energy.enclose(&Plan::search(&energy.graph(), budget)?, prec, budget)?.iter().enumerate() {
-        let entry = site.entry(at >> bonds.len(), at % (1 << bonds.len())).ball(prec, budget)?;
-        square = square.add(&sum.mul(&constant, prec).sub(&entry, prec).abs_squared(prec), prec);
-    }
-    Ok(root(square))
+/// A bound on the Frobenius norm of the piece, summed over all but the visible spin and the bonds, minus the tensor.
+/// Each difference counts as at least `2^floor`, since one that is 0 would have no tight enclosure.
+fn distance(site: &Site, piece: &Piece, floor: i64, budget: &Budget) -> Result<Rational, Stop> {
+    let mut script = site.script(piece, &[]);
+    let (clauses, [sum, entry]) = site.sides(piece, &mut script, |_| 1.into());
+    let sizes = [(sum - entry).apply(Function::Abs), Expr::from(2).pow(&Rational::from(floor))];
+    let square = clauses.sum(Expr::call(Builtin::Reduce(Reduction::Max), sizes).pow(2));
+    Ok(bounds(script, &square.apply(Function::Sqrt), budget)?.1)
 }
 
-/// Two digits that are not below the enclosure: rounding to them loses under 5%.
-fn upper(bound: &RealBall) -> String {
-    let bound = bound.bounds_f64().1;
-    if bound == 0.0 { "0".into() } else { format!("{:.1e}", 1.06 * bound.max(f64::MIN_POSITIVE)) }
+/// Two digits that are not below a bound: rounding to them loses under 5%.
+fn upper(bound: &Rational) -> String {
+    if bound.is_zero() { "0".into() } else { format!("{:.1e}", 1.06 * bound.to_f64().max(f64::MIN_POSITIVE)) }
 }

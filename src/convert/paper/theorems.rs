@@ -2,7 +2,7 @@
 
 use crate::budget::Budget;
 use crate::convert::Refusal;
-use crate::convert::exact::pair_weights;
+use crate::convert::exact::gadgets::pair_weights;
 use crate::convert::piece::{Draft, Piece, Unit, counting};
 use crate::model::Entry;
 use crate::number::{Function, Rational, RealBall};
@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 /// The bits of a double.
 pub(super) const DOUBLE: u32 = 53;
 
-/// Builds pieces whose numbers are fractions, and whose constants are exponentials of fractions.
+/// Builds pieces whose numbers are fractions, and whose factors are 1.
 pub(in crate::convert) struct Builder<'a> {
     /// The binary places that a weight keeps. At [`DOUBLE`] it is a double.
     bits: u32,
@@ -41,9 +41,8 @@ impl<'a> Builder<'a> {
 
     fn finish(&self, draft: Draft) -> Result<Piece, Refusal> {
         let mut piece = draft.finish();
-        let exponent = piece.exponent().expect("the drafts here have no other factors");
-        // A constant is large, and is not stored as a double.
-        piece.constant = Builder::new(self.bits + 1, self.budget).round(&exponent)?.apply(Function::Exp);
+        // An exponent is large, and is not stored as a double.
+        piece.exponent = Builder::new(self.bits + 1, self.budget).round(&piece.exponent)?;
         let units =
             piece.units.iter_mut().flat_map(|unit| unit.weights.iter_mut().map(|w| &mut w.1).chain([&mut unit.bias]));
         for entry in piece.bias.iter_mut().chain(units).filter(|entry| **entry != Entry::ZERO) {
@@ -97,9 +96,9 @@ impl<'a> Builder<'a> {
                 self.multiply(&mut draft, &[spin, unit, switch], &weight(second, spin).minus(&weight(first, spin)))?;
             }
         }
-        let [first, second] = [a, b].map(|piece| piece.exponent().expect("the builder made it"));
-        draft.add_bias(draft.bit(switch), &second.minus(&first).plus(&Entry::half_turns(&Rational::new(quarters, 2))));
-        draft.exponents.push(first);
+        let [first, second] = [&a.exponent, &b.exponent];
+        draft.add_bias(draft.bit(switch), &second.minus(first).plus(&Entry::half_turns(&Rational::new(quarters, 2))));
+        draft.exponents.push(first.clone());
         self.finish(draft)
     }
 
@@ -110,7 +109,7 @@ impl<'a> Builder<'a> {
             let piece = self.monomial(spins.len(), v)?;
             self.monomials.insert(key.clone(), piece);
         }
-        draft.add_piece(&self.monomials[&key], spins);
+        draft.include_on_bits(&self.monomials[&key], spins);
         Ok(())
     }
 

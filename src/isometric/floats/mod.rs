@@ -9,6 +9,7 @@ pub(super) mod stiefel;
 pub(super) use product::times;
 
 use super::{Network, Quiver};
+use crate::array::Reason;
 use crate::budget::{Budget, Stop};
 use num_complex::Complex64;
 use pass::Pass;
@@ -40,7 +41,7 @@ pub type Worked<T> = Result<(T, f64), Stop>;
 
 impl Network {
     /// The entries as doubles.
-    pub fn floats(&self, budget: &Budget) -> Result<Tensors, String> {
+    pub fn floats(&self, budget: &Budget) -> Result<Tensors, Reason> {
         self.tensors.par_iter().map(|entries| crate::entry::floats(entries, budget)).collect()
     }
 }

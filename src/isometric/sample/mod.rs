@@ -51,7 +51,7 @@ impl Sampler {
     pub fn new(network: &Network, prefix: &[u32], seed: u64, budget: &Budget) -> Result<Self, Unsampled> {
         let invalid = |reason: String| Err(Unsampled::Invalid(reason));
         let (length, quiver) = (network.length().map_err(Unsampled::Invalid)?, network.quiver());
-        let tensors = network.floats(budget).map_err(Unsampled::Undecided)?;
+        let tensors = network.floats(budget).map_err(|reason| Unsampled::Undecided(reason.to_string()))?;
         for (at, vertex) in quiver.vertices().iter().enumerate() {
             let defect = stiefel::defect(&tensors[at], quiver.matrix(at)[1]);
             if defect.is_nan() || defect > TOLERANCE {

@@ -88,8 +88,11 @@ fn scale(
         }
     };
     let number = entries(number, name, budget)?.swap_remove(0);
-    let (number, power) =
-        if name == "exponent" { (Entry::parse(&format!("10^({number})"), budget)?, "10^") } else { (number, "") };
+    let (number, power) = if name == "exponent" {
+        (Entry::from(crate::number::Rational::from(10)).power(&number).folded(budget), "10^")
+    } else {
+        (number, "")
+    };
     *factor = Entry::product([factor.clone(), number]);
     conventions.assumed.push(format!("{power}{name:?} as a factor of the amplitudes"));
     Ok(())

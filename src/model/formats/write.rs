@@ -1,7 +1,8 @@
 //! A model as this project's JSON.
 
 use super::json::{FORMAT, VERSION};
-use crate::model::{Entry, Jastrow, Layer, Model, Mps, Names, Power, Rbm, Values, repeated};
+use crate::entry::Script;
+use crate::model::{Entry, Jastrow, Layer, Model, Mps, Power, Rbm, Values, repeated};
 use crate::number::Rational;
 use num_complex::Complex;
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ impl Model {
 
     /// The same for the state in a sector.
     pub(crate) fn to_json_within(&self, sector: Option<&Rational>) -> String {
-        let writer = Writer(Names::new(self.entries()));
+        let writer = Writer(Script::new(self.entries()));
         let (kind, mut body) = match self {
             Model::Rbm(rbm) => ("rbm", writer.rbm(rbm)),
             Model::Powers(powers) => {
@@ -27,8 +28,10 @@ impl Model {
         if let Some(total) = sector {
             body["sector"] = writer.entry(&total.clone().into());
         }
-        if !writer.0.definitions().is_empty() {
-            body["definitions"] = writer.0.definitions().into();
+        let builder = &writer.0.builder;
+        if !builder.definitions().is_empty() {
+            body["definitions"] =
+                builder.definitions().iter().map(|definition| builder.text(&definition.body)).collect();
         }
         let fields = body.as_object().into_iter().flatten().map(|(key, value)| format!(",\n \"{key}\": {value}"));
         format!(
@@ -38,7 +41,7 @@ impl Model {
     }
 }
 
-pub(super) struct Writer(Names);
+pub(super) struct Writer(Script);
 
 impl Writer {
     pub fn entry(&self, entry: &Entry) -> Value {
@@ -52,7 +55,7 @@ impl Writer {
                     if im.is_zero() { number(re) } else { Some(json!([number(re)?, number(im)?])) }
                 },
             );
-        numbers.unwrap_or_else(|| self.0.text(entry).into())
+        numbers.unwrap_or_else(|| self.0.builder.text(&self.0.tree(entry)).into())
     }
 
     /// Nested lists; `inner` is the shape of a row.

@@ -3,6 +3,7 @@
 use super::block::{Fields, ROWS, Rows, Sum, TILE, unpack};
 use super::floats;
 use super::scalar::Scaled;
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::model::Jastrow;
 use crate::number::Rational;
@@ -20,7 +21,7 @@ pub(super) struct Pairs {
 }
 
 impl Pairs {
-    pub fn new(jastrow: &Jastrow, budget: &Budget) -> Result<Self, String> {
+    pub fn new(jastrow: &Jastrow, budget: &Budget) -> Result<Self, Reason> {
         let fields = Fields::new(floats(&jastrow.spins.bias, budget)?, floats(&jastrow.couplings, budget)?);
         let sector = jastrow.total.as_ref().map(|total| {
             let values = jastrow.spins.values.iter().flatten();

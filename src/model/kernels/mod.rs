@@ -12,7 +12,7 @@
 //! let kernel = Kernel::new(&Model::Rbm(rbm), &Budget::generous())?;
 //! let logs: Vec<f64> = kernel.log_amplitudes(&[1i8, 1, 1, -1])?;
 //! assert!((logs[0] - (2.0 * 2f64.cosh()).ln()).abs() < 1e-15 && (logs[1] - 2f64.ln()).abs() < 1e-15);
-//! # Ok::<(), String>(())
+//! # Ok::<(), certensor::array::Reason>(())
 //! ```
 
 mod block;
@@ -30,6 +30,7 @@ pub use scalar::{Number, log_cosh};
 pub use walker::Walker;
 
 use super::Model;
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::entry::floats;
 use block::ROWS;
@@ -59,13 +60,13 @@ enum Form {
 
 impl Kernel {
     /// Fails for an RBM of more than one hidden layer, whose sum has no closed form, and for a number beyond doubles.
-    pub fn new(model: &Model, budget: &Budget) -> Result<Self, String> {
+    pub fn new(model: &Model, budget: &Budget) -> Result<Self, Reason> {
         model.check()?;
         let power =
             |power: &super::Power| Ok((rbm::Machine::new(&power.rbm, budget)?, power.exponent.to_float(budget)?));
         let form = match model {
             Model::Rbm(rbm) => Form::Rbm(rbm::Machine::new(rbm, budget)?.into()),
-            Model::Powers(powers) => Form::Powers(powers.iter().map(power).collect::<Result<_, String>>()?),
+            Model::Powers(powers) => Form::Powers(powers.iter().map(power).collect::<Result<_, Reason>>()?),
             Model::Mps(mps) => {
                 let chain = mps::Chain::new(mps, budget)?;
                 chain.as_real().map_or(Form::Mps(chain), Form::RealMps)

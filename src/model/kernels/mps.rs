@@ -4,6 +4,7 @@
 use super::block::ROWS;
 use super::floats;
 use super::scalar::Scaled;
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::model::{Mps, Tensor};
 use crate::number::Rational;
@@ -52,7 +53,7 @@ impl<T: Pod + NumAssign> Matrix<T> {
 }
 
 impl Chain<Complex64> {
-    pub fn new(mps: &Mps, budget: &Budget) -> Result<Self, String> {
+    pub fn new(mps: &Mps, budget: &Budget) -> Result<Self, Reason> {
         let tensor = |Tensor { shape: [_, left, right], entries }: &Tensor| {
             entries.chunks(left * right).map(|matrix| Ok(Matrix::new(*right, floats(matrix, budget)?))).collect()
         };
@@ -64,7 +65,7 @@ impl Chain<Complex64> {
         };
         Ok(Chain {
             values: mps.values.iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect(),
-            tensors: mps.tensors.iter().map(tensor).collect::<Result<_, String>>()?,
+            tensors: mps.tensors.iter().map(tensor).collect::<Result<_, Reason>>()?,
             ends,
             factor: Scaled::of(&mps.factor, budget)?,
         })

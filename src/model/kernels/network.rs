@@ -2,6 +2,7 @@
 
 use super::block::ROWS;
 use super::scalar::Scaled;
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::isometric::{self, Network, Tensors};
 use num_complex::Complex64;
@@ -14,11 +15,11 @@ pub(super) struct Contraction {
 }
 
 impl Contraction {
-    pub fn new(network: &Network, budget: &Budget) -> Result<Self, String> {
+    pub fn new(network: &Network, budget: &Budget) -> Result<Self, Reason> {
         if !network.quiver().inputs().is_empty() {
             return Err("a network with inputs is a map, and only a state has a float kernel".into());
         }
-        let kernel = isometric::Kernel::new(network.quiver(), budget).map_err(|stop| stop.to_string())?;
+        let kernel = isometric::Kernel::new(network.quiver(), budget)?;
         Ok(Contraction {
             kernel,
             tensors: network.floats(budget)?,

@@ -9,6 +9,7 @@ use super::block::{Fields, MAX_ANGLE, ROWS, Rows, Sum, TILE, decay, polar, resca
 use super::floats;
 use super::scalar::{Scaled, ln, log_mean};
 use super::tables::Tables;
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::model::{Rbm, Values};
 use crate::number::Rational;
@@ -32,7 +33,7 @@ pub(super) struct Machine {
 }
 
 impl Machine {
-    pub fn new(rbm: &Rbm, budget: &Budget) -> Result<Self, String> {
+    pub fn new(rbm: &Rbm, budget: &Budget) -> Result<Self, Reason> {
         let [visible, hidden] = &rbm.layers[..] else {
             return Err("a machine of several hidden layers has no float kernel".into());
         };
@@ -42,7 +43,7 @@ impl Machine {
         let pair = |values: &Vec<f64>| ((values[0] + values[1]) / 2.0, (values[0] - values[1]).abs() / 2.0);
         let tile = |tile: &[Vec<f64>]| std::array::from_fn(|k| tile.get(k).map(pair).unwrap_or_default());
         let linear = Fields::new(vec![Complex64::ZERO], floats(&visible.bias, budget)?);
-        budget.allow(64 * rbm.weights[0].len() as u128).map_err(|stop| stop.to_string())?;
+        budget.allow(64 * rbm.weights[0].len() as u128)?;
         let fields = Fields::new(floats(&hidden.bias, budget)?, floats(rbm.weights[0].iter(), budget)?);
         Ok(Machine {
             tables: Tables::new(&visible.values.iter().map(doubles).collect::<Vec<_>>(), &values, &linear, &fields),

@@ -1,5 +1,6 @@
 //! Functions of one number.
 
+use crate::array::Reason;
 use crate::budget::Budget;
 use crate::model::Entry;
 use crate::number::doubles::{normalise, two_to};
@@ -109,11 +110,11 @@ pub(super) struct Scaled {
 
 impl Scaled {
     /// A model's factor, which may be far outside the range of doubles.
-    pub fn of(entry: &Entry, budget: &Budget) -> Result<Self, String> {
+    pub fn of(entry: &Entry, budget: &Budget) -> Result<Self, Reason> {
         const PREC: u32 = 100;
         let ball = entry.enclose(PREC, budget)?;
         let twos = if ball.excludes_zero() { ball.log2_upper() } else { 0 };
-        let scale = Rational::from(2).pow(twos.unsigned_abs()).map_err(|stop| stop.to_string())?;
+        let scale = Rational::from(2).pow(twos.unsigned_abs())?;
         let scale = Ball::from_rational(&scale, PREC);
         let ball = if twos > 0 { ball.div(&scale, PREC) } else { ball.mul(&scale, PREC) };
         // A power of two gets the mantissa 1, whose logarithm is exact.

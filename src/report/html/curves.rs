@@ -36,7 +36,7 @@ pub(super) fn curves(rows: &[Row], budget: &Budget) -> Option<Curves> {
     let samples = samples(rows)?;
     let mut numbers = FxHashMap::default();
     let mut number = |text: &String| {
-        let value = || Entry::parse(text, budget).and_then(|entry| entry.to_float(budget)).ok();
+        let value = || Entry::parse(text, budget).ok()?.to_float(budget).ok();
         *numbers.entry(text.clone()).or_insert_with(|| value().filter(|z| z.im == 0.0 && z.is_finite()).map(|z| z.re))
     };
     let (names, own) = (&samples.first()?.place, rows[0].0.len());
