@@ -4,12 +4,16 @@
 //! nearest [`attempt`] or [`session`], as cancellation does in `salsa`. That leaves the arithmetic free of `Result`s, and
 //! it cannot give a verdict: a table gains an entry only when the entry is complete.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
 
 /// The units between two calls of the caller's poll. Every recursion spends one a level, so this bounds the stack too.
 const POLL_PERIOD: u64 = 64;
+
+/// The most values that are freed inside one another.
+const MAX_FREEING_DEPTH: usize = 64;
 
 /// Why work ended without an answer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,6 +36,8 @@ pub(crate) struct Tables {
 thread_local! {
     static TABLES: RefCell<Tables> = RefCell::default();
     static LEFT: Cell<u64> = const { Cell::new(0) };
+    static FREEING_DEPTH: Cell<usize> = const { Cell::new(0) };
+    static UNFREED: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
 }
 
 pub(crate) fn tables<T>(access: impl FnOnce(&mut Tables) -> T) -> T {
@@ -80,4 +86,18 @@ pub fn spend(units: usize) {
 /// Ends the current attempt.
 pub fn give_up() -> ! {
     resume_unwind(Box::new(Stop::TooDear))
+}
+
+/// Frees a value in a bounded depth of stack. A long product is a chain of closures, and freeing cannot give up.
+pub(crate) fn free(value: impl Any) {
+    let depth = FREEING_DEPTH.get();
+    if depth == MAX_FREEING_DEPTH {
+        return UNFREED.with_borrow_mut(|unfreed| unfreed.push(Box::new(value)));
+    }
+    FREEING_DEPTH.set(depth + 1);
+    drop(value);
+    while let Some(deeper) = (depth == 0).then(|| UNFREED.with_borrow_mut(Vec::pop)).flatten() {
+        drop(deeper);
+    }
+    FREEING_DEPTH.set(depth);
 }

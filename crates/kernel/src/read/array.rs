@@ -13,9 +13,17 @@ pub struct Array(Rc<Data>);
 struct Data {
     axes: Vec<Axis>,
     entry: Box<dyn Fn(&[Index]) -> Term>,
-    known: RefCell<FxHashMap<Vec<Term>, Term>>,
+    /// The entries that were asked for, by the axis, value and radix of each digit. A radix may be the array's own only
+    /// under some guard, so the position alone would not do.
+    known: RefCell<FxHashMap<Vec<(usize, Term, Term)>, Term>>,
     /// For an operator, its states.
     basis: Option<Array>,
+}
+
+impl Drop for Data {
+    fn drop(&mut self) {
+        crate::work::free(std::mem::replace(&mut self.entry, Box::new(|_| Term::ZERO)));
+    }
 }
 
 impl Array {
@@ -86,6 +94,11 @@ impl Array {
         self.axes().iter().map(Axis::length).collect()
     }
 
+    /// Whether a list of its rows would have its shape. An empty one does not know theirs.
+    pub(super) fn knows_its_rows(&self) -> Term {
+        if self.axes().len() > 1 { Term::ZERO.less(self.axes()[0].length()) } else { Term::ONE }
+    }
+
     /// What tells it from every other array that is alive.
     pub(super) fn address(&self) -> usize {
         Rc::as_ptr(&self.0).addr()
@@ -97,7 +110,8 @@ impl Array {
         if has_families {
             return (self.0.entry)(at);
         }
-        let key: Vec<Term> = at.iter().map(Index::position).collect();
+        let digits = at.iter().enumerate().flat_map(|(axis, index)| index.0.iter().map(move |digit| (axis, digit)));
+        let key = Vec::from_iter(digits.map(|(axis, digit)| (axis, digit.value, digit.part.radix)));
         let known = self.0.known.borrow().get(&key).copied();
         known.unwrap_or_else(|| {
             let entry = (self.0.entry)(at);
@@ -152,7 +166,12 @@ impl Array {
 
     /// The rank of a matrix.
     pub(super) fn rank(&self) -> Term {
-        let [(rows, j), (columns, k)] = [0, 1].map(|axis| self.axes()[axis].generic());
+        // Each side stands under one binder, or its inner ones would be taken for a part of the entry.
+        let generic = |axis: &Axis| match axis.generic() {
+            (binders, index) if binders.iter().all(|binder| binder.var.radix().is_some()) => (binders, index),
+            _ => Axis::plain(axis.length()).generic(),
+        };
+        let [(rows, j), (columns, k)] = [0, 1].map(|axis| generic(&self.axes()[axis]));
         // A binder of no digits still marks where the columns begin.
         let over = |fold, binders: &[Binder], body| match binders {
             [] => Term::fold(fold, &[], body),

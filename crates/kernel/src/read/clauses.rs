@@ -126,9 +126,7 @@ impl<'p> Reader<'p> {
                 return Err(Unread::Open(if first.radix().is_some() { first.term() } else { Term::ZERO }));
             };
             let array = Array::over(binders.clone(), row.uniform(&binders)?);
-            // An array with no rows does not know their shape.
-            this.need(if array.axes().len() > 1 { Term::ZERO.less(array.lengths()[0]) } else { Term::ONE })?;
-            Ok(array.into())
+            this.need(array.knows_its_rows()).map(|()| array.into())
         })
     }
 }

@@ -50,7 +50,7 @@ impl Domain {
             Domain::Power(base, count) => match count.as_count() {
                 Some(count) => {
                     let parts = base.axis()?.0;
-                    crate::work::spend(count.saturating_mul(parts.len()));
+                    crate::work::spend(count.saturating_mul(1 + parts.len()));
                     Axis(vec![parts; count].concat())
                 }
                 None => {
@@ -85,7 +85,8 @@ impl Reader<'_> {
         self.need(!step.equals(0))?;
         let count = self.length_of(-((start - end) / step).apply(Floor))?;
         // The same count, in the form that the claim gives it.
-        let is_plain = step == Term::ONE && start.sort() <= Sort::Integer && count.as_number().is_none();
+        let is_whole = |bound: Term| bound.as_number().is_none_or(|bound| bound.is_integer());
+        let is_plain = step == Term::ONE && is_whole(start) && is_whole(end) && !count.is_number();
         Ok(Domain::Range(start, step, if is_plain { end - start } else { count }).into())
     }
 
@@ -121,7 +122,8 @@ impl Reader<'_> {
                 let (element, needs) =
                     self.apart(|this| this.element(base, &Index(vec![index.0[0].at(&[site.var.term()])])))?;
                 self.need(bind(Fold::All, std::slice::from_ref(&site), needs))?;
-                Ok(Array::over(vec![site], element.tensor()?).into())
+                let array = Array::over(vec![site], element.tensor()?);
+                self.need(array.knows_its_rows()).map(|()| array.into())
             }
             _ => Err(Unread::Meaningless),
         }
@@ -168,7 +170,7 @@ impl Reader<'_> {
             Domain::Range(start, step, count) => ((value.number()? - *start) / *step).is_index(*count),
             Domain::Power(base, count) => {
                 let array = value.array(..)?;
-                self.need(array.lengths()[0].equals(*count))?;
+                self.need(Term::all([array.lengths()[0].equals(*count), array.knows_its_rows()]))?;
                 self.for_each(&array.axes()[0], |this, index| this.contains(base, &array.row(index).into()))?
             }
             Domain::List(_) | Domain::Rows(_) => {

@@ -14,6 +14,12 @@ use std::rc::Rc;
 #[derive(Clone)]
 pub struct Local(Rc<dyn Fn(&Axis) -> (Array, Term)>);
 
+impl Drop for Local {
+    fn drop(&mut self) {
+        crate::work::free(std::mem::replace(&mut self.0, Rc::new(|_| unreachable!("it has been freed"))));
+    }
+}
+
 /// How many sites there are.
 fn site_count(sites: &Axis) -> Term {
     match &sites.0[..] {

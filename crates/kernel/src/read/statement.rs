@@ -99,7 +99,9 @@ impl<'p> Reader<'p> {
 
     /// The statement at `values`, one for each name of its `for` clauses.
     pub fn instance(&mut self, statement: &'p Statement, values: &[Value]) -> Read<Instance> {
-        let (mut values, mut conditions) = (values.iter().cloned(), Vec::new());
+        // An empty product or an operator can do more than the number or the matrix that it equals.
+        let plain = |value: &Value| value.tensor().map_or(value.clone(), |array| array.map(|entry| entry).into());
+        let (mut values, mut conditions) = (values.iter().map(plain), Vec::new());
         let (body, defined) = self.apart(|this| {
             for clause in &statement.clauses {
                 match clause {
