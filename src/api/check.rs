@@ -219,6 +219,11 @@ impl Claim {
         &self.outcome.notes
     }
 
+    /// For an undecided claim with unbounded names, the sizes at which it was proved, such as `N = 1 to 9`.
+    pub fn proved_for(&self) -> Option<&str> {
+        self.outcome.proved_for.as_deref()
+    }
+
     /// Why it is undecided or in error.
     pub fn reason(&self) -> Option<&str> {
         self.outcome.verdict.reason()

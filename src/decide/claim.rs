@@ -19,7 +19,8 @@ pub(super) struct Checked {
     pub has_case: bool,
     /// The expressions whose zeros are left out.
     pub exceptions: Vec<String>,
-    pub unbounded_names: usize,
+    /// The names that run over unbounded integers.
+    pub unbounded: Vec<String>,
 }
 
 impl Checked {
@@ -55,15 +56,15 @@ pub(super) fn check_at(
 ) -> Checked {
     let mut expander = Expander::new(program, budget);
     let mut checked =
-        Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded_names: 0 };
+        Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded: Vec::new() };
     let cases = expander.cases(statement, offsets).map_err(Failure::from);
-    let is_skipped = extent == Extent::UnlessUnbounded && expander.unbounded_names() > 0;
+    let is_skipped = extent == Extent::UnlessUnbounded && !expander.unbounded_names().is_empty();
     if !is_skipped
         && let Err(failure) = cases.and_then(|cases| decide(&mut expander, &cases, extent, budget, &mut checked))
     {
         checked.outcome.verdict = failure.into();
     }
-    Checked { unbounded_names: expander.unbounded_names(), ..checked }
+    Checked { unbounded: expander.unbounded_names(), ..checked }
 }
 
 /// The requirements of the clauses, then those of each case.

@@ -20,6 +20,7 @@ mod subdivision;
 mod substitution;
 #[cfg(test)]
 mod tests;
+mod trials;
 mod value;
 
 pub use certificate::{Certificate, Certificates, Line, SIGNATURE};
@@ -34,12 +35,12 @@ use crate::syntax::{Program, Statement};
 /// The verdict on a `claim` or `refute`, rechecked if the kernel can. It recurses over the claim, so call it on a thread
 /// with a large stack.
 pub fn check(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
-    recheck::recheck(program, statement, search(program, statement, budget), false, budget)
+    recheck::recheck(program, statement, search(program, statement, false, budget), false, budget)
 }
 
 /// The same, with the certificate of a verdict that is rechecked, if its text is seen to serve as well.
 pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
-    let mut outcome = recheck::recheck(program, statement, search(program, statement, budget), true, budget);
+    let mut outcome = recheck::recheck(program, statement, search(program, statement, true, budget), true, budget);
     outcome.certificate.take_if(|certificate| recheck::follow(program, statement, certificate, budget).is_err());
     if outcome.is_rechecked && outcome.certificate.is_none() {
         outcome.notes.push("its certificate could not be written out".to_owned());
@@ -47,10 +48,10 @@ pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Out
     outcome
 }
 
-/// The engine's verdict.
-fn search(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
+/// The engine's verdict, or the kernel's where it alone has a proof.
+fn search(program: &Program, statement: &Statement, is_kept: bool, budget: &Budget) -> Outcome {
     match claim::check_at(program, statement, &[], claim::Extent::UnlessUnbounded, budget) {
-        checked if checked.unbounded_names == 0 => checked.finish(statement),
-        checked => lengths::check(program, statement, checked.unbounded_names, budget),
+        checked if checked.unbounded.is_empty() => checked.finish(statement),
+        checked => lengths::check(program, statement, checked.unbounded.len(), is_kept, budget),
     }
 }

@@ -44,6 +44,8 @@ pub struct Outcome {
     pub hint: Option<String>,
     /// What else a reader is owed: "except where x - 1 = 0", "c = 6", "the sides agree to 1,200 digits".
     pub notes: Vec<String>,
+    /// For an undecided claim with unbounded names, the sizes at which it was proved: "N = 1 to 9".
+    pub proved_for: Option<String>,
     /// The steps taken and the plans of the largest contractions.
     pub explanation: Vec<String>,
     /// Whether the kernel alone has established the verdict.
@@ -87,9 +89,22 @@ impl Outcome {
 
 impl From<Verdict> for Outcome {
     fn from(verdict: Verdict) -> Self {
-        let (method, witness, example, sides, hint, notes, explanation, is_rechecked, proof, certificate) =
+        let (method, witness, example, sides, hint, notes, proved_for, explanation, is_rechecked, proof, certificate) =
             Default::default();
-        Outcome { verdict, method, witness, example, sides, hint, notes, explanation, is_rechecked, proof, certificate }
+        Outcome {
+            verdict,
+            method,
+            witness,
+            example,
+            sides,
+            hint,
+            notes,
+            proved_for,
+            explanation,
+            is_rechecked,
+            proof,
+            certificate,
+        }
     }
 }
 

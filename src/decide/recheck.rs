@@ -13,6 +13,8 @@ use std::time::Duration;
 const SEARCH_WORK: u64 = 3_000_000;
 /// Those that following one may take. A certificate in a file repeats what its search could look up.
 const FOLLOWING_WORK: u64 = 32 * SEARCH_WORK;
+/// Those for a proof at every size, which the engine has no other way to reach.
+const PROVING_WORK: u64 = 8 * SEARCH_WORK;
 /// The time that the kernel has however late the verdict came, so that the label does not depend on that.
 const LEAST_TIME: Duration = Duration::from_secs(2);
 
@@ -48,10 +50,40 @@ fn values(case: &[(String, String)]) -> Vec<String> {
 }
 
 /// A certificate that the kernel has followed to the lead's verdict.
-fn certified(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
-    let step = work::attempt(SEARCH_WORK, || certensor_search::certify(claim, lead)).unwrap_or(Err(Miss::TooDear))?;
+fn certified(claim: &Claim, lead: &Lead, units: u64) -> Result<Step, Miss> {
+    let step = work::attempt(units, || certensor_search::certify(claim, lead)).unwrap_or(Err(Miss::TooDear))?;
     let theorem = claim.verify(&step).map_err(Miss::Rejected)?;
     if theorem.is_proved() == lead.is_proved { Ok(step) } else { Err(Miss::Contradicted) }
+}
+
+/// The steps that the kernel has followed to the lead's verdict: for a reader and, if `is_kept`, for the kernel.
+fn sought(
+    program: &Program,
+    statement: &Statement,
+    lead: &Lead,
+    units: u64,
+    is_kept: bool,
+    budget: &Budget,
+) -> Result<Result<(Vec<String>, Option<Certificate>), Miss>, Stop> {
+    in_kernel(program, statement, 3 * units, budget, |claim| {
+        let step = certified(claim, lead, units)?;
+        let certificate = is_kept.then(|| work::attempt(units, || Certificate::new(program, statement, &step)));
+        Ok((certensor_search::summary(claim, &step), certificate.flatten().flatten()))
+    })
+}
+
+/// The kernel's own proof of a claim that holds in the example of `guess`, or why it has none.
+pub(super) fn prove(
+    program: &Program,
+    statement: &Statement,
+    guess: Outcome,
+    is_kept: bool,
+    budget: &Budget,
+) -> Result<Outcome, String> {
+    let lead = Lead { is_proved: true, case: values(&guess.example), has_poles: guess.has_poles() };
+    let found = sought(program, statement, &lead, PROVING_WORK, is_kept, budget).map_err(|stop| stop.to_string())?;
+    let (proof, certificate) = found.map_err(|miss| miss.to_string())?;
+    Ok(Outcome { method: Some("every size"), is_rechecked: true, proof, certificate, ..guess })
 }
 
 /// The outcome, with the kernel's word on it. If `is_kept`, a certificate is kept as text.
@@ -63,17 +95,13 @@ pub(super) fn recheck(
     budget: &Budget,
 ) -> Outcome {
     let lead = match outcome.verdict {
+        _ if outcome.is_rechecked => return outcome,
         Verdict::Proved => Lead { is_proved: true, case: values(&outcome.example), has_poles: outcome.has_poles() },
         Verdict::Refuted => Lead { is_proved: false, case: values(&outcome.witness), has_poles: false },
         _ => return outcome,
     };
     let budget = budget.lasting(budget.remaining().max(LEAST_TIME));
-    let found = in_kernel(program, statement, 3 * SEARCH_WORK, &budget, |claim| {
-        let step = certified(claim, &lead)?;
-        let certificate = is_kept.then(|| work::attempt(SEARCH_WORK, || Certificate::new(program, statement, &step)));
-        Ok((certensor_search::summary(claim, &step), certificate.flatten().flatten()))
-    });
-    match found {
+    match sought(program, statement, &lead, SEARCH_WORK, is_kept, &budget) {
         Ok(Ok((proof, certificate))) => return Outcome { is_rechecked: true, proof, certificate, ..outcome },
         Ok(Err(fault @ (Miss::Contradicted | Miss::Rejected(_)))) => {
             let verdict = if lead.is_proved { "a proof" } else { "a counterexample" };
@@ -89,7 +117,8 @@ pub(super) fn recheck(
 /// Whether the kernel finds a claim false at these values of its names.
 pub fn is_counterexample(program: &Program, statement: &Statement, case: &[(String, String)], budget: &Budget) -> bool {
     let lead = Lead { is_proved: false, case: values(case), has_poles: false };
-    in_kernel(program, statement, 2 * SEARCH_WORK, budget, |claim| certified(claim, &lead).is_ok()) == Ok(true)
+    in_kernel(program, statement, 2 * SEARCH_WORK, budget, |claim| certified(claim, &lead, SEARCH_WORK).is_ok())
+        == Ok(true)
 }
 
 /// The verdict that the kernel alone draws from the claim's certificates.

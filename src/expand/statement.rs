@@ -86,9 +86,9 @@ impl<'p> Expander<'p> {
         Ok(Cases { cases, defined })
     }
 
-    /// How many numbers the statement has drawn from `at_least` domains.
-    pub fn unbounded_names(&self) -> usize {
-        self.unbounded.clauses.len()
+    /// The name of each number that the statement has drawn from an `at_least` domain.
+    pub fn unbounded_names(&self) -> Vec<String> {
+        self.unbounded.clauses.iter().map(|clause| clause.1.clone()).collect()
     }
 
     /// An expression that stands alone, as one case.

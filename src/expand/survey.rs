@@ -77,7 +77,7 @@ impl<'p> Expander<'p> {
     pub fn survey(&mut self, statement: &'p Statement) -> Result<Surveyed, &'static str> {
         self.survey = Some(Survey::default());
         match (self.cases(statement, &[]), self.survey.take()) {
-            _ if self.unbounded_names() > 1 => Err("it has several unbounded names"),
+            _ if self.unbounded_names().len() > 1 => Err("it has several unbounded names"),
             (Ok(cases), Some(Survey { markers, has_gaps: false })) => Ok(Surveyed { cases, markers }),
             _ => Err(UNSUPPORTED),
         }

@@ -252,6 +252,12 @@ impl Claim {
         self.0.notes()
     }
 
+    /// For an undecided claim with unbounded names, the sizes at which it was proved, such as `N = 1 to 9`.
+    #[getter]
+    fn proved_for(&self) -> Option<&str> {
+        self.0.proved_for()
+    }
+
     /// Why it is undecided or in error.
     #[getter]
     fn reason(&self) -> Option<&str> {

@@ -73,6 +73,7 @@ fn claim(claim: &Checked, explain: bool) -> String {
         ("hint", json!(outcome.hint).to_string()),
         ("reason", json!(claim.reason()).to_string()),
         ("notes", json!(outcome.notes).to_string()),
+        ("proved_for", json!(outcome.proved_for).to_string()),
         ("seconds", format!("{:.6}", claim.time.as_secs_f64())),
     ];
     let steps = [("explanation", &outcome.explanation), ("proof", &outcome.proof)];

@@ -124,11 +124,18 @@ impl Checked<'_> {
 
     /// The evidence, each piece with its label.
     fn evidence(&self) -> Vec<(&'static str, String)> {
-        let Outcome { witness, sides, hint, notes, .. } = &self.outcome;
+        let Outcome { witness, sides, hint, notes, proved_for, .. } = &self.outcome;
         let witness = (!witness.is_empty()).then(|| ("witness", bindings(witness)));
         let sides = ["left", "right"].into_iter().zip(sides.iter().flatten().cloned());
         let hint = hint.iter().map(|hint| ("hint", hint.clone()));
-        witness.into_iter().chain(sides).chain(hint).chain(notes.iter().map(|note| ("note", note.clone()))).collect()
+        let sizes = proved_for.iter().map(|sizes| ("holds", format!("for {sizes}")));
+        witness
+            .into_iter()
+            .chain(sides)
+            .chain(hint)
+            .chain(sizes)
+            .chain(notes.iter().map(|note| ("note", note.clone())))
+            .collect()
     }
 
     /// The source and the evidence, for formats that take one block of plain text.

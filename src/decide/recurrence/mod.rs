@@ -16,6 +16,7 @@ mod automaton;
 mod local;
 mod position;
 mod series;
+mod settle;
 mod termwise;
 #[cfg(test)]
 mod tests;
@@ -29,6 +30,7 @@ use crate::syntax::{Program, Statement};
 use crate::term::{Fold, Node, Relation, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use series::Series;
+pub(super) use settle::settle;
 
 const MAX_LENGTHS: u128 = 5000;
 const IRREGULAR: &str = "it depends on the length or on the position in a way that no transfer matrix describes";
@@ -40,24 +42,15 @@ pub(super) struct Horizon {
     pub lengths: usize,
 }
 
-/// The horizons of a statement's definedness and of the whole statement, or why there are none.
-pub(super) struct Horizons {
-    pub defined: Result<Horizon, String>,
-    pub whole: Result<Horizon, String>,
-}
-
-pub(super) fn horizons(program: &Program, statement: &Statement, budget: &Budget) -> Horizons {
+/// The horizon of a statement, or why there is none.
+fn horizon(program: &Program, statement: &Statement, budget: &Budget) -> Result<Horizon, String> {
     let mut expander = Expander::new(program, budget);
-    let Surveyed { cases, markers } = match expander.survey(statement) {
-        Ok(survey) => survey,
-        Err(reason) => return Horizons { defined: Err(reason.to_owned()), whole: Err(reason.to_owned()) },
-    };
+    let Surveyed { cases, markers } = expander.survey(statement)?;
     let mut reader = Reader::new(&mut expander.terms, markers, budget);
-    let defined = reader.horizon(1, requirements(&cases), "nothing shows that it is defined at every length");
+    let defined = reader.horizon(1, requirements(&cases), "nothing shows that it is defined at every length")?;
     // Falsity fails wherever there is a case, so the horizon also finds one if there is any.
     let goals = cases.cases.iter().flat_map(|case| [truth(case), Term::ZERO].map(|truth| Goal::new(case.guard, truth)));
-    let whole = defined.clone().and_then(|defined| reader.horizon(defined.order, goals.collect(), IRREGULAR));
-    Horizons { defined, whole }
+    reader.horizon(defined.order, goals.collect(), IRREGULAR)
 }
 
 /// Reads the form of surveyed terms. `None` means that a term fits no form.
