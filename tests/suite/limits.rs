@@ -97,7 +97,7 @@ fn long_files_are_ordinary() {
     assert_eq!(verdict(&format!("claim a: {} == 100000/100001", terms.join(" + ")), "60"), "proved");
     let claims: String = (0..10_000).map(|k| format!("claim c{k}: ({k} + 1)^2 == {}\n", k * k + 2 * k + 1)).collect();
     let run = crate::support::certensor(folder(&[("a.claims", &claims)]), &["check", "a.claims"]);
-    assert_eq!((run.code, run.stdout.matches("proved (exact)").count()), (Some(0), 10_000));
+    assert_eq!((run.code, run.stdout.matches("proved (exact, rechecked)").count()), (Some(0), 10_000));
 }
 
 #[test]
