@@ -118,7 +118,7 @@ impl Audit {
                 Target::Model(model) => {
                     let mut state = State::new(model.loaded().clone(), budget)?;
                     state.sector = self.sector.clone().or(state.sector);
-                    (model.to_string(), Subject::State(state.into()), None)
+                    (model.to_string(), Subject::State(state.into()), settings([]))
                 }
                 Target::Function(name, function, program) => {
                     (format!("the function {name}"), Subject::Function(function.clone()), settings([&**program]))

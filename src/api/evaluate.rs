@@ -26,8 +26,7 @@ pub struct Expression(Arc<(Program, Expr)>);
 pub struct Value {
     shown: Shown,
     digits: u32,
-    /// The member of its JSON that tells the settings.
-    settings: Option<Arc<json::Member>>,
+    settings: Arc<json::Settings>,
 }
 
 /// A rectangle of the complex plane that is proved to hold a number.
@@ -83,7 +82,7 @@ impl Engine<'_> {
         self.run_one("evaluating", move |budget| {
             let (program, expr) = &*shared;
             let shown = decide::value(program, expr, demand, budget).map_err(|failure| Error::of(failure, program))?;
-            Ok(Value { shown, digits, settings: json::settings([program]).map(Arc::new) })
+            Ok(Value { shown, digits, settings: json::settings([program]).into() })
         })
     }
 }
@@ -145,7 +144,7 @@ impl Value {
 
     /// What `certensor eval --format json` prints.
     pub fn to_json(&self) -> String {
-        json::value(&self.shown, self.digits, self.settings.as_deref().cloned())
+        json::value(&self.shown, self.digits, &self.settings)
     }
 
     fn tensor(&self) -> Option<&Tensor> {

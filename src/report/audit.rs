@@ -1,10 +1,10 @@
 //! The findings of an audit, as text and as JSON.
 
 use super::Status;
-use super::json::Member;
+use super::json::{self, Settings};
 use crate::audit::{Exploration, Findings, Tally, Verdict, Worst, briefly, spelled};
 use num_complex::Complex64;
-use serde_json::{Value, json};
+use serde::Serialize;
 
 /// Enough to show where two doubles part.
 const DIGITS: u32 = 20;
@@ -17,8 +17,8 @@ pub struct Audited {
     pub findings: Findings,
     /// What else a run found.
     pub exploration: Exploration,
-    /// What `--set` gave, if anything.
-    pub settings: Option<Member>,
+    /// What `--set` gave.
+    pub settings: Settings,
     /// The command line that shows the failure again.
     pub reproduce: Option<String>,
 }
@@ -99,21 +99,26 @@ impl Audited {
     /// For a script.
     pub fn json(&self) -> String {
         let Audited { title, findings, exploration, .. } = self;
-        let constant = |(constant, left): (Complex64, f64)| json!({"re": constant.re, "im": constant.im, "left": left});
-        let batch = |Tally { inputs, points, failed, worst }: &Tally| json!({"inputs": inputs, "points": points, "failed": failed, "worst": worst.as_ref().map(row)});
-        let members = [
-            ("details", findings.diagnoses.iter().map(|diagnosis| diagnosis.detail.as_str()).collect()),
-            ("subject", json!(title)),
-            ("float", json!(findings.float.to_string())),
-            ("exhaustive", json!(findings.coverage.is_some_and(|(distinct, all)| distinct as f64 == all))),
-            ("constant", json!(findings.constant.map(constant))),
-            ("shrunk", json!(exploration.shrunk.as_ref().map(row))),
-            ("notes", self.notes().into_iter().chain(findings.obstacle.clone()).collect()),
-            ("batches", exploration.batches.iter().map(batch).collect()),
-            ("reproduce", json!(self.reproduce)),
-        ];
-        let members = summary(&[findings]).into_iter().chain(members).map(|(key, value)| (key, value.to_string()));
-        super::json::object(members.chain(self.settings.clone())) + "\n"
+        let constant = |(constant, left): (Complex64, f64)| Constant { im: constant.im, left, re: constant.re };
+        let batch = |&Tally { inputs, points, failed, ref worst }| Batch {
+            failed,
+            inputs,
+            points,
+            worst: worst.as_ref().map(row),
+        };
+        json::line(&Audit {
+            summary: summary(&[findings]),
+            details: findings.diagnoses.iter().map(|diagnosis| diagnosis.detail.as_str()).collect(),
+            subject: title,
+            float: findings.float.to_string(),
+            exhaustive: findings.coverage.is_some_and(|(distinct, all)| distinct as f64 == all),
+            constant: findings.constant.map(constant),
+            shrunk: exploration.shrunk.as_ref().map(row),
+            notes: self.notes().into_iter().chain(findings.obstacle.clone()).collect(),
+            batches: exploration.batches.iter().map(batch).collect(),
+            reproduce: self.reproduce.as_deref(),
+            set: &self.settings,
+        })
     }
 }
 
@@ -173,38 +178,116 @@ pub fn checks_as_text(checks: &[(String, Findings)]) -> String {
 
 /// The same as one audit of all their rows, with the checks listed under `checks`.
 pub fn checks_as_json(checks: &[(String, Findings)]) -> String {
-    let each = |(check, findings): &(String, Findings)| {
-        let worst = findings.worst.as_ref().map(row);
-        json!({"name": check, "verdict": name(findings.verdict()), "points": findings.points.len(), "worst": worst})
+    let each = |(check, findings): &(String, Findings)| Check {
+        name: check.clone(),
+        points: findings.points.len(),
+        verdict: name(findings.verdict()),
+        worst: findings.worst.as_ref().map(row),
     };
     let all: Vec<&Findings> = checks.iter().map(|(_, findings)| findings).collect();
-    let members = summary(&all).into_iter().chain([("checks", checks.iter().map(each).collect())]);
-    super::json::object(members.map(|(key, value)| (key, value.to_string()))) + "\n"
+    json::line(&Checks { summary: summary(&all), checks: checks.iter().map(each).collect() })
 }
 
-/// The keys that every audit has. An infinite error is written as the greatest double.
-fn summary(all: &[&Findings]) -> [(&'static str, Value); 8] {
-    let count = |verdict| json!(all.iter().map(|findings| findings.count(verdict)).sum::<usize>());
+#[derive(Serialize)]
+struct Audit<'a> {
+    #[serde(flatten)]
+    summary: Summary,
+    details: Vec<&'a str>,
+    subject: &'a str,
+    float: String,
+    exhaustive: bool,
+    constant: Option<Constant>,
+    shrunk: Option<Row>,
+    notes: Vec<String>,
+    batches: Vec<Batch>,
+    reproduce: Option<&'a str>,
+    #[serde(skip_serializing_if = "Settings::is_empty")]
+    set: &'a Settings,
+}
+
+#[derive(Serialize)]
+struct Constant {
+    im: f64,
+    left: f64,
+    re: f64,
+}
+
+#[derive(Serialize)]
+struct Batch {
+    failed: usize,
+    inputs: &'static str,
+    points: usize,
+    worst: Option<Row>,
+}
+
+#[derive(Serialize)]
+struct Checks {
+    #[serde(flatten)]
+    summary: Summary,
+    checks: Vec<Check>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: String,
+    points: usize,
+    verdict: &'static str,
+    worst: Option<Row>,
+}
+
+/// The keys that every audit has.
+#[derive(Serialize)]
+struct Summary {
+    schema: u32,
+    verdict: Option<&'static str>,
+    points: usize,
+    failed: usize,
+    undecided: usize,
+    skipped: usize,
+    worst: Option<Row>,
+    diagnosis: Vec<&'static str>,
+}
+
+fn summary(all: &[&Findings]) -> Summary {
+    let count = |verdict| all.iter().map(|findings| findings.count(verdict)).sum();
     let worst =
         all.iter().flat_map(|findings| &findings.worst).max_by(|a, b| a.point.gravity().total_cmp(&b.point.gravity()));
-    [
-        ("schema", json!(1)),
-        ("verdict", json!(all.iter().map(|findings| findings.verdict()).max().map(name))),
-        ("points", json!(all.iter().map(|findings| findings.points.len()).sum::<usize>())),
-        ("failed", count(Verdict::Fail)),
-        ("undecided", count(Verdict::Undecided)),
-        ("skipped", count(Verdict::Skipped)),
-        ("worst", json!(worst.map(row))),
-        ("diagnosis", all.iter().flat_map(|findings| &findings.diagnoses).map(|diagnosis| diagnosis.name).collect()),
-    ]
+    Summary {
+        schema: json::SCHEMA,
+        verdict: all.iter().map(|findings| findings.verdict()).max().map(name),
+        points: all.iter().map(|findings| findings.points.len()).sum(),
+        failed: count(Verdict::Fail),
+        undecided: count(Verdict::Undecided),
+        skipped: count(Verdict::Skipped),
+        worst: worst.map(row),
+        diagnosis: all.iter().flat_map(|findings| &findings.diagnoses).map(|diagnosis| diagnosis.name).collect(),
+    }
 }
 
-fn row(worst: &Worst) -> Value {
-    json!({
-        "row": worst.row, "error": worst.point.error.min(f64::MAX), "allowance": worst.point.allowance,
-        "input": spelled(&worst.input), "output": spelled(&[worst.output]), "expected": expected(worst),
-        "hidden_spin": worst.hidden.map(|spin| spin.index), "near_zero": worst.point.vanishes,
-    })
+#[derive(Serialize)]
+struct Row {
+    allowance: f64,
+    /// An infinite one is the greatest double.
+    error: f64,
+    expected: String,
+    hidden_spin: Option<usize>,
+    input: String,
+    near_zero: bool,
+    output: String,
+    row: usize,
+}
+
+fn row(worst: &Worst) -> Row {
+    Row {
+        allowance: worst.point.allowance,
+        error: worst.point.error.min(f64::MAX),
+        expected: expected(worst),
+        hidden_spin: worst.hidden.map(|spin| spin.index),
+        input: spelled(&worst.input),
+        near_zero: worst.point.vanishes,
+        output: spelled(&[worst.output]),
+        row: worst.row,
+    }
 }
 
 impl From<Verdict> for Status {

@@ -1,8 +1,9 @@
 //! The progress and the result of `fit`.
 
+use super::json;
 use super::text::counted;
 use crate::isometric::{Alphabet, Corpus, Fitted, Progress, Scores, Settings, Shape};
-use serde_json::json;
+use serde::Serialize;
 
 fn name(shape: Shape) -> &'static str {
     match shape {
@@ -44,19 +45,44 @@ pub fn text(fitted: &Fitted, settings: &Settings, alphabet: &Alphabet, corpus: &
     rows.into_iter().filter_map(|(label, value)| Some(format!("{label:9}  {}\n", value?))).collect()
 }
 
+#[derive(Serialize)]
+struct Fit {
+    converged: bool,
+    entries: u128,
+    length: usize,
+    lines: Lines,
+    log_likelihood: Likelihoods,
+    schema: u32,
+    shape: &'static str,
+    symbols: usize,
+    tree: Option<Likelihoods>,
+}
+
+#[derive(Serialize)]
+struct Lines {
+    held_out: usize,
+    too_long: usize,
+    training: usize,
+}
+
+#[derive(Serialize)]
+struct Likelihoods {
+    held_out: Option<f64>,
+    training: f64,
+}
+
 /// One object.
 pub fn json(fitted: &Fitted, settings: &Settings, alphabet: &Alphabet, corpus: &Corpus) -> String {
-    let scores = |scores: Scores| json!({"training": scores.training, "held_out": scores.held_out});
-    let object = json!({
-        "schema": 1,
-        "shape": name(settings.shape),
-        "length": corpus.length,
-        "symbols": alphabet.symbols().len(),
-        "entries": fitted.quiver.entries(),
-        "lines": {"training": fitted.lines[0], "held_out": fitted.lines[1], "too_long": corpus.too_long.len()},
-        "log_likelihood": scores(fitted.scores),
-        "tree": fitted.tree.map(scores),
-        "converged": fitted.converged,
-    });
-    format!("{object}\n")
+    let likelihoods = |Scores { training, held_out }| Likelihoods { held_out, training };
+    json::line(&Fit {
+        converged: fitted.converged,
+        entries: fitted.quiver.entries(),
+        length: corpus.length,
+        lines: Lines { held_out: fitted.lines[1], too_long: corpus.too_long.len(), training: fitted.lines[0] },
+        log_likelihood: likelihoods(fitted.scores),
+        schema: json::SCHEMA,
+        shape: name(settings.shape),
+        symbols: alphabet.symbols().len(),
+        tree: fitted.tree.map(likelihoods),
+    })
 }

@@ -1,12 +1,12 @@
 //! The findings of `inspect`, as text and as JSON.
 
-use super::json::{self, object};
+use super::json;
 use super::network;
 use super::text::{self, one_line};
 use crate::decide::Number;
 use crate::inspect::{Chain, DIGITS, Hidden, Inspection, Norm, Rank, Spins, Structure, Weights};
 use crate::model::{Conventions, set};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 /// A longer list is cut in the text form.
 const LONGEST_LIST: usize = 24;
@@ -81,57 +81,133 @@ fn weights(Weights { shape: [rows, columns], nonzero, rank }: &Weights) -> Strin
     format!("{rows} x {columns}, {nonzero} not 0, rank {rank}")
 }
 
+#[derive(Serialize)]
+struct Inspected<'a> {
+    schema: u32,
+    kind: &'static str,
+    model: String,
+    parameters: usize,
+    visible: Layer,
+    /// A network's file leaves nothing to convention.
+    #[serde(flatten)]
+    reading: Option<Reading<'a>>,
+    #[serde(flatten)]
+    parts: Parts<'a>,
+    norm: Option<json::Number>,
+    reason: Option<&'a String>,
+}
+
+#[derive(Serialize)]
+struct Reading<'a> {
+    sector: Option<String>,
+    assumed: &'a [String],
+    left_out: &'a [String],
+}
+
+/// What depends on the kind of model.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Parts<'a> {
+    Rbm { hidden: Vec<Layer> },
+    Powers { powers: Vec<Power> },
+    Jastrow { couplings: Matrix, total: Option<String> },
+    Mps { ring: bool, bonds: &'a [usize], ranks: Vec<Vec<Bounds>> },
+    Network(Box<network::Parts<'a>>),
+}
+
+#[derive(Serialize)]
+struct Power {
+    exponent: String,
+    hidden: Vec<Layer>,
+}
+
+#[derive(Serialize)]
+struct Layer {
+    size: usize,
+    spins: Vec<Kind>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    weights: Option<Matrix>,
+}
+
+/// Spins that take the same values.
+#[derive(Serialize)]
+struct Kind {
+    count: usize,
+    values: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Matrix {
+    nonzero: usize,
+    rank: Bounds,
+    shape: [usize; 2],
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Bounds {
+    Settled(usize),
+    Open { least: usize, most: usize },
+}
+
+fn bounds(&Rank(least, most): &Rank) -> Bounds {
+    if least == most { Bounds::Settled(least) } else { Bounds::Open { least, most } }
+}
+
+fn matrix(weights: &Weights) -> Matrix {
+    Matrix { nonzero: weights.nonzero, rank: bounds(&weights.rank), shape: weights.shape }
+}
+
+fn layer(spins: &Spins, weights: Option<&Weights>) -> Layer {
+    let kinds = spins
+        .iter()
+        .map(|(count, values)| Kind { count: *count, values: values.iter().map(ToString::to_string).collect() });
+    Layer { size: spins.iter().map(|kind| kind.0).sum(), spins: kinds.collect(), weights: weights.map(matrix) }
+}
+
+fn parts(structure: &Structure) -> (&'static str, Parts<'_>) {
+    let hidden = |layers: &[Hidden]| layers.iter().map(|each| layer(&each.spins, Some(&each.weights))).collect();
+    match structure {
+        Structure::Rbm(layers) => ("rbm", Parts::Rbm { hidden: hidden(layers) }),
+        Structure::Powers(powers) => {
+            let powers = powers.iter().map(|power| Power { exponent: power.0.to_string(), hidden: hidden(&power.1) });
+            ("powers", Parts::Powers { powers: powers.collect() })
+        }
+        Structure::Jastrow(couplings, total) => {
+            ("jastrow", Parts::Jastrow { couplings: matrix(couplings), total: total.as_ref().map(ToString::to_string) })
+        }
+        Structure::Mps(Chain { is_ring, bonds, ranks }) => {
+            let ranks = ranks.iter().map(|ranks| ranks.iter().map(bounds).collect()).collect();
+            ("mps", Parts::Mps { ring: *is_ring, bonds, ranks })
+        }
+        Structure::Network(found) => {
+            let kind = if found.isometry.is_some() { "isometric" } else { "network" };
+            (kind, Parts::Network(network::parts(found).into()))
+        }
+    }
+}
+
 /// One object.
 pub fn json(inspection: &Inspection, conventions: &Conventions) -> String {
-    let spins = |spins: &Spins| {
-        let kind = |(count, values): &(usize, crate::model::Values)| json!({"count": count, "values": values.iter().map(ToString::to_string).collect::<Vec<_>>()});
-        json!({"size": spins.iter().map(|kind| kind.0).sum::<usize>(), "spins": spins.iter().map(kind).collect::<Value>()})
-    };
-    let rank = |rank: &Rank| if rank.0 == rank.1 { json!(rank.0) } else { json!({"least": rank.0, "most": rank.1}) };
-    let weights = |of: &Weights| json!({"shape": of.shape, "nonzero": of.nonzero, "rank": rank(&of.rank)});
-    let hidden = |layers: &[Hidden]| {
-        let layer = |layer: &Hidden| {
-            let mut object = spins(&layer.spins);
-            object["weights"] = weights(&layer.weights);
-            object
-        };
-        layers.iter().map(layer).collect::<Value>()
-    };
-    let (kind, parts) = match &inspection.structure {
-        Structure::Rbm(layers) => ("rbm", vec![("hidden", hidden(layers))]),
-        Structure::Powers(powers) => {
-            let powers =
-                powers.iter().map(|power| json!({"exponent": power.0.to_string(), "hidden": hidden(&power.1)}));
-            ("powers", vec![("powers", powers.collect())])
-        }
-        Structure::Jastrow(couplings, total) => (
-            "jastrow",
-            vec![("couplings", weights(couplings)), ("total", json!(total.as_ref().map(ToString::to_string)))],
-        ),
-        Structure::Network(found) => network::members(found),
-        Structure::Mps(Chain { is_ring, bonds, ranks }) => {
-            let ranks = ranks.iter().map(|ranks| ranks.iter().map(rank).collect::<Value>());
-            ("mps", vec![("ring", json!(is_ring)), ("bonds", json!(bonds)), ("ranks", ranks.collect())])
-        }
-    };
+    let (kind, parts) = parts(&inspection.structure);
     let (norm, reason) = match &inspection.norm {
-        Norm::Certified(number) => (json::number(number, DIGITS), None),
-        Norm::OutOfReach(reason) | Norm::Undecided(reason) => ("null".into(), Some(reason)),
+        Norm::Certified(number) => (Some(json::Number::enclosed(number, DIGITS)), None),
+        Norm::OutOfReach(reason) | Norm::Undecided(reason) => (None, Some(reason)),
     };
-    let head = [
-        ("schema", json!(1)),
-        ("kind", json!(kind)),
-        ("model", json!(conventions.to_string())),
-        ("parameters", json!(inspection.parameters)),
-        ("visible", spins(&inspection.visible)),
-    ];
-    let reading = [
-        ("sector", json!(conventions.sector.as_ref().map(ToString::to_string))),
-        ("assumed", json!(conventions.assumed)),
-        ("left_out", json!(conventions.left_out)),
-    ];
-    // A network's file leaves nothing to convention.
-    let reading = reading.into_iter().filter(|_| !matches!(inspection.structure, Structure::Network(_)));
-    let members = head.into_iter().chain(reading).chain(parts).map(|(key, value)| (key, value.to_string()));
-    object(members.chain([("norm", norm), ("reason", json!(reason).to_string())])) + "\n"
+    let reading = (!matches!(parts, Parts::Network(_))).then(|| Reading {
+        sector: conventions.sector.as_ref().map(ToString::to_string),
+        assumed: &conventions.assumed,
+        left_out: &conventions.left_out,
+    });
+    json::line(&Inspected {
+        schema: json::SCHEMA,
+        kind,
+        model: conventions.to_string(),
+        parameters: inspection.parameters,
+        visible: layer(&inspection.visible, None),
+        reading,
+        parts,
+        norm,
+        reason,
+    })
 }

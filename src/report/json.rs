@@ -1,103 +1,230 @@
-//! What scripts read. Keys keep the order of the manual, and a witness that of its clauses.
+//! What scripts read. Each object is a struct, whose fields keep the order of the manual.
 
 use super::{Checked, by_file};
-use crate::array::nested;
-use crate::decide::{Number, Shown};
+use crate::decide::{self, Shown};
 use crate::number::DecimalPart;
 use crate::syntax::{Errors, Program, steers};
-use serde_json::json;
+use serde::{Serialize, Serializer};
+use serde_json::ser::Formatter;
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 
-/// A key, and a value that is JSON already.
-pub type Member = (&'static str, String);
+/// The version of every object's keys. Adding a key does not change it.
+pub(super) const SCHEMA: u32 = 1;
 
-/// An object, from keys and values that are JSON already. Its strings keep their values, and are spelled so that they
-/// cannot steer a terminal or a CI runner.
-pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, String)>) -> String {
-    let members: Vec<_> = members.into_iter().map(|(key, value)| format!("{}: {value}", json!(key))).collect();
-    let mut text = String::from('{');
-    for c in members.join(", ").chars() {
-        if steers(c) || c == '[' && text.ends_with("##") {
-            text += &format!("\\u{:04x}", u32::from(c));
-        } else {
-            text.push(c);
+/// The text that `--set` gave for each name.
+pub type Settings = BTreeMap<String, String>;
+
+/// Those of some programs.
+pub fn settings<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Settings {
+    programs.into_iter().flat_map(Program::settings).map(|(name, text)| (name.into(), text.into())).collect()
+}
+
+/// Writes JSON with a space after each comma and colon. Strings keep their values, and are spelled so that they cannot
+/// steer a terminal or a CI runner.
+#[derive(Default)]
+struct Layout {
+    /// Whether each item of an outermost list begins a line.
+    has_lines: bool,
+    open_lists: usize,
+}
+
+impl Formatter for Layout {
+    fn begin_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open_lists += 1;
+        out.write_all(b"[")
+    }
+
+    fn end_array<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        self.open_lists -= 1;
+        out.write_all(b"]")
+    }
+
+    fn begin_array_value<W: ?Sized + Write>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        match self.has_lines && self.open_lists == 1 {
+            true => out.write_all(if is_first { b"\n  " } else { b",\n  " }),
+            false => self.begin_object_key(out, is_first),
         }
     }
-    text + "}"
+
+    fn begin_object_key<W: ?Sized + Write>(&mut self, out: &mut W, is_first: bool) -> io::Result<()> {
+        out.write_all(if is_first { b"" } else { b", " })
+    }
+
+    fn begin_object_value<W: ?Sized + Write>(&mut self, out: &mut W) -> io::Result<()> {
+        out.write_all(b": ")
+    }
+
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, text: &str) -> io::Result<()> {
+        text.char_indices().try_for_each(|(at, c)| match steers(c) || c == '[' && text[..at].ends_with("##") {
+            true => write!(out, "\\u{:04x}", u32::from(c)),
+            false => write!(out, "{c}"),
+        })
+    }
 }
 
-/// The member `set`, if `--set` changed any of the programs.
-pub fn settings<'a>(programs: impl IntoIterator<Item = &'a Program>) -> Option<Member> {
-    let settings: BTreeMap<_, _> = programs.into_iter().flat_map(Program::settings).collect();
-    (!settings.is_empty())
-        .then(|| ("set", object(settings.iter().map(|(name, text)| (*name, json!(text).to_string())))))
+impl Layout {
+    fn written(self, object: &impl Serialize) -> String {
+        let mut serializer = serde_json::Serializer::with_formatter(Vec::new(), self);
+        object.serialize(&mut serializer).expect("every key is a string");
+        String::from_utf8(serializer.into_inner()).expect("JSON is UTF-8") + "\n"
+    }
 }
 
-fn one_on_each_line(items: impl Iterator<Item = String>) -> String {
-    format!("[{}]", items.map(|item| format!("\n  {item}")).collect::<Vec<_>>().join(","))
+/// An object on one line.
+pub(super) fn line(object: &impl Serialize) -> String {
+    Layout::default().written(object)
 }
 
-/// The claims, and the files that could not be read.
+#[derive(Serialize)]
+struct Verdicts<'a> {
+    schema: u32,
+    claims: Vec<Claim<'a>>,
+    errors: Vec<UnreadFile>,
+    #[serde(skip_serializing_if = "Settings::is_empty")]
+    set: Settings,
+}
+
+#[derive(Serialize)]
+struct UnreadFile {
+    file: String,
+    line: Option<usize>,
+    message: String,
+}
+
+#[derive(Serialize)]
+struct Claim<'a> {
+    file: String,
+    line: usize,
+    name: &'a str,
+    expected: &'static str,
+    verdict: &'static str,
+    method: Option<&'static str>,
+    rechecked: bool,
+    trusts: Vec<&'static str>,
+    witness: Option<Case<'a>>,
+    sides: &'a Option<[String; 2]>,
+    hint: &'a Option<String>,
+    reason: Option<&'a str>,
+    notes: &'a [String],
+    proved_for: &'a Option<String>,
+    seconds: f64,
+    #[serde(flatten)]
+    steps: Option<Steps<'a>>,
+}
+
+/// What `--explain` adds.
+#[derive(Serialize)]
+struct Steps<'a> {
+    explanation: &'a [String],
+    proof: &'a [String],
+}
+
+/// The value of each name, in the order of the clauses.
+struct Case<'a>(&'a [(String, String)]);
+
+impl Serialize for Case<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
+impl<'a> Claim<'a> {
+    fn of(claim: &'a Checked, explain: bool) -> Self {
+        let outcome = &claim.outcome;
+        Claim {
+            file: claim.file(),
+            line: claim.line(),
+            name: &claim.statement.name,
+            expected: claim.expected(),
+            verdict: claim.verdict(),
+            method: outcome.method,
+            rechecked: outcome.is_rechecked,
+            trusts: outcome.trusts(),
+            witness: (claim.verdict() == "refuted" || !outcome.witness.is_empty()).then_some(Case(&outcome.witness)),
+            sides: &outcome.sides,
+            hint: &outcome.hint,
+            reason: claim.reason(),
+            notes: &outcome.notes,
+            proved_for: &outcome.proved_for,
+            seconds: claim.time.as_micros() as f64 / 1e6,
+            steps: explain.then_some(Steps { explanation: &outcome.explanation, proof: &outcome.proof }),
+        }
+    }
+}
+
+/// The claims, and the files that could not be read, one on each line.
 pub fn claims(claims: &[Checked], unread: &[Errors], explain: bool) -> String {
-    let error = |errors: &Errors| {
-        object([
-            ("file", json!(errors.path().display().to_string()).to_string()),
-            ("line", json!(errors.line()).to_string()),
-            ("message", json!(errors.message()).to_string()),
-        ])
+    let error = |errors: &Errors| UnreadFile {
+        file: errors.path().display().to_string(),
+        line: errors.line(),
+        message: errors.message().to_string(),
     };
-    let settings = settings(by_file(claims).map(|file| file[0].program));
-    let claims = one_on_each_line(claims.iter().map(|each| claim(each, explain)));
-    let members = [("schema", "1".into()), ("claims", claims), ("errors", one_on_each_line(unread.iter().map(error)))];
-    object(members.into_iter().chain(settings)) + "\n"
+    Layout { has_lines: true, ..Layout::default() }.written(&Verdicts {
+        schema: SCHEMA,
+        claims: claims.iter().map(|claim| Claim::of(claim, explain)).collect(),
+        errors: unread.iter().map(error).collect(),
+        set: settings(by_file(claims).map(|file| file[0].program)),
+    })
 }
 
-fn claim(claim: &Checked, explain: bool) -> String {
-    let outcome = &claim.outcome;
-    let witness = if claim.verdict() == "refuted" || !outcome.witness.is_empty() {
-        object(outcome.witness.iter().map(|(name, value)| (name.as_str(), json!(value).to_string())))
-    } else {
-        "null".into()
-    };
-    let members = [
-        ("file", json!(claim.file()).to_string()),
-        ("line", claim.line().to_string()),
-        ("name", json!(claim.statement.name).to_string()),
-        ("expected", json!(claim.expected()).to_string()),
-        ("verdict", json!(claim.verdict()).to_string()),
-        ("method", json!(outcome.method).to_string()),
-        ("rechecked", outcome.is_rechecked.to_string()),
-        ("trusts", json!(outcome.trusts()).to_string()),
-        ("witness", witness),
-        ("sides", json!(outcome.sides).to_string()),
-        ("hint", json!(outcome.hint).to_string()),
-        ("reason", json!(claim.reason()).to_string()),
-        ("notes", json!(outcome.notes).to_string()),
-        ("proved_for", json!(outcome.proved_for).to_string()),
-        ("seconds", format!("{:.6}", claim.time.as_secs_f64())),
-    ];
-    let steps = [("explanation", &outcome.explanation), ("proof", &outcome.proof)];
-    object(
-        members
-            .into_iter()
-            .chain(steps.into_iter().filter(|_| explain).map(|(key, lines)| (key, json!(lines).to_string()))),
-    )
+#[derive(Serialize)]
+pub(super) struct Number {
+    exact: Option<String>,
+    re: DecimalPart,
+    im: DecimalPart,
 }
 
-/// A number, enclosed to `digits`.
-pub(super) fn number(number: &Number, digits: u32) -> String {
-    let part =
-        |part: &DecimalPart| object([("mid", json!(part.mid).to_string()), ("rad", json!(part.rad).to_string())]);
-    let (exact, decimal) = (number.exact.as_ref().map(ToString::to_string), number.ball.decimal(digits));
-    object([("exact", json!(exact).to_string()), ("re", part(&decimal.re)), ("im", part(&decimal.im))])
+impl Number {
+    pub fn enclosed(number: &decide::Number, digits: u32) -> Number {
+        let decimal = number.ball.decimal(digits);
+        Number { exact: number.exact.as_ref().map(ToString::to_string), re: decimal.re, im: decimal.im }
+    }
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Value {
+    Truth(bool),
+    Number(Number),
+    Rows(Vec<Value>),
+}
+
+impl Value {
+    fn nested(shape: &[usize], entries: &mut impl Iterator<Item = Number>) -> Value {
+        match shape.split_first() {
+            Some((&length, inner)) => Value::Rows((0..length).map(|_| Value::nested(inner, entries)).collect()),
+            None => Value::Number(entries.next().expect("the entries fill the shape")),
+        }
+    }
+}
+
+#[derive(Serialize)]
+struct Evaluated<'a> {
+    schema: u32,
+    value: Value,
+    #[serde(skip_serializing_if = "Settings::is_empty")]
+    set: &'a Settings,
 }
 
 /// A value, each number enclosed to `digits`.
-pub fn value(value: &Shown, digits: u32, settings: Option<Member>) -> String {
-    let entry = |entry| number(entry, digits);
+pub fn value(value: &Shown, digits: u32, set: &Settings) -> String {
     let value = match value {
-        Shown::Truth(truth) => truth.to_string(),
-        Shown::Numbers(tensor) => nested(&tensor.shape, &tensor.entries.iter().map(entry).collect::<Vec<_>>()),
+        Shown::Truth(truth) => Value::Truth(*truth),
+        Shown::Numbers(tensor) => {
+            Value::nested(&tensor.shape, &mut tensor.entries.iter().map(|entry| Number::enclosed(entry, digits)))
+        }
     };
-    object([("schema", "1".into()), ("value", value)].into_iter().chain(settings)) + "\n"
+    line(&Evaluated { schema: SCHEMA, value, set })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_string_keeps_its_value_and_steers_nothing() {
+        let text = "##[error] \u{1b}[2J \u{9b} \u{202e} \"π\"";
+        let written = super::line(&[text]);
+        assert_eq!(written, "[\"##\\u005berror] \\u001b[2J \\u009b \\u202e \\\"π\\\"\"]\n");
+        assert_eq!(serde_json::from_str::<[String; 1]>(&written).unwrap(), [text]);
+    }
 }

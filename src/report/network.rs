@@ -5,8 +5,8 @@ use super::json;
 use super::text::counted;
 use crate::inspect::{DIGITS, Tensors};
 use crate::isometric::{Alphabet, Dimensions, Isometry, Likelihood};
-use crate::number::{Ball, RealBall};
-use serde_json::{Value, json};
+use crate::number::{Ball, DecimalPart, RealBall};
+use serde::Serialize;
 
 /// The most vertices that get a row each. Of more, only those that fail do.
 const MOST_VERTICES: usize = 32;
@@ -116,49 +116,120 @@ fn describe(verdict: &Isometry) -> String {
     }
 }
 
-/// The kind, and the members that are particular to it.
-pub(super) fn members(found: &Tensors) -> (&'static str, Vec<(&'static str, Value)>) {
-    let quiver = &found.quiver;
-    let real = |ball: &RealBall| {
-        let part = Ball::real(ball.clone()).decimal(DIGITS).re;
-        json!({"mid": part.mid, "rad": part.rad})
+/// The members that are particular to a network.
+#[derive(Serialize)]
+pub(super) struct Parts<'a> {
+    outputs: Vec<usize>,
+    inputs: Vec<usize>,
+    symbols: Option<&'a [String]>,
+    layers: Option<Vec<Vec<&'a str>>>,
+    vertices: Vec<Vertex<'a>>,
+    #[serde(flatten)]
+    isometric: Option<Isometric>,
+    /// Only a closed network has the key, which is `null` if its value was not reached.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Option<json::Number>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    data: Option<Data<'a>>,
+}
+
+#[derive(Serialize)]
+struct Vertex<'a> {
+    #[serde(flatten)]
+    verdict: Option<VertexVerdict>,
+    name: &'a str,
+    shape: Vec<usize>,
+}
+
+#[derive(Serialize)]
+struct VertexVerdict {
+    defect: DecimalPart,
+    isometry: &'static str,
+}
+
+#[derive(Serialize)]
+struct Isometric {
+    isometry: &'static str,
+    dimension: Dimension,
+}
+
+#[derive(Serialize)]
+struct Dimension {
+    moduli: u128,
+    parameters: u128,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Data<'a> {
+    Finite {
+        impossible: usize,
+        kl_divergence: DecimalPart,
+        lines: usize,
+        log_likelihood: DecimalPart,
+        mean_log_likelihood: DecimalPart,
+        too_long: usize,
+    },
+    Impossible {
+        first_impossible: usize,
+        impossible: usize,
+        lines: usize,
+        too_long: usize,
+    },
+    Undecided {
+        lines: usize,
+        reason: &'a str,
+        too_long: usize,
+    },
+}
+
+fn real(ball: &RealBall) -> DecimalPart {
+    Ball::real(ball.clone()).decimal(DIGITS).re
+}
+
+fn data(found: &Tensors) -> Option<Data<'_>> {
+    let (corpus, likelihood) = found.data.as_ref()?;
+    let (lines, too_long) = (corpus.lines.len(), corpus.too_long.len());
+    Some(match likelihood {
+        Ok(Likelihood::Finite { total, mean, divergence }) => Data::Finite {
+            impossible: 0,
+            kl_divergence: real(divergence),
+            lines,
+            log_likelihood: real(total),
+            mean_log_likelihood: real(mean),
+            too_long,
+        },
+        &Ok(Likelihood::Impossible { count, line, .. }) => {
+            Data::Impossible { first_impossible: line, impossible: count, lines, too_long }
+        }
+        Err(reason) => Data::Undecided { lines, reason, too_long },
+    })
+}
+
+pub(super) fn parts(found: &Tensors) -> Parts<'_> {
+    let (quiver, mut verdicts) = (&found.quiver, found.verdicts().map(|named| named.1));
+    let name = |at: usize| &quiver.vertices()[at].name[..];
+    let vertex = |at| Vertex {
+        verdict: verdicts
+            .next()
+            .map(|verdict| VertexVerdict { defect: real(&verdict.defect()), isometry: word(verdict) }),
+        name: name(at),
+        shape: quiver.shape(at),
     };
-    let names = |vertices: &Vec<usize>| vertices.iter().map(|&at| &quiver.vertices()[at].name[..]).collect::<Value>();
-    let mut vertices: Vec<Value> = quiver
-        .vertices()
-        .iter()
-        .enumerate()
-        .map(|(at, vertex)| json!({"name": vertex.name, "shape": quiver.shape(at)}))
-        .collect();
-    for (vertex, (_, verdict)) in vertices.iter_mut().zip(found.verdicts()) {
-        (vertex["isometry"], vertex["defect"]) = (json!(word(verdict)), real(&verdict.defect()));
-    }
-    let mut members = vec![
-        ("outputs", json!(quiver.sizes(quiver.outputs()))),
-        ("inputs", json!(quiver.sizes(quiver.inputs()))),
-        ("symbols", json!(found.alphabet.as_ref().map(Alphabet::symbols))),
-        ("layers", json!(quiver.layers().ok().map(|layers| layers.iter().map(names).collect::<Value>()))),
-        ("vertices", vertices.into()),
-    ];
-    if found.isometry.is_some() {
+    let isometric = || {
         let Dimensions { parameters, moduli } = quiver.dimensions();
-        members.push(("isometry", json!(worst(found).map_or("undecided", |worst| word(worst.1)))));
-        members.push(("dimension", json!({"parameters": parameters, "moduli": moduli})));
+        let isometry = worst(found).map_or("undecided", |worst| word(worst.1));
+        Isometric { isometry, dimension: Dimension { moduli, parameters } }
+    };
+    let names = |layer: &Vec<usize>| layer.iter().copied().map(name).collect();
+    Parts {
+        outputs: quiver.sizes(quiver.outputs()),
+        inputs: quiver.sizes(quiver.inputs()),
+        symbols: found.alphabet.as_ref().map(Alphabet::symbols),
+        layers: quiver.layers().ok().map(|layers| layers.iter().map(names).collect()),
+        vertices: (0..quiver.vertices().len()).map(vertex).collect(),
+        isometric: found.isometry.is_some().then(isometric),
+        value: found.value.as_ref().map(|value| value.as_ref().ok().map(|value| json::Number::enclosed(value, DIGITS))),
+        data: data(found),
     }
-    if let Some(value) = &found.value {
-        let number = value.as_ref().ok().and_then(|value| serde_json::from_str(&json::number(value, DIGITS)).ok());
-        members.push(("value", number.unwrap_or_default()));
-    }
-    if let Some((corpus, likelihood)) = &found.data {
-        let mut data = match likelihood {
-            Ok(Likelihood::Finite { total, mean, divergence }) => {
-                json!({"impossible": 0, "log_likelihood": real(total), "mean_log_likelihood": real(mean), "kl_divergence": real(divergence)})
-            }
-            Ok(Likelihood::Impossible { count, line, .. }) => json!({"impossible": count, "first_impossible": line}),
-            Err(reason) => json!({"reason": reason}),
-        };
-        (data["lines"], data["too_long"]) = (json!(corpus.lines.len()), json!(corpus.too_long.len()));
-        members.push(("data", data));
-    }
-    (if found.isometry.is_some() { "isometric" } else { "network" }, members)
 }

@@ -19,7 +19,7 @@ pub struct Decimal {
 }
 
 /// The numbers within `rad` of `mid`, both read exactly as printed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct DecimalPart {
     /// The midpoint.
     pub mid: String,
