@@ -130,10 +130,12 @@ impl Context {
         let (content, rest) = self.fraction(form).0.without_content();
         let content = content.filtered(|atom| !self.atom_signs(atom).within(Signs::NONZERO));
         let equation = match content.powers() {
-            _ if rest.is_zero() => return,
             &[(atom, _)] if rest.is_cyclotomic() => Form::from(atom),
             _ => content.form() * rest,
         };
+        if equation.is_zero() {
+            return;
+        }
         let equation = equation.monic().1;
         self.facts(|facts| {
             facts.equations.push(equation);

@@ -1,4 +1,10 @@
 //! Tests that need only the syntax, the kernel and the search, in one binary that builds in seconds.
 
+mod certificates;
+mod doubles;
+mod evaluation;
+mod numbers;
 mod reader;
+mod rules;
 mod support;
+mod terms;

@@ -10,20 +10,23 @@ use certensor_syntax::Program;
 
 /// The units of work of one session.
 const WORK: u64 = 24_000_000;
-const STACK_BYTES: usize = 64 << 20;
 
 /// Runs `task` in a session of the kernel, which ends before the stack does.
 pub fn session<T: Send>(units: u64, task: impl FnOnce() -> T + Send) -> Result<T, Stop> {
+    session_with_stack(units, 64 << 20, task)
+}
+
+pub fn session_with_stack<T: Send>(units: u64, bytes: usize, task: impl FnOnce() -> T + Send) -> Result<T, Stop> {
     fn depth() -> usize {
         let marker = 0u8;
         std::ptr::from_ref(std::hint::black_box(&marker)).addr()
     }
     let run = || {
         let start = depth();
-        work::session(units, move || depth().abs_diff(start) < STACK_BYTES / 2, task)
+        work::session(units, move || depth().abs_diff(start) < bytes / 2, task)
     };
     std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, run);
+        let thread = std::thread::Builder::new().stack_size(bytes).spawn_scoped(scope, run);
         thread.expect("a thread starts").join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }
@@ -111,4 +114,11 @@ pub fn steps(script: &str) -> Step {
 pub fn followed(text: &str, script: &str) -> Result<bool, Rejection> {
     let verdict = in_kernel(text, |claim| claim.verify(&steps(script)).map(|theorem| theorem.is_proved()));
     verdict.unwrap_or(Err(Rejection(None, "the work ran out")))
+}
+
+/// The seeds of a random test that has `count` cases by default.
+pub fn seeds(count: u64) -> std::ops::Range<u64> {
+    let setting = |name, default| std::env::var(name).map_or(default, |text| text.parse().expect("a whole number"));
+    let first = setting("CERTENSOR_SEED", 0);
+    first..first + count * setting("CERTENSOR_SCALE", 1)
 }

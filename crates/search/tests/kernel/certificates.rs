@@ -1,0 +1,152 @@
+//! Certificates as text: each serves its own claim, and no damage makes one serve a false claim.
+
+use crate::support::*;
+use certensor_kernel::{Hint, Rule, Step, work};
+use certensor_search::{Lead, as_text, certify};
+
+/// A true claim and a case of it; a piece of its text, and what makes the claim false there; and a counterexample to that.
+const TWINS: &[(&str, &str, [&str; 2], &str)] = &[
+    ("for x in Complex: cosh(2*x) == 2*cosh(x)^2 - 1", "0", ["- 1", "+ 1"], "0"),
+    ("for x in Real: sqrt(x^2) == abs(x)", "0", ["abs(x)", "x"], "-1"),
+    ("for x in Real: (x^2 - 1)/(x - 1) == x + 1", "0", ["x + 1", "x + 1 + x*1e-30"], "2"),
+    ("for x, y in Real^2: max(x, y) + min(x, y) == x + y", "0; 0", ["min", "max"], "0; 1"),
+    ("for x, y in Positive^2: log(x*y) == log(x) + log(y)", "1; 1", ["Positive", "Real"], "-1; -1"),
+    ("for p, q in Positive^2: sqrt(p + q + 2*sqrt(p*q)) == sqrt(p) + sqrt(q)", "1; 1", ["2*sqrt", "sqrt"], "1; 4"),
+    ("for x, y in Complex^2 if x^2 == y and x*y == 1: y^2 == x", "1; 1", ["y^2", "y"], "exp(2*pi*i/3); exp(4*pi*i/3)"),
+    (": 4*atan(1/5) - atan(1/239) == pi/4", "", ["239", "240"], ""),
+    (": exp(pi*sqrt(163)) < 640320^3 + 744", "", ["744", "744 - 1e-12"], ""),
+    (
+        "for s in {-1, 1}^6: sum(s)^2 == 6 + 2*sum(s[j]*s[k] for j in range(6) for k in range(j))",
+        "[1, 1, 1, 1, 1, 1]",
+        ["range(j)", "range(j + 1)"],
+        "[1, 1, 1, 1, 1, 1]",
+    ),
+    (": similar([[1, 1], [0, 2]], [[2, 0], [0, 1]])", "", ["[0, 2]", "[0, 1]"], "-"),
+    (
+        "for w in Real: rank([[exp(w*(a[0] + a[1])*b[0]) for b in {0, 1}^2] for a in {0, 1}^2]) <= 2",
+        "0",
+        ["b[0])", "b[0] + w*a[0]*b[1])"],
+        "log(2)",
+    ),
+    ("for n in at_least(0): all(k < n for k in range(n))", "0", ["k < n", "k < n - 1"], "1"),
+];
+
+fn spelled(step: &Step) -> Step {
+    let hints = step.hints.iter().map(|hint| Hint::Text(as_text(hint).expect("it can be written"))).collect();
+    Step { rule: step.rule, hints, then: step.then.iter().map(spelled).collect() }
+}
+
+/// A certificate that outlives its session: each step's rule, hints and number of goals, in preorder.
+type Lines = Vec<(Rule, Vec<String>, usize)>;
+
+fn lines(step: &Step) -> Lines {
+    let hints = step.hints.iter().filter_map(as_text).collect();
+    [vec![(step.rule, hints, step.then.len())], step.then.iter().flat_map(lines).collect()].concat()
+}
+
+/// The tree of the first lines. Where they run out, it has fewer steps.
+fn tree<'a>(lines: &mut impl Iterator<Item = &'a (Rule, Vec<String>, usize)>) -> Option<Step> {
+    let (rule, hints, count) = lines.next()?;
+    let then = Vec::from_iter((0..*count).map_while(|_| tree(lines)));
+    Some(Step { rule: *rule, hints: hints.iter().cloned().map(Hint::Text).collect(), then })
+}
+
+#[track_caller]
+fn found(claim: &str, lead: Lead) -> Lines {
+    let search = |claim: &certensor_kernel::Claim| certify(claim, &lead).map(|step| lines(&spelled(&step)));
+    in_kernel(claim, search).unwrap().unwrap_or_else(|miss| panic!("{claim}: {miss}"))
+}
+
+fn verdict(claim: &str, lines: &Lines) -> Option<bool> {
+    let verify = |claim: &certensor_kernel::Claim| {
+        let theorem = work::attempt(100_000, || claim.verify(&tree(&mut lines.iter())?).ok())??;
+        Some(theorem.is_proved())
+    };
+    in_kernel(claim, verify).ok()?
+}
+
+/// Each claim, whether it is true, and its certificate. A twin follows its claim.
+fn certified_claims() -> Vec<(String, bool, Option<Lines>)> {
+    let both = |&(claim, case, [old, new], witness): &(&str, &str, [&str; 2], &str)| {
+        let (twin, proof) = (claim.replacen(old, new, 1), found(claim, Lead { has_poles: true, ..lead(true, case) }));
+        let refutation = (witness != "-").then(|| found(&twin, lead(false, witness)));
+        [(claim.to_owned(), true, Some(proof)), (twin, false, refutation)]
+    };
+    TWINS.iter().flat_map(both).collect()
+}
+
+#[test]
+fn a_certificate_serves_its_claim_and_not_the_twin() {
+    let claims = certified_claims();
+    for (place, (claim, is_true, lines)) in claims.iter().enumerate() {
+        if let Some(lines) = lines {
+            assert_eq!(verdict(claim, lines), Some(*is_true), "{claim}");
+            assert_eq!(verdict(&claims[place ^ 1].0, lines), None, "the twin of {claim}");
+        }
+    }
+}
+
+fn damage(lines: &mut Lines, donor: &Lines, random: &mut fastrand::Rng) {
+    const RULES: &str = "theorem counterexample evaluate enclose split cases have substitute fact squares separator";
+    const HINTS: [&str; 22] = [
+        "0",
+        "1",
+        "-1",
+        "2",
+        "1/2",
+        "64",
+        "10^9",
+        "i",
+        "1/0",
+        "true",
+        "false",
+        "x_s0",
+        "x_s0 < 0",
+        "x_s0 == y_s1",
+        "[]",
+        "[0, 1]",
+        "Real",
+        "argument",
+        "exp_is_one",
+        "sum(k for k in range(0))",
+        "2^2^2^2^2^2",
+        "(",
+    ];
+    let (place, given) = (random.usize(..lines.len()), donor[random.usize(..donor.len())].clone());
+    let (line, hint) = (&mut lines[place], HINTS[random.usize(..HINTS.len())].to_owned());
+    let slot = random.usize(..line.1.len().max(1));
+    match random.u32(..10) {
+        0 => line.0 = random.choice(Vec::from_iter(RULES.split(' '))).unwrap().parse().unwrap(),
+        1 => line.1.push(hint),
+        2 => line.2 = random.usize(..4),
+        3 => *line = given,
+        4 => lines.insert(place.max(1), given),
+        5 if place > 0 => drop(lines.remove(place)),
+        _ if line.1.is_empty() => line.1 = given.1,
+        6 => drop(line.1.remove(slot)),
+        7 => line.1[slot] = hint,
+        _ => {
+            let at = random.usize(..line.1[slot].len().max(1));
+            let letter = random.choice("0123456789+-*/^<=>()[], i".chars().collect::<Vec<_>>()).unwrap();
+            line.1[slot] = line.1[slot].char_indices().map(|(k, c)| if k == at { letter } else { c }).collect();
+        }
+    }
+}
+
+#[test]
+fn a_damaged_certificate_gives_the_right_verdict_or_none() {
+    let claims = certified_claims();
+    let mut verdicts = 0;
+    for seed in seeds(1500) {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let place = random.usize(..claims.len());
+        let own = claims[place ^ random.usize(..2)].2.clone();
+        let Some((mut lines, donor)) = own.zip(claims[random.usize(..claims.len())].2.as_ref()) else { continue };
+        (0..random.u32(1..4)).for_each(|_| damage(&mut lines, donor, random));
+        let (claim, is_true, _) = &claims[place];
+        let verdict = verdict(claim, &lines);
+        assert_ne!(verdict, Some(!is_true), "{claim}: {lines:?}");
+        verdicts += usize::from(verdict.is_some());
+    }
+    assert!(verdicts > 0, "no damage was harmless");
+}
