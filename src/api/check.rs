@@ -77,7 +77,7 @@ impl Engine<'_> {
     pub fn certify(&self, claims: &Claims) -> Result<(Report, Certificates), Error> {
         let mut report = self.report(claims, Way::Certify)?;
         let certificates = report.claims.iter_mut().filter_map(|claim| claim.outcome.certificate.take()).collect();
-        Ok((report, Certificates(certificates)))
+        Ok((report, certificates))
     }
 
     /// Decides each `claim` and `refute` with the kernel alone. One that has no valid certificate is undecided.

@@ -128,5 +128,5 @@ fn decide(
         Format::Junit => junit::claims(&claims, &unread),
     });
     let status = claims.iter().map(Checked::status).fold(Status::of_unread(&unread), Status::max);
-    Ok((status, Certificates(claims.into_iter().filter_map(|claim| claim.outcome.certificate).collect())))
+    Ok((status, claims.into_iter().filter_map(|claim| claim.outcome.certificate).collect()))
 }

@@ -40,7 +40,7 @@ pub struct Line {
 
 /// Proofs that [`Engine::verify`](crate::Engine::verify) can check with the kernel alone. It prints as their file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Certificates(pub(crate) Vec<Certificate>);
+pub struct Certificates(Vec<Certificate>);
 
 fn file_name(program: &Program, statement: &Statement) -> String {
     program.path(statement.span).file_name().unwrap_or_default().to_string_lossy().into_owned()
@@ -107,6 +107,12 @@ impl Certificates {
     ) -> impl Iterator<Item = &'a Certificate> {
         let file = file_name(program, statement);
         self.0.iter().filter(move |certificate| certificate.claim == statement.name && certificate.file == file)
+    }
+}
+
+impl FromIterator<Certificate> for Certificates {
+    fn from_iter<I: IntoIterator<Item = Certificate>>(certificates: I) -> Self {
+        Certificates(certificates.into_iter().collect())
     }
 }
 

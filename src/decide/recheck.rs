@@ -143,6 +143,9 @@ pub(super) fn follow(
     let root = certificate.tree().ok_or("its certificate is damaged")?;
     let followed = in_kernel(program, statement, FOLLOWING_WORK, budget, |claim| {
         let theorem = claim.verify(&root).map_err(|rejection| format!("its certificate fails: {rejection}"))?;
+        if !theorem.is_proved() && certensor_search::is_undefined(claim) {
+            return Err("it is false at its certificate's witness, but another case has no value".to_owned());
+        }
         let (names, mut hints) = (claim.names(), certificate.steps[0].hints.iter().cloned());
         let case = Vec::from_iter(names.iter().map(|&name| name.to_owned()).zip(hints.by_ref()));
         let shown = |cover: String| certensor_search::readable(&Hint::Text(cover));

@@ -17,6 +17,7 @@ refute squares for k in range(N): k^2 == k
 claim sign for s in {-1, 1}^2: s[0]*s[1] == -prod(s)
 claim undefined: 1/0 == 1
 """
+LARGE = "claim large: rank([[(j*k) % 7 for k in range(300)] for j in range(300)]) == 4"
 ENDLESS = "sum(log(2 + sin(sum(sqrt(k)*s[k] for k in range(50)))) for s in {-1, 1}^50)"
 
 
@@ -42,6 +43,32 @@ def test_each_claim_has_its_verdict_and_evidence():
 def test_only_and_set():
     assert check(text=MIXED, only=["gauss", "squares"])
     assert not check(text=MIXED, only="gauss", set={"N": 4})
+
+
+def test_a_verdict_says_what_it_rests_on():
+    gauss, large = check(text=MIXED + LARGE, only=["gauss", "large"])
+    assert (gauss.rechecked, gauss.trusts, bool(gauss.proof)) == (True, [], True)
+    assert (large.verdict, large.rechecked, large.trusts, large.proof) == ("proved", False, ["exact"], [])
+    assert [claim.verdict for claim in check(text=MIXED + LARGE, only=["gauss", "large"], strict=True)] == [
+        "proved",
+        "undecided",
+    ]
+
+
+def test_certificates_are_verified_by_the_kernel_alone(tmp_path):
+    path = tmp_path / "certificates.json"
+    check(text=MIXED, certify=path)
+    report = certensor.verify(text=MIXED, certificates=path)
+    assert [claim.verdict for claim in report] == ["proved", "refuted", "refuted", "undecided"]
+    assert report["squares"].witness == {"k": "2"}
+    assert certensor.verify(text=MIXED, certificates=path, only="gauss", set={"N": 4})[0].verdict == "undecided"
+    with pytest.raises(InputError, match="not both"):
+        check(text=MIXED, certify=path, certificates=path)
+    path.write_text("My notes")
+    for call in (lambda: check(text=MIXED, certify=path), lambda: certensor.verify(text=MIXED, certificates=path)):
+        with pytest.raises(InputError, match=r"certificates\.json"):
+            call()
+    assert path.read_text() == "My notes"
 
 
 def test_the_assertion_shows_the_report():

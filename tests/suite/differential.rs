@@ -7,6 +7,8 @@ use crate::support::{on_large_stack, program, seeds, setting, value};
 use certensor::budget::Budget;
 use certensor::decide::{self, Demand, Failure, Outcome, Precision, Shown, Verdict};
 use certensor::syntax::Program;
+use certensor_kernel::{Claim, work};
+use certensor_search::{Lead, certify};
 use num_complex::Complex64;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
@@ -30,6 +32,9 @@ fn run(count: u64, percent: u64, generate: impl Fn(u64) -> String + Sync, compar
             let text = generate(seed);
             match catch_unwind(AssertUnwindSafe(|| compare(&text))).unwrap_or_else(|_| Err("a panic".into())) {
                 Ok(Agreed::Yes) => agreed += 1,
+                Ok(Agreed::EngineUndecided(reason)) if reason.contains("a bug") => {
+                    failures.push(format!("# seed {seed}: {reason}\n{text}\n"))
+                }
                 Ok(Agreed::EngineUndecided(reason)) => {
                     undecided += 1;
                     println!("# seed {seed} is undecided: {reason}\n{text}\n");
@@ -136,6 +141,32 @@ fn compare_claim(text: &str, seen: Cases) -> Comparison {
         Verdict::Proved if cases.contains(&Ok(false)) => Err("false, not proved".into()),
         Verdict::Proved if cases.contains(&Ok(true)) => Ok(Agreed::Yes),
         Verdict::Proved => Ok(Agreed::OracleUnsure),
+    }
+}
+
+/// The kernel is told each verdict that the engine did not give, at the engine's case. It must establish none of them.
+fn mislead_kernel(text: &str) -> Comparison {
+    let program = program(text);
+    let statement = &program.statements()[0];
+    let outcome = decide::check(&program, statement, &budget());
+    let case = Vec::from_iter(outcome.example.iter().chain(&outcome.witness).map(|binding| binding.1.clone()));
+    let wrong: &[bool] = match outcome.verdict {
+        Verdict::Undecided(reason) => return Ok(Agreed::EngineUndecided(reason)),
+        Verdict::Proved => &[false],
+        Verdict::Refuted => &[true],
+        Verdict::Error(_) => &[true, false],
+    };
+    let is_established = |&is_proved: &bool| {
+        let lead = Lead { is_proved, case: case.clone(), has_poles: true };
+        let verify = || {
+            let claim = Claim::new(&program, statement, &|_, _, _| None);
+            certify(&claim, &lead).is_ok_and(|step| claim.verify(&step).is_ok())
+        };
+        work::session(300_000, || true, verify) == Ok(true)
+    };
+    match wrong.iter().copied().find(is_established) {
+        Some(is_proved) => Err(format!("{:?}, but the kernel finds it {is_proved} at {case:?}", outcome.verdict)),
+        None => Ok(Agreed::Yes),
     }
 }
 
@@ -247,6 +278,16 @@ fn claims_for_every_parameter_agree() {
 #[test]
 fn claims_for_every_length_agree() {
     run(150, 50, |seed| Generator::new(seed).chain_claim(), |text| compare_claim(text, Cases::Shortest));
+}
+
+#[test]
+fn a_wrong_lead_gets_no_certificate() {
+    run(400, 90, |seed| Generator::new(seed).finite_claim(), mislead_kernel);
+    run(150, 80, |seed| Generator::new(seed).continuous_claim(), mislead_kernel);
+    run(40, 50, |seed| Generator::new(seed).chain_claim(), mislead_kernel);
+    for family in [&laws::PARAMETERS, &laws::POLES] {
+        run(30, 50, |seed| family.claims(seed).perturbed, mislead_kernel);
+    }
 }
 
 #[test]

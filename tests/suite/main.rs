@@ -4,6 +4,7 @@ mod audit;
 mod audit_doubts;
 mod audit_run;
 mod bad_input;
+mod certificates;
 mod commands;
 mod confinement;
 mod convert;

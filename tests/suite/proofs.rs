@@ -3,7 +3,7 @@
 use crate::support::{certensor, claims_files, on_large_stack, root};
 use certensor::budget::Budget;
 use certensor::decide::{self, Verdict};
-use certensor::syntax::{Program, Role};
+use certensor::syntax::{Program, Role, Statement};
 use std::fs;
 
 /// For each claim, a piece of its text and the same with one sign or constant changed.
@@ -186,8 +186,8 @@ fn the_proofs_are_as_stated_and_their_snapshots_current() {
     assert_eq!(snapshots, claims_files("proofs").len(), "a snapshot has outlived its file");
 }
 
-#[test]
-fn each_claim_is_refuted_after_one_small_change() {
+/// Runs `check` on each claim of `proofs/` and on its twin, as the same statement of two programs.
+fn for_each_twin(mut check: impl FnMut([(&Program, &Statement); 2]) + Send) {
     let mut tried = 0;
     for path in claims_files("proofs") {
         let (text, original) = (fs::read_to_string(&path).unwrap(), Program::load(&path, &[]).unwrap());
@@ -196,11 +196,30 @@ fn each_claim_is_refuted_after_one_small_change() {
             let (_, old, new) = MUTATIONS.iter().find(|each| each.0 == name).unwrap_or_else(|| panic!("add {name}"));
             let changed = text.replace(source, &source.replacen(old, new, 1));
             assert_ne!(changed, text, "{name} does not contain `{old}`");
-            let mutant = Program::from_source(&path, &changed, &[]).unwrap();
-            let outcome = on_large_stack(|| decide::check(&mutant, &mutant.statements()[at], &Budget::generous()));
-            assert!(matches!(outcome.verdict, Verdict::Refuted), "{name} with `{new}`: {outcome:?}");
+            let twin = Program::from_source(&path, &changed, &[]).unwrap();
+            on_large_stack(|| check([(&original, claim), (&twin, &twin.statements()[at])]));
             tried += 1;
         }
     }
     assert_eq!(tried, MUTATIONS.len());
+}
+
+#[test]
+fn each_claim_is_refuted_after_one_small_change_and_neither_takes_the_others_certificate() {
+    let (mut verdicts, mut certified) = (0, 0);
+    for_each_twin(|pair| {
+        for (place, (program, claim)) in pair.into_iter().enumerate() {
+            let outcome = decide::certify(program, claim, &Budget::generous());
+            let is_right = matches!((place, &outcome.verdict), (0, Verdict::Proved) | (1, Verdict::Refuted));
+            assert!(is_right, "{}: {outcome:?}", program.text(claim.span));
+            assert_eq!(outcome.is_rechecked, outcome.certificate.is_some(), "{}", program.text(claim.span));
+            (verdicts, certified) = (verdicts + 1, certified + usize::from(outcome.is_rechecked));
+            let (program, other) = pair[1 - place];
+            let borrowed =
+                decide::verify(program, other, &outcome.certificate.into_iter().collect(), &Budget::generous());
+            assert!(matches!(borrowed.verdict, Verdict::Undecided(_)), "{}: {borrowed:?}", program.text(other.span));
+        }
+    });
+    println!("{certified} of {verdicts} verdicts have a certificate");
+    assert!(10 * certified >= 8 * verdicts, "only {certified} of {verdicts} verdicts have a certificate");
 }

@@ -15,8 +15,11 @@ pub use summary::summary;
 
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::Term;
-use certensor_kernel::{Claim, Hint, Rejection, Rule, Step};
+use certensor_kernel::{Claim, Hint, Rejection, Rule, Step, work};
 use std::fmt;
+
+/// The units of work that go to a look which only serves a message.
+const GLANCE: u64 = 1 << 16;
 
 /// A verdict to be certified.
 #[derive(Clone, Debug)]
@@ -75,12 +78,19 @@ pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
     }
 }
 
+/// Whether a little evaluation shows a truth to be false.
+fn is_false(truth: Term) -> bool {
+    let residue = |bits| work::attempt(GLANCE, || Context::empty().residue(truth, bits));
+    [Some(64), None].into_iter().any(|bits| residue(bits) == Some(Term::ZERO))
+}
+
+/// Whether a little evaluation finds a case that has no value, which outranks a counterexample.
+pub fn is_undefined(claim: &Claim) -> bool {
+    work::attempt(GLANCE, || claim.truths()).flatten().is_some_and(|[defined, _]| is_false(defined))
+}
+
 /// Whether evaluation alone shows a proved claim to be false, or a counterexample to be none.
 fn is_contradicted(claim: &Claim, lead: &Lead, case: &[Hint]) -> bool {
-    let is_false = |truth: Term| {
-        let residue = |bits| certensor_kernel::work::attempt(1 << 16, || Context::empty().residue(truth, bits));
-        [Some(64), None].into_iter().any(|bits| residue(bits) == Some(Term::ZERO))
-    };
     let Some([is_case, defined, body]) = claim.at(case) else { return false };
     is_false(defined.implies(Term::all([is_case, if lead.is_proved { body } else { !body }])))
         || lead.is_proved && claim.truths().is_some_and(|[_, holds]| is_false(holds))

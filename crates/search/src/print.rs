@@ -92,7 +92,9 @@ impl Printer {
             (Op::Name(var), []) => (self.name(*var), Level::Atom),
             (Op::Name(var), indices) => (format!("{}[{}]", self.name(*var), self.list(indices)), Level::Atom),
             (Op::Add, terms) => {
-                let texts = Vec::from_iter(terms.iter().map(|&term| within(self.number(term), Level::Product)));
+                let mut texts = Vec::from_iter(terms.iter().map(|&term| within(self.number(term), Level::Product)));
+                // A negative constant reads better last.
+                texts.rotate_left(usize::from(terms[0].as_number().is_some_and(|constant| constant < 0)));
                 let signed =
                     |text: &String| text.strip_prefix('-').map_or(format!(" + {text}"), |rest| format!(" - {rest}"));
                 (texts[0].clone() + &String::from_iter(texts[1..].iter().map(signed)), Level::Sum)
