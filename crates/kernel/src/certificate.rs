@@ -21,6 +21,7 @@ pub enum Rule {
     Fact,
     Squares,
     Separator,
+    Automaton,
 }
 
 const NAMES: &[(Rule, &str)] = &[
@@ -35,6 +36,7 @@ const NAMES: &[(Rule, &str)] = &[
     (Rule::Fact, "fact"),
     (Rule::Squares, "squares"),
     (Rule::Separator, "separator"),
+    (Rule::Automaton, "automaton"),
 ];
 
 impl fmt::Display for Rule {

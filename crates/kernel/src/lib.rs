@@ -12,6 +12,7 @@
 #![forbid(unsafe_code)]
 
 mod certificate;
+pub mod chain;
 mod claim;
 pub mod evaluate;
 pub mod number;

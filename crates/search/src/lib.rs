@@ -7,11 +7,13 @@ mod poles;
 mod print;
 mod proof;
 mod sample;
+mod space;
 mod summary;
 mod tactics;
 
 pub use print::{as_text, readable};
 pub use summary::summary;
+pub use tactics::prove_along;
 
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::Term;
@@ -71,7 +73,7 @@ pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
         hints.extend(lead.has_poles.then(|| poles::covers(defined)).into_iter().flatten().map(Hint::from));
     }
     let goals = claim.goals(rule, &hints).or(Err(Miss::Unread))?;
-    match goals.iter().map(|&goal| tactics::prove(goal)).collect() {
+    match goals.iter().map(|&goal| tactics::prove_along(goal)).collect() {
         Some(then) => Ok(Step { rule, hints, then }),
         None if is_contradicted(claim, lead, &hints[..lead.case.len()]) => Err(Miss::Contradicted),
         None => Err(Miss::Open),

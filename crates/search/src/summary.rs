@@ -18,6 +18,11 @@ fn sentence(step: &Step) -> String {
         (Rule::Separator, [_, cut @ ..]) => {
             format!("bound the rank by {} summed indices that part the rows from the columns", cut.len())
         }
+        (Rule::Automaton, [size, ..]) => {
+            format!(
+                "read it as an automaton for every `{size}`, and give a space that each site keeps and on which it is 0"
+            )
+        }
         (rule, _) => format!("apply the rule `{rule}`"),
     }
 }

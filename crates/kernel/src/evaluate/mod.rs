@@ -96,6 +96,12 @@ impl Context {
         Evaluation::new(self, None).form(term)
     }
 
+    /// The same, at some values of its digits.
+    pub(crate) fn form_at(self, term: Term, values: &[(Var, usize)]) -> Form {
+        let digits = values.iter().map(|&(digit, value)| (digit, (value, radices(&[digit])[0]))).collect();
+        Evaluation { digits, ..Evaluation::new(self, None) }.form(term)
+    }
+
     /// Its value, with what is not cyclotomic enclosed at this precision.
     pub fn enclosed(self, term: Term, bits: u32) -> Number {
         Evaluation::new(self, Some(bits)).number(term)

@@ -98,6 +98,7 @@ impl<'p> Reader<'p> {
         let is_known = axis.0.iter().all(|part| part.lengths.is_empty() && part.radix.as_count().is_some());
         if !is_known || has_spins && usage != Use::WrittenOut && axis.count().is_none_or(|count| count > 1) {
             let (binders, index) = axis.generic();
+            self.counts.extend(binders.iter().map(|binder| (binder.var, binder.part.radix)));
             return Ok(vec![at(self, binders, index)?]);
         }
         axis.positions().ok_or(Unread::Meaningless)?.map(|index| at(self, Vec::new(), index)).collect()

@@ -5,18 +5,28 @@
 use super::axis::{Axis, Binder, Digits, Index, Part, bind};
 use super::domain::Domain;
 use super::{Array, Read, Reader, Unread, Value};
+use crate::evaluate::Context;
 use crate::term::{Fold, Term};
 use certensor_syntax::Function::{Conj, Floor};
 use certensor_syntax::{Clause, Comprehension};
 use std::rc::Rc;
 
-/// Gives its matrix on some sites, and the truth that it fits them.
+/// Its matrix on some sites, and the truth that it fits them. The first of them is named by the term.
+type Placed = dyn Fn(&Axis, Term) -> (Array, Term);
+
+/// A sum of products of matrices on sites.
 #[derive(Clone)]
-pub struct Local(Rc<dyn Fn(&Axis) -> (Array, Term)>);
+pub struct Local {
+    placed: Rc<Placed>,
+    /// The sites and the side of each matrix that may occur in it.
+    pub(super) matrices: Rc<[(Vec<Term>, Term)]>,
+    /// The truth that one does. An empty sum is a number.
+    pub(super) occurs: Term,
+}
 
 impl Drop for Local {
     fn drop(&mut self) {
-        crate::work::free(std::mem::replace(&mut self.0, Rc::new(|_| unreachable!("it has been freed"))));
+        crate::work::free(std::mem::replace(&mut self.placed, Rc::new(|_, _| unreachable!("it has been freed"))));
     }
 }
 
@@ -45,17 +55,37 @@ fn at_site(state: &Index, site: Term) -> Digits {
 }
 
 impl Local {
+    fn made_of(parts: &[Local], occurs: Term, placed: impl Fn(&Axis, Term) -> (Array, Term) + 'static) -> Local {
+        let mut seen = rustc_hash::FxHashSet::default();
+        let matrices: Rc<[_]> =
+            parts.iter().flat_map(|part| part.matrices.iter()).filter(|&x| seen.insert(x)).cloned().collect();
+        crate::work::spend(matrices.len() / 4);
+        Local { placed: Rc::new(placed), matrices, occurs }
+    }
+
+    /// Its matrix on some sites, and the truth that it fits them.
+    pub(super) fn at(&self, sites: &Axis) -> (Array, Term) {
+        (self.placed)(sites, Term::ZERO)
+    }
+
     /// A local term, or a number as a multiple of the identity.
     pub(super) fn of(value: &Value) -> Read<Local> {
         if let Value::Local(local) = value {
             return Ok(local.clone());
         }
-        Ok(Local::on(Array::listed(&[1, 1], vec![value.number()?]), Vec::new()))
+        let scale = value.number()?;
+        Ok(Local::made_of(&[], Term::ZERO, move |sites, _| {
+            let spelling = sites.clone();
+            let entry = move |at: &[Index]| at[0].spelled(&spelling).equals(&at[1].spelled(&spelling)) * scale;
+            (Array::new(vec![sites.clone(); 2], entry), Term::ONE)
+        }))
     }
 
     /// A square matrix on some sites, the first of them slowest, and the identity on the others.
     pub(super) fn on(matrix: Array, named: Vec<Term>) -> Local {
-        Local(Rc::new(move |sites| {
+        let matrices = [(named.clone(), matrix.lengths()[0])].into();
+        let placed = move |sites: &Axis, first: Term| {
+            let named = Vec::from_iter(named.iter().map(|&site| if site == first { Term::ZERO } else { site - first }));
             let whole = Vec::from_iter(named.iter().map(|site| site.apply(Floor)));
             let restricted = {
                 let whole = whole.clone();
@@ -78,55 +108,101 @@ impl Local {
                 if agree == Term::ZERO { agree } else { agree * matrix.entry(&[restricted(&row), restricted(&column)]) }
             };
             (Array::new(vec![sites.clone(); 2], entry), fits)
-        }))
+        };
+        Local { placed: Rc::new(placed), matrices, occurs: Term::ONE }
     }
 
     /// Combines the entries of several.
     pub(super) fn zip(locals: Vec<Local>, combine: impl Fn(Vec<Term>) -> Term + 'static) -> Local {
-        let combine = Rc::new(combine);
-        Local(Rc::new(move |sites| {
-            let (matrices, fits): (Vec<Array>, Vec<Term>) = locals.iter().map(|local| local.0(sites)).unzip();
+        let (combine, occurs) = (Rc::new(combine), Term::any(locals.iter().map(|local| local.occurs)));
+        Local::made_of(&locals.clone(), occurs, move |sites, first| {
+            let (matrices, fits): (Vec<Array>, Vec<Term>) =
+                locals.iter().map(|local| (local.placed)(sites, first)).unzip();
             let combine = combine.clone();
             (Array::zip(matrices, move |entries| combine(entries)), Term::all(fits))
-        }))
+        })
     }
 
     /// The one of several that `choose` picks. The others need not fit.
     pub(super) fn chosen(locals: Vec<Local>, choose: impl Fn(Vec<Term>) -> Term + 'static) -> Local {
-        let choose = Rc::new(choose);
-        Local(Rc::new(move |sites| {
-            let ((matrices, fits), each) = (locals.iter().map(|local| local.0(sites)).unzip(), choose.clone());
+        let (occurs, choose) = (choose(locals.iter().map(|local| local.occurs).collect()), Rc::new(choose));
+        let mut local = Local::made_of(&locals.clone(), occurs, move |sites, first| {
+            let (matrices, fits) = locals.iter().map(|local| (local.placed)(sites, first)).unzip();
+            let each = choose.clone();
             (Array::zip(matrices, move |entries| each(entries)), choose(fits))
-        }))
+        });
+        local.blur();
+        local
+    }
+
+    /// Notes that not each of its matrices need occur, by one that has no sites and no size.
+    fn blur(&mut self) {
+        self.matrices = self.matrices.iter().cloned().chain([(Vec::new(), Term::ZERO)]).collect();
     }
 
     /// Its sum over the values of some binders.
     pub(super) fn summed(&self, binders: Vec<Binder>) -> Local {
-        let this = self.clone();
-        Local(Rc::new(move |sites| {
-            let ((matrix, fits), each) = (this.0(sites), binders.clone());
+        let (this, occurs) = (self.clone(), !bind(Fold::All, &binders, !self.occurs));
+        let mut local = Local::made_of(std::slice::from_ref(self), occurs, move |sites, first| {
+            let ((matrix, fits), each) = ((this.placed)(sites, first), binders.clone());
             (matrix.map(move |entry| bind(Fold::Sum, &each, entry)), bind(Fold::All, &binders, fits))
-        }))
+        });
+        local.blur();
+        local
+    }
+
+    /// Its product over the values of a binder. Each factor must lie on one site, and those at equal distances, so that
+    /// the product is a Kronecker product.
+    pub(super) fn string(&self, binder: Binder) -> Read<Local> {
+        let site = *self.matrices.iter().find_map(|matrix| matrix.0.first()).ok_or(Unread::Meaningless)?;
+        let [start, second] = [0, 1].map(|k| site.substitute(&[(binder.var, k.into())]));
+        if !(second - start).digits().is_empty() {
+            return Err(Unread::Open(start));
+        }
+        let step = Context::empty().form(second - start).as_rational().filter(|step| *step != 0);
+        let step = Term::from(step.ok_or(Unread::Meaningless)?);
+        let (this, occurs) = (self.clone(), !bind(Fold::All, std::slice::from_ref(&binder), !self.occurs));
+        let mut local = Local::made_of(std::slice::from_ref(self), occurs, move |sites, first| {
+            let (radix, count) = (sites.0.first().map_or(Term::ONE, |part| part.radix), site_count(sites));
+            let (factor, fits) = (this.placed)(&Axis::plain(radix), site);
+            let is_placed = [fits, site.equals(start + step * binder.var.term()), (site - first).is_index(count)];
+            let are_alike = sites.0.iter().map(|part| part.radix.equals(radix));
+            let fits =
+                Term::all(are_alike.chain([bind(Fold::All, std::slice::from_ref(&binder), Term::all(is_placed))]));
+            let (spelling, binder) = (sites.clone(), binder.clone());
+            let entry = move |at: &[Index]| {
+                Axis::plain(count).fold(Fold::Product, |site| {
+                    let ends = [0, 1].map(|side| Index(vec![at_site(&at[side].spelled(&spelling), site.position())]));
+                    let k = (site.position() + first - start) / step;
+                    let within = factor.entry(&ends).substitute(&[(binder.var, k.apply(Floor))]);
+                    k.is_index(binder.part.radix).choose(within, ends[0].position().equals(ends[1].position()))
+                })
+            };
+            (Array::new(vec![sites.clone(); 2], entry), fits)
+        });
+        local.blur();
+        Ok(local)
     }
 
     pub(super) fn times(&self, other: &Local) -> Local {
         let both = [self.clone(), other.clone()];
-        Local(Rc::new(move |sites| {
-            let ([(a, a_fits), (b, b_fits)], between) = (both.each_ref().map(|local| local.0(sites)), sites.clone());
+        Local::made_of(&both.clone(), Term::any([self.occurs, other.occurs]), move |sites, first| {
+            let [(a, a_fits), (b, b_fits)] = both.each_ref().map(|local| (local.placed)(sites, first));
+            let between = sites.clone();
             let entry = move |at: &[Index]| {
                 let (binders, state) = between.generic();
                 bind(Fold::Sum, &binders, a.entry(&[at[0].clone(), state.clone()]) * b.entry(&[state, at[1].clone()]))
             };
             (Array::new(vec![sites.clone(); 2], entry), Term::all([a_fits, b_fits]))
-        }))
+        })
     }
 
     pub(super) fn adjoint(&self) -> Local {
         let this = self.clone();
-        Local(Rc::new(move |sites| {
-            let (matrix, fits) = this.0(sites);
+        Local::made_of(std::slice::from_ref(self), self.occurs, move |sites, first| {
+            let (matrix, fits) = (this.placed)(sites, first);
             (matrix.transposed().map(|entry| entry.apply(Conj)), fits)
-        }))
+        })
     }
 }
 
@@ -145,7 +221,7 @@ impl<'p> Reader<'p> {
             this.slots.extend(names.iter().map(|_| (unusable.clone(), None)));
             Local::of(&this.read(&what.body)?)
         })?;
-        let (matrix, fits) = terms.0(&sites);
+        let (matrix, fits) = terms.at(&sites);
         self.need(Term::all([needs, fits]))?;
         let (binders, state) = sites.generic();
         let element = self.element(&domain, &state)?;

@@ -15,6 +15,7 @@ mod expression;
 mod local;
 mod matrix;
 mod reduction;
+mod sites;
 mod statement;
 mod value;
 
@@ -23,7 +24,7 @@ pub(crate) use statement::{Instance, Reading};
 pub use value::Value;
 
 use crate::evaluate::Context;
-use crate::term::{Sort, Term};
+use crate::term::{Op, Sort, Term};
 use certensor_syntax::{Expr, Program, Span};
 use rustc_hash::FxHashMap;
 
@@ -66,11 +67,21 @@ pub(crate) struct Reader<'p> {
     calls: FxHashMap<(usize, Vec<Argument>), (Value, Term, Vec<Value>)>,
     /// The definitions that an enclosing `diff` varies.
     varied: Vec<(usize, Value)>,
+    /// The number of values of each name that has run over a finite domain.
+    counts: FxHashMap<crate::term::Var, Term>,
 }
 
 impl<'p> Reader<'p> {
     pub fn new(program: &'p Program, load: Loader<'p>) -> Self {
-        Reader { program, load, slots: Vec::new(), needs: Vec::new(), calls: FxHashMap::default(), varied: Vec::new() }
+        Reader {
+            program,
+            load,
+            slots: Vec::new(),
+            needs: Vec::new(),
+            calls: FxHashMap::default(),
+            varied: Vec::new(),
+            counts: FxHashMap::default(),
+        }
     }
 
     fn need(&mut self, truth: Term) -> Read<()> {
@@ -115,6 +126,14 @@ impl<'p> Reader<'p> {
     /// A size that must be a natural number.
     fn count(&mut self, term: Term) -> Read<Term> {
         let count = self.size(term)?;
-        self.need(Term::all([count.is_integer(), Term::ZERO.at_most(count)])).map(|()| count)
+        self.need(Term::all([is_whole(count), Term::ZERO.at_most(count)])).map(|()| count)
+    }
+}
+
+/// A truth under which a size such as `2^N` is an integer.
+fn is_whole(size: Term) -> Term {
+    match size.node().parts() {
+        (Op::Pow, &[base, n]) if base.sort().max(n.sort()) <= Sort::Integer && !n.is_number() => Term::ZERO.at_most(n),
+        _ => size.is_integer(),
     }
 }

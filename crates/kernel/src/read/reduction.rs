@@ -108,6 +108,9 @@ impl<'p> Reader<'p> {
     fn combined_over(&mut self, fold: Fold, binders: Vec<Binder>, inside: Value) -> Read<Value> {
         match (fold, &inside, &binders[..]) {
             (Fold::Sum, Value::Local(local), _) => Ok(Value::Local(local.summed(binders))),
+            (Fold::Product, Value::Local(local), [site]) if site.part.lengths.is_empty() => {
+                local.string(site.clone()).map(Value::Local)
+            }
             (Fold::Product, Value::Array(_), [site]) if site.part.lengths.is_empty() => {
                 let (side, matrix) = (self.side(&inside)?, inside.uniform(&binders)?);
                 Ok(chain(site.clone(), side, matrix).into())

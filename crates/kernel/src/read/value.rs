@@ -151,6 +151,9 @@ impl Reader<'_> {
     pub(super) fn equality(&mut self, a: &Value, b: &Value) -> Read<Term> {
         match (a, b) {
             (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => Ok(a.equals(*b)),
+            (Value::Local(_), _) | (_, Value::Local(_)) => {
+                self.placed(&[a.clone(), b.clone()], false).and_then(|both| self.equality(&both[0], &both[1]))
+            }
             _ => self.entrywise(a, b, |a, b| a.equals(b)),
         }
     }

@@ -1,5 +1,6 @@
 //! The rules. Each replaces a goal by goals that imply it, and the argument for that stands above it.
 
+mod chain;
 mod logic;
 mod rank;
 
@@ -75,6 +76,7 @@ impl Goal {
     /// | `fact` | a name in the table, values | that they are a case of it; the claim with its body as a hypothesis |
     /// | `squares` | | that a sum of the squares of its errors is 0 |
     /// | `separator` | a matrix, digits | the claim with a bound on that matrix's rank as a hypothesis |
+    /// | `automaton` | a size, a plan, an invariant space | the claim at the sizes below the plan's start |
     pub fn apply(self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
         crate::work::spend(1);
         let names = if hints.iter().any(|hint| matches!(hint, Hint::Text(_))) { self.names() } else { Vec::new() };
@@ -95,6 +97,7 @@ impl Goal {
             (Rule::Have, _) => Ok(vec![self.showing(truth()?), self.assuming(truth()?)]),
             (Rule::Substitute, _) if let [name, value] = terms()?[..] => self.substituted(name, value),
             (Rule::Fact, [Hint::Text(name), hints @ ..]) => self.with_fact(name, &values(hints)?),
+            (Rule::Automaton, _) => self.by_automaton(&values(hints)?),
             (Rule::Squares, []) => Ok(vec![self.showing(logic::squared_errors(self.claim).equals(0))]),
             (Rule::Separator, _) if let [matrix, ref digits @ ..] = counts()?[..] => {
                 self.with_rank_bound(matrix, digits)

@@ -1,11 +1,14 @@
 //! Tactics. Each looks at a goal that evaluation has left, and proposes steps for it.
 
 mod cases;
+mod chain;
 mod ideal;
 mod logarithms;
 mod rank;
 mod roots;
 mod similar;
+
+pub use chain::prove_along;
 
 use crate::cost::{as_squares, estimate, is_affordable};
 use crate::expression::{Relation, all_atoms, comparison};

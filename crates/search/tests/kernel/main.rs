@@ -1,6 +1,7 @@
 //! Tests that need only the syntax, the kernel and the search, in one binary that builds in seconds.
 
 mod certificates;
+mod chains;
 mod doubles;
 mod evaluation;
 mod numbers;
