@@ -22,6 +22,10 @@ pub enum Rule {
     Squares,
     Separator,
     Automaton,
+    Termwise,
+    Congruence,
+    Instance,
+    Induction,
 }
 
 const NAMES: &[(Rule, &str)] = &[
@@ -37,6 +41,10 @@ const NAMES: &[(Rule, &str)] = &[
     (Rule::Squares, "squares"),
     (Rule::Separator, "separator"),
     (Rule::Automaton, "automaton"),
+    (Rule::Termwise, "termwise"),
+    (Rule::Congruence, "congruence"),
+    (Rule::Instance, "instance"),
+    (Rule::Induction, "induction"),
 ];
 
 impl fmt::Display for Rule {

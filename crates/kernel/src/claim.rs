@@ -43,6 +43,11 @@ impl<'p> Claim<'p> {
         self.reading.get_or_init(read).as_ref().map(|reading| [reading.defined, reading.holds])
     }
 
+    /// What its proof may take as known.
+    pub fn context(&self) -> Context {
+        Context::knowing(Vec::new())
+    }
+
     /// The names of its `for` clauses.
     pub fn names(&self) -> Vec<&'p str> {
         let names = |clause: &'p Clause| if let Clause::For(names, _) = clause { &names[..] } else { &[] };

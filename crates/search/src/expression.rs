@@ -1,8 +1,7 @@
 //! Normal forms as terms again, to be given as hints, and the atoms inside them.
 
-use certensor_kernel::number::{Atom, Exponent, Form, Kind, Monomial, Side};
+use certensor_kernel::number::{Atom, Exponent, Form};
 use certensor_kernel::term::{Op, Term};
-use certensor_syntax::Function::{Conj, Exp, Log};
 use rug::Rational;
 use std::collections::BTreeSet;
 
@@ -11,34 +10,7 @@ pub(crate) fn rational(q: Exponent) -> Rational {
 }
 
 pub(crate) fn term_of(form: &Form) -> Term {
-    Term::sum(form.terms().iter().map(|(monomial, coefficient)| term_of_monomial(monomial) * coefficient.clone()))
-}
-
-pub(crate) fn term_of_monomial(monomial: &Monomial) -> Term {
-    Term::product(monomial.powers().iter().map(|&(atom, q)| term_of_power(atom, rational(q))))
-}
-
-pub(crate) fn term_of_power(atom: Atom, q: Rational) -> Term {
-    let on_side = |x: &Form, side: Side, function: &dyn Fn(Term) -> Term| match side {
-        Side::Upper => function(term_of(x)),
-        Side::Lower => function(term_of(x).apply(Conj)).apply(Conj),
-    };
-    let base = match &atom.data().kind {
-        Kind::Turn if q == 0.25 => return Term::i(),
-        Kind::Turn => return (Term::pi() * Term::i() * (q * 2)).apply(Exp),
-        Kind::Exp(x) => return (term_of(x) * q).apply(Exp),
-        Kind::Root(x, side) => return on_side(x, *side, &|x| x.pow(q.clone())),
-        Kind::Pi => Term::pi(),
-        Kind::Name(var, indices) => {
-            var.at(&Vec::from_iter(indices.iter().map(|k| term_of(k).apply(certensor_syntax::Function::Floor))))
-        }
-        Kind::Inverse(x) => term_of(x).pow(-1),
-        Kind::Log(x, side) => on_side(x, *side, &|x| x.apply(Log)),
-        Kind::Conj(other) => term_of_power(*other, 1.into()).apply(Conj),
-        Kind::Call(op, operands) => Term::new(op.clone(), operands.iter().map(term_of).collect()),
-        Kind::Opaque(term) => *term,
-    };
-    base.pow(q)
+    form.term()
 }
 
 /// The atoms of some forms at every depth, the innermost first.
@@ -71,5 +43,17 @@ pub(crate) fn comparison(truth: Term) -> Option<(Term, Relation)> {
         ((Op::Less, &[a, b]), false) => Some(((b - a).apply(Re), Relation::Positive)),
         ((Op::Less, &[a, b]), true) => Some(((a - b).apply(Re), Relation::Nonnegative)),
         _ => None,
+    }
+}
+
+impl Relation {
+    /// That it holds of a number.
+    pub fn of(self, number: Term) -> Term {
+        match self {
+            Relation::Zero => number.equals(0),
+            Relation::Nonzero => !number.equals(0),
+            Relation::Positive => Term::ZERO.less(number),
+            Relation::Nonnegative => Term::ZERO.at_most(number),
+        }
     }
 }

@@ -13,6 +13,7 @@ mod tactics;
 
 pub use print::{as_text, readable};
 pub use summary::summary;
+pub use tactics::prove;
 pub use tactics::prove_along;
 
 use certensor_kernel::evaluate::Context;

@@ -84,7 +84,7 @@ impl Printer {
                     Level::Atom
                 },
             ),
-            _ if term.sort() == Sort::Truth => {
+            (op, _) if term.sort() == Sort::Truth && *op != Op::Select => {
                 (format!("1 if {} else 0", within(self.truth(term), Level::Or)), Level::Conditional)
             }
             (Op::I, _) => ("i".to_owned(), Level::Atom),

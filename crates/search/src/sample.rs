@@ -2,7 +2,7 @@
 
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::Ball;
-use certensor_kernel::term::{Sort, Term, Var};
+use certensor_kernel::term::{Binding, Sort, Term, Var};
 use certensor_kernel::{Goal, work};
 use rug::Rational;
 
@@ -10,7 +10,7 @@ use rug::Rational;
 const TRIALS: u64 = 24;
 
 /// A value for each name.
-pub(crate) struct Point(Vec<(Var, Term)>);
+pub(crate) struct Point(Vec<Binding>);
 
 /// A fraction between 0 and 1 that obeys no simple relation.
 fn share(name: usize, trial: u64) -> Rational {
@@ -44,20 +44,59 @@ impl Point {
                     _ => (var, real.round().into()),
                 }
             };
-            Point(names.iter().enumerate().map(value).collect())
+            Point(
+                names
+                    .iter()
+                    .enumerate()
+                    .map(value)
+                    .map(|(var, value)| Binding { var, sites: Vec::new(), value })
+                    .collect(),
+            )
         };
         let trials = if names.is_empty() { 1 } else { TRIALS };
         (0..trials).map(point).filter(|point| point.truth(hypotheses) != Some(false)).take(count).collect()
     }
 
+    /// A point with small sizes that meet the bounds on them, and with arbitrary entries in each family.
+    fn small(goal: Goal, trial: usize) -> Option<Point> {
+        let (mut context, mut bindings) = (goal.context(), Vec::new());
+        for (place, var) in goal.names().into_iter().enumerate() {
+            let (variable, shift) = (var.variable(), (3 * place + 5 * trial) as i32);
+            let sites = Vec::from_iter((0..variable.arity).map(|_| Var::fresh(Sort::Integer, 0)));
+            let key = sites.iter().fold(Term::from(shift + 2), |key, site| key * 5 + site.term());
+            let digits = |prime: i32| (key.pow(3) + key * shift).modulo(prime.into());
+            let value = match variable.sort {
+                Sort::Complex => digits(23) / 16 + Term::i() * digits(29) / 32,
+                Sort::Real => (digits(23) + 1) / 16,
+                _ if variable.arity > 0 => digits(11).modulo(2.into()),
+                _ => {
+                    let values = [[3, 2, 4, 1, 0, 5, 6], [4, 1, 3, 0, 2, 5, 6]][trial % 2].map(Term::from);
+                    let value =
+                        values.into_iter().find(|&x| context.residue(var.term().equals(x), None) != Term::ZERO)?;
+                    context = context.within(var.term().equals(value), Term::ONE);
+                    value
+                }
+            };
+            bindings.push(Binding { var, sites, value });
+        }
+        Some(Point(bindings))
+    }
+
+    /// Whether a truth in the names of a goal is seen to fail at small sizes.
+    pub fn refutes(goal: Goal, truth: Term) -> bool {
+        let hypotheses = Term::all(goal.context().hypotheses());
+        let mut points = (0..2).filter_map(|trial| Point::small(goal, trial));
+        points.any(|point| point.truth(truth) == Some(false) && point.truth(hypotheses) == Some(true))
+    }
+
     /// An enclosure of a number there.
     pub fn ball(&self, term: Term, bits: u32) -> Ball {
-        Context::empty().enclosed(term.substitute(&self.0), bits).ball(Context::empty(), bits)
+        Context::empty().enclosed(term.bind(&self.0), bits).ball(Context::empty(), bits)
     }
 
     /// Whether a truth holds there, if enclosures tell.
     pub fn truth(&self, truth: Term) -> Option<bool> {
-        let residue = work::attempt(1 << 17, || Context::empty().residue(truth.substitute(&self.0), Some(128)))?;
+        let residue = work::attempt(1 << 17, || Context::empty().residue(truth.bind(&self.0), Some(128)))?;
         residue.as_count().map(|value| value == 1)
     }
 }

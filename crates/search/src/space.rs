@@ -53,7 +53,7 @@ fn primitive(context: Context, vector: Vector) -> Vector {
     let mut entries = Vec::from_iter(vector.values().cloned());
     entries.sort_by_key(|entry| entry.terms().len());
     let monomial = entries.iter().map(|entry| entry.without_content().0).reduce(|a, b| a.zip(&b, Exponent::min));
-    let monomial = context.form(crate::expression::term_of_monomial(&monomial.unwrap_or_default()));
+    let monomial = context.form(monomial.unwrap_or_default().term());
     let factor = monomial * common_factor(entries);
     vector
         .iter()

@@ -2,9 +2,10 @@
 //!
 //! Each fact follows from the hypotheses. Nothing is lost by leaving one out but the power to prove.
 
-use super::Context;
-use crate::number::{Ball, Form, Monomial, Signs};
-use crate::term::{Op, Term};
+use super::linear::is_discrete;
+use super::{Context, Law};
+use crate::number::{Ball, Form, Kind, Monomial, Signs};
+use crate::term::{Fold, Op, Term};
 use certensor_syntax::Function;
 use rug::Rational;
 use rustc_hash::FxHashMap;
@@ -19,6 +20,11 @@ pub(super) struct Facts {
     pub equations: Vec<Form>,
     /// Truths that are no comparison or conjunction, with their values.
     truths: Vec<(Term, bool)>,
+    /// The signs of polynomials in integers.
+    pub discrete: Vec<(Form, Signs)>,
+    /// Truths about every value of a binder, and their parts.
+    universal: Vec<(Term, bool)>,
+    pub laws: Vec<Law>,
     is_absurd: bool,
     /// The oracle's answers since the last new fact.
     pub signs: FxHashMap<Form, Signs>,
@@ -29,7 +35,9 @@ impl Facts {
     pub fn inherited(&self) -> Facts {
         crate::work::spend(8 + self.bounds.len() + self.nonzero.len() + self.equations.len() + self.truths.len());
         let (bounds, nonzero, equations) = (self.bounds.clone(), self.nonzero.clone(), self.equations.clone());
-        Facts { bounds, nonzero, equations, truths: self.truths.clone(), is_absurd: self.is_absurd, ..Facts::default() }
+        let (discrete, universal, laws) = (self.discrete.clone(), self.universal.clone(), self.laws.clone());
+        let (truths, is_absurd) = (self.truths.clone(), self.is_absurd);
+        Facts { bounds, nonzero, equations, truths, discrete, universal, laws, is_absurd, ..Facts::default() }
     }
 }
 
@@ -72,6 +80,24 @@ impl Context {
         *results = super::Results { numbers: std::mem::take(&mut results.numbers), ..Default::default() };
     }
 
+    /// Learns a hypothesis. A bound between plain integers is kept as it is, with no look at what follows from it.
+    pub(super) fn learn_ranges(self, truth: Term) {
+        let is_negated = truth.node().op == Op::Not;
+        let is_plain =
+            |form: &Form| form.is_integer() && form.atoms().iter().all(|x| matches!(x.data().kind, Kind::Name(..)));
+        match if is_negated { !truth } else { truth }.node().parts() {
+            (Op::And, truths) if !is_negated => truths.iter().for_each(|&truth| self.learn_ranges(truth)),
+            (Op::Less, &[a, b])
+                if let form = self.form(b - a)
+                    && is_plain(&form)
+                    && !form.is_constant() =>
+            {
+                self.keep(&form, if is_negated { Signs::NONPOSITIVE } else { Signs::POSITIVE })
+            }
+            _ => self.learn(truth, true),
+        }
+    }
+
     fn learn(self, truth: Term, holds: bool) {
         crate::work::spend(1);
         let (yes, no) = (Signs::ZERO, Signs::NONZERO);
@@ -80,6 +106,13 @@ impl Context {
             (Op::Not, &[opposite]) => self.learn(opposite, !holds),
             (Op::Pole, &[marked]) => self.learn(marked, holds),
             (Op::And, truths) if holds => truths.iter().for_each(|&truth| self.learn(truth, true)),
+            (Op::Over(Fold::All, _), _) if holds => {
+                let known = (truth.canonical(), true);
+                if !self.facts(|facts| facts.universal.contains(&known)) {
+                    let laws = Law::of(truth, &[]);
+                    self.facts(|facts| (facts.universal.push(known), facts.laws.extend(laws)));
+                }
+            }
             (Op::Equal, &[a, b]) => self.learn_signs(a - b, if holds { yes } else { no }),
             (Op::Less, &[a, b]) => {
                 self.learn_signs((b - a).apply(Function::Re), if holds { Signs::POSITIVE } else { Signs::NONPOSITIVE })
@@ -100,8 +133,11 @@ impl Context {
         let is_candidate = |known: &(Term, bool)| {
             known.0.free() == truth.free() && known.0.node().operands.len() == truth.node().operands.len()
         };
-        let candidates: Vec<(Term, bool)> =
-            self.facts(|facts| facts.truths.clone()).into_iter().filter(is_candidate).collect();
+        let candidates: Vec<(Term, bool)> = self
+            .facts(|facts| [&facts.truths[..], &facts.universal].concat())
+            .into_iter()
+            .filter(is_candidate)
+            .collect();
         let canonical = (!candidates.is_empty()).then(|| truth.canonical())?;
         candidates.into_iter().find(|known| known.0 == canonical).map(|known| known.1.into())
     }
@@ -110,6 +146,10 @@ impl Context {
         let form = self.form(term);
         let signs = signs & self.signs(&form);
         self.record(&form, signs);
+        // Linear arithmetic does not look inside a sum, so it is told even what is known of one.
+        if is_discrete(&form) && form.atoms().iter().any(|atom| matches!(atom.data().kind, Kind::Opaque(_))) {
+            self.keep(&form, signs);
+        }
         if signs == Signs::ZERO {
             self.learn_equation(&form);
             self.learn_equation(&self.conj(&form));
@@ -176,7 +216,9 @@ impl Context {
             _ => (form.clone(), signs),
         };
         let Some((scale, key, offset)) = as_bound(&form) else { return };
+        let discrete = is_discrete(&form).then_some((form, signs));
         self.facts(|facts| {
+            facts.discrete.extend(discrete.filter(|fact| !facts.discrete.contains(fact)));
             facts.bounds.entry(key).or_default().push((offset, if scale < 0 { -signs } else { signs }));
             facts.signs.clear();
             facts.enclosures.clear();

@@ -4,9 +4,13 @@
 //! Digits are enumerated, and each result is kept by the values of the digits in its term alone. So a sum whose
 //! factors have been moved outwards by [`contracted`] costs what a contraction does.
 
+mod binders;
 mod contraction;
 mod enclosure;
 mod facts;
+mod folds;
+mod laws;
+mod linear;
 mod normal;
 mod number;
 mod oracle;
@@ -14,6 +18,7 @@ mod rank;
 mod truth;
 
 pub use contraction::{Network, contracted, networks};
+pub use laws::Law;
 pub use number::Number;
 
 use crate::number::Form;
@@ -43,14 +48,17 @@ struct Results {
     numbers: FxHashMap<Key, Number>,
     truths: FxHashMap<Key, Term>,
     structural_signs: FxHashMap<Key, crate::number::Signs>,
+    fold_signs: FxHashMap<Term, crate::number::Signs>,
     children: FxHashMap<Term, Context>,
+    additions: FxHashMap<Term, Context>,
 }
 
-/// The contexts of a session, and the contraction of each sum.
+/// The contexts of a session, the contraction of each sum, and the binders that have become atoms.
 #[derive(Default)]
 pub(crate) struct Store {
     contexts: Vec<Rc<Data>>,
     contractions: FxHashMap<Term, Term>,
+    binders: FxHashMap<binders::Signature, Vec<Term>>,
 }
 
 impl Context {
@@ -183,7 +191,7 @@ impl Evaluation {
     /// Runs `work` with one more hypothesis.
     fn under<T>(&mut self, truth: Term, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.context;
-        self.context = outer.assuming(truth);
+        self.context = if truth.is_sized() { outer.adding(truth) } else { outer.assuming(truth) };
         self.data = self.context.data();
         let result = work(self);
         (self.context, self.data) = (outer, outer.data());

@@ -1,8 +1,10 @@
 //! The functions of forms. Each rewriting holds on the principal branches, cuts included, under the condition beside it.
 
 use super::Context;
+use super::binders::fold_of;
+use super::linear::as_quotient;
 use crate::number::{Atom, Exponent, Form, Kind, Monomial, Side, Signs};
-use crate::term::Op;
+use crate::term::{Node, Op, Sort, Term};
 use certensor_syntax::Function;
 use rug::Rational;
 use rustc_hash::FxHashMap;
@@ -250,6 +252,9 @@ impl Context {
             _ if u.is_zero() && self.signs(&y).within(Signs::NONZERO) => u,
             _ if self.signs(&u).within(Signs::NONZERO) => self.exp(&(&y * &self.log((0.into(), u)))),
             Some(q) => self.root(&u, Side::Upper, q),
+            None if let Some(fewer) = self.before(y.term()).filter(|_| y.is_integer()) => {
+                self.power((0.into(), u.clone()), &self.form(fewer)) * u
+            }
             None => atom(Kind::Call(Op::Pow, vec![u, y.clone()])),
         };
         of_rest * self.exp(&(y * logarithm))
@@ -278,6 +283,12 @@ impl Context {
             Kind::Inverse(u) if self.conj(u) != *u => self.inverse(&self.conj(u)).pow(q.to_integer() as u64),
             Kind::Inverse(_) => Form::power(factor, q),
             Kind::Conj(other) => Form::power(*other, q),
+            Kind::Opaque(term) if term.sort() <= Sort::Real => Form::power(factor, q),
+            Kind::Opaque(term) if fold_of(*term).is_some() => {
+                let Node { op, operands } = &*term.node();
+                let operands = [&[operands[0].apply(Function::Conj)], &operands[1..]].concat();
+                self.form(Term::new(op.clone(), operands)).pow(q.to_integer() as u64)
+            }
             _ if self.atom_signs(factor).within(Signs::REAL) => Form::power(factor, q),
             _ => Form::power(Atom::new(Kind::Conj(factor)), q),
         };
@@ -292,7 +303,13 @@ impl Context {
 
     /// The floor of a real number. Whole multiples of integers come out, and the rest may be seen to lie in `[k, k + 1)`.
     pub(super) fn floor(self, form: &Form) -> Form {
-        let form = self.normal(form);
+        let mut form = self.normal(form);
+        if let Some((a, u)) =
+            as_quotient(&form).filter(|(_, u)| !u.is_constant() && self.signs(u).within(Signs::NONZERO))
+        {
+            let (mut quotient, remainder) = a.divided(std::slice::from_ref(&u));
+            form = quotient.remove(0) + remainder * self.inverse(&u);
+        }
         let is_integer = |term: &&(Monomial, Rational)| term.0.powers().iter().all(|power| power.0.is_integer());
         let whole =
             Form::new(form.terms().iter().filter(is_integer).map(|term| (term.0.clone(), term.1.clone().floor())));
@@ -305,6 +322,10 @@ impl Context {
                 && self.signs(&(rest.clone() - k.clone() - 1.into())) == Signs::NEGATIVE
         };
         let found = [0, 1, 2].map(|below| Form::from(top.clone() - below)).into_iter().find(fits);
-        whole + found.unwrap_or_else(|| atom(Kind::Call(Op::Apply(Function::Floor), vec![rest])))
+        let floor = |x: &Form| atom(Kind::Call(Op::Apply(Function::Floor), vec![x.clone()]));
+        // What is left of the constant lies in `[0, 1)`, so it does not count beside an integer, such as half an even one.
+        let varying = rest.filtered(|monomial| !monomial.powers().is_empty());
+        let is_whole = || !self.equations().is_empty() && self.normal(&(floor(&varying) - varying.clone())).is_zero();
+        whole + found.unwrap_or_else(|| floor(if is_whole() { &varying } else { &rest }))
     }
 }

@@ -1,5 +1,6 @@
 //! The value of a number.
 
+use super::binders::is_matrix;
 use super::{Context, Evaluation, Key, contracted};
 use crate::number::{Atom, Ball, Form, Kind, Signs};
 use crate::term::{Fold, Op, Sort, Term, definition};
@@ -120,6 +121,7 @@ impl Evaluation {
             }
             _ if term.sort() == Sort::Truth => match self.truth(term) {
                 truth @ (Term::ZERO | Term::ONE) => self.number(truth),
+                open if open.is_sized() => Number::Exact(self.indicator(open)),
                 open => opaque(open),
             },
             (Op::Name(var), indices) => {
@@ -144,6 +146,7 @@ impl Evaluation {
             (Op::If, &[condition, a, b]) => match (self.truth(condition), self.bits) {
                 (Term::ONE, _) => self.number(a),
                 (Term::ZERO, _) => self.number(b),
+                (open, None) if open.is_sized() => Number::Exact(self.chosen(condition, a, b)),
                 (_, None) => opaque(self.closed(term)),
                 (_, Some(_)) => {
                     let [a, b] = [a, b].map(|branch| self.number(branch));
@@ -165,6 +168,12 @@ impl Evaluation {
             }
             (Op::Rank, &[matrix]) if let Some(rank) = self.rank(matrix) => Number::Exact(Rational::from(rank).into()),
             _ if self.closed(term) != term => self.number(self.closed(term)),
+            (Op::Select, [place, items @ ..]) if place.is_sized() => Number::Exact(self.picked(*place, items)),
+            (Op::Over(Fold::Sum | Fold::Product, _), _) => Number::Exact(context.folded(term)),
+            (Op::Chain(_), _) => Number::Exact(context.chained(term)),
+            (op, &[matrix, ..]) if *op != Op::Rank && is_matrix(matrix) && !is_matrix(term) && term.is_sized() => {
+                Number::Exact(context.function_of_matrix(term))
+            }
             _ => opaque(term),
         }
     }

@@ -1,6 +1,8 @@
 //! The signs of a form. Each source gives a set that holds the true sign, and the answer is what they share.
 
 use super::Context;
+use super::binders::fold_of;
+use super::linear::is_discrete;
 use crate::number::{Atom, Exponent, Form, Kind, Monomial, Signs, separation_bits};
 use crate::term::{Op, Sort};
 
@@ -20,6 +22,8 @@ impl Context {
         let (numerator, scale) = self.fraction(form);
         let signs = match numerator == *form {
             true => self.signs_of_numerator(form),
+            // Division by the equations hides the floors that linear arithmetic takes cases on.
+            false if is_discrete(form) => self.discrete_signs(form, self.known_signs(form) & self.signs(&numerator)),
             false => self.known_signs(form) & self.signs(&numerator) * self.signs_by_terms(&scale),
         };
         self.data().facts.borrow_mut().signs.insert(form.clone(), signs);
@@ -31,11 +35,17 @@ impl Context {
             return self.known_signs(form) & self.signs_of_constant(form);
         }
         let mut signs = self.known_signs(form) & self.signs_by_terms(form);
+        if !signs.is_single() && is_discrete(form) {
+            signs = self.discrete_signs(form, signs);
+        }
         let (content, primitive) = form.without_content();
         if !signs.is_single() && !content.powers().is_empty() && !primitive.is_cyclotomic() {
             signs = signs & self.monomial_signs(&content) * self.signs(&primitive);
         }
-        if !signs.is_single() && !signs.within(Signs::REAL) && self.is_real(form) {
+        // The conjugate of a sum costs as much as the sum did, so only a comparison with it asks for that.
+        let has_sum =
+            || form.atoms().iter().any(|atom| matches!(atom.data().kind, Kind::Opaque(x) if fold_of(x).is_some()));
+        if !signs.is_single() && !signs.within(Signs::REAL) && !has_sum() && self.is_real(form) {
             signs = signs & Signs::REAL;
         }
         if !signs.is_single() && signs.within(Signs::REAL) {
@@ -141,13 +151,13 @@ impl Context {
             Kind::Root(x, _) => return Signs::NONZERO | self.signs(x) & Signs::ZERO,
             Kind::Pi => Signs::POSITIVE,
             Kind::Name(var, _) => by_sort(var.variable().sort),
-            Kind::Opaque(term) => by_sort(term.sort()),
+            Kind::Opaque(term) => by_sort(term.sort()) & self.fold_signs(*term),
             Kind::Inverse(x) => self.signs(x),
             Kind::Conj(other) => self.atom_signs(*other),
             Kind::Log(x, _) if self.signs(x) == Signs::POSITIVE => self.signs(&(x.clone() - 1.into())),
             Kind::Log(x, _) if self.signs(x).within(Signs::NONNEGATIVE) => Signs::REAL,
             Kind::Log(..) => Signs::ANY,
-            Kind::Call(Op::Factorial | Op::Binomial, _) => Signs::NONNEGATIVE,
+            Kind::Call(Op::Factorial | Op::Binomial | Op::Equal | Op::Less, _) => Signs::NONNEGATIVE,
             Kind::Call(Op::Pow, x) if self.signs(&x[0]).within(Signs::NONNEGATIVE) && self.is_real(&x[1]) => {
                 Signs::NONNEGATIVE
             }

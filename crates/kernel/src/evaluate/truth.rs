@@ -57,6 +57,7 @@ impl Evaluation {
                 _ => self.each(digits, |this| unless_false(this.truth(body))).map_or(Term::ZERO, Term::all),
             },
             _ if self.closed(term) != term => self.truth(self.closed(term)),
+            (Op::Over(Fold::All, _), _) => self.context.everywhere(term),
             _ => term,
         }
     }
@@ -141,6 +142,7 @@ impl Evaluation {
                 let each = self.each(digits, |this| Some(this.signs(body)).filter(|&signs| signs != Signs::ANY));
                 each.map_or(Signs::ANY, |each| each.into_iter().fold(Signs::ZERO, |sum, signs| sum + signs))
             }
+            (Op::Over(..), _) => self.context.fold_signs(self.closed(term)),
             _ => Signs::ANY,
         }
     }

@@ -4,6 +4,7 @@ use super::{Exponent, Form, gauss_sum};
 use crate::term::{Op, Sort, Term, Var};
 use crate::work::{self, tables};
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::cell::OnceCell;
 use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
@@ -35,7 +36,7 @@ pub enum Kind {
     Log(Form, Side),
     /// The conjugate of another atom.
     Conj(Atom),
-    /// A power, a floor, a factorial or a binomial coefficient that was not worked out.
+    /// A power, a floor, a factorial, a binomial coefficient or a comparison that was not worked out.
     Call(Op, Vec<Form>),
     /// Any other term.
     Opaque(Term),
@@ -64,7 +65,7 @@ pub struct Atom(u64);
 pub struct Data {
     /// What it is.
     pub kind: Kind,
-    /// The exponent at which it gives way to a form in lower atoms, and that form.
+    /// The exponent at which it gives way to a lower form, and that form.
     pub period: Option<(Exponent, Form)>,
     /// Whether it has no name in it.
     pub is_constant: bool,
@@ -72,6 +73,7 @@ pub struct Data {
     pub is_entire: bool,
     /// A hash that does not depend on what else the session has made.
     fingerprint: u64,
+    pub(super) term: OnceCell<Term>,
 }
 
 #[derive(Default)]
@@ -121,21 +123,27 @@ impl Atom {
         if depth >= 200 {
             work::give_up();
         }
-        let mut atom = Atom(depth << DEPTH_SHIFT | place | u64::from(period.is_some()));
+        let is_truth = matches!(kind, Kind::Call(Op::Equal | Op::Less, _));
+        let mut atom = Atom(depth << DEPTH_SHIFT | place | u64::from(period.is_some() || is_truth));
         tables(|tables| {
             while tables.atoms.data.contains_key(&atom) {
                 atom.0 += 2;
             }
             tables.atoms.known.insert(kind.clone(), atom);
-            tables.atoms.data.insert(atom, Data { kind, period, is_constant, is_entire, fingerprint }.into());
+            // The square of a truth is that truth.
+            let period = if is_truth { Some((2.into(), Form::bare(atom))) } else { period };
+            let data = Data { kind, period, is_constant, is_entire, fingerprint, term: OnceCell::new() };
+            tables.atoms.data.insert(atom, data.into());
         });
         atom
     }
 
     /// What it is.
     pub fn data(self) -> Rc<Data> {
-        let turn =
-            || Data { kind: Kind::Turn, period: None, is_constant: true, is_entire: true, fingerprint: 0 }.into();
+        let turn = || {
+            let term = OnceCell::new();
+            Data { kind: Kind::Turn, period: None, is_constant: true, is_entire: true, fingerprint: 0, term }.into()
+        };
         tables(|tables| tables.atoms.data.entry(self).or_insert_with(turn).clone())
     }
 
@@ -171,7 +179,10 @@ fn fingerprint_of(kind: &Kind, operands: &[Form]) -> u64 {
         FxBuildHasher.hash_one(value)
     }
     let of_op = |op: &Op| match op {
-        Op::Name(var) => hash(&var.variable().name),
+        // Which generic name a binder has been opened with must not change the order of its atoms.
+        Op::Name(var) => {
+            hash(Some(&var.variable().name).filter(|name| !name.starts_with('$')).map_or("", String::as_str))
+        }
         op if op.bound().is_empty() => hash(op),
         op => hash(std::mem::discriminant(op)),
     };

@@ -12,7 +12,7 @@ impl Monomial {
     }
 
     /// The monomial as a form.
-    pub(crate) fn form(&self) -> Form {
+    pub fn form(&self) -> Form {
         Form::new([(self.clone(), 1.into())])
     }
 }

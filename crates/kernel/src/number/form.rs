@@ -162,6 +162,11 @@ impl Form {
         Form::new([(Monomial::power(atom, exponent), 1.into())])
     }
 
+    /// An atom that is still being made.
+    pub(super) fn bare(atom: Atom) -> Form {
+        Form(Rc::new([(Monomial::power(atom, Exponent::ONE), 1.into())]))
+    }
+
     /// The imaginary unit.
     pub fn i() -> Form {
         Form::power(Atom::TURN, Exponent::new(1, 4))

@@ -7,6 +7,7 @@ mod form;
 mod interval;
 mod separation;
 mod signs;
+mod term;
 mod unity;
 
 pub(crate) use atom::Store;

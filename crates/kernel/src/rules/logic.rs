@@ -2,7 +2,7 @@
 
 use super::{Applied, Goal};
 use crate::evaluate::Context;
-use crate::term::{Binding, Fold, Op, Sort, Term, Var};
+use crate::term::{Binding, Fold, Op, Range, Term, Var};
 use certensor_syntax::Function::Abs;
 
 impl Goal {
@@ -26,13 +26,8 @@ impl Goal {
                 (0..crate::term::radices(digits)[0]).map(|value| self.showing(at(value))).collect()
             }
             (&Op::Over(Fold::All, bound), &[body, radix, ref lengths @ ..]) => {
-                let var = self.unused(bound);
-                let is_below = |k: Term, end: Term| Term::all([Term::ZERO.at_most(k), k.less(end)]);
-                let sites = Vec::from_iter(lengths.iter().map(|_| Var::fresh(Sort::Integer, 0)));
-                let in_range = is_below(var.at(&Vec::from_iter(sites.iter().map(|site| site.term()))), radix);
-                let everywhere = |truth, (&site, &length)| Term::new(Op::Over(Fold::All, site), vec![truth, length]);
-                let in_range = sites.iter().zip(lengths).rfold(in_range, everywhere);
-                vec![self.showing(body.bind(&[Binding::renaming(bound, var)])).assuming(in_range)]
+                let range = Range { var: self.unused(bound), radix, lengths: lengths.to_vec() };
+                vec![self.showing(body.bind(&[Binding::renaming(bound, range.var)])).assuming(range.condition())]
             }
             _ => return Err("the claim has no parts"),
         })
@@ -51,7 +46,8 @@ impl Goal {
             return Err("the number is not of the name's sort");
         }
         let replaced = |term: Term| term.substitute(&[(var, value)]);
-        let context = self.context.hypotheses().into_iter().map(replaced).fold(Context::empty(), Context::assuming);
+        let context =
+            self.context.hypotheses().into_iter().map(replaced).fold(self.context.origin(), Context::assuming);
         Ok(vec![self.showing(name.equals(value)), Goal { context, claim: replaced(self.claim) }])
     }
 }

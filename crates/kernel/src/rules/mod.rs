@@ -3,10 +3,11 @@
 mod chain;
 mod logic;
 mod rank;
+mod sizes;
 
 pub use rank::Matrix;
 
-use crate::evaluate::Context;
+use crate::evaluate::{Context, Law};
 use crate::read::{Instance, Reader, Value};
 use crate::term::{Sort, Term, Var};
 use crate::{Hint, Rejection, Rule};
@@ -15,6 +16,8 @@ use std::sync::LazyLock;
 
 /// The greatest precision of an enclosure.
 const MAX_BITS: usize = 1 << 20;
+/// The most indices that a hint can name.
+const MAX_SITES: usize = 8;
 
 /// What is taken as known of the functions, in the claim language.
 static FACTS: LazyLock<Program> = LazyLock::new(|| {
@@ -77,9 +80,14 @@ impl Goal {
     /// | `squares` | | that a sum of the squares of its errors is 0 |
     /// | `separator` | a matrix, digits | the claim with a bound on that matrix's rank as a hypothesis |
     /// | `automaton` | a size, a plan, an invariant space | the claim at the sizes below the plan's start |
+    /// | `termwise` | | what it says of a sum or a product, of each term or factor |
+    /// | `congruence` | an order of binders | that the ranges of two sums or products agree, and their bodies |
+    /// | `instance` | a law, values | that they meet its condition; the claim with its body as a hypothesis |
+    /// | `induction` | | the claim at the index 0; that it passes from each index to the next |
     pub fn apply(self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
         crate::work::spend(1);
-        let names = if hints.iter().any(|hint| matches!(hint, Hint::Text(_))) { self.names() } else { Vec::new() };
+        let has_text = hints.iter().any(|hint| matches!(hint, Hint::Text(_)));
+        let names = if has_text { [self.names(), Law::sites(MAX_SITES)].concat() } else { Vec::new() };
         let values = |hints: &[Hint]| {
             hints.iter().map(|hint| hint.value(&names)).collect::<Option<Vec<Value>>>().ok_or(BAD_HINT)
         };
@@ -102,6 +110,10 @@ impl Goal {
             (Rule::Separator, _) if let [matrix, ref digits @ ..] = counts()?[..] => {
                 self.with_rank_bound(matrix, digits)
             }
+            (Rule::Termwise, []) => self.termwise(),
+            (Rule::Congruence, _) => self.by_congruence(&counts()?),
+            (Rule::Instance, _) => self.with_instance(&terms()?),
+            (Rule::Induction, []) => self.by_induction(),
             _ => Err(BAD_HINT),
         };
         applied().map_err(|reason| Rejection(Some(rule), reason))

@@ -7,11 +7,13 @@
 mod build;
 mod derivative;
 mod functions;
+mod range;
 mod substitute;
 
 pub use derivative::Derivative;
 pub use functions::definition;
 pub(crate) use functions::{has_power, is_regular};
+pub use range::{Nest, Range};
 pub use substitute::Binding;
 
 use crate::work::{self, tables};
@@ -134,6 +136,11 @@ impl Node {
 }
 
 impl Op {
+    /// The name whose value it is.
+    pub fn name(&self) -> Option<&Var> {
+        if let Op::Name(var) = self { Some(var) } else { None }
+    }
+
     /// The names that it binds.
     pub fn bound(&self) -> &[Var] {
         match self {

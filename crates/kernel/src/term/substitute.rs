@@ -90,6 +90,15 @@ impl Term {
         (node.op.bound().to_vec(), node.operands)
     }
 
+    /// The operands of a binder, with names of the same kinds that are not free in it.
+    pub fn opened_as(self, names: &[Var]) -> Vec<Term> {
+        let mut names = names.iter().copied();
+        if names.len() == 0 {
+            return self.node().operands.clone();
+        }
+        self.with_binders(|_| names.next().expect("there is one for each")).operands
+    }
+
     /// The same term with its bound names numbered by their depth (de Bruijn's levels), so that terms which differ only in
     /// those names become one.
     pub fn canonical(self) -> Term {

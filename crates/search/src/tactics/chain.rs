@@ -10,6 +10,9 @@ use certensor_kernel::term::{Op, Sort, Term, Var};
 use certensor_kernel::{Array, Goal, Hint, Rule, Step, Value, work};
 use certensor_syntax::Function::Floor;
 
+/// The work that the automaton and the other tactics each have at first.
+const FIRST_WORK: u64 = 600_000;
+
 /// How much the start or the margin may grow, for the ends to be apart.
 const MAX_GROWTH: i64 = 6;
 /// The least size is looked for within this distance of 0.
@@ -44,9 +47,11 @@ pub fn prove_along(goal: Goal) -> Option<Step> {
     if matches!(claim.node().op, Op::And | Op::If) || matches!(claim.node().op, Op::Fold(..)) && has_loop(claim) {
         return by(goal, Rule::Split, Vec::new(), |_, part| prove_along(part));
     }
-    let by_automaton = || work::attempt(work::left() / 4 * 3, || by_automaton(goal, size)).flatten();
-    let otherwise = || work::attempt(work::left() / 4 * 3, || prove(goal)).flatten();
-    if has_loop(claim) { by_automaton().or_else(|| prove(goal)) } else { otherwise().or_else(by_automaton) }
+    // Either may be hopeless and dear, so each has a little work before it has much.
+    let mut tactics: [&dyn Fn() -> Option<Step>; 2] = [&|| by_automaton(goal, size), &|| prove(goal)];
+    tactics.rotate_left(usize::from(!has_loop(claim)));
+    let first = tactics.iter().find_map(|tactic| work::attempt(FIRST_WORK, tactic).flatten());
+    first.or_else(|| work::attempt(work::left() / 4 * 3, tactics[0]).flatten()).or_else(tactics[1])
 }
 
 /// The least period of the size in which each number of sites and each quotient grows by a whole number.

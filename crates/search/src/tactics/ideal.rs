@@ -4,7 +4,7 @@
 //! the leading terms of two, until the goal's number is divisible. Each is stated as a combination of earlier ones.
 
 use super::{Leaf, prove};
-use crate::expression::{Relation, term_of, term_of_monomial};
+use crate::expression::{Relation, term_of};
 use crate::proof::{evaluation, have};
 use certensor_kernel::number::{Exponent, Form, Monomial};
 use certensor_kernel::term::Term;
@@ -67,8 +67,7 @@ pub(super) fn by_membership(leaf: &Leaf) -> Option<Step> {
         }
         paired = basis.equations.len();
         let (_, multiple, j, k) = pairs.pop_first()?;
-        let factor =
-            |place: usize| Some(context.form(term_of_monomial(&multiple.over(&leading(&basis.equations[place]))?)));
+        let factor = |place: usize| Some(context.form(multiple.over(&leading(&basis.equations[place]))?.term()));
         let origin = vec![(j, factor(j)?), (k, -factor(k)?)];
         let (remainder, origin) =
             basis.reduced(&Form::sum(origin.iter().map(|(place, x)| x * &basis.equations[*place])), origin);

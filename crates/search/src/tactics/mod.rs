@@ -7,12 +7,13 @@ mod logarithms;
 mod rank;
 mod roots;
 mod similar;
+mod sizes;
 
 pub use chain::prove_along;
 
 use crate::cost::{as_squares, estimate, is_affordable};
 use crate::expression::{Relation, all_atoms, comparison};
-use crate::proof::{by, step};
+use crate::proof::by;
 use crate::sample::Point;
 use certensor_kernel::number::{Atom, Form};
 use certensor_kernel::term::{Op, Term};
@@ -23,7 +24,7 @@ use std::cell::Cell;
 const EARLY_BITS: [usize; 2] = [64, 320];
 const LATE_BITS: [usize; 2] = [4096, 1 << 15];
 /// The most tactics that stand on one another.
-const MAX_DEPTH: u32 = 24;
+const MAX_DEPTH: u32 = 40;
 
 /// A goal that has no connective at its top, with what tactics want to know of it.
 pub(crate) struct Leaf {
@@ -47,6 +48,7 @@ const TACTICS: &[Tactic] = &[
     ideal::by_membership,
     roots::by_conjugate,
     cases::on_hypothesis,
+    sizes::at_last,
 ];
 
 thread_local! {
@@ -54,7 +56,7 @@ thread_local! {
 }
 
 /// A proof of a goal, if some tactic finds one with the work that is left.
-pub(crate) fn prove(goal: Goal) -> Option<Step> {
+pub fn prove(goal: Goal) -> Option<Step> {
     let claim = goal.claim();
     if !is_affordable(claim)
         || claim.subterms().iter().any(|term| term.digits().len() > 10)
@@ -100,11 +102,26 @@ fn exactly(goal: Goal) -> Option<Step> {
     }
 }
 
+/// Whether a truth begins with a size or with a bound on one, which evaluation would only pass on its way to the body.
+fn is_plain_clause(truth: Term) -> bool {
+    match truth.node().parts() {
+        (Op::If, &[guard, _, Term::ONE]) => {
+            guard.is_sized() && guard.subterms().iter().all(|x| x.node().op.bound().is_empty())
+        }
+        (op, _) => matches!(op, Op::Over(..)),
+    }
+}
+
 fn part_by_part(goal: Goal) -> Option<Step> {
     let claim = goal.claim();
     let is_compound = |truth: Term| matches!(truth.node().op, Op::And | Op::If | Op::Over(..));
+    if let Some(proof) = sizes::by_first_alternative(goal) {
+        return Some(proof);
+    }
     if is_compound(claim) || claim.node().op == Op::Not && is_compound(!claim) {
-        return step(goal, Rule::Split, []);
+        return by(goal, Rule::Split, Vec::new(), |_, part| {
+            if is_plain_clause(part.claim()) { part_by_part(part) } else { prove(part) }
+        });
     }
     let depth = DEPTH.get();
     DEPTH.set(depth + 1);
@@ -123,6 +140,9 @@ fn by_tactics(goal: Goal) -> Option<Step> {
     let comparison =
         comparison(claim).map(|(number, relation)| (number, context.fraction(&context.form(number)).0, relation));
     let leaf = Leaf { goal, atoms: all_atoms(comparison.iter().map(|parts| &parts.1)), comparison };
+    if let Some(settled) = sizes::attempt(&leaf) {
+        return settled;
+    }
     let found = TACTICS.iter().find_map(|tactic| work::attempt(work::left() / 4 * 3, || tactic(&leaf)).flatten());
     found.or_else(|| {
         (claim.free().is_empty() && !asks_for_equation(claim, true)).then(|| enclosing(goal, &LATE_BITS, |_| None))?

@@ -7,5 +7,6 @@ mod evaluation;
 mod numbers;
 mod reader;
 mod rules;
+mod sizes;
 mod support;
 mod terms;

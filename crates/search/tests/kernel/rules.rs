@@ -144,7 +144,8 @@ fn each_fact_holds_at_many_points() {
     let facts = program(include_str!("../../../kernel/src/rules/facts.claims"));
     let parts = ["0", "1", "-1", "1/2", "-1/3", "2", "-7", "pi/2", "pi", "-pi", "2*pi", "-2*pi", "4*pi"];
     let points = Vec::from_iter(parts.iter().flat_map(|im| parts.map(|re| format!("{re} + {im}*i"))));
-    for fact in facts.statements().iter().filter(|fact| fact.name != "gauge") {
+    // Those with arrays have tests of their own.
+    for fact in facts.statements().iter().filter(|fact| !facts.text(fact.span).contains("Complex^")) {
         let count_cases = || {
             let claim = Claim::new(&facts, fact, &|_, _, _| None);
             let is_case = |places: &Vec<usize>| {

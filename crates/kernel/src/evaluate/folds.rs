@@ -1,0 +1,297 @@
+//! The normal form of a sum or a product whose size is a term.
+//!
+//! The body is worked out at a generic index. What does not depend on the index comes out, a Kronecker delta picks its one
+//! term, and hidden spins are summed by the distributive law. Inner binders join the outer one in a [`Nest`], which is an
+//! atom. For example, `sum(exp(sum(t[k]*h[k] for k in range(M))) for h in range(2)^M)` is
+//! `prod(exp(t[k]) + 1 for k in range(M))`. Each step is an identity of finite sums, and holds for an empty range too.
+
+use super::Context;
+use super::binders::fold_of;
+use crate::number::{Atom, Exponent, Form, Kind, Monomial, Signs};
+use crate::term::{Binding, Fold, Nest, Op, Range, Sort, Term, Var};
+use certensor_syntax::Function::{Exp, Floor};
+use std::collections::BTreeMap;
+
+/// The greatest `c` for which the last term is taken off a binder of the size `n + c`.
+const MAX_PEELED: i32 = 3;
+
+/// The powers that have a name in them, and the others.
+fn parted(monomial: &Monomial, var: Var) -> [Monomial; 2] {
+    [true, false].map(|wanted| monomial.filtered(|atom| atom.term().mentions(var) == wanted))
+}
+
+/// The binders that an atom of this kind begins with.
+fn nest_in(atom: Atom, fold: Fold) -> Option<Nest> {
+    let Kind::Opaque(term) = atom.data().kind else { return None };
+    (fold_of(term) == Some(fold)).then(|| Nest::of(fold, term))
+}
+
+impl Context {
+    /// The normal form of an [`Op::Over`] that is a sum or a product, and has no free digit.
+    pub(super) fn folded(self, term: Term) -> Form {
+        let (fold, range, body) =
+            Range::named(term, |like| self.generic(like, &|var| term.mentions(var))).expect("it is a binder");
+        let range = range.resized(|size| self.size(size));
+        let resized = range.over(fold, body);
+        if range.sizes().iter().all(|size| size.is_number()) && resized.node().op != Op::Over(fold, range.var) {
+            return self.form(resized);
+        }
+        if let Some(peeled) = self.peeled(fold, &range, body) {
+            return self.form(peeled);
+        }
+        let inner = self.within(range.condition(), body);
+        let body = if range.lengths.is_empty() { inner.widened(&range, body) } else { body };
+        match fold {
+            _ if inner.is_absurd() => self.form(Term::combined(fold, [])),
+            Fold::Sum => {
+                let mut groups = BTreeMap::<Monomial, Vec<_>>::new();
+                for (monomial, coefficient) in inner.form(body).terms() {
+                    let [varying, fixed] = parted(monomial, range.var);
+                    groups.entry(varying).or_default().push((fixed, coefficient.clone()));
+                }
+                let part = |(varying, fixed)| Form::new(fixed) * self.sum(inner, &range, &varying);
+                Form::sum(groups.into_iter().map(part))
+            }
+            _ => self.product(inner, &range, body),
+        }
+    }
+
+    /// The least integer that is not below a size, which bounds the same integers.
+    fn size(self, size: Term) -> Term {
+        let size = if size.sort() <= Sort::Integer { size } else { -(-size).apply(Floor) };
+        self.normal(&self.form(size)).as_rational().map_or(size, Term::from)
+    }
+
+    /// `n - 1`, if `n` is written with a small constant added and is above 0.
+    pub(super) fn before(self, size: Term) -> Option<Term> {
+        let form = self.form(size);
+        let constant = form.filtered(|monomial| monomial.powers().is_empty()).as_rational()?;
+        ((1..=MAX_PEELED).any(|c| constant == c) && self.signs(&form) == Signs::POSITIVE).then(|| size - 1)
+    }
+
+    /// A binder over `n + 1` integers as one over `n` and the last; one over families of `n + 1` rows likewise.
+    fn peeled(self, fold: Fold, range: &Range, body: Term) -> Option<Term> {
+        let Some((&length, row)) = range.lengths.split_first() else {
+            let last = self.before(range.radix)?;
+            return Some(Term::combined(
+                fold,
+                [range.resized(|_| last).over(fold, body), body.substitute(&[(range.var, last)])],
+            ));
+        };
+        let sites = Vec::from_iter(range.sites().iter().map(|site| site.var));
+        if range.lengths.contains(&Term::ZERO) {
+            return Some(body.bind(&[Binding { var: range.var, sites, value: Term::ZERO }]));
+        }
+        let last = self.before(length)?;
+        let head = Range { var: range.var.renewed(), radix: range.radix, lengths: [&[last], row].concat() };
+        let tail = Range { var: Var::fresh(Sort::Integer, row.len()), radix: range.radix, lengths: row.to_vec() };
+        let at = Vec::from_iter(sites.iter().map(|site| site.term()));
+        let value = at[0].equals(last).choose(tail.var.at(&at[1..]), head.var.at(&at));
+        Some(tail.over(fold, head.over(fold, body.bind(&[Binding { var: range.var, sites, value }]))))
+    }
+
+    /// An entry of a product of matrices. That of none is the identity, and the last of `n + 1` is taken off.
+    pub(super) fn chained(self, term: Term) -> Form {
+        let (vars, operands) = term.opened();
+        let (&[k, a, b], &[entry, length, side, row, column]) = (&vars[..], &operands[..]) else {
+            unreachable!("it is a chain")
+        };
+        let (length, bond) = (self.size(length), Range::below(self.size(side)));
+        let chain = |length, column| Term::new(Op::Chain([k, a, b]), vec![entry, length, bond.radix, row, column]);
+        let are_integers = row.sort().max(column.sort()) <= Sort::Integer;
+        if are_integers && length == Term::ZERO {
+            self.form(Term::all([row.equals(column), bond.has(row)]))
+        } else if are_integers && let Some(last) = self.before(length) {
+            let factor = entry.substitute(&[(k, last), (a, bond.var.term()), (b, column)]);
+            self.form(bond.has(column) * bond.over(Fold::Sum, chain(last, bond.var.term()) * factor))
+        } else {
+            self.function_of_matrix(chain(length, column))
+        }
+    }
+
+    /// The atom of a chain or of a function of a matrix, unless its sizes turn out to be numbers.
+    pub(super) fn function_of_matrix(self, term: Term) -> Form {
+        let tidied = self.tidied(term);
+        let is_same = std::mem::discriminant(&tidied.node().op) == std::mem::discriminant(&term.node().op);
+        if is_same { self.atom(tidied) } else { self.form(tidied) }
+    }
+
+    /// The body of a binder, in which each triangular range is as long as the binder's own, and has a guard. If it shrinks
+    /// as the outer index grows, it is the upper part of that range, as `range(j + 1, N)` is.
+    fn widened(self, outer: &Range, body: Term) -> Term {
+        crate::work::spend(1);
+        let node = body.node();
+        match node.parts() {
+            _ if !body
+                .subterms()
+                .into_iter()
+                .any(|part| fold_of(part).is_some() && part.node().operands[1].mentions(outer.var)) =>
+            {
+                body
+            }
+            (Op::Add | Op::Mul | Op::If | Op::Apply(Exp), operands) => {
+                Term::new(node.op.clone(), operands.iter().map(|&x| self.widened(outer, x)).collect())
+            }
+            (Op::Over(Fold::Sum | Fold::Product, _), _) => {
+                let (fold, range, inside) = Range::of(body).expect("it is a binder");
+                let (inside, size) = (self.widened(outer, inside), range.radix);
+                let is_triangular =
+                    range.lengths.is_empty() && size.mentions(outer.var) && size.sort() <= Sort::Integer;
+                if !is_triangular || self.residue(size.at_most(outer.radix), None) != Term::ONE {
+                    return range.over(fold, inside);
+                }
+                let k = range.var.term();
+                let shrinks =
+                    self.signs_of(size.substitute(&[(outer.var, outer.var.term() + 1)]) - size) == Signs::NEGATIVE;
+                let (guard, inside) = match shrinks {
+                    true => {
+                        ((outer.radix - size - 1).less(k), inside.substitute(&[(range.var, k + size - outer.radix)]))
+                    }
+                    false => (k.less(size), inside),
+                };
+                range.resized(|_| outer.radix).over(fold, guard.choose(inside, Term::combined(fold, [])))
+            }
+            _ => body,
+        }
+    }
+
+    /// An integer, free of the index, that the index must be if this atom is a delta and is 1.
+    fn pinned(self, range: &Range, delta: Atom) -> Option<Term> {
+        let (Kind::Call(Op::Equal, sides), []) = (&delta.data().kind, &range.lengths[..]) else { return None };
+        let (k, x) = (range.var.term(), sides[1].clone() - sides[0].clone());
+        let linear = Monomial::power(Atom::new(Kind::Name(range.var, Vec::new())), Exponent::ONE);
+        let slope = x.terms().iter().find(|term| term.0 == linear)?.1.clone();
+        let rest = x.filtered(|monomial| !monomial.term().mentions(range.var));
+        let guess = (-rest.term() / slope).apply(Floor);
+        if rest.terms().len() + 1 == x.terms().len() {
+            return Some(guess);
+        }
+        let (guess, context) = (guess.modulo(range.radix), self.within(delta.term(), Term::ONE));
+        (context.residue(k.equals(guess), None) == Term::ONE).then_some(guess)
+    }
+
+    /// The sum of a monomial, each of whose atoms has the index. `inner` is the context at a generic index.
+    fn sum(self, inner: Context, range: &Range, monomial: &Monomial) -> Form {
+        if monomial.powers().is_empty() {
+            return self.form(range.count());
+        }
+        if let Some(place) = monomial.powers().iter().find_map(|power| inner.pinned(range, power.0)) {
+            return self.form(range.has(place).choose(monomial.term().substitute(&[(range.var, place)]), Term::ZERO));
+        }
+        // A product of sums is a sum of products, with a fresh name for each.
+        let (mut ranges, mut factors) = (Vec::new(), Vec::new());
+        for &(atom, q) in monomial.powers() {
+            match nest_in(atom, Fold::Sum).filter(|nest| is_apart(nest, range)) {
+                Some(_) => (0..q.to_integer()).filter_map(|_| nest_in(atom, Fold::Sum)).for_each(|nest| {
+                    ranges.extend(nest.ranges);
+                    factors.push(nest.body);
+                }),
+                None => factors.push(atom.power_term(q)),
+            }
+        }
+        let (integers, families): (Vec<Range>, Vec<Range>) = ranges.into_iter().partition(|x| x.lengths.is_empty());
+        let inside = Nest { ranges: families, body: Term::product(factors) }.closed(Fold::Sum);
+        let is_family = !range.lengths.is_empty();
+        if is_family && !integers.is_empty() {
+            // A family is summed first, since the distributive law may then apply.
+            self.form(Nest { ranges: integers, body: range.over(Fold::Sum, inside) }.closed(Fold::Sum))
+        } else if is_family && let Some(product) = inner.distributed(range, monomial) {
+            self.form(product)
+        } else {
+            self.atom(range.over(Fold::Sum, Nest { ranges: integers, body: inside }.closed(Fold::Sum)))
+        }
+    }
+
+    /// The distributive law: `sum(prod(f(x, h[x]) for x) for h)` is `prod(sum(f(x, v) for v) for x)`.
+    ///
+    /// Each factor must be a product, perhaps of one term, or the exponential of a sum, whose body has one entry of the
+    /// family. That entry must be at a site `x`, and the body then belongs to `f(x, v)`.
+    fn distributed(self, family: &Range, monomial: &Monomial) -> Option<Term> {
+        let (sites, value) = (family.sites(), Range::below(family.radix));
+        let constant =
+            Binding { var: family.var, sites: sites.iter().map(|site| site.var).collect(), value: value.var.term() };
+        let at_site = |fold: Fold, Nest { ranges, body }: Nest| {
+            let is_own = |part: &Term| part.node().op == Op::Name(family.var);
+            let [entry] = Vec::from_iter(body.subterms().into_iter().filter(is_own))[..] else { return None };
+            // The binders inside an atom have names that are never free.
+            entry.free().iter().all(|&var| body.mentions(var)).then_some(())?;
+            let (mut nest, at) = (Nest { ranges, body }, entry.node().operands.clone());
+            let is_site = Term::all(sites.iter().zip(&at).map(|(site, &k)| site.has(k)));
+            (is_apart(&nest, family) && self.within(nest.condition(), entry).residue(is_site, None) == Term::ONE)
+                .then_some(())?;
+            let is_here = Term::all(sites.iter().zip(&at).map(|(site, &k)| site.var.term().equals(k)));
+            nest.body = is_here.choose(body.bind(std::slice::from_ref(&constant)), Term::combined(fold, []));
+            Some(nest.closed(fold))
+        };
+        let factor = |&(atom, q): &(Atom, Exponent)| {
+            if let Kind::Exp(x) = &atom.data().kind
+                && let [(exponent, coefficient)] = x.terms()
+                && let [varying, fixed] = parted(exponent, family.var)
+                && let &[(sum, times)] = varying.powers()
+                && times == Exponent::ONE
+                && let Some(nest) = nest_in(sum, Fold::Sum)
+            {
+                let scale = fixed.term() * (coefficient.clone() * rug::Rational::from(q.into_raw()));
+                return Some((scale * at_site(Fold::Sum, nest)?).apply(Exp));
+            }
+            match nest_in(atom, Fold::Product) {
+                Some(nest) => Some(at_site(Fold::Product, nest)?.pow(Term::integer(q.to_integer()))),
+                None => at_site(Fold::Product, Nest { ranges: Vec::new(), body: atom.power_term(q) }),
+            }
+        };
+        let factors: Vec<Term> = monomial.powers().iter().map(factor).collect::<Option<_>>()?;
+        Some(Nest { body: value.over(Fold::Sum, Term::product(factors)), ranges: sites }.closed(Fold::Product))
+    }
+
+    /// A product is taken factor by factor. Since `1/0` is 0, inverses come out of it whatever they are.
+    fn product(self, inner: Context, range: &Range, body: Term) -> Form {
+        let over = |body| range.over(Fold::Product, body);
+        match body.node().parts() {
+            (Op::Mul, factors) => return Form::product(factors.iter().map(|&x| self.product(inner, range, x))),
+            (Op::Apply(Exp), &[x]) => return self.form(range.over(Fold::Sum, x).apply(Exp)),
+            (Op::Pow, &[x, n]) if n.as_integer().is_some() => return self.form(over(x).pow(n)),
+            _ => {}
+        }
+        let form = inner.cancelled(&inner.form(body));
+        if form.is_zero() {
+            return self.form(range.count().equals(0));
+        }
+        if let Some(picked) = form.atoms().into_iter().find_map(|delta| self.without_delta(inner, range, &form, delta))
+        {
+            return self.form(picked);
+        }
+        let whole = |body: Term| match body.mentions(range.var) {
+            true => self.atom(over(body)),
+            false => self.form(body.pow(range.count())),
+        };
+        let of_power = |&(atom, q): &(Atom, Exponent)| match &atom.data().kind {
+            Kind::Exp(x) => self.exp(&self.form(range.over(Fold::Sum, x.term() * rug::Rational::from(q.into_raw())))),
+            Kind::Inverse(x) => self.form(over(x.term()).pow(Term::integer(-q.to_integer()))),
+            Kind::Root(..) => whole(atom.power_term(q)),
+            _ => whole(atom.term()).pow(q.to_integer() as u64),
+        };
+        let (content, primitive) = form.without_content();
+        let (leading, monic) = primitive.monic();
+        Form::product(content.powers().iter().map(of_power).chain([leading, monic].map(|part| whole(part.term()))))
+    }
+
+    /// A product whose factor has a delta, as the factor at the one place where that may be 1, times the others. Those
+    /// are the product at all places without the delta, divided by its own factor there, if that is not 0.
+    fn without_delta(self, inner: Context, range: &Range, form: &Form, delta: Atom) -> Option<Term> {
+        let (place, k) = (inner.pinned(range, delta)?, range.var);
+        let elsewhere = form.filtered(|monomial| monomial.exponent(delta) == Exponent::ZERO).term();
+        let [here, missing] = [form.term(), elsewhere].map(|factor| factor.substitute(&[(k, place)]));
+        let there = self.within(range.has(place), here);
+        let (here, others) = match there.signs_of(missing).within(Signs::NONZERO) {
+            true => (here / missing, elsewhere),
+            false if there.signs_of(here - 1).within(Signs::ZERO) => return None,
+            false => (here, k.term().equals(place).choose(Term::ONE, elsewhere)),
+        };
+        Some(range.has(place).choose(here, Term::ONE) * range.over(Fold::Product, others))
+    }
+}
+
+/// Whether the sizes of a nest are free of another binder's name.
+fn is_apart(nest: &Nest, outer: &Range) -> bool {
+    !nest.ranges.iter().flat_map(Range::sizes).any(|size| size.mentions(outer.var))
+}

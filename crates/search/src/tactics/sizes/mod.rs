@@ -1,0 +1,214 @@
+//! Tactics for goals with sizes in them: sums, products and matrices of any length.
+
+mod bounds;
+mod chains;
+mod induction;
+mod instances;
+mod matching;
+mod pointwise;
+mod reindexing;
+mod rewriting;
+mod unity;
+
+use super::{Leaf, prove};
+use crate::expression::Relation;
+use crate::proof::{by, evaluation, have, step};
+use crate::sample::Point;
+use certensor_kernel::evaluate::Context;
+use certensor_kernel::number::{Atom, Form, Kind, Monomial};
+use certensor_kernel::term::{Fold, Nest, Op, Range, Term};
+use certensor_kernel::{Goal, Rule, Step, work};
+use std::cell::RefCell;
+
+/// `None` if a tactic does not apply, and else what came of it.
+type Attempt = Option<Option<Step>>;
+
+/// These leave goals that say the same as theirs, so nothing else is tried after one that applies.
+const SAFE: &[fn(&Leaf) -> Attempt] = &[instances::of_entries, rewriting::by_laws, on_index];
+
+/// These guess.
+const HOPEFUL: &[super::Tactic] = &[
+    unity::by_period,
+    unity::by_orthogonality,
+    instances::of_lemmas,
+    pointwise::compared,
+    reindexing::by_exchange,
+    chains::by_paths,
+    reindexing::by_anchors,
+    pointwise::in_pairs,
+    bounds::of_counts,
+    induction::along_chain,
+];
+
+thread_local! {
+    /// The tactics that the current goal has come from, and that are not to stand on themselves.
+    static BUSY: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+}
+
+/// What comes of a goal with sizes in it, unless it is for the other tactics.
+pub(super) fn attempt(leaf: &Leaf) -> Attempt {
+    if !leaf.goal.claim().is_sized() && leaf.goal.context().laws().is_empty() {
+        return None;
+    }
+    if leaf.atoms.iter().any(|atom| matches!(atom.data().kind, Kind::Opaque(_)))
+        && Point::refutes(leaf.goal, leaf.goal.claim())
+    {
+        return Some(None);
+    }
+    let hopeful = || HOPEFUL.iter().find_map(|tactic| work::attempt(work::left() / 4 * 3, || tactic(leaf)).flatten());
+    SAFE.iter().find_map(|tactic| tactic(leaf)).or_else(|| hopeful().map(Some)).or_else(|| on_entry(leaf))
+}
+
+/// The tactics that come after all others.
+pub(super) fn at_last(leaf: &Leaf) -> Option<Step> {
+    let tactics = [bounds::by_square, bounds::by_hypothesis, induction::on_size];
+    leaf.goal.claim().is_sized().then(|| tactics.iter().find_map(|tactic| tactic(leaf)))?
+}
+
+/// A disjunction by its first part alone, which a split would assume to be false.
+pub(super) fn by_first_alternative(goal: Goal) -> Option<Step> {
+    let (Op::And, &[first, ..]) = (goal.claim().is_sized().then(|| !goal.claim())?).node().parts() else { return None };
+    (first.node().op == Op::Equal)
+        .then(|| work::attempt(work::left() / 4, || have(goal, !first, prove, evaluation)))??
+}
+
+/// Runs a tactic, unless the goal has come from it.
+fn once(name: &'static str, tactic: impl FnOnce() -> Option<Step>) -> Option<Step> {
+    BUSY.with_borrow(|busy| !busy.contains(&name)).then(|| without(name, tactic))?
+}
+
+/// Runs a tactic whose goals another is not to be tried on.
+fn without(name: &'static str, tactic: impl FnOnce() -> Option<Step>) -> Option<Step> {
+    struct Done;
+    impl Drop for Done {
+        fn drop(&mut self) {
+            BUSY.with_borrow_mut(Vec::pop);
+        }
+    }
+    BUSY.with_borrow_mut(|busy| busy.push(name));
+    let _done = Done;
+    tactic()
+}
+
+/// The open comparisons among the atoms of a goal, the innermost first.
+fn conditions(leaf: &Leaf) -> impl Iterator<Item = Term> {
+    let comparisons = leaf.atoms.iter().filter(|atom| matches!(atom.data().kind, Kind::Call(Op::Equal | Op::Less, _)));
+    comparisons.map(|atom| atom.term()).filter(|&truth| !leaf.goal.context().residue(truth, None).is_number())
+}
+
+/// Cases on a comparison of indices. An induction along a chain needs its ends to stay free.
+fn on_index(leaf: &Leaf) -> Attempt {
+    (!chains::has_any(leaf)).then_some(())?;
+    let is_of_indices = |truth: &Term| truth.free().iter().all(|var| var.variable().arity == 0);
+    Some(step(leaf.goal, Rule::Cases, [conditions(leaf).find(is_of_indices)?]))
+}
+
+/// Cases on the value of a spin, or on another comparison of entries.
+fn on_entry(leaf: &Leaf) -> Attempt {
+    const MAX_VALUES: i32 = 4;
+    let context = leaf.goal.context();
+    let least_value = |atom: &Atom| {
+        let entry = (matches!(atom.data().kind, Kind::Name(..)) && atom.is_integer()).then(|| atom.term())?;
+        let is_bounded = context.residue(Range::below(MAX_VALUES.into()).has(entry), None) == Term::ONE;
+        (0..MAX_VALUES)
+            .map(|value| entry.equals(value))
+            .find(|&is| is_bounded && !context.residue(is, None).is_number())
+    };
+    let condition = conditions(leaf).next().or_else(|| leaf.atoms.iter().find_map(least_value))?;
+    Some(step(leaf.goal, Rule::Cases, [condition]))
+}
+
+/// The sum or product that an atom is.
+fn binder(atom: Atom) -> Option<(Fold, Term)> {
+    let Kind::Opaque(term) = atom.data().kind else { return None };
+    if let Op::Over(fold @ (Fold::Sum | Fold::Product), _) = term.node().op { Some((fold, term)) } else { None }
+}
+
+/// The powers of sums in a monomial as one sum, and its other powers.
+fn flattened(monomial: &Monomial) -> (Nest, Monomial) {
+    let is_sum = |atom: Atom| binder(atom).is_some_and(|binder| binder.0 == Fold::Sum);
+    let mut all = Nest { ranges: Vec::new(), body: Term::ONE };
+    for &(atom, times) in monomial.filtered(is_sum).powers() {
+        for nest in (0..times.to_integer()).map(|_| Nest::of(Fold::Sum, atom.term())) {
+            all.ranges.extend(nest.ranges);
+            all.body = all.body * nest.body;
+        }
+    }
+    (all, monomial.filtered(|atom| !is_sum(atom)))
+}
+
+fn is_zero(context: Context, number: Term) -> bool {
+    context.normal(&context.form(number)).is_zero()
+}
+
+fn have_same_sizes(context: Context, a: &Range, b: &Range) -> bool {
+    a.lengths.len() == b.lengths.len() && a.sizes().into_iter().zip(b.sizes()).all(|(a, b)| is_zero(context, a - b))
+}
+
+/// The number that a goal compares with 0, without a denominator if only its zeros matter, and the relation.
+fn number(leaf: &Leaf) -> Option<(Form, Relation)> {
+    let (number, numerator, relation) = leaf.comparison.clone()?;
+    Some(match relation {
+        Relation::Zero | Relation::Nonzero => (numerator, relation),
+        _ => (leaf.goal.context().form(number), relation),
+    })
+}
+
+/// A truth, and the way to prove it.
+struct Lemma<'a>(Term, Box<dyn Fn(Goal) -> Option<Step> + 'a>);
+
+impl<'a> Lemma<'a> {
+    fn new(truth: Term, proof: impl Fn(Goal) -> Option<Step> + 'a) -> Self {
+        Lemma(truth, Box::new(proof))
+    }
+
+    /// One that a step with counts for hints takes apart.
+    fn by(truth: Term, rule: Rule, hints: Vec<usize>) -> Self {
+        Lemma::new(truth, move |goal| step(goal, rule, hints.iter().map(|&k| Term::count(k))))
+    }
+}
+
+/// A proof of each lemma without the others, and then of the goal by `rest`.
+fn with_lemmas(goal: Goal, lemmas: &[Lemma], rest: impl FnMut(Goal) -> Option<Step>) -> Option<Step> {
+    let one = |goal: Goal| lemmas.iter().find(|lemma| lemma.0 == goal.claim()).and_then(|lemma| lemma.1(goal));
+    let each = |goal: Goal| match goal.claim().node().op {
+        Op::And => by(goal, Rule::Split, Vec::new(), |_, goal| one(goal)),
+        _ => evaluation(goal).filter(|_| goal.claim() == Term::ONE).or_else(|| one(goal)),
+    };
+    have(goal, Term::all(lemmas.iter().map(|lemma| lemma.0)), each, rest)
+}
+
+/// A proof of a goal whose number is `rest` plus the sum of `parts`. The lemmas show a factor of each part to be 0, and
+/// any tactic may show the goal's relation of `rest`.
+///
+/// The sum is a lemma of its own, since division by several equations need not find it. Doubled, its parts stay apart.
+fn reduced(goal: Goal, lemmas: &[Lemma], parts: &[Term], rest: Term, relation: Relation) -> Option<Step> {
+    let vanishing = Term::sum(parts.iter().map(|&part| part * 2)).equals(0);
+    let sum = Lemma::new(vanishing, |goal| with_lemmas(goal, lemmas, evaluation));
+    with_lemmas(goal, &[sum, Lemma::new(relation.of(rest), prove)], evaluation)
+}
+
+/// A term with some of its parts replaced, outside binders.
+fn replaced(term: Term, replacement: &impl Fn(Term) -> Option<Term>) -> Term {
+    work::spend(1);
+    let node = term.node();
+    replacement(term).unwrap_or_else(|| match node.op.bound() {
+        [] => Term::new(node.op.clone(), node.operands.iter().map(|&x| replaced(x, replacement)).collect()),
+        _ => term,
+    })
+}
+
+/// The parts of a term that have a meaning outside it.
+fn closed_parts(term: Term) -> impl Iterator<Item = Term> {
+    term.subterms().into_iter().filter(move |part| part.free().iter().all(|&var| term.mentions(var)))
+}
+
+/// Each list with one item from each set, the last changing fastest.
+fn choices<T: Clone>(sets: &[Vec<T>]) -> impl Iterator<Item = Vec<T>> {
+    let pick = move |places: Vec<usize>| places.into_iter().zip(sets).map(|(k, set)| set[k].clone()).collect();
+    certensor_kernel::term::tuples(sets.iter().map(Vec::len).collect()).map(pick)
+}
+
+fn are_distinct<T: PartialEq>(items: &[T]) -> bool {
+    items.iter().enumerate().all(|(k, item)| !items[..k].contains(item))
+}

@@ -1,0 +1,55 @@
+//! Roots of unity of any order.
+
+use super::{Leaf, binder, once, prove};
+use crate::expression::{Relation, rational};
+use crate::proof::{by, evaluation, fact, have};
+use certensor_kernel::number::{Kind, Monomial};
+use certensor_kernel::term::{Fold, Nest, Op, Term};
+use certensor_kernel::{Rule, Step};
+use certensor_syntax::Function::{Abs, Re};
+
+/// The logarithm of a product of exponentials.
+fn exponent(monomial: &Monomial) -> Option<Term> {
+    let part = |&(atom, q): &(certensor_kernel::number::Atom, _)| match &atom.data().kind {
+        Kind::Exp(x) => Some(x.term() * rational(q)),
+        _ => None,
+    };
+    monomial.powers().iter().map(part).collect::<Option<Vec<Term>>>().map(Term::sum)
+}
+
+/// A sum of the powers of one root of unity is 0, unless that root is 1.
+pub(super) fn by_orthogonality(leaf: &Leaf) -> Option<Step> {
+    let (goal, context) = (leaf.goal, leaf.goal.context());
+    leaf.atoms.iter().filter_map(|&atom| binder(atom)).find_map(|(_, sum)| {
+        let Nest { ranges, body } = Nest::of(Fold::Sum, sum);
+        let ([range], [(powers, _)]) = (&ranges[..], &context.form(body).terms().to_vec()[..]) else { return None };
+        let (n, k) = (range.radix, range.lengths.is_empty().then(|| range.var.term())?);
+        let turns = exponent(powers)? * n / (Term::pi() * Term::i() * 2);
+        let m = context.normal(&context.form(turns.substitute(&[(range.var, Term::ONE)]))).term().apply(Re);
+        (super::is_zero(context, turns - m * k) && context.residue(m.is_integer(), None) == Term::ONE).then_some(())?;
+        by(goal, Rule::Cases, vec![m.modulo(n).equals(0).into()], |_, goal| {
+            evaluation(goal).or_else(|| fact(goal, "roots_of_unity", vec![n.into(), m.into()], prove))
+        })
+    })
+}
+
+/// Two exponentials differ if their exponents do by less than a period, as in `sin(pi*k/N) != 0` for `0 < k < N`.
+pub(super) fn by_period(leaf: &Leaf) -> Option<Step> {
+    let Some((number, _, Relation::Nonzero)) = &leaf.comparison else { return None };
+    let (goal, context) = (leaf.goal, leaf.goal.context());
+    let mut moduli = super::closed_parts(*number).filter(|part| part.node().op == Op::Apply(Abs));
+    if let Some(x) = moduli.find(|&x| context.residue(x.equals(0), None) != Term::ZERO) {
+        return once("modulus", || have(goal, !x.node().operands[0].equals(0), prove, prove));
+    }
+    let form = context.fraction(&context.form(*number)).0.without_content().1;
+    let [(first, a), (second, b)] = <[_; 2]>::try_from(Vec::from_iter(form.grouped())).ok()?;
+    let difference = exponent(&first)? - exponent(&second)?;
+    let half_turn = Term::pi() * Term::i();
+    let shifts = if a == -b { [0, 2, -2] } else { [1, -1, 3] };
+    shifts.into_iter().find_map(|shift| {
+        let z = difference + half_turn * shift;
+        let absurd = |goal| fact(goal, "exp_is_one", vec![z.into()], evaluation);
+        let next = |place, goal| if place == 0 { absurd(goal) } else { evaluation(goal) };
+        once("period", || by(goal, Rule::Cases, vec![form.term().equals(0).into()], next))
+    })
+}
