@@ -30,6 +30,7 @@ pub(crate) struct Tables {
     pub terms: crate::term::Store,
     pub atoms: crate::number::Store,
     pub contexts: crate::evaluate::Store,
+    pub automata: Vec<(crate::Goal, crate::chain::Plan, Rc<crate::chain::Automaton>)>,
     poll: Option<Rc<dyn Fn() -> bool>>,
 }
 

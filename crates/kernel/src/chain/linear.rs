@@ -49,6 +49,11 @@ impl Linear {
     }
 }
 
+/// A sum with its like terms collected.
+pub(crate) fn collected_sum(term: Term) -> Term {
+    Linear::of(term).term()
+}
+
 /// Where the length lies: at one value, or from one on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Lengths {
@@ -102,6 +107,11 @@ impl Ranges<'_> {
             (Op::Mul, factors) => (sign > 0 && factors.iter().all(is_natural)).then(Rational::new),
             _ => None,
         }
+    }
+
+    /// Whether a real number is seen to lie from 0 up and below `end`.
+    pub fn is_below(self, term: Term, end: Term) -> bool {
+        self.is_positive(-term) == Some(false) && self.is_positive(end - term) == Some(true)
     }
 
     /// Whether a real number is above 0, if that is the same all over the ranges.

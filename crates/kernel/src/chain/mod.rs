@@ -25,18 +25,21 @@ mod rewrite;
 mod series;
 mod space;
 
+pub(crate) use linear::collected_sum;
 pub use space::{Space, Vector};
 
 use crate::Goal;
 use crate::evaluate::Context;
 use crate::number::{Atom, Form, Kind, Monomial};
 use crate::term::{Binding, Op, Sort, Term, Var, tuples};
+use crate::work::tables;
 use errors::{conjuncts, errors, of_rank_one, outer_guards};
 use linear::Lengths;
 use names::{Family, Names};
 use rewrite::{Beat, Rewriter, wraps};
 use rustc_hash::FxHashMap;
 use series::{Expander, Product, collected};
+use std::rc::Rc;
 
 /// The most steps from a start to a state. Past that, the states are taken to have no end.
 const MAX_DEPTH: i64 = 256;
@@ -48,7 +51,7 @@ type Built<T> = Result<T, &'static str>;
 pub const TOO_SHORT: &str = rewrite::TOO_SHORT;
 
 /// How a goal is to be read. Each choice is sound.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Plan {
     /// The integer that is `period*n + r`, for each remainder `r`.
     pub size: Var,
@@ -175,7 +178,16 @@ impl Builder {
 
 impl Automaton {
     /// The automaton of a goal's claim, at each size from `period*start` on.
-    pub fn new(goal: Goal, plan: Plan) -> Result<Automaton, &'static str> {
+    pub fn new(goal: Goal, plan: Plan) -> Result<Rc<Automaton>, &'static str> {
+        let known = tables(|tables| tables.automata.iter().find(|known| (known.0, known.1) == (goal, plan)).cloned());
+        known.map(|known| Ok(known.2)).unwrap_or_else(|| {
+            let automaton = Rc::new(Automaton::built(goal, plan)?);
+            tables(|tables| tables.automata.push((goal, plan, automaton.clone())));
+            Ok(automaton)
+        })
+    }
+
+    fn built(goal: Goal, plan: Plan) -> Built<Automaton> {
         let Plan { size, period, start, margin, delay, keeps_guards } = plan;
         if period < 1 || size.variable().sort != Sort::Integer || size.variable().arity > 0 {
             return Err("the size is no integer, or has no period");

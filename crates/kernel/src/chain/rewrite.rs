@@ -3,7 +3,7 @@
 //! Both write what they can in one way, so that a term comes back after some steps: `(k + 1) - (n + 1)` is `k - n`,
 //! `k + 1 == 0` is false, and `x^(k + 1)` is `x*x^k`.
 
-use super::linear::{Lengths, Linear, Ranges};
+use super::linear::{Lengths, Linear, Ranges, collected_sum};
 use super::names::{Extent, Names};
 use super::{Built, powers};
 use crate::evaluate::Context;
@@ -136,29 +136,30 @@ impl Rewriter<'_> {
         let term = Term::new(op, operands);
         let is_real = |terms: &[Term]| terms.iter().all(|term| term.sort() <= Sort::Real);
         match term.node().parts() {
-            (Op::Add | Op::Mul, _) if is_real(&[term]) => Linear::of(term).term(),
-            (Op::Equal, &[a, b]) if is_real(&[a, b]) => match Linear::of(a - b).term() {
+            (Op::Add | Op::Mul, _) if is_real(&[term]) => collected_sum(term),
+            (Op::Equal, &[a, b]) if is_real(&[a, b]) => match collected_sum(a - b) {
                 x => match [x, -x].map(|x| self.ranges().is_positive(x)) {
                     [Some(true), _] | [_, Some(true)] => Term::ZERO,
                     [Some(false), Some(false)] => Term::ONE,
                     _ => self.settled(x.equals(0)),
                 },
             },
-            (Op::Less, &[a, b]) if is_real(&[a, b]) => match Linear::of(b - a).term() {
+            (Op::Less, &[a, b]) if is_real(&[a, b]) => match collected_sum(b - a) {
                 x => self.ranges().is_positive(x).map_or_else(|| self.settled(Term::ZERO.less(x)), Term::from),
             },
             (Op::Modulo, &[x, modulus]) if is_real(&[x, modulus]) => match modulus.as_number().filter(|m| *m > 0) {
-                Some(number) => Linear::of(x).reduced(&number).term().modulo(modulus),
+                Some(number) => match Linear::of(x).reduced(&number).term() {
+                    rest if self.ranges().is_below(rest, modulus) => rest,
+                    rest => rest.modulo(modulus),
+                },
                 None => {
-                    let is_positive = |x: Term| self.ranges().is_positive(x);
-                    let mut rests = QUOTIENTS.into_iter().map(|quotient| Linear::of(x - modulus * quotient).term());
-                    let fits =
-                        |&rest: &Term| is_positive(-rest) == Some(false) && is_positive(modulus - rest) == Some(true);
-                    rests.find(fits).unwrap_or(term)
+                    let mut rests = QUOTIENTS.into_iter().map(|quotient| collected_sum(x - modulus * quotient));
+                    rests.find(|&rest| self.ranges().is_below(rest, modulus)).unwrap_or(term)
                 }
             },
             (Op::Apply(Floor), &[x]) if is_real(&[x]) => match Linear::of(x).reduced(&1.into()).term() {
-                rest => Linear::of(x - rest + rest.apply(Floor)).term(),
+                rest if self.ranges().is_below(rest, Term::ONE) => collected_sum(x - rest).apply(Floor),
+                rest => collected_sum(x - rest + rest.apply(Floor)),
             },
             (Op::Apply(Exp), &[x]) => powers::spread(self.names, x, &|x| x.apply(Exp)),
             (Op::Pow, &[base, exponent]) => powers::power(self, base, exponent),
@@ -179,7 +180,7 @@ impl Rewriter<'_> {
 
     /// After a step, `s[j]` is the letter if `j` is 0 and else `s[j - 1]`. A weight moves as a whole, to `w[j - 1]`.
     fn read(&mut self, var: Var, mut indices: Vec<Term>) -> Term {
-        let back = |index: Term| Linear::of(index - 1).term();
+        let back = |index: Term| collected_sum(index - 1);
         match (self.names.families.get(&var).copied(), self.beat) {
             _ if indices.is_empty() => {}
             (Some(_), _) if self.ranges().is_positive(-indices[0]) == Some(true) => return Term::ZERO,
@@ -215,29 +216,43 @@ impl Rewriter<'_> {
     fn prepared(&mut self, term: Term) -> Built<Term> {
         let node = term.node();
         let (var, place) = (node.op.bound()[0], count_place(&node.op, &node.operands));
+        if node.operands[1..].iter().any(|size| size.mentions(var)) {
+            let (names, operands) = term.opened();
+            let op = if let Op::Over(fold, _) = node.op {
+                Op::Over(fold, names[0])
+            } else {
+                Op::Chain([names[0], names[1], names[2]])
+            };
+            return self.term(Term::new(op, operands));
+        }
         let (mut body, sizes) = (node.operands[0], self.terms(&node.operands[1..])?);
         let count = sizes[place - 1];
         if count.is_number() {
             let unrolled = Term::new(node.op.clone(), [&[body], &sizes[..]].concat());
             return if unrolled.node().op == node.op { Err("a loop is too long") } else { self.term(unrolled) };
         }
-        // A loop whose size depends on a site runs as far as it ever does, under a guard.
-        let mut longest = Linear::of(count);
+        // A loop whose size depends on other sites runs as far as it ever does, under a guard. One that gets shorter as
+        // they rise, as `range(j, n)` does, is taken to start there.
+        let (mut longest, mut first) = (Linear::of(count), Term::ZERO);
         for (part, factor) in &mut longest.parts {
-            if let (Op::Name(site), 1) = (&part.node().op, place)
+            if let (Op::Name(site), 1, true) = (&part.node().op, place, factor.is_integer())
                 && let Some(&extent) = self.names.sites.get(site)
             {
+                first = if *factor > 0 { first } else { first - *part * factor.clone() };
                 *part = if *factor > 0 { self.count(extent) - 1 } else { Term::ZERO };
             }
         }
-        let extent = self.names.extent(longest.term())?;
-        let (is_inside, count) = (self.names.has_site(count).then(|| var.term().less(count)), self.count(extent));
+        let (extent, own) =
+            (self.names.extent(longest.term())?, if place == 1 { var.term() - first } else { Term::ZERO });
+        let is_inside = self.names.has_site(count).then(|| Term::all([Term::ZERO.at_most(own), own.less(count)]));
+        let count = self.count(extent);
+        body = if is_inside.is_some() { body.substitute(&[(var, own)]) } else { body };
         let (op, mut operands) = match (&node.op, &sizes[..]) {
             (&Op::Chain([_, a, b]), &[_, side, row, column]) => {
                 let bonds = Vec::from_iter((0..side.as_count().ok_or("a bond has no fixed size")?).map(Term::count));
                 let pairs = || bonds.iter().flat_map(|&j| bonds.iter().map(move |&k| (j, k)));
                 if ![row, column].iter().all(|end| bonds.contains(end)) {
-                    let at = |(j, k)| Term::new(node.op.clone(), vec![body, sizes[0], side, j, k]);
+                    let at = |(j, k)| Term::new(node.op.clone(), vec![node.operands[0], sizes[0], side, j, k]);
                     let ends = Term::sum(
                         pairs().map(|(j, k)| node.operands[3].equals(j) * node.operands[4].equals(k) * at((j, k))),
                     );
@@ -304,7 +319,7 @@ impl Rewriter<'_> {
             if binder.node().op != node.op {
                 return this.term(binder);
             }
-            (operands[0], operands[place]) = (this.term(operands[0])?, Linear::of(count).term());
+            (operands[0], operands[place]) = (this.term(operands[0])?, collected_sum(count));
             Ok(Term::new(node.op.clone(), operands))
         };
         let rate = family.map_or(self.names.extent(count)?.rate, |family| family.extent.rate);

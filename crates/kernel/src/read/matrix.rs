@@ -3,6 +3,7 @@
 use super::axis::{Axis, Binder, Index, Part, bind};
 use super::expression::scaled;
 use super::local::Local;
+use super::sites::Segments;
 use super::{Array, Read, Reader, Unread, Value};
 use crate::term::{Fold, Op, Sort, Term, Var};
 use certensor_syntax::Function::Floor;
@@ -26,9 +27,13 @@ pub(super) fn kron(arrays: Vec<Array>) -> Array {
     let parts = Vec::from_iter(
         (0..rank).map(|place| Vec::from_iter(arrays.iter().map(|x| axis_of(x, place).unwrap_or_default()))),
     );
-    let axes = parts.iter().map(|axes| Axis(axes.iter().flat_map(|axis| axis.0.clone()).collect())).collect();
-    Array::new(axes, move |at| {
-        let indices = Vec::from_iter(at.iter().zip(&parts).map(|(index, axes)| index.split(axes)));
+    let chains = Vec::from_iter(parts.iter().map(|axes| Segments::of(axes)));
+    let axis = |(axes, chain): (&Vec<Axis>, &Option<Segments>)| {
+        chain.as_ref().map_or_else(|| Axis(axes.iter().flat_map(|axis| axis.0.clone()).collect()), Segments::axis)
+    };
+    Array::new(parts.iter().zip(&chains).map(axis).collect(), move |at| {
+        let split = |k: usize| chains[k].as_ref().map_or_else(|| at[k].split(&parts[k]), |chain| chain.split(&at[k]));
+        let indices = Vec::from_iter((0..rank).map(split));
         Term::product(arrays.iter().enumerate().map(|(k, array)| {
             array.entry(&Vec::from_iter(indices[rank - array.axes().len()..].iter().map(|each| each[k].clone())))
         }))

@@ -1,12 +1,12 @@
-//! The sites of local terms that stand in no `operator`.
+//! Finds the sites where no `operator` gives them: of local terms, and of Kronecker products.
 //!
-//! They act on the sites that they name. More sites only repeat each eigenvalue and keep equal terms equal, so where the
+//! Local terms act on the sites that they name. More sites only repeat each eigenvalue and keep equal terms equal, so where the
 //! sites are not numbers, any chain that the terms fit will do. Its length is a guess, since fitting is a need.
 
-use super::axis::{Axis, Part};
+use super::axis::{Axis, Digits, Index, Part};
 use super::local::Local;
 use super::{Read, Reader, Unread, Value};
-use crate::term::{Op, Term};
+use crate::term::{Op, Sort, Term, Var};
 
 /// What each name is taken to be, when sites are compared for a guess.
 const LARGE: i32 = 1 << 20;
@@ -106,4 +106,54 @@ fn outermost(sites: Vec<Term>, is_greatest: bool) -> Term {
         site.substitute(&large).as_number().map(|value| if is_greatest { value } else { -value })
     };
     sites.into_iter().max_by_key(value).unwrap_or(Term::ZERO)
+}
+
+/// Factors of a Kronecker product whose lengths are powers of one radix, as in `kron(eye(2^j), X, eye(2^(N - j - 1)))`.
+/// Together they are one chain, whose length need not depend on `j`.
+pub(super) struct Segments {
+    radix: Term,
+    /// How many sites each has. A length is an integer, so none is negative.
+    counts: Vec<Term>,
+}
+
+impl Segments {
+    /// Unless all lengths are numbers.
+    pub fn of(axes: &[Axis]) -> Option<Segments> {
+        let power = |axis: &Axis| match axis.length().node().parts() {
+            (Op::Pow, &[base, count]) if count.sort() <= Sort::Integer => Some((base.as_count()?, count)),
+            _ => None,
+        };
+        let radix = axes.iter().find_map(power).map(|power| power.0).filter(|&radix| radix > 1 && axes.len() > 1)?;
+        let count = |axis: &Axis| match axis.count() {
+            Some(length) => {
+                length.checked_ilog(radix).filter(|&n| radix.pow(n) == length).map(|n| Term::count(n as usize))
+            }
+            None => power(axis).filter(|power| power.0 == radix && power.1.digits().is_empty()).map(|power| power.1),
+        };
+        Some(Segments { radix: Term::count(radix), counts: axes.iter().map(count).collect::<Option<_>>()? })
+    }
+
+    pub fn axis(&self) -> Axis {
+        Axis(vec![Part {
+            lengths: vec![crate::chain::collected_sum(Term::sum(self.counts.clone()))],
+            radix: self.radix,
+        }])
+    }
+
+    /// A position on the whole, as one on each.
+    pub fn split(&self, index: &Index) -> Vec<Index> {
+        let (whole, mut first) = (index.spelled(&self.axis()).0.remove(0), Term::ZERO);
+        let segment = |&count: &Term| {
+            let (start, site) = (first, Var::fresh(Sort::Integer, 0));
+            first = first + count;
+            Index(match count.as_count() {
+                Some(count) => (0..count).map(|k| whole.at(&[start + Term::count(k)])).collect(),
+                None => {
+                    let part = Part { lengths: vec![count], radix: self.radix };
+                    vec![Digits { part, sites: vec![site], value: whole.at(&[start + site.term()]).value }]
+                }
+            })
+        };
+        self.counts.iter().map(segment).collect()
+    }
 }

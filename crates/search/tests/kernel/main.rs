@@ -5,6 +5,7 @@ mod chains;
 mod doubles;
 mod evaluation;
 mod numbers;
+mod operators;
 mod reader;
 mod rules;
 mod sizes;
