@@ -70,7 +70,9 @@ def install(path: Path, names: list[str]) -> None:
     nodes = descendants(PARSER.parse(text.partition(b"#[cfg(test)]")[0]).root_node)
     for node, value in {(site[0].id, site[1]): site for node in nodes for site in sites(node)}.values():
         around = ancestors(node)
-        functions = [outer.child_by_field_name("name").text.decode() for outer in around if outer.type == "function_item"]
+        functions = [
+            outer.child_by_field_name("name").text.decode() for outer in around if outer.type == "function_item"
+        ]
         if functions and not any(map(is_constant, around)):
             length = node.end_byte - node.start_byte
             edits.append((node.start_byte, 1, -length, f"crate::switch::forced({len(names)}, {value}, "))
@@ -100,7 +102,7 @@ def build() -> tuple[list[str], str]:
     return names, next(filter(None, (json.loads(line).get("executable") for line in built.splitlines())))
 
 
-def hunt(pattern: str) -> int:
+def hunt(pattern: str, most_seconds: float) -> int:
     """Prints each mutant that survives and is not known to be harmless, and counts them."""
     names, program = build()
     tests = []
@@ -113,18 +115,22 @@ def hunt(pattern: str) -> int:
     chosen = [number for number, name in enumerate(names) if re.search(pattern, name)]
     survivors, tried = 0, [number for number in chosen if names[number] not in harmless]
     for number in tried:
-        reaching = sorted(test[:2] for test in tests if number in test[2])
+        reaching = sorted(test[:2] for test in tests if number in test[2] and test[0] <= most_seconds)
         setting = {"MUTANT": str(number)}
         if all(run([program, "--exact", test], setting, int(2 + 4 * seconds))[0] for seconds, test in reaching):
             survivors += 1
             print(names[number], flush=True)
-    print(f"{len(chosen)} mutants: {len(tried) - survivors} caught, {len(chosen) - len(tried)} harmless, {survivors} left")
+    print(
+        f"{len(chosen)} mutants: {len(tried) - survivors} caught, {len(chosen) - len(tried)} harmless, {survivors} left"
+    )
     return survivors
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pattern", nargs="?", default="", help="only the mutants whose names match")
-    os.environ.setdefault("CARGO_TARGET_DIR", str(WORK / "target"))
+    parser.add_argument("--seconds", type=float, default=60, help="leave out the tests that take longer")
+    arguments = parser.parse_args()
+    os.environ["CARGO_TARGET_DIR"] = str(WORK / "target")
     os.environ["RUST_BACKTRACE"] = "0"
-    raise SystemExit(hunt(parser.parse_args().pattern) > 0)
+    raise SystemExit(hunt(arguments.pattern, arguments.seconds) > 0)

@@ -92,9 +92,9 @@ pub fn is_undefined(claim: &Claim) -> bool {
     work::attempt(GLANCE, || claim.truths()).flatten().is_some_and(|[defined, _]| is_false(defined))
 }
 
-/// Whether evaluation alone shows a proved claim to be false, or a counterexample to be none.
+/// Whether evaluation alone shows a proved claim to be false, at its case or at a few others, or a counterexample to be none.
 fn is_contradicted(claim: &Claim, lead: &Lead, case: &[Hint]) -> bool {
     let Some([is_case, defined, body]) = claim.at(case) else { return false };
     is_false(defined.implies(Term::all([is_case, if lead.is_proved { body } else { !body }])))
-        || lead.is_proved && claim.truths().is_some_and(|[_, holds]| is_false(holds))
+        || lead.is_proved && claim.truths().is_some_and(|[_, holds]| is_false(holds) || sample::finds_false(holds))
 }

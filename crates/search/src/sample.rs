@@ -100,3 +100,15 @@ impl Point {
         residue.as_count().map(|value| value == 1)
     }
 }
+
+/// Whether a truth is soon seen to fail, where its names are all 0, 1 or -1, or at a few arbitrary points.
+pub(crate) fn finds_false(truth: Term) -> bool {
+    let Some(goal) = Goal::new(Context::empty(), truth) else { return false };
+    let everywhere = |value: i32| {
+        let sites = |var: Var| Vec::from_iter((0..var.variable().arity).map(|_| Var::fresh(Sort::Integer, 0)));
+        Point(goal.names().into_iter().map(|var| Binding { var, sites: sites(var), value: value.into() }).collect())
+    };
+    let points = || [0, 1, -1].map(everywhere).into_iter().chain(Point::several(goal, 8));
+    !goal.names().is_empty()
+        && work::attempt(1 << 18, || points().any(|point| point.truth(truth) == Some(false))) == Some(true)
+}

@@ -58,7 +58,7 @@ impl Context {
 
     /// The least integer that is not below a size, which bounds the same integers.
     fn size(self, size: Term) -> Term {
-        let size = if size.sort() <= Sort::Integer { size } else { -(-size).apply(Floor) };
+        let size = size.ceiling();
         self.normal(&self.form(size)).as_rational().map_or(size, Term::from)
     }
 

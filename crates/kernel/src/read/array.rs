@@ -13,9 +13,9 @@ pub struct Array(Rc<Data>);
 struct Data {
     axes: Vec<Axis>,
     entry: Box<dyn Fn(&[Index]) -> Term>,
-    /// The entries that were asked for, by the axis, value and radix of each digit. A radix may be the array's own only
-    /// under some guard, so the position alone would not do.
-    known: RefCell<FxHashMap<Vec<(usize, Term, Term)>, Term>>,
+    /// The entries that were asked for. A position alone would be no key: the radix that it is spelled in may be the
+    /// array's own only under some guard.
+    known: RefCell<FxHashMap<Vec<Index>, Term>>,
     /// For an operator, its states.
     basis: Option<Array>,
 }
@@ -106,16 +106,10 @@ impl Array {
 
     pub(super) fn entry(&self, at: &[Index]) -> Term {
         crate::work::spend(1);
-        let has_families = at.iter().flat_map(|index| &index.0).any(|digits| !digits.sites.is_empty());
-        if has_families {
-            return (self.0.entry)(at);
-        }
-        let digits = at.iter().enumerate().flat_map(|(axis, index)| index.0.iter().map(move |digit| (axis, digit)));
-        let key = Vec::from_iter(digits.map(|(axis, digit)| (axis, digit.value, digit.part.radix)));
-        let known = self.0.known.borrow().get(&key).copied();
+        let known = self.0.known.borrow().get(at).copied();
         known.unwrap_or_else(|| {
             let entry = (self.0.entry)(at);
-            *self.0.known.borrow_mut().entry(key).or_insert(entry)
+            *self.0.known.borrow_mut().entry(at.to_vec()).or_insert(entry)
         })
     }
 

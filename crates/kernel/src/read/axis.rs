@@ -12,7 +12,7 @@ const MAX_RADIX: usize = 1 << 16;
 const MAX_WRITTEN_OUT: usize = 64;
 
 /// Digits below `radix`: one, or a family with these lengths, of which the last index changes fastest.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Part {
     pub lengths: Vec<Term>,
     pub radix: Term,
@@ -23,7 +23,7 @@ pub struct Part {
 pub struct Axis(pub Vec<Part>);
 
 /// The digits of one part: `value`, at the indices `sites`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Digits {
     pub part: Part,
     pub sites: Vec<Var>,
@@ -31,7 +31,7 @@ pub struct Digits {
 }
 
 /// A position, each of whose digits lies below its radix.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Index(pub Vec<Digits>);
 
 /// A name that runs over one part.

@@ -133,8 +133,6 @@ impl Reader<'_> {
     pub(super) fn generic(&mut self, domain: &Domain, name: &str) -> Read<Value> {
         let (mut base, mut lengths) = (domain, Vec::new());
         while let Domain::Power(inner, count) = base {
-            // An array with no rows does not know their shape.
-            self.need(if matches!(**inner, Domain::Power(..)) { Term::ZERO.less(*count) } else { Term::ONE })?;
             lengths.push(*count);
             base = inner;
         }

@@ -67,9 +67,10 @@ impl Range {
         Nest { ranges, body: self.has(value) }.closed(Fold::All)
     }
 
-    /// How many values it has, if its sizes are integers.
+    /// How many values it has. A hint may give it any numbers for sizes.
     pub fn count(&self) -> Term {
-        let natural = self.resized(|size| size.less(0).choose(Term::ZERO, size));
+        let whole = self.resized(Term::ceiling);
+        let natural = whole.resized(|size| size.less(0).choose(Term::ZERO, size));
         natural.radix.pow(Term::product(natural.lengths))
     }
 }
@@ -122,6 +123,11 @@ impl Nest {
 }
 
 impl Term {
+    /// The least integer that is not below its real part.
+    pub fn ceiling(self) -> Term {
+        if self.sort() <= Sort::Integer { self } else { -(-self).apply(certensor_syntax::Function::Floor) }
+    }
+
     /// Whether it depends on an integer that is not enumerated, or on a family.
     pub fn is_sized(self) -> bool {
         let is_size = |var: &Var| var.radix().is_none() && var.variable().sort <= Sort::Integer;

@@ -1,8 +1,9 @@
 //! The kernel's reading against the definitions of the manual.
 
 use crate::support::*;
+use certensor_kernel::Hint;
 use certensor_kernel::evaluate::Context;
-use certensor_kernel::term::Term;
+use certensor_kernel::term::{Sort, Term, Var};
 
 #[test]
 fn an_entry_that_was_read_with_another_length_is_not_used_again() {
@@ -42,7 +43,7 @@ fn huge_and_deep_values_exhaust_neither_memory_nor_stack() {
         "prod(A for A in {[[1]]} for k in range(9000))[0, 0]",
         "len([prod(A for A in {[[1]]} for k in range(9000) where A = on(A, 0))])",
     ] {
-        let read = || certensor_kernel::Hint::Text(hint.into()).value(&[]).is_some();
+        let read = || Hint::Text(hint.into()).value(&[]).is_some();
         assert_ne!(session_with_stack(400_000, 256 << 10, read), Ok(true), "{hint}");
     }
 }
@@ -131,6 +132,7 @@ const NEEDS: &[(&str, &[&str])] = &[
             "operator(on(eye(2), 2) @ on(eye(2), 0) for s in {0, 1}^2)",
             "operator(s[0]*on(eye(2), 0) for s in {0, 1}^2)",
             "operator(1 for s in {0, 1}^0)",
+            "operator(on(eye(2), 3) for s in ({0, 1}^2)^2)",
             "basis(eye(2))",
         ],
     ),
@@ -182,6 +184,8 @@ fn each_form_has_the_value_that_the_manual_gives() {
         "operator(on([[1, 2], [3, 4]], 1) + 5 for s in {0, 1}^2) == kron(eye(2), [[6, 2], [3, 9]])",
         "operator(on(kron([[0, 1], [0, 0]], diag([1, 2])), [1, 0]) for s in {0, 1}^2) == kron(diag([1, 2]), [[0, 1], [0, 0]])",
         "operator(dagger(on([[0, i], [0, 0]], 0)) @ on([[0, 1], [0, 0]], 0) for s in {0, 1}^1) == diag([0, -i])",
+        "einsum(\"i,ij,j\", kron([1, 2], [3, 5]), eye(4), [1, 2, 3, 4]) == 71 and einsum(\"ij,j\", [[1, 2]], [1, 1]) == [3]",
+        "inv([[2]]) == [[1/2]] and any(true for k in {0}) and not any(false for k in {0})",
         "basis(operator(1 for s in {1, -1}^2 if sum(s) == 0)) == [[1, -1], [-1, 1]]",
     ] {
         assert_proved(&format!(": {truth}"), "");
@@ -215,6 +219,8 @@ fn a_reading_for_every_size_is_right_at_each() {
         "for s in {0, 1}^N for k in range(N): put(s, k, 2)[k] == 2 and concat(s, [3])[N] == 3 and s[k:][0] == s[k]",
         ": trace(operator(sum(on(diag([0, 1]), k) for k in range(N)) for s in {0, 1}^N)) == N*2^(N - 1)",
         ": sum(k for k in range(N, 3*N, 2)) == 2*N^2 - N and diag([k for k in range(N)])[N - 1, 0] == 0",
+        ": [sum(s) for s in {0, 1}^N] @ [k for k in range(2^N)] == (2^N - 1)*2^(N - 2)*(N + 1)",
+        "for x in {2}: diff(sum(k*x^2 for k in range(N)), x) == 2*N*(N - 1)",
         "for x in {2}: diff(prod(x + k for k in range(N)), x) == factorial(N + 1)*sum(1/(2 + k) for k in range(N))",
     ] {
         assert_eq!(at_sizes(claim, 1..4), Some(vec![[true; 2]; 3]), "{claim}");
@@ -254,6 +260,15 @@ fn a_size_at_which_a_claim_is_false_or_has_no_value_is_not_passed_over() {
         (": (eye(2) + eye(N))[0, 0] == 2", 3),
         (": ([1] if N == 1 else [1, 2])[0] == len([1] if N == 1 else [1, 2])", 2),
         (": [[2]]^N != [[1/2]]", -1),
+        (": rank(zeros([0, 2])) == 1", 0),
+        (": sum(1 for s in range(N - 1)^N) == 1", 1),
+        (": trace(eye(N - 1)^N) == 1", 1),
+        (": len(sum([1, 2] for j in {0} if N >= 0 for k in range(N))) == 2", 0),
+        (": len(sum(zeros(1 + j*k) for k in range(N) for j in range(2))) == 1", 2),
+        (": max(k for k in range(3) if k < N) == 2", 1),
+        (": max(k for k in range(3) if k < N if k < N + 5) == 2", 1),
+        ("for x in {2}: diff(prod(x for s in {0, 1}^N), x) == 2^N", 1),
+        (": operator(on(eye(2), 0) for s in ({0, 1}^N)^1)[0, 0] == 1", 2),
         (": operator(sum(on(eye(2), k + 1) for k in range(N)) for s in {0, 1}^N)[0, 0] == N", 1),
         (": operator(on(eye(2), 0) if N > 1 else on(eye(3), 0) for s in {0, 1}^2)[0, 0] == 1", 1),
     ] {
@@ -300,8 +315,34 @@ fn a_name_runs_over_all_of_its_domain() {
         ("for x in Real where y = 1/floor(x): true", "1"),
         ("for x in Real for y in {1/floor(x)}: true", "1; 1"),
         ("for s in {0, 1}^2 where y = 1/s[0]: true", "[1, 1]"),
-        ("let f(x) = 1/floor(x) claim it for x in Real: (0*f(x) if x > 1 else 0) == 0*f(x)", "1"),
+        ("for k in {2, 3} for x, y in Real^k: true", "2; 0; 0"),
     ] {
         assert_not_proved(claim, case);
     }
+}
+
+#[test]
+fn a_call_that_is_not_read_again_still_has_its_needs() {
+    let claim = |last| format!("let f(x) = 0/x claim it for x in Real: (f(x) if x > 1 else 0) == {last}");
+    assert_proved(&claim("0"), "1");
+    assert!(certified(&claim("f(x)"), &lead(true, "1")).is_err());
+}
+
+#[test]
+fn a_value_with_a_name_in_its_shape_must_fit_its_domain() {
+    let is_case = |claim, array: &str| {
+        let at_two = |claim: &certensor_kernel::Claim| {
+            let n = Var::named("n".into(), Sort::Integer, 0);
+            let values = ["n", array].map(|text| Hint::Value(Hint::Text(text.into()).value(&[n]).unwrap()));
+            let [is_case, defined, _] = claim.at(&values).unwrap();
+            Context::empty().residue(Term::all([is_case, defined]).substitute(&[(n, 2.into())]), None) == Term::ONE
+        };
+        in_kernel(claim, at_two).unwrap()
+    };
+    for claim in
+        ["for N in at_least(1) for A in (Real^N)^N: true", "for N in at_least(1) for A in {zeros([N, N])}: true"]
+    {
+        assert!(is_case(claim, "zeros([n, n])") && !is_case(claim, "zeros([n, n + 1])"), "{claim}");
+    }
+    assert_proved("for v in Real^1: v[0]^2 >= 0", "[0]");
 }

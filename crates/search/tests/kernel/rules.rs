@@ -59,6 +59,8 @@ fn poles_are_excused_only_if_they_are_thin() {
         ("for x in Real: 0/floor(x) == 0", "1; 0"),
         ("for x in Real: 0/floor(x) == 0", "1; x_s0 - conj(x_s0)"),
         ("for z in Complex: 0/(log(exp(z)) - z) == 0", "7*i; log(exp(z_s0)) - z_s0"),
+        ("for x in Real: 0/(exp(abs(x) + x) - 1) == 0", "1; exp(abs(x_s0) + x_s0) - 1"),
+        ("for N in at_least(1) for w in Real^N: 0/w[0] == 0", "1; [1]; w_s1[0]"),
         ("for n in at_least(0): 0/n == 0", "1; n_s0"),
         ("for x in Real for n in at_least(0): 0/(x*n) == 0", "1; 1; x_s0*n_s1"),
         // What fails is no pole.
@@ -135,7 +137,7 @@ fn a_fact_needs_its_conditions() {
     let near_misses = [claim("-2*pi < im(z) <= 2*pi"), claim("-2*pi <= im(z) < 2*pi")];
     assert_sharp(&script, &claim("-2*pi < im(z) < 2*pi"), &near_misses.each_ref().map(String::as_str));
     for hints in ["no_such_fact; 1", "argument", "argument; 1; 1", "argument; [1]", "argument; 0", "exp_is_one; 1"] {
-        assert!(followed(": 0 == 1", &format!("theorem (fact{{{hints}}} (evaluate))")).is_err(), "{hints}");
+        assert!(followed(": 0 == 0", &format!("theorem (fact{{{hints}}} (evaluate))")).is_err(), "{hints}");
     }
 }
 
@@ -192,6 +194,8 @@ fn a_separator_meets_each_path_from_the_rows_to_the_columns() {
     }
     let of_sum = "for w in Complex: rank([[exp(w*a[0]) + exp(w*b[0]) for b in {0, 1}^1] for a in {0, 1}^1]) <= 1";
     assert!(followed(of_sum, &script("")).is_err());
+    let of_spins = "for w in Complex: all(rank([[w*s[0]]]) <= 0 for s in {0, 1}^2)";
+    assert!(followed(of_spins, &script("")).is_err());
 }
 
 #[test]
@@ -213,4 +217,11 @@ fn a_hint_has_no_free_digit() {
             && goal.apply(Rule::Fact, &fact).is_err()
     });
     assert_eq!(rejected, Ok(true));
+}
+
+#[test]
+fn a_false_claim_is_seen_to_be_false_at_a_point_that_the_lead_does_not_name() {
+    for claim in ["for x in Real: abs(x) == x", "for x in Real: x + 1 != 0", "for z in Complex: im(exp(z)) == 0"] {
+        assert_eq!(certified(claim, &lead(true, "0")), Err(certensor_search::Miss::Contradicted), "{claim}");
+    }
 }

@@ -4,7 +4,7 @@ use crate::doubles::Point;
 use crate::support::{seeds, session};
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::{Fold, Op, Sort, Term, Var};
-use certensor_kernel::{Hint, work};
+use certensor_kernel::{Hint, Value, work};
 use certensor_syntax::Function::{self, *};
 
 pub const FUNCTIONS: [Function; 21] = [
@@ -50,6 +50,22 @@ impl Generator {
             this.values.push((var, value));
         }
         this
+    }
+
+    /// With the real `x`, the complex `z` or the integer `n` at a value.
+    pub fn at(name: &str, value: &str) -> Generator {
+        let mut this = Generator::new(0);
+        let (place, value) = (["x", "z", "n"].iter().position(|own| *own == name).unwrap(), this.read(value));
+        (this.values[place].1, this.point.0[place].1) = (value, Point::default().value(value).unwrap());
+        this
+    }
+
+    /// A number or a truth in its names.
+    pub fn read(&self, text: &str) -> Term {
+        match Hint::Text(text.into()).value(&Vec::from_iter(self.values.iter().map(|named| named.0))) {
+            Some(Value::Number(term) | Value::Truth(term)) => term,
+            _ => panic!("`{text}` is no term"),
+        }
     }
 
     pub fn pick<T: Copy>(&mut self, options: &[T]) -> T {
