@@ -105,7 +105,9 @@ impl<'e, 'p> Evidence<'e, 'p> {
         self.budget = brief(&self.budget);
         let parts = &self.case.sides;
         for (place, sides) in parts.iter().enumerate().filter_map(|(place, sides)| Some((place, sides.as_ref()?))) {
-            let is_large = |value: &Value| matches!(value, Value::Array(array) if array.size() > MAX_ENTRIES);
+            let is_large = |value: &Value| {
+                matches!(value, Value::Local(_)) || matches!(value, Value::Array(array) if array.size() > MAX_ENTRIES)
+            };
             let truth = self.expander.terms.substitute(sides.truth, &self.values);
             let effort = Effort { terms: IN_SYMBOLS[0].terms, precision: self.witness.effort.precision.min(4096) };
             if parts.len() == 1 || self.evaluator(effort).value(truth)?.truth() != Some(true) {

@@ -92,6 +92,13 @@ impl<'p> Expander<'p> {
                 Ok(Value::Number(operation(&mut self.terms, a, b)))
             }
             (Operator::MatrixProduct, ..) => self.matrix_product(left, right, span),
+            (_, Value::Domain(_), Value::Array(shape)) if shape.shape().len() == 1 => {
+                let lengths = self.entries(shape)?;
+                let power = |base: Value, &length: &Term| {
+                    self.binary(operator, (&base, a_span), (&Value::Number(length), b_span))
+                };
+                lengths.iter().rev().try_fold(a.clone(), power)
+            }
             (_, Value::Domain(base), _) => self.domain_power(base, b.number(b_span)?, b_span),
             (Operator::StarPower, Value::Array(_), _) => error_with_help(
                 span,

@@ -78,7 +78,7 @@ impl<'p> Expander<'p> {
     }
 
     /// Adds the sites of one `for`, and returns its element.
-    fn add_sites(&mut self, domain: &Domain, draft: &mut Draft, span: Span) -> Expanded<Value> {
+    pub(super) fn add_sites(&mut self, domain: &Domain, draft: &mut Draft, span: Span) -> Expanded<Value> {
         let (local, count) = match domain {
             Domain::Power(base, count) => (&**base, Some(*count)),
             _ => (domain, None),

@@ -29,6 +29,15 @@ impl<'p> Expander<'p> {
             Builtin::Energy => self.energy(first, first_span)?,
             Builtin::Ground => self.ground(first, first_span)?,
             Builtin::Overlap => self.overlap(&values, arguments, span)?,
+            Builtin::Norm => {
+                let square = self.norm(first.array(first_span)?)?;
+                Value::Number(self.terms.apply(Function::Sqrt, square))
+            }
+            Builtin::Expm | Builtin::Eigenvalues => {
+                return Err(crate::budget::Stop::Limit("no method gives this function of a matrix".into()).into());
+            }
+            Builtin::RankMod => self.rank_mod(&values, arguments)?,
+            Builtin::Matrices(kind) => self.matrices(kind, &values, arguments)?,
             Builtin::Dagger if let Value::Local(products) = first => self.adjoint_locals(products)?,
             Builtin::Scalar(Function::Re | Function::Im) if matches!(first, Value::Local(_)) => {
                 return super::local::needs_basis(first_span);
@@ -38,7 +47,15 @@ impl<'p> Expander<'p> {
                 self.transformed(&value, |terms, entry| terms.apply(function, entry))?
             }
             Builtin::Scalar(_) | Builtin::Asech if matches!(first, Value::Array(_)) => {
-                let help = "apply it to each entry with a comprehension, as in `[exp(x) for x in A]`";
+                let help = match builtin {
+                    Builtin::Scalar(Function::Exp) => {
+                        "write `expm(A)` for the matrix exponential, or `[exp(x) for x in A]` for each entry"
+                    }
+                    Builtin::Scalar(Function::Abs) => {
+                        "write `norm(A)` for its length, or `[abs(x) for x in A]` for each entry"
+                    }
+                    _ => "apply it to each entry with a comprehension, as in `[exp(x) for x in A]`",
+                };
                 return error_with_help(span, format!("this function takes a number, not {}", first.describe()), help);
             }
             Builtin::Scalar(function) => Value::Number(self.function(function, number(0)?, span)?),

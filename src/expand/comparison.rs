@@ -11,19 +11,34 @@ const FEW_ENTRIES: usize = 64;
 
 impl<'p> Expander<'p> {
     pub(super) fn chain(&mut self, first: &'p Expr, rest: &'p [(Comparison, Expr)]) -> Expanded<Term> {
-        let mut left = (self.expand_lent(first)?, first.span);
+        let mut left = (self.expand_lent(first)?, first);
         self.in_turn(rest.len(), |this, place| {
             let (comparison, operand) = &rest[place];
-            let right = (this.expand_lent(operand)?, operand.span);
+            let right = (this.expand_lent(operand)?, operand);
             let left = std::mem::replace(&mut left, right.clone());
-            let spans = (left.1, right.1);
+            let spans = (left.1.span, right.1.span);
             let [a, b] = match comparison {
-                Comparison::Equal | Comparison::NotEqual => this.firm_sides(left, right)?,
-                _ => [this.firm(left.0, left.1)?, this.firm(right.0, right.1)?],
+                Comparison::Equal | Comparison::NotEqual => this.sides_of_equation([left, right])?,
+                _ => [this.firm(left.0, spans.0)?, this.firm(right.0, spans.1)?],
             };
             this.last_sides = Some([a.clone(), b.clone()]);
             this.compare(*comparison, (a, spans.0), (b, spans.1))
         })
+    }
+
+    /// A literal 0 beside an array is the zero of that shape.
+    fn sides_of_equation(&mut self, sides: [(Value, &Expr); 2]) -> Expanded<[Value; 2]> {
+        let [mut a, mut b] = sides.clone().map(|(value, expr)| (value, expr.span));
+        for (side, expr, other) in [(&mut a, sides[0].1, &sides[1].0), (&mut b, sides[1].1, &sides[0].0)] {
+            side.0 = match other {
+                Value::Array(array) if expr.is_zero() && array.is_square() && array.shape()[0] < usize::MAX => {
+                    Value::Array(self.identity(array.shape()[0], Term::ZERO)?)
+                }
+                Value::Array(_) | Value::Lent(..) if expr.is_zero() => Value::Empty(Term::ZERO),
+                _ => continue,
+            };
+        }
+        self.firm_sides(a, b)
     }
 
     fn compare(&mut self, comparison: Comparison, left: (Value, Span), right: (Value, Span)) -> Expanded<Term> {
@@ -40,6 +55,9 @@ impl<'p> Expander<'p> {
             Comparison::Greater => (Relation::Less, right, left),
             Comparison::GreaterOrEqual => (Relation::LessOrEqual, right, left),
         };
+        if [&a, &b].iter().any(|side| matches!(side, Value::Local(_)) || side.square(a_span).is_ok()) {
+            return error_with_help(a_span, "matrices have no order", "for `A >= B` as operators, write `psd(A - B)`");
+        }
         let (a, b) = (a.number(a_span)?, b.number(b_span)?);
         self.require_real(a, a_span)?;
         self.require_real(b, b_span)?;
@@ -55,6 +73,8 @@ impl<'p> Expander<'p> {
             {
                 Ok(Some(equal))
             }
+            (Value::Local(_), Value::Local(_) | Value::Number(_) | Value::Empty(_))
+            | (Value::Number(_) | Value::Empty(_), Value::Local(_)) => self.local_equality(a, b, span).map(Some),
             (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => {
                 Ok(Some(self.terms.equal(*a, *b)))
             }
@@ -74,8 +94,8 @@ impl<'p> Expander<'p> {
     }
 
     pub(super) fn within(&mut self, [a, b, tolerance]: &'p [Expr; 3], span: Span) -> Expanded<Term> {
-        let (a, b, eps) = ((self.expand_lent(a)?, a.span), (self.expand_lent(b)?, b.span), self.number(tolerance)?);
-        let [a, b] = self.firm_sides(a, b)?;
+        let (a, b, eps) = ((self.expand_lent(a)?, a), (self.expand_lent(b)?, b), self.number(tolerance)?);
+        let [a, b] = self.sides_of_equation([a, b])?;
         let conditions = [self.terms.is_real(eps), self.terms.compare(Relation::LessOrEqual, Term::ZERO, eps)];
         let is_tolerance = self.terms.and(&conditions);
         self.require(Need::Meaningful, is_tolerance, tolerance.span, "a tolerance must be real and at least 0")?;
@@ -150,7 +170,7 @@ fn mismatch<T>(a: &Value, b: &Value, span: Span) -> Expanded<T> {
     let message = format!("{} cannot be compared with {}", a.describe(), b.describe());
     match (a, b) {
         (Value::Array(_), Value::Number(_)) | (Value::Number(_), Value::Array(_)) => {
-            error_with_help(span, message, "write the number as an array: `zeros([m, n])`, `c*eye(n)`")
+            error_with_help(span, message, "only the literal 0 stands for an array; write `c*eye(n)`")
         }
         _ => error(span, message),
     }

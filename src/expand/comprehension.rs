@@ -199,7 +199,8 @@ impl<'p> Expander<'p> {
         self.apart(|this| {
             this.repeats = this.repeats.saturating_mul(count);
             this.bind(each, &mut digits.iter())?;
-            this.run_clauses(each.rest, each.run, body)
+            let is_member = this.terms.and(&std::mem::take(&mut this.memberships));
+            this.guarded(is_member, |this| this.run_clauses(each.rest, each.run, body))
         })
     }
 

@@ -6,7 +6,7 @@ use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::algebra::{Bound, Region};
 use crate::budget::Stop;
 use crate::number::Rational;
-use crate::syntax::{Continuum, Span};
+use crate::syntax::{Continuum, MatrixKind, Span};
 use crate::term::{Node, Relation, Term, Terms};
 use std::rc::Rc;
 
@@ -30,6 +30,10 @@ pub enum Domain {
     Interval(Term, Term),
     /// The integers from this one on.
     AtLeast(Rational),
+    /// All integers.
+    Integers,
+    /// The matrices of a kind and a shape.
+    Matrices(MatrixKind, [usize; 2]),
     /// In a survey, arrays of an open number of elements.
     Words(Rc<Domain>, Term),
     /// In a survey, a range or an array of open length.
@@ -41,7 +45,14 @@ impl Domain {
     pub(super) fn is_finite(&self) -> bool {
         match self {
             Domain::Power(base, _) => base.is_finite(),
-            _ => !matches!(self, Domain::Continuum(_) | Domain::Interval(..) | Domain::AtLeast(_)),
+            _ => !matches!(
+                self,
+                Domain::Continuum(_)
+                    | Domain::Interval(..)
+                    | Domain::AtLeast(_)
+                    | Domain::Integers
+                    | Domain::Matrices(..)
+            ),
         }
     }
 
@@ -56,7 +67,11 @@ impl Domain {
             },
             Domain::Power(base, count) => base.radices(terms).repeat(*count),
             Domain::Words(..) | Domain::Sequence(_) => vec![Terms::MARKER],
-            Domain::Continuum(_) | Domain::Interval(..) | Domain::AtLeast(_) => Vec::new(),
+            Domain::Continuum(_)
+            | Domain::Interval(..)
+            | Domain::AtLeast(_)
+            | Domain::Integers
+            | Domain::Matrices(..) => Vec::new(),
         }
     }
 
@@ -211,6 +226,13 @@ impl Expander<'_> {
             Domain::Interval(lower, upper) => Value::Number(self.point_of_interval(*lower, *upper, name)),
             Domain::Words(base, length) => self.open_word(base, *length, digit(), span)?,
             Domain::Sequence(sequence) => self.open_element(sequence, digit())?,
+            Domain::Matrices(kind, shape) => self.matrix_of_kind(*kind, *shape, name, span)?,
+            Domain::Integers if self.survey.is_some() => return unsupported(),
+            // 0, 1, -1, 2, -2 and so on.
+            Domain::Integers => {
+                let offset = self.unbounded.offset(span, name).to_i64().expect("it counts trials");
+                Value::Number(self.terms.fraction(if offset % 2 == 1 { offset + 1 } else { -offset }, 2))
+            }
             Domain::AtLeast(start) => match (self.unbounded.offset(span, name), &self.survey) {
                 (offset, None) => Value::Number(self.terms.number(start + &offset)),
                 (_, Some(_)) => self.open_length(start)?,
@@ -252,6 +274,7 @@ impl Expander<'_> {
         match domain {
             Domain::Interval(lower, upper) => self.terms.compare(Relation::LessOrEqual, *lower, *upper),
             Domain::Power(base, count) if *count > 0 => self.is_inhabited(base),
+            Domain::Matrices(_, [rows, columns]) if rows < columns => Term::ZERO,
             _ => Term::ONE,
         }
     }

@@ -30,6 +30,15 @@ impl<'p> Expander<'p> {
             }
             ExprKind::Pi => Value::Number(Term::PI),
             ExprKind::Continuum(continuum) => Value::Domain(Domain::Continuum(*continuum).into()),
+            ExprKind::Integers => Value::Domain(Domain::Integers.into()),
+            ExprKind::Undefined(reason) => return error(span, reason.clone()),
+            ExprKind::Derived(formula, arguments) => {
+                let arguments = self.expand_all(arguments)?;
+                self.body_at(formula.parameters, &formula.clauses, &formula.body, &arguments)?
+            }
+            ExprKind::Order(_) | ExprKind::Exists(..) => {
+                return Err(Stop::Limit("no method settles a claim of this form".into()).into());
+            }
             ExprKind::Local(slot) => self.slots[*slot].value.clone(),
             ExprKind::Defined(index, arguments) => {
                 let arguments = arguments.iter().map(|argument| self.expand_lent(argument)).collect::<Expanded<_>>()?;
@@ -141,22 +150,13 @@ impl<'p> Expander<'p> {
             return Err(Stop::Limit("its definitions are used with more than 2^21 different arguments".into()).into());
         }
         let definition = &self.program.definitions()[index];
-        let slot = |(name, value): (&'p String, &Value)| Slot { name, value: value.clone(), origin: Origin::Argument };
-        let outer = std::mem::replace(&mut self.slots, definition.parameters.iter().zip(&key.1).map(slot).collect());
         let (steps, is_plain) = (self.steps, key.1.is_empty());
         let result = self.apart(|this| {
             if is_plain {
                 this.repeats = 1;
             }
-            for clause in &definition.clauses {
-                if let Clause::Where(name, expr) = clause {
-                    let value = this.expand_lent(expr)?;
-                    this.slots.push(Slot { name, value, origin: Origin::Where(expr) });
-                }
-            }
-            this.expand_lent(&definition.body)
+            this.body_at(&definition.parameters, &definition.clauses, &definition.body, &key.1)
         });
-        self.slots = outer;
         // A plain value is worked out once, however often a loop uses it.
         if is_plain {
             self.steps = steps;
@@ -165,6 +165,25 @@ impl<'p> Expander<'p> {
         self.keep(required);
         self.calls.insert(key, (value.clone(), required));
         Ok(value)
+    }
+
+    /// The body of a function, which sees only its arguments and its `where` clauses.
+    pub(super) fn body_at(
+        &mut self,
+        parameters: &'p [String],
+        clauses: &'p [Clause],
+        body: &'p Expr,
+        arguments: &[Value],
+    ) -> Expanded<Value> {
+        let slot = |(name, value): (&'p String, &Value)| Slot { name, value: value.clone(), origin: Origin::Argument };
+        let outer = std::mem::replace(&mut self.slots, parameters.iter().zip(arguments).map(slot).collect());
+        let named = clauses.iter().try_for_each(|clause| {
+            let Clause::Where(name, expr) = clause else { return Ok(()) };
+            self.expand_lent(expr).map(|value| self.slots.push(Slot { name, value, origin: Origin::Where(expr) }))
+        });
+        let result = named.and_then(|()| self.expand_lent(body));
+        self.slots = outer;
+        result
     }
 
     fn index(&mut self, array: &'p Expr, subscripts: &'p [Subscript]) -> Expanded<Value> {

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 impl<'p> Expander<'p> {
     pub(super) fn energy(&mut self, value: &Value, span: Span) -> Expanded<Value> {
-        let matrix = self.hermitian(value, span)?;
+        let matrix = self.on_named_sites(value, span).and_then(|matrix| self.hermitian(&matrix, span))?;
         Ok(Value::Number(self.terms.sparse(Sparse::Energy, &[matrix])))
     }
 

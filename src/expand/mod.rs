@@ -15,6 +15,7 @@ mod domain;
 mod einsum;
 mod expression;
 mod hamiltonian;
+mod kinds;
 mod lent;
 mod local;
 mod matrix;
@@ -22,7 +23,9 @@ mod operator;
 mod reduction;
 mod sketch;
 mod sparse;
+mod spectral;
 mod statement;
+mod strings;
 mod survey;
 mod value;
 
@@ -130,6 +133,8 @@ pub struct Expander<'p> {
     /// The requirements of the innermost guard or binder.
     pending: Vec<Term>,
     requirement_ids: FxHashMap<(Span, &'static str), u32>,
+    /// What the elements that have just been made must meet to lie in their domain.
+    memberships: Vec<Term>,
     /// Each call's value and requirements.
     calls: FxHashMap<(usize, Vec<Value>), (Value, Term)>,
     /// The definitions that an enclosing `diff` varies.
@@ -169,6 +174,7 @@ impl<'p> Expander<'p> {
             slots: Vec::new(),
             pending: Vec::new(),
             requirement_ids: FxHashMap::default(),
+            memberships: Vec::new(),
             calls: FxHashMap::default(),
             varied: Vec::new(),
             counters: FxHashSet::default(),

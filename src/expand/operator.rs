@@ -1,10 +1,12 @@
 //! `operator`: local terms applied to each state of a basis, which gives the columns of a sparse matrix.
 
 use super::basis::Draft;
+use super::domain::Domain;
 use super::local::{Factor, Product, products};
 use super::sparse::Builder;
 use super::{Expanded, Expander, Halt, Need, Value, error, error_with_help};
 use crate::budget::Stop;
+use crate::number::Rational;
 use crate::syntax::{Comprehension, Span};
 use crate::term::{Fold, Term};
 use rustc_hash::FxHashMap;
@@ -88,6 +90,21 @@ impl<'p> Expander<'p> {
             ),
             made => made.map(|matrix| Value::Array(self.sparse_array(matrix))),
         }
+    }
+
+    /// A matrix as it is, and local terms as their matrix on the sites that they name.
+    pub(super) fn on_named_sites(&mut self, value: &Value, span: Span) -> Expanded<Value> {
+        let Value::Local(products) = value else { return Ok(value.clone()) };
+        let (sizes, mut products, mut draft) =
+            (super::strings::site_sizes(products)?, products.to_vec(), Draft::default());
+        for site in products.iter_mut().flat_map(|product| &mut product.factors).flat_map(|factor| &mut factor.sites) {
+            *site = sizes.range(..*site).count();
+        }
+        for size in sizes.values().copied().chain(sizes.is_empty().then_some(1)) {
+            self.add_sites(&Domain::Range(Rational::ZERO, Rational::ONE, size), &mut draft, span)?;
+        }
+        let matrix = self.finish_basis(draft, span).and_then(|basis| self.matrix_on(&products, basis, span))?;
+        Ok(Value::Array(self.sparse_array(matrix)))
     }
 
     fn matrix_on(&mut self, products: &[Product], basis: u32, span: Span) -> Expanded<Term> {

@@ -24,6 +24,11 @@ pub(crate) fn inv_mod(unit: u64, modulus: u64) -> u64 {
 pub struct PrimeField(u64);
 
 impl PrimeField {
+    /// The field of a prime below 2^63. GMP runs the Baillie-PSW test, which has no exception there.
+    pub fn new(prime: u64) -> Option<Self> {
+        (prime < 1 << 63 && Integer::from(prime).is_probably_prime(24) != IsPrime::No).then_some(PrimeField(prime))
+    }
+
     /// The fields that hold a root of unity of this order, for primes from `2^bits` down to 2^6. `bits` is at most 63.
     ///
     /// Such a prime splits completely: reducing modulo its ideals is sending `exp(2 pi i/order)` to each primitive root
@@ -31,9 +36,7 @@ impl PrimeField {
     pub fn splitting(order: u64, bits: u32) -> impl Iterator<Item = Self> + Clone {
         let step = if order.is_multiple_of(2) { order } else { order.saturating_mul(2) };
         let candidates = (1..=((1 << bits) - 2) / step).rev().map(move |multiple| multiple * step + 1);
-        // GMP runs the Baillie-PSW test, which has no exception below 2^64.
-        let is_prime = |&candidate: &u64| Integer::from(candidate).is_probably_prime(24) != IsPrime::No;
-        candidates.take_while(|&candidate| candidate > 64).filter(is_prime).map(PrimeField)
+        candidates.take_while(|&candidate| candidate > 64).filter_map(PrimeField::new)
     }
 
     /// The prime.

@@ -1,7 +1,7 @@
 //! The names that every file starts with.
 
 use super::Function;
-use super::{Builtin, Continuum, Reduction};
+use super::{Builtin, Continuum, MatrixKind, Reduction};
 
 /// What a built-in name stands for.
 #[derive(Clone, Copy)]
@@ -10,7 +10,11 @@ pub(super) enum Meaning {
     ImaginaryUnit,
     Truth(bool),
     Continuum(Continuum),
+    Integers,
     Function(Builtin),
+    /// A function of the prelude, with arguments to show in a message.
+    Derived(&'static str),
+    Undefined,
     Diff,
     Einsum,
     Load,
@@ -23,6 +27,10 @@ const fn scalar(function: Function) -> Meaning {
 
 const fn reduce(reduction: Reduction) -> Meaning {
     Meaning::Function(Builtin::Reduce(reduction))
+}
+
+const fn matrices(kind: MatrixKind) -> Meaning {
+    Meaning::Function(Builtin::Matrices(kind))
 }
 
 const NAMES: &[(&str, Meaning)] = &[
@@ -101,6 +109,34 @@ const NAMES: &[(&str, Meaning)] = &[
     ("overlap", Meaning::Function(Builtin::Overlap)),
     ("arcsech", Meaning::Function(Builtin::Asech)),
     ("at_least", Meaning::Function(Builtin::AtLeast)),
+    ("Integer", Meaning::Integers),
+    ("undefined", Meaning::Undefined),
+    ("Hermitian", matrices(MatrixKind::Hermitian)),
+    ("Unitary", matrices(MatrixKind::Unitary)),
+    ("Isometry", matrices(MatrixKind::Isometry)),
+    ("Projector", matrices(MatrixKind::Projector)),
+    ("Invertible", matrices(MatrixKind::Invertible)),
+    ("Density", matrices(MatrixKind::Density)),
+    ("norm", Meaning::Function(Builtin::Norm)),
+    ("expm", Meaning::Function(Builtin::Expm)),
+    ("eigenvalues", Meaning::Function(Builtin::Eigenvalues)),
+    ("rank_mod", Meaning::Function(Builtin::RankMod)),
+    ("sign", Meaning::Derived("x")),
+    ("ceil", Meaning::Derived("x")),
+    ("cot", Meaning::Derived("x")),
+    ("coth", Meaning::Derived("x")),
+    ("log2", Meaning::Derived("x")),
+    ("comm", Meaning::Derived("A, B")),
+    ("anticomm", Meaning::Derived("A, B")),
+    ("outer", Meaning::Derived("u, v")),
+    ("gap", Meaning::Derived("H")),
+    ("psd", Meaning::Derived("A")),
+    ("singular_values", Meaning::Derived("A")),
+    ("opnorm", Meaning::Derived("A")),
+    ("entropy", Meaning::Derived("rho")),
+    ("partial_trace", Meaning::Derived("A, dims, keep")),
+    ("create", Meaning::Derived("j")),
+    ("annihilate", Meaning::Derived("j")),
 ];
 
 pub(super) fn lookup(name: &str) -> Option<Meaning> {
@@ -130,7 +166,11 @@ impl Meaning {
         use Builtin::*;
         const ANY: usize = usize::MAX;
         let (fewest, most, example) = match self {
-            Meaning::Pi | Meaning::ImaginaryUnit | Meaning::Truth(_) | Meaning::Continuum(_) => return None,
+            Meaning::Pi | Meaning::ImaginaryUnit | Meaning::Truth(_) | Meaning::Continuum(_) | Meaning::Integers => {
+                return None;
+            }
+            Meaning::Derived(example) => (example.split(',').count(), example.split(',').count(), example),
+            Meaning::Undefined => (1, 1, "\"why\""),
             Meaning::Diff => (2, 3, "expr, x"),
             Meaning::Einsum => (2, ANY, "\"ij,jk->ik\", A, B"),
             Meaning::Load => (1, 2, "\"w.npy\""),
@@ -144,7 +184,7 @@ impl Meaning {
                 Binomial => (2, 2, "n, k"),
                 Range => (1, 3, "a, b, step"),
                 Interval => (2, 2, "a, b"),
-                Trace | Transpose | Dagger | Inv | Det | Rank | Len | Diag => (1, 1, "A"),
+                Trace | Transpose | Dagger | Inv | Det | Rank | Len | Diag | Norm | Expm | Eigenvalues => (1, 1, "A"),
                 Zeros => (1, 1, "[m, n]"),
                 Reshape => (2, 2, "A, [m, n]"),
                 Put => (3, 3, "A, j, x"),
@@ -152,6 +192,9 @@ impl Meaning {
                 Similar => (2, 2, "As, Bs"),
                 On => (2, 2, "M, [j, k]"),
                 Basis | Energy | Ground => (1, 1, "H"),
+                RankMod => (2, 2, "A, p"),
+                Matrices(MatrixKind::Isometry) => (2, 2, "m, n"),
+                Matrices(_) => (1, 1, "d"),
                 Overlap => (2, 2, "u, v"),
             },
         };

@@ -79,9 +79,13 @@ pub(super) enum Kind {
     Colon,
     #[token("=")]
     Assign,
+    #[regex("->|→")]
+    Arrow,
+    #[token("∞")]
+    Infinity,
 
     /// No part of the language. The spellings of other languages are whole tokens, so that advice can name them.
-    #[regex(r"&&|\|\||===|~=|<>|=>|=<|:=|->|[0-9]*\.\.+")]
+    #[regex(r"&&|\|\||===|~=|<>|=>|=<|:=|[0-9]*\.\.+")]
     #[regex(r"[^\n]", priority = 0)]
     Stray,
     /// Past the last token of a statement.

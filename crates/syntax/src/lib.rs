@@ -6,6 +6,7 @@ mod lexer;
 mod meter;
 mod parser;
 mod print;
+mod standard;
 
 mod build;
 pub use build::{Builder, Clauses};
@@ -18,6 +19,9 @@ pub use function::Function;
 
 mod diagnostic;
 pub use diagnostic::{Diagnostic, Errors, printable, steers};
+
+mod prelude;
+pub use prelude::Formula;
 
 mod program;
 pub use program::{Program, Setting};

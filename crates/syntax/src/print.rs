@@ -56,6 +56,10 @@ impl<'a> Printer<'a> {
             ExprKind::Imaginary(value) => self.push(&format!("{value}*i")),
             ExprKind::Pi => self.push("pi"),
             ExprKind::Continuum(continuum) => self.push(&format!("{continuum:?}")),
+            ExprKind::Integers => self.push("Integer"),
+            ExprKind::Derived(formula, arguments) => self.push(formula.name).push("(").list(arguments).push(")"),
+            ExprKind::Undefined(reason) => self.push("undefined(").quoted(reason).push(")"),
+            ExprKind::Order(_) | ExprKind::Exists(..) => unreachable!("only the parser makes it, for a statement"),
             ExprKind::Local(slot) => self.push(self.locals[*slot]),
             ExprKind::Defined(index, arguments) if arguments.is_empty() => self.push(&self.definitions[*index].name),
             ExprKind::Defined(index, arguments) => {

@@ -102,8 +102,9 @@ impl Program {
     fn parse(&mut self, text: &str, mark: fn(Source) -> Source) -> Result<Expr, Errors> {
         let (name, store) = (Path::new("<expression>"), Arc::make_mut(&mut self.store));
         let scope = self.scope.get_or_insert_with(|| {
-            let names = self.files.iter().flat_map(|&file| store.sources[file as usize].names.clone());
-            Scope { visible: names.collect(), ..Scope::default() }
+            let mut scope = Scope::default();
+            self.files.iter().for_each(|&file| store.bring(file, &mut scope).expect("they have met before"));
+            scope
         });
         let meter = Meter::new(store.room);
         let value =
@@ -187,8 +188,9 @@ impl Program {
         &self.store.sources[span.source as usize]
     }
 
+    /// The root file and its imports, but for the standard library.
     fn sources(&self) -> impl Iterator<Item = &Source> {
-        self.files.iter().map(|&file| &self.store.sources[file as usize])
+        self.files.iter().map(|&file| &self.store.sources[file as usize]).filter(|source| !source.is_standard)
     }
 
     fn located(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
@@ -208,6 +210,10 @@ impl Store {
         self.sources.len() as u32 - 1
     }
 
+    pub fn is_standard(&self, definition: usize) -> bool {
+        self.sources[self.definitions[definition].span.source as usize].is_standard
+    }
+
     /// Makes the definitions of a file and its imports visible.
     pub fn bring(&self, file: u32, scope: &mut Scope) -> Result<(), Diagnostic> {
         if !scope.files.insert(file) {
@@ -217,7 +223,11 @@ impl Store {
         imports.iter().try_for_each(|import| self.bring(import.2, scope))?;
         scope.visible.reserve(names.len());
         names.iter().try_for_each(|(name, &index)| match *scope.visible.entry(name.clone()).or_insert(index) {
-            first if first == index => Ok(()),
+            first if first == index || self.is_standard(index) => Ok(()),
+            first if self.is_standard(first) => {
+                scope.visible.insert(name.clone(), index);
+                Ok(())
+            }
             first => Err(defined_twice(&self.definitions[first], &self.definitions[index])),
         })
     }

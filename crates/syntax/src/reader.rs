@@ -6,7 +6,7 @@ use super::parser::{Item, Parser, Scope};
 use super::program::Store;
 use super::reach::{folder_of, real};
 use super::source::{Source, is_claims_file};
-use super::{Definition, Diagnostic, Errors, Program, Reach, Setting, Span, Statement, nearest};
+use super::{Definition, Diagnostic, Errors, Program, Reach, Setting, Span, Statement, nearest, standard};
 use rustc_hash::FxHashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -139,10 +139,11 @@ impl Loader<'_> {
 
     fn define(&mut self, mut definition: Definition, scope: &mut Scope) -> Result<(), Diagnostic> {
         let (name, Reader { store, meter, .. }) = (&definition.name, &mut *self.reader);
-        if let Some(&first) = scope.visible.get(name) {
+        if let Some(&first) = scope.visible.get(name).filter(|&&first| !store.is_standard(first)) {
             return Err(defined_twice(&store.definitions[first], &definition));
         }
-        if let Some((_, text)) = store.settings.iter().rfind(|setting| setting.0 == *name) {
+        let is_own = !store.sources[definition.span.source as usize].is_standard;
+        if let Some((_, text)) = store.settings.iter().rfind(|setting| is_own && setting.0 == *name) {
             let refuse = |reason| Diagnostic::new(definition.span, format!("cannot set `{name}`: {reason}"));
             if !definition.parameters.is_empty() {
                 return Err(refuse("it has parameters".to_owned()));
@@ -172,6 +173,11 @@ impl Loader<'_> {
 
     /// The source of the file that an import names, which is read unless it has been.
     fn find(&mut self, written: &str, span: Span) -> Result<u32, Diagnostic> {
+        if let Some(text) = standard::text(written) {
+            return self
+                .find_standard(written, text)
+                .map_err(|reason| Diagnostic::new(span, format!("cannot import {written}: {reason}")));
+        }
         let sources = &self.reader.store.sources;
         let path = sources[span.source as usize].locate(span, written, self.reach)?;
         let refuse = |reason: &str| Diagnostic::new(span, format!("cannot import {}: {reason}", path.display()));
@@ -202,6 +208,16 @@ impl Loader<'_> {
         self.finished.insert(key[0].clone(), source);
         self.reader.imported.insert(key, source);
         Ok(source)
+    }
+
+    fn find_standard(&mut self, name: &str, text: Result<&str, String>) -> Result<u32, String> {
+        let sources = &self.reader.store.sources;
+        if let Some(known) = sources.iter().position(|source| source.is_standard && source.path == Path::new(name)) {
+            return Ok(known as u32);
+        }
+        let mut source = Source::new(Path::new(name), text?, &self.reader.meter)?;
+        source.is_standard = true;
+        Ok(self.read_file(source).0)
     }
 
     /// Whether the imports of a file that was read for another program lead this one to the same sources. Its tree

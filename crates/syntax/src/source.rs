@@ -24,6 +24,8 @@ pub(super) struct Source {
     /// For each `import`: the path as written, its place, and the source that it led to.
     pub imports: Vec<(String, Span, u32)>,
     is_argument: bool,
+    /// Whether it is a file of the standard library, whose names any other file may hide.
+    pub is_standard: bool,
 }
 
 impl Source {
@@ -34,7 +36,15 @@ impl Source {
         let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let (names, imports) = Default::default();
-        Ok(Source { path: path.to_owned(), text: text.into(), line_starts, names, imports, is_argument: false })
+        Ok(Source {
+            path: path.to_owned(),
+            text: text.into(),
+            line_starts,
+            names,
+            imports,
+            is_argument: false,
+            is_standard: false,
+        })
     }
 
     /// The same text, as one that the user gave in person.

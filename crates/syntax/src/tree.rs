@@ -3,7 +3,7 @@
 //! Local names are slots in a stack that starts empty in each definition or statement. A definition's parameters come
 //! first; each name that a `for` or `where` binds takes the next slot, until its comprehension ends.
 
-use super::Function;
+use super::{Formula, Function};
 use rug::Rational;
 use std::hash::{Hash, Hasher};
 
@@ -34,7 +34,7 @@ pub struct Definition {
 }
 
 /// What a statement asks for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     /// Expected to be proved.
     Claim,
@@ -45,7 +45,7 @@ pub enum Role {
 }
 
 /// A `claim`, `refute` or `show`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Statement {
     /// Its keyword.
     pub role: Role,
@@ -72,6 +72,18 @@ pub enum Clause {
     Where(String, Expr),
 }
 
+impl Clause {
+    pub(crate) fn expr_mut(&mut self) -> &mut Expr {
+        let (Clause::For(_, expr) | Clause::If(expr) | Clause::Where(_, expr)) = self;
+        expr
+    }
+
+    /// The names that it binds, if it is a `for`.
+    pub fn names(&self) -> &[String] {
+        if let Clause::For(names, _) = self { names } else { &[] }
+    }
+}
+
 /// An expression and its place. The place takes no part in equality.
 #[derive(Clone, Debug)]
 pub struct Expr {
@@ -96,19 +108,24 @@ impl Hash for Expr {
 }
 
 impl Expr {
+    /// Whether it is the literal 0, which can be compared with any array.
+    pub fn is_zero(&self) -> bool {
+        matches!(&self.kind, ExprKind::Number(value) if value.is_zero())
+    }
+
     /// Visits each expression that is directly inside this one.
     pub fn for_each_child(&mut self, mut visit: impl FnMut(&mut Expr)) {
         use ExprKind::*;
         match &mut self.kind {
-            Number(_) | Imaginary(_) | Pi | Continuum(_) | Local(_) | Load(..) => {}
+            Number(_) | Imaginary(_) | Pi | Continuum(_) | Integers | Local(_) | Load(..) | Undefined(_) => {}
+            Derived(_, list) => list.iter_mut().for_each(visit),
+            Order(order) => order.clauses.iter_mut().map(Clause::expr_mut).chain(&mut order.parts).for_each(visit),
+            Exists(_, whole) => whole.clauses.iter_mut().map(Clause::expr_mut).chain([&mut whole.body]).for_each(visit),
             Defined(_, list) | Call(_, list) | Einsum(_, list) | And(list) | Or(list) | Array(list) | Set(list) => {
                 list.iter_mut().for_each(visit)
             }
             Reduce(_, terms) | Operator(terms) | ArrayOf(terms) | SetOf(terms) => {
-                for Clause::For(_, value) | Clause::If(value) | Clause::Where(_, value) in &mut terms.clauses {
-                    visit(value);
-                }
-                visit(&mut terms.body);
+                terms.clauses.iter_mut().map(Clause::expr_mut).chain([&mut terms.body]).for_each(visit)
             }
             Diff(body, variable, order) => [body, variable].into_iter().chain(order).for_each(|child| visit(child)),
             Negate(operand) | Not(operand) => visit(operand),
@@ -146,12 +163,23 @@ pub enum ExprKind {
     Pi,
     /// `Real`, `Positive` or `Complex`.
     Continuum(Continuum),
+    /// `Integer`.
+    Integers,
     /// A parameter, or a name bound by a clause, by its slot.
     Local(usize),
     /// A definition by its index in the program, with as many arguments as it has parameters.
     Defined(usize, Vec<Expr>),
     /// A built-in function with a number of arguments that it accepts.
     Call(Builtin, Vec<Expr>),
+    /// A built-in function that the language defines, with as many arguments as it has parameters.
+    Derived(Box<Formula>, Vec<Expr>),
+    /// `undefined("why")`.
+    Undefined(String),
+    /// `for t -> 0: a == b + O(g)`. It is only ever the whole body of a claim.
+    Order(Box<Order>),
+    /// The whole of a claim that begins with `exists`: how many clauses come before its first `for`, and the same claim
+    /// with `for` in the place of each `exists`. The statement around it has no clauses.
+    Exists(usize, Box<Statement>),
     /// `sum(body clauses)` and its like.
     Reduce(Reduction, Box<Comprehension>),
     /// `operator(terms for s in D^N if guard)`.
@@ -197,6 +225,39 @@ pub struct Comprehension {
     pub clauses: Vec<Clause>,
     /// The value for each case.
     pub body: Expr,
+}
+
+/// That `abs(a - b)/g` is defined and bounded as a name tends to a limit.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Order {
+    /// The name, which takes the next slot.
+    pub name: String,
+    /// Where it tends, through positive numbers.
+    pub limit: Limit,
+    /// The `where` clauses after it.
+    pub clauses: Vec<Clause>,
+    /// `a`, `b` and `g`. In `a == O(g)`, `b` is 0.
+    pub parts: [Expr; 3],
+}
+
+/// Where a name tends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum Limit {
+    Zero,
+    Infinity,
+}
+
+/// A domain of complex matrices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "they are their names")]
+pub enum MatrixKind {
+    Hermitian,
+    Unitary,
+    Isometry,
+    Projector,
+    Invertible,
+    Density,
 }
 
 /// One position between square brackets.
@@ -319,4 +380,10 @@ pub enum Builtin {
     Energy,
     Ground,
     Overlap,
+    Norm,
+    Expm,
+    Eigenvalues,
+    RankMod,
+    /// The matrices of a kind, with so many rows and columns.
+    Matrices(MatrixKind),
 }

@@ -2,8 +2,8 @@
 
 use super::Typesetter;
 use super::functions::integer;
-use super::piece::{BREAK, Level, Piece, operator};
-use crate::syntax::{Builtin, Clause, Comprehension, Expr, ExprKind, Reduction};
+use super::piece::{BREAK, Level, Piece, operator, words};
+use crate::syntax::{Builtin, Clause, Comparison, Comprehension, Expr, ExprKind, Limit, Order, Reduction};
 
 /// Clauses one above another, as a script.
 pub(super) fn stacked(mut clauses: Vec<Piece>) -> Piece {
@@ -11,6 +11,10 @@ pub(super) fn stacked(mut clauses: Vec<Piece>) -> Piece {
         1 => clauses.remove(0),
         _ => Piece::table(clauses.into_iter().map(|clause| vec![clause]), "stack"),
     }
+}
+
+pub(super) fn comma() -> String {
+    format!("<mo form=\"infix\" rspace=\"0.5em\">,</mo>{BREAK}")
 }
 
 impl<'p> Typesetter<'p> {
@@ -44,12 +48,11 @@ impl<'p> Typesetter<'p> {
     }
 
     /// The clauses of a statement or a definition, in words. Their names stay bound.
-    pub(super) fn sentence(&mut self, clauses: &'p [Clause], is_claim: bool) -> Option<Piece> {
+    pub(super) fn sentence(&mut self, clauses: &'p [Clause], quantifier: &str) -> Option<Piece> {
         let mut last = None;
         let phrases = self.clauses(clauses, false).into_iter().map(|(clause, piece)| {
             let word = match clause {
-                Clause::For(..) if is_claim => "for all",
-                Clause::For(..) => "for",
+                Clause::For(..) => quantifier,
                 Clause::If(_) => "such that",
                 Clause::Where(..) => "where",
             };
@@ -57,8 +60,22 @@ impl<'p> Typesetter<'p> {
             let word = format!("<mtext>{word}</mtext><mspace width=\"0.4em\"/>");
             piece.after(if is_new { &word } else { "" }, Level::Sentence)
         });
-        let comma = format!("<mo form=\"infix\" rspace=\"0.5em\">,</mo>{BREAK}");
-        (!clauses.is_empty()).then(|| Piece::joined(phrases, &comma, Level::Sentence))
+        (!clauses.is_empty()).then(|| Piece::joined(phrases, &comma(), Level::Sentence))
+    }
+
+    /// `a = b + O(g) as t → 0`, and any `where` clauses.
+    pub(super) fn order(&mut self, Order { name, limit, clauses, parts: [a, b, gauge] }: &'p Order) -> Piece {
+        self.locals.push(name);
+        let (clauses, bound) = (self.sentence(clauses, "for"), Piece::upright("O").call([self.expr(gauge)]));
+        let right = if b.is_zero() { bound } else { self.side(b).then(&operator("+"), bound, Level::Sum) };
+        let target = if *limit == Limit::Zero { Piece::digits("0") } else { Piece::upright("∞") };
+        let equation = self.side(a).then(&super::relation(Comparison::Equal), right, Level::Relation);
+        let whole = equation.then(
+            &(BREAK.to_owned() + &words("as")),
+            self.name(name).then(&operator("→"), target, Level::Relation),
+            Level::Sentence,
+        );
+        Piece::joined([whole].into_iter().chain(clauses), &comma(), Level::Sentence)
     }
 
     /// Neighbours with one domain share it, as in `a, b ∈ D`. Names that unpack an element are in brackets.

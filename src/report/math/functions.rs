@@ -67,6 +67,7 @@ impl<'p> Typesetter<'p> {
                 let inside = if inside.xml.contains(">|<") { inside.between("(", ")") } else { inside };
                 Piece { ends: [End::Other; 2], ..inside.between("|", "|") }
             }
+            (Builtin::Norm, [x]) => self.expr(x).between("‖", "‖"),
             (Builtin::Scalar(Function::Floor), [x]) => self.expr(x).between("⌊", "⌋"),
             (Builtin::Scalar(Function::Conj), [x]) => self.expr(x).raised(&mark("∗")),
             (Builtin::Transpose, [x]) => self.expr(x).raised(&mark("𝖳")),
@@ -89,6 +90,21 @@ impl<'p> Typesetter<'p> {
                 elements.between("{", "}")
             }
             _ => Piece::upright(name).call(self.all(arguments)),
+        }
+    }
+
+    /// A function that the language itself defines.
+    pub(super) fn derived(&mut self, name: &str, arguments: &'p [Expr]) -> Piece {
+        let mut pieces = self.all(arguments);
+        match name {
+            "ceil" => pieces.remove(0).between("⌈", "⌉"),
+            "opnorm" => pieces.remove(0).between("‖", "‖").lowered(&Piece::upright("op")),
+            "comm" => Piece::list(pieces).between("[", "]").lowered(&Piece::upright("−")),
+            "anticomm" => Piece::list(pieces).between("[", "]").lowered(&Piece::upright("+")),
+            "psd" => pieces.remove(0).at_least(Level::Sum).then(&operator("⪰"), Piece::digits("0"), Level::Relation),
+            "annihilate" => Piece::upright("ĉ").lowered(&pieces[0]),
+            "create" => Piece::upright("ĉ").lowered(&pieces[0]).raised(&Piece::leaf(operator("†"), End::Other)),
+            _ => Piece::upright(name).call(pieces),
         }
     }
 

@@ -41,7 +41,15 @@ impl<'p> Typesetter<'p> {
     /// The clauses and the body.
     pub fn statement(&mut self, statement: &'p Statement) -> [String; 2] {
         (self.locals, self.source) = (Vec::new(), self.program.text(statement.span));
-        let clauses = self.sentence(&statement.clauses, statement.role != crate::syntax::Role::Show);
+        let (statement, existential) = match &statement.body.kind {
+            ExprKind::Exists(count, whole) => (&**whole, *count),
+            _ => (statement, 0),
+        };
+        let (first, rest) = statement.clauses.split_at(existential);
+        let quantifier = if statement.role == crate::syntax::Role::Show { "for" } else { "for all" };
+        let phrases =
+            Vec::from_iter([self.sentence(first, "for some"), self.sentence(rest, quantifier)].into_iter().flatten());
+        let clauses = (!phrases.is_empty()).then(|| Piece::joined(phrases, &clauses::comma(), Level::Sentence));
         [clauses.map(|clauses| clauses.elements()).unwrap_or_default(), self.expr(&statement.body).elements()]
     }
 
@@ -49,7 +57,7 @@ impl<'p> Typesetter<'p> {
     pub fn definition(&mut self, definition: &'p Definition) -> String {
         let Definition { name, parameters, clauses, body, .. } = definition;
         (self.locals, self.source) = (parameters.iter().map(String::as_str).collect(), self.program.text(body.span));
-        let clauses = self.sentence(clauses, false);
+        let clauses = self.sentence(clauses, "for");
         let name = self.name(name);
         let head = if parameters.is_empty() { name } else { name.call(parameters.iter().map(|name| self.name(name))) };
         let whole = head.then(&format!("<mo form=\"infix\">≔</mo>{BREAK}"), self.expr(body), Level::Sentence);
@@ -90,6 +98,11 @@ impl<'p> Typesetter<'p> {
             ExprKind::Continuum(Continuum::Positive) => {
                 Piece::upright("ℝ").lowered(&Piece::digits("0").after("<mo>&gt;</mo>", Level::Atom))
             }
+            ExprKind::Integers => Piece::upright("ℤ"),
+            ExprKind::Derived(formula, arguments) => self.derived(formula.name, arguments),
+            ExprKind::Undefined(reason) => Piece::upright("undefined").call([quoted(reason)]),
+            ExprKind::Order(order) => self.order(order),
+            ExprKind::Exists(..) => unreachable!("it is a whole statement"),
             ExprKind::Local(slot) => self.name(self.locals[*slot]),
             ExprKind::Defined(index, arguments) => {
                 self.used.insert(*index);
@@ -233,12 +246,7 @@ pub(super) fn bindings(pairs: &[(String, String)]) -> String {
         let value = if is_plain { Piece::digits(&value.replace('-', "−")) } else { parsed(value) };
         typesetter.name(name).then(&operator("="), value, Level::Relation)
     };
-    Piece::joined(
-        pairs.iter().map(binding),
-        &format!("<mo form=\"infix\" rspace=\"0.5em\">,</mo>{BREAK}"),
-        Level::Sentence,
-    )
-    .elements()
+    Piece::joined(pairs.iter().map(binding), &clauses::comma(), Level::Sentence).elements()
 }
 
 /// A note on a statement, if it has the form `name = value` or `except where value = 0`.

@@ -59,7 +59,10 @@ pub fn call(builtin: Builtin, arguments: &[Value]) -> Answer<Value> {
             let rows = vec![first.flat(), arguments[1].flat()];
             Ok(Truth(rows.iter().all(|row| row.iter().any(|&z| z != ZERO)) && rank(rows)? == 1))
         }
-        Similar | On | Basis | Energy | Ground | Overlap => Err(Unsure),
+        Norm => tidy(first.flat().iter().map(Complex64::norm_sqr).sum::<f64>().sqrt().into()).map(Number),
+        Expm | Eigenvalues | Gap | RankMod | Matrices(_) | Similar | On | Basis | Energy | Ground | Overlap => {
+            Err(Unsure)
+        }
     }
 }
 

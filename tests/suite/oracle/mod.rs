@@ -86,6 +86,12 @@ impl Oracle<'_> {
             ExprKind::Imaginary(x) => Number(tidy(I * x.to_f64())?),
             ExprKind::Pi => Number(PI.into()),
             ExprKind::Continuum(continuum) => samples(*continuum),
+            ExprKind::Integers => Domain((-3..=3).map(|k| Number(f64::from(k).into())).collect()),
+            ExprKind::Undefined(_) => return Err(Undefined),
+            ExprKind::Order(_) | ExprKind::Exists(..) => return Err(Unsure),
+            ExprKind::Derived(formula, arguments) => {
+                self.value(&formula.body, &self.scopes(&formula.clauses, &values(arguments)?)?[0])?
+            }
             ExprKind::Local(slot) => scope[*slot].clone(),
             ExprKind::Defined(index, arguments) => {
                 let definition = &self.0.definitions()[*index];

@@ -160,6 +160,11 @@ impl Array {
 
     /// The rank of a matrix.
     pub(super) fn rank(&self) -> Term {
+        Term::new(Op::Rank, vec![self.operand()])
+    }
+
+    /// A matrix as the operand of a rank and its like.
+    pub(super) fn operand(&self) -> Term {
         // Each side stands under one binder, or its inner ones would be taken for a part of the entry.
         let generic = |axis: &Axis| match axis.generic() {
             (binders, index) if binders.iter().all(|binder| binder.var.radix().is_some()) => (binders, index),
@@ -171,7 +176,7 @@ impl Array {
             [] => Term::fold(fold, &[], body),
             _ => super::axis::bind(fold, binders, body),
         };
-        Term::new(Op::Rank, vec![over(Fold::Rows, &rows, over(Fold::Columns, &columns, self.entry(&[j, k])))])
+        over(Fold::Rows, &rows, over(Fold::Columns, &columns, self.entry(&[j, k])))
     }
 }
 

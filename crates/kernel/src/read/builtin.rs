@@ -5,8 +5,8 @@ use super::domain::Domain;
 use super::local::Local;
 use super::{Array, Read, Reader, Unread, Value};
 use crate::term::{Fold, Op, Term, is_regular};
-use certensor_syntax::Builtin;
 use certensor_syntax::Function::{Abs, Acosh, Conj, Floor, Im, Re, Sqrt};
+use certensor_syntax::{Builtin, Continuum};
 
 /// The sum of `conj(a)*b` over the entries.
 fn inner(a: &Array, b: &Array) -> Term {
@@ -99,7 +99,17 @@ impl Reader<'_> {
                 Value::Local(Local::on(first.array(2..=2)?.clone(), sites))
             }
             Builtin::Basis => first.array(..)?.basis().ok_or(Unread::Meaningless)?.into(),
-            Builtin::Energy | Builtin::Ground => return Err(Unread::Meaningless),
+            Builtin::Norm => Value::Number(first.array(..)?.map(|x| x.apply(Abs).pow(2)).fold(Fold::Sum).apply(Sqrt)),
+            Builtin::Expm => self.matrix_function(Op::Exponential, first)?.into(),
+            Builtin::Eigenvalues => self.matrix_function(Op::Eigenvalue, first)?.into(),
+            Builtin::Energy => Value::Number(self.energy(first)?),
+            Builtin::RankMod => Value::Number(self.rank_mod(first, number(1)?)?),
+            Builtin::Matrices(kind) => {
+                let shape = [self.count(number(0)?)?, self.count(number(values.len() - 1)?)?];
+                self.need(Term::all(shape.map(|length| Term::ZERO.less(length))))?;
+                Domain::Matrices(kind, Domain::arrays(Domain::Continuum(Continuum::Complex).into(), &shape)).into()
+            }
+            Builtin::Ground => return Err(Unread::Meaningless),
         })
     }
 
@@ -130,7 +140,7 @@ impl Reader<'_> {
 }
 
 /// A list of lengths, or one.
-fn lengths(value: &Value) -> Read<Vec<Term>> {
+pub(super) fn lengths(value: &Value) -> Read<Vec<Term>> {
     value.number().map(|length| vec![length]).or_else(|_| value.array(1..=1)?.entries().ok_or(Unread::Meaningless))
 }
 

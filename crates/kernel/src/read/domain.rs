@@ -3,8 +3,8 @@
 use super::axis::{Axis, Binder, Index, Part, bind};
 use super::{Array, Read, Reader, Unread, Value};
 use crate::term::{Fold, Sort, Term, Var, tuples};
-use certensor_syntax::Continuum;
 use certensor_syntax::Function::Floor;
+use certensor_syntax::{Continuum, MatrixKind};
 use std::rc::Rc;
 
 /// What a `for` runs over.
@@ -23,6 +23,10 @@ pub enum Domain {
     Interval(Term, Term),
     /// The integers from this one on.
     AtLeast(Term),
+    /// All integers.
+    Integers,
+    /// The matrices of a kind, among all complex ones of their shape.
+    Matrices(MatrixKind, Rc<Domain>),
 }
 
 impl From<Domain> for Value {
@@ -41,6 +45,11 @@ impl Value {
 }
 
 impl Domain {
+    /// The arrays of a shape.
+    pub(super) fn arrays(base: Rc<Domain>, shape: &[Term]) -> Rc<Domain> {
+        shape.iter().rfold(base, |inner, &length| Domain::Power(inner, length).into())
+    }
+
     /// How the elements are counted, if there are finitely many.
     pub(super) fn axis(&self) -> Option<Axis> {
         Some(match self {
@@ -58,7 +67,11 @@ impl Domain {
                     Axis(vec![Part { lengths: [vec![*count], lengths].concat(), radix }])
                 }
             },
-            Domain::Continuum(_) | Domain::Interval(..) | Domain::AtLeast(_) => return None,
+            Domain::Continuum(_)
+            | Domain::Interval(..)
+            | Domain::AtLeast(_)
+            | Domain::Integers
+            | Domain::Matrices(..) => return None,
         })
     }
 
@@ -132,13 +145,15 @@ impl Reader<'_> {
     /// A value made of free names that runs over all of an infinite domain, and over more.
     pub(super) fn generic(&mut self, domain: &Domain, name: &str) -> Read<Value> {
         let (mut base, mut lengths) = (domain, Vec::new());
-        while let Domain::Power(inner, count) = base {
-            lengths.push(*count);
+        while let Domain::Power(inner, _) | Domain::Matrices(_, inner) = base {
+            if let Domain::Power(_, count) = *base {
+                lengths.push(count);
+            }
             base = inner;
         }
         let sort = match base {
             Domain::Continuum(Continuum::Complex) => Sort::Complex,
-            Domain::AtLeast(_) => Sort::Integer,
+            Domain::AtLeast(_) | Domain::Integers => Sort::Integer,
             _ => Sort::Real,
         };
         // The slot comes last in the name, so that no two numbers which are bound together share one.
@@ -165,6 +180,15 @@ impl Reader<'_> {
             }
             Domain::Interval(a, b) => is_real().map(|(x, real)| Term::all([real, a.at_most(x), x.at_most(*b)]))?,
             Domain::AtLeast(start) => value.number().map(|x| Term::all([x.is_integer(), start.at_most(x)]))?,
+            Domain::Integers => value.number()?.is_integer(),
+            // The condition is defined for every matrix of the shape, whatever its reading needs.
+            Domain::Matrices(kind, all) => {
+                let fits = self.contains(all, value)?;
+                let condition = kind.condition();
+                let (is_of_kind, _) =
+                    self.apart(|this| this.applied(&condition.clauses, &condition.body, vec![value.clone()]))?;
+                Term::all([fits, is_of_kind.truth()?])
+            }
             Domain::Range(start, step, count) => ((value.number()? - *start) / *step).is_index(*count),
             Domain::Power(base, count) => {
                 let array = value.array(..)?;

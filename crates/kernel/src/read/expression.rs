@@ -16,6 +16,12 @@ impl<'p> Reader<'p> {
             ExprKind::Imaginary(value) => Value::Number(Term::i() * value.clone()),
             ExprKind::Pi => Value::Number(Term::pi()),
             ExprKind::Continuum(continuum) => Domain::Continuum(*continuum).into(),
+            ExprKind::Integers => Domain::Integers.into(),
+            ExprKind::Undefined(_) | ExprKind::Exists(..) => return Err(Unread::Meaningless),
+            ExprKind::Order(order) => Value::Truth(self.order(order)?),
+            ExprKind::Derived(formula, arguments) => {
+                self.read_all(arguments).and_then(|values| self.applied(&formula.clauses, &formula.body, values))?
+            }
             ExprKind::Local(slot) => self.slots[*slot].0.clone(),
             ExprKind::Defined(index, arguments) => {
                 self.read_all(arguments).and_then(|values| self.call(*index, values))?
@@ -35,14 +41,16 @@ impl<'p> Reader<'p> {
             ExprKind::Negate(operand) => scaled(&self.read(operand)?, (-1).into())?,
             ExprKind::Arithmetic(first, rest) => self.arithmetic(first, rest)?,
             ExprKind::Compare(first, rest) => {
-                let mut left = self.read(first)?;
+                let mut left = (self.read(first)?, &**first);
                 Value::Truth(self.in_turn(rest, |this, (comparison, operand)| {
-                    let right = this.read(operand)?;
-                    this.compare(*comparison, &std::mem::replace(&mut left, right.clone()), &right)
+                    let right = (this.read(operand)?, operand);
+                    let [a, b] = with_zeros([std::mem::replace(&mut left, right.clone()), right]);
+                    this.compare(*comparison, &a, &b)
                 })?)
             }
             ExprKind::Within(parts) => {
-                let (a, b, tolerance) = (self.read(&parts[0])?, self.read(&parts[1])?, self.read(&parts[2])?.number()?);
+                let [a, b] = with_zeros([(self.read(&parts[0])?, &parts[0]), (self.read(&parts[1])?, &parts[1])]);
+                let tolerance = self.read(&parts[2])?.number()?;
                 self.need(Term::all([tolerance.is_real(), Term::ZERO.at_most(tolerance)]))?;
                 Value::Truth(self.entrywise(&a, &b, move |a, b| (a - b).apply(Abs).at_most(tolerance))?)
             }
@@ -104,19 +112,25 @@ impl<'p> Reader<'p> {
             return self.need(*needs).map(|()| value);
         }
         let definition = &self.program.definitions()[index];
-        let outer = std::mem::replace(&mut self.slots, arguments.iter().map(|value| (value.clone(), None)).collect());
-        let result = self.apart(|this| {
-            for clause in &definition.clauses {
-                let Clause::Where(_, expr) = clause else { return Err(Unread::Meaningless) };
-                let value = this.read(expr)?;
-                this.slots.push((value, Some(expr)));
-            }
-            this.read(&definition.body)
-        });
-        self.slots = outer;
-        let (value, needs) = result?;
+        let (value, needs) =
+            self.apart(|this| this.applied(&definition.clauses, &definition.body, arguments.clone()))?;
         self.calls.extend(key.map(|key| (key, (value.clone(), needs, arguments))));
         self.need(needs).map(|()| value)
+    }
+
+    /// The body of a function, which sees only its arguments and its `where` clauses.
+    pub(super) fn applied(&mut self, clauses: &'p [Clause], body: &'p Expr, arguments: Vec<Value>) -> Read<Value> {
+        let outer = std::mem::replace(&mut self.slots, arguments.into_iter().map(|value| (value, None)).collect());
+        let result = self.wheres(clauses).and_then(|()| self.read(body));
+        self.slots = outer;
+        result
+    }
+
+    pub(super) fn wheres(&mut self, clauses: &'p [Clause]) -> Read<()> {
+        clauses.iter().try_for_each(|clause| {
+            let Clause::Where(_, expr) = clause else { return Err(Unread::Meaningless) };
+            self.read(expr).map(|value| self.slots.push((value, Some(expr))))
+        })
     }
 
     fn compare(&mut self, comparison: Comparison, a: &Value, b: &Value) -> Read<Term> {
@@ -184,7 +198,10 @@ impl<'p> Reader<'p> {
                 Value::Number(if operator == Modulo { a.modulo(b) } else { quotient.apply(Floor) })
             }
             (MatrixProduct, ..) => self.matrix_product(a, b)?,
-            (Power | StarPower, Value::Domain(base), _) => Domain::Power(base.clone(), self.count(b.number()?)?).into(),
+            (Power | StarPower, Value::Domain(base), _) => {
+                let shape = super::builtin::lengths(b)?.into_iter().map(|length| self.count(length));
+                Value::Domain(Domain::arrays(base.clone(), &shape.collect::<Read<Vec<_>>>()?))
+            }
             (Power, Value::Array(_) | Value::Local(_), _) => self.matrix_power(a, b.number()?)?,
             (Power | StarPower, Value::Empty(scale), _) => Value::Empty(self.power(*scale, b.number()?)?),
             (Power | StarPower, ..) => Value::Number(self.power(a.number()?, b.number()?)?),
@@ -254,6 +271,12 @@ impl<'p> Reader<'p> {
             in_order => self.need(in_order).map(|()| difference),
         }
     }
+}
+
+/// The sides of a comparison, where a literal 0 beside an array is the zero of that shape.
+fn with_zeros(sides: [(Value, &Expr); 2]) -> [Value; 2] {
+    let has_array = sides.iter().any(|side| matches!(side.0, Value::Array(_)));
+    sides.map(|(value, expr)| if has_array && expr.is_zero() { Value::Empty(Term::ZERO) } else { value })
 }
 
 /// A value times a number.

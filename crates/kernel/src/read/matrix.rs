@@ -5,7 +5,7 @@ use super::expression::scaled;
 use super::local::Local;
 use super::sites::Segments;
 use super::{Array, Read, Reader, Unread, Value};
-use crate::term::{Fold, Op, Sort, Term, Var};
+use crate::term::{Fold, Op, Sort, Term, Var, characteristic};
 use certensor_syntax::Function::Floor;
 use std::collections::BTreeMap;
 
@@ -107,30 +107,19 @@ impl Reader<'_> {
         Ok(side.fold(Fold::Sum, |k| matrix.entry(&[k.clone(), k])))
     }
 
-    /// The coefficients of `det(x - A)`, from the highest down, and the adjugate of `A`.
-    ///
-    /// Faddeev and LeVerrier's recurrence divides by integers only: `M[k] = A @ M[k - 1] + c[k - 1]`, from `M[0] = 0`, and
-    /// `c[k] = -trace(A @ M[k])/k`. Then `A @ M[n] = -c[n]`.
-    pub(super) fn characteristic(&mut self, matrix: &Value) -> Read<(Vec<Term>, Array)> {
+    /// The rows of a square matrix whose side is a number.
+    pub(super) fn rows(&mut self, matrix: &Value) -> Read<Vec<Vec<Term>>> {
         let side = self.side(matrix)?;
         let n = side.count().ok_or(Unread::Open(side.length()))?;
-        crate::work::spend(n.saturating_pow(4) / 2);
-        let a = matrix.array(2..=2)?.entries().expect("its side is a number");
-        let (mut coefficients, mut m, mut product) = (vec![Term::ONE], Vec::new(), vec![Term::ZERO; n * n]);
-        for k in 1..=n {
-            m = product;
-            (0..n).for_each(|j| m[j * n + j] = m[j * n + j] + coefficients[k - 1]);
-            product = (0..n * n).map(|at| Term::sum((0..n).map(|j| a[at / n * n + j] * m[j * n + at % n]))).collect();
-            coefficients.push(-Term::sum((0..n).map(|j| product[j * n + j])) / Term::count(k));
-        }
-        let sign = if n % 2 == 1 { 1 } else { -1 };
-        Ok((coefficients, Array::listed(&[n, n], m.into_iter().map(|entry| entry * sign).collect())))
+        let entries = matrix.array(2..=2)?.entries().ok_or(Unread::Meaningless)?;
+        Ok(entries.chunks(n.max(1)).map(<[Term]>::to_vec).collect())
     }
 
+    /// The determinant and the adjugate.
     pub(super) fn determinant(&mut self, matrix: &Value) -> Read<(Term, Array)> {
-        let (coefficients, adjugate) = self.characteristic(matrix)?;
-        let n = coefficients.len() - 1;
-        Ok((coefficients[n] * if n % 2 == 0 { 1 } else { -1 }, adjugate))
+        let (coefficients, adjugate) = characteristic(&self.rows(matrix)?);
+        let (n, sign) = (adjugate.len(), if adjugate.len() % 2 == 0 { 1 } else { -1 });
+        Ok((coefficients[n] * sign, Array::listed(&[n, n], adjugate.concat().into_iter().map(|x| x * -sign).collect())))
     }
 
     pub(super) fn inverse(&mut self, matrix: &Value) -> Read<Value> {

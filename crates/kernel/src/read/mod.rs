@@ -12,10 +12,12 @@ mod clauses;
 mod derivative;
 mod domain;
 mod expression;
+mod limit;
 mod local;
 mod matrix;
 mod reduction;
 mod sites;
+mod spectral;
 mod statement;
 mod value;
 

@@ -29,13 +29,13 @@ pub(super) fn sort_of(node: &Node) -> Sort {
         (Op::Pow, [base, exponent]) if base.as_number().is_some_and(|base| base > 0) => exponent.sort(),
         (Op::Apply(Exp | Sin | Cos | Tan | Sinh | Cosh | Tanh | Atan | Asinh), [x]) => x.sort().max(Sort::Real),
         (Op::Apply(Floor) | Op::Factorial | Op::Binomial | Op::Rank, _) => Sort::Integer,
-        (Op::I | Op::Pow | Op::Apply(_), _) => Sort::Complex,
+        (Op::I | Op::Pow | Op::Apply(_) | Op::Eigenvalue | Op::Exponential, _) => Sort::Complex,
         (Op::Select, operands) => widest(&operands[1..]),
         (Op::If, operands) => {
             are_truths(&operands[..1]);
             widest(&operands[1..])
         }
-        (Op::Equal | Op::Less | Op::Similar(_), _) => Sort::Truth,
+        (Op::Equal | Op::Less | Op::Similar(_) | Op::Bounded(_), _) => Sort::Truth,
         (Op::Not | Op::And | Op::Pole, truths) => {
             are_truths(truths);
             Sort::Truth
@@ -258,6 +258,7 @@ fn simplified(op: &Op, operands: &[Term]) -> Option<Term> {
         (Op::Not, &[truth @ (Term::ZERO | Term::ONE)]) => (truth == Term::ZERO).into(),
         (Op::Not, [truth]) if truth.node().op == Op::Not => truth.node().operands[0],
         (Op::Pole, [Term::ONE]) | (Op::Over(Fold::All, _), [Term::ONE, ..]) => Term::ONE,
+        (&Op::Bounded(var), [x]) if !x.mentions(var) => Term::ONE,
         (Op::Over(Fold::Sum, _), [Term::ZERO, ..]) => Term::ZERO,
         (&Op::Over(fold @ (Fold::Sum | Fold::Product | Fold::All), var), &[body, radix, ref lengths @ ..]) => unrolled(
             fold,

@@ -8,12 +8,14 @@ mod build;
 mod derivative;
 mod functions;
 mod range;
+mod square;
 mod substitute;
 
 pub use derivative::Derivative;
 pub use functions::definition;
 pub(crate) use functions::{has_power, is_regular};
 pub use range::{Nest, Range};
+pub use square::{Square, characteristic};
 pub use substitute::Binding;
 
 use crate::work::{self, tables};
@@ -115,6 +117,13 @@ pub enum Op {
     Chain([Var; 3]),
     /// `[matrix]`: its rank. The entry stands under binders of [`Fold::Rows`], then of [`Fold::Columns`].
     Rank,
+    /// `[matrix, k]`, with a square matrix as under a rank: its eigenvalue at the place `k`, or 0 if there is none. They
+    /// count with multiplicity, and rise by real part and then by imaginary part.
+    Eigenvalue,
+    /// `[matrix, row, column]`: an entry of its exponential, or 0 if there is none.
+    Exponential,
+    /// `[x]`: whether `x` stays bounded as a real name falls to 0.
+    Bounded(Var),
     /// The entries of two lists of square matrices of this side: whether one change of basis takes one to the other.
     Similar(usize),
 }
@@ -145,7 +154,7 @@ impl Op {
     pub fn bound(&self) -> &[Var] {
         match self {
             Op::Fold(_, digits) => digits,
-            Op::Over(_, var) => std::slice::from_ref(var),
+            Op::Over(_, var) | Op::Bounded(var) => std::slice::from_ref(var),
             Op::Chain(vars) => vars,
             _ => &[],
         }

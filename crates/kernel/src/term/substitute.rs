@@ -78,6 +78,7 @@ impl Term {
         operands[0] = operands[0].bind(&Vec::from_iter(renamings));
         let op = match node.op {
             Op::Fold(fold, _) => Op::Fold(fold, new),
+            Op::Bounded(_) => Op::Bounded(new[0]),
             Op::Over(fold, _) => Op::Over(fold, new[0]),
             _ => Op::Chain([new[0], new[1], new[2]]),
         };

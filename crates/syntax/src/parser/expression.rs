@@ -52,7 +52,7 @@ impl Parser<'_> {
     }
 
     /// An expression whose operators bind at least as tightly as `loosest`.
-    fn operators(&mut self, loosest: Level) -> Parsed<Expr> {
+    pub(super) fn operators(&mut self, loosest: Level) -> Parsed<Expr> {
         let start = self.at;
         let mut left = if loosest <= Level::Not && self.eat(Kind::Not) {
             let operand = self.nested(|parser| parser.operators(Level::Not))?;

@@ -3,9 +3,13 @@
 //! ```text
 //! statement   = "let" name ["(" names ")"] "=" body
 //!             | ("claim" | "refute" | "show") name {clause} ":" body
+//!             | ("claim" | "refute") name {exists} {clause} [limit] ":" body
 //!             | "import" string
 //! body        = expression {"where" name "=" or}
 //! clause      = "for" names "in" or | "if" or | "where" name "=" or
+//! exists      = "exists" names "in" or | "if" or | "where" name "=" or
+//! limit       = "for" name "->" ("0" | "inf") {"where" name "=" or}
+//! order       = sum "==" [sum "+"] "O" "(" expression ")"        (the expression of a body after a limit)
 //! expression  = or ["if" or "else" expression]
 //! or          = and {"or" and}
 //! and         = not {"and" not}
@@ -26,6 +30,7 @@
 mod advice;
 mod ambiguity;
 mod expression;
+mod limit;
 mod name;
 mod statement;
 
@@ -96,7 +101,9 @@ impl<'a> Parser<'a> {
         let mut open = Vec::new();
         for (at, token) in self.tokens.iter().enumerate() {
             match token.kind {
-                Kind::Stray => return Err(self.stray(at)),
+                Kind::Arrow if at >= 2 && self.kind(at - 2) == Kind::For && open.is_empty() => {}
+                Kind::Infinity if at >= 1 && self.kind(at - 1) == Kind::Arrow => {}
+                Kind::Stray | Kind::Arrow | Kind::Infinity => return Err(self.stray(at)),
                 Kind::Open(bracket) => open.push((at, bracket)),
                 Kind::Close(bracket) => match open.pop() {
                     Some((opener, shape)) if shape == bracket => self.partners[opener] = at,

@@ -4,13 +4,16 @@ use super::expression::Contents;
 use super::{Parsed, Parser};
 use crate::builtin::{self, Meaning, Signature};
 use crate::lexer::{Bracket, Kind};
-use crate::{Builtin, Comparison, Definition, Diagnostic, Expr, ExprKind, Span, nearest};
+use crate::{Builtin, Comparison, Definition, Diagnostic, Expr, ExprKind, Formula, Span, nearest};
 use rug::Rational;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
 
 /// The most local names in scope at once. It keeps the search for one short.
 const MAX_LOCALS: usize = 1000;
+
+/// About the size of the copy that each call of a function of the prelude holds.
+const FORMULA_BYTES: u64 = 8 << 10;
 
 /// The definitions that a point in a file sees.
 #[derive(Clone, Debug, Default)]
@@ -153,6 +156,16 @@ impl<'a> Parser<'a> {
                 let arguments = self.arguments(at)?;
                 check_count(self, arguments.len()).and_then(|()| derivative(arguments))
             }
+            Meaning::Derived(_) => {
+                let arguments = self.arguments(at)?;
+                check_count(self, arguments.len())?;
+                self.meter.spend(FORMULA_BYTES).map_err(|reason| self.error(at, reason))?;
+                Ok(ExprKind::Derived(Formula::named(self.word(at)).clone().placed_at(self.since(at)).into(), arguments))
+            }
+            Meaning::Undefined => {
+                let mut reasons = self.list(|parser| parser.string("a reason in quotes"))?;
+                check_count(self, reasons.len()).map(|()| ExprKind::Undefined(reasons.swap_remove(0)))
+            }
             Meaning::Einsum => {
                 let mut subscripts = None;
                 let operands = self.list(|parser| match subscripts {
@@ -245,9 +258,8 @@ fn constant(meaning: Meaning, span: Span) -> ExprKind {
         Meaning::Continuum(continuum) => ExprKind::Continuum(continuum),
         Meaning::ImaginaryUnit => ExprKind::Imaginary(Rational::from(1)),
         Meaning::Pi => ExprKind::Pi,
-        Meaning::Function(_) | Meaning::Diff | Meaning::Einsum | Meaning::Load | Meaning::Operator => {
-            unreachable!("it has a signature")
-        }
+        Meaning::Integers => ExprKind::Integers,
+        _ => unreachable!("it has a signature"),
     }
 }
 

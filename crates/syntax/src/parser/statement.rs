@@ -3,7 +3,7 @@
 use super::{Parsed, Parser};
 use crate::lexer::{Bracket, Kind};
 use crate::source::comment_above;
-use crate::{Clause, Definition, Expr, Role, Span, Statement};
+use crate::{Clause, Definition, Expr, ExprKind, Limit, Order, Role, Span, Statement};
 
 /// The most clauses in one statement or comprehension: later stages take a level of recursion for each.
 const MAX_CLAUSES: usize = 1000;
@@ -15,6 +15,16 @@ pub(crate) enum Item {
     Statement(Statement, Span),
     /// With the place of its path.
     Import(String, Span),
+}
+
+/// What stands before the colon of a statement.
+#[derive(Default)]
+struct Head {
+    clauses: Vec<Clause>,
+    /// If there is an `exists`, how many clauses come before the first `for`.
+    existential: Option<usize>,
+    /// How many clauses come before a limit, its name, and where that tends.
+    limit: Option<(usize, String, Limit)>,
 }
 
 impl Parser<'_> {
@@ -49,20 +59,68 @@ impl Parser<'_> {
         if self.peek() != Kind::Name {
             return Err(self.expected("a name").with_help(form()));
         }
-        if !matches!(self.kind(2), Kind::Colon | Kind::For | Kind::If | Kind::Where) {
+        if !matches!(self.kind(2), Kind::Colon | Kind::For | Kind::If | Kind::Where) && !self.is_exists(2) {
             let help = form();
             self.at = 2;
             return Err(self.expected("`:` or a clause").with_help(help));
         }
         self.at = 2;
-        let mut clauses = self.clauses()?;
+        let Head { mut clauses, existential, limit } = self.head(role)?;
         if !self.eat(Kind::Colon) {
             return Err(self.missing_colon());
         }
-        let (trailing, body) = self.body()?;
-        clauses.extend(trailing);
+        let start = self.at;
+        let body = match limit {
+            None => {
+                let (trailing, body) = self.body()?;
+                clauses.extend(trailing);
+                body
+            }
+            Some((place, name, limit)) => {
+                let (trailing, parts) = self.before_wheres(Self::order)?;
+                let clauses = [clauses.split_off(place), trailing].concat();
+                self.node(start, ExprKind::Order(Order { name, limit, clauses, parts }.into()))
+            }
+        };
         let (name, description) = (self.word(1).to_owned(), self.description());
-        Ok(Item::Statement(Statement { role, name, description, span: self.since(0), clauses, body }, self.span(1)))
+        let mut statement = Statement { role, name, description, span: self.since(0), clauses, body };
+        if let Some(count) = existential {
+            statement.body.kind = ExprKind::Exists(count, statement.clone().into());
+            statement.clauses.clear();
+        }
+        Ok(Item::Statement(statement, self.span(1)))
+    }
+
+    fn is_exists(&self, at: usize) -> bool {
+        self.word(at) == "exists" && matches!(self.kind(at + 1), Kind::Name | Kind::Open(Bracket::Round))
+    }
+
+    fn head(&mut self, role: Role) -> Parsed<Head> {
+        let (mut head, mut has_for) = (Head::default(), false);
+        loop {
+            let is_exists = self.is_exists(self.at);
+            let refused = |message| Err(self.error(self.at, message));
+            match self.peek() {
+                _ if role == Role::Show && (is_exists || self.is_at_limit()) => {
+                    return refused("`exists` and limits belong to a `claim` or `refute`");
+                }
+                _ if is_exists && has_for => return refused("`exists` must come before every `for`"),
+                Kind::For | Kind::If if head.limit.is_some() => return refused("only `where` can follow a limit"),
+                Kind::For if self.is_at_limit() => {
+                    (has_for, head.limit) =
+                        (true, Some(self.limit().map(|(name, to)| (head.clauses.len(), name, to))?));
+                }
+                Kind::Else => return Err(self.conditional_in_clause()),
+                kind if is_exists || matches!(kind, Kind::For | Kind::If | Kind::Where) => {
+                    has_for |= kind == Kind::For;
+                    self.clause(&mut head.clauses)?;
+                    if !has_for && (is_exists || head.existential.is_some()) {
+                        head.existential = Some(head.clauses.len());
+                    }
+                }
+                _ => return Ok(head),
+            }
+        }
     }
 
     /// The comment lines directly above the statement.
@@ -75,6 +133,11 @@ impl Parser<'_> {
 
     /// The rest of the tokens: an expression, and the `where` clauses that follow it.
     pub fn body(&mut self) -> Parsed<(Vec<Clause>, Expr)> {
+        self.before_wheres(|parser, _| parser.expression())
+    }
+
+    /// The `where` clauses at the end, and what `rule` reads of the tokens before a position.
+    fn before_wheres<T>(&mut self, rule: impl FnOnce(&mut Self, usize) -> Parsed<T>) -> Parsed<(Vec<Clause>, T)> {
         let (start, end) = (self.at, self.tokens.len());
         let body_end = self.find(Kind::Where).unwrap_or(end);
         self.at = body_end;
@@ -87,7 +150,7 @@ impl Parser<'_> {
         }
         self.expect_end_at(end, "an operator or the end of the statement")?;
         self.at = start;
-        let body = self.expression()?;
+        let body = rule(self, body_end)?;
         self.expect_end_at(body_end, "an operator or the end of the statement")?;
         self.at = end;
         Ok((clauses, body))
@@ -106,7 +169,7 @@ impl Parser<'_> {
         if clauses.len() == MAX_CLAUSES {
             return Err(self.error(self.at, format!("there are more than {MAX_CLAUSES} clauses in a row")));
         }
-        let clause = if self.eat(Kind::For) {
+        let clause = if self.eat(Kind::For) || self.is_exists(self.at) && self.eat(Kind::Name) {
             let names = self.new_names()?;
             self.expect(Kind::In, "`in`")?;
             let domain = self.disjunction()?;
