@@ -23,7 +23,7 @@ fn half_turn() -> Form {
 }
 
 fn as_exponent(q: &Rational) -> Option<Exponent> {
-    let [numer, denom] = [q.numer(), q.denom()].map(|part| part.to_i64().filter(|part| part.abs() < 1 << 24));
+    let [numer, denom] = [q.numer(), q.denom()].map(|part| part.to_i64().filter(|part| part.unsigned_abs() < 1 << 24));
     Some(Exponent::new(numer?, denom?))
 }
 

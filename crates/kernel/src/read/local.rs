@@ -54,6 +54,12 @@ fn at_site(state: &Index, site: Term) -> Digits {
     }
 }
 
+/// That a term fits at each value of some binders. The sites are a guess, and must not have kept one of those names.
+fn fits_each(binders: &[Binder], sites: &Axis, first: Term, fits: Term) -> Term {
+    let moves = |binder: &Binder| first.mentions(binder.var) || site_count(sites).mentions(binder.var);
+    if binders.iter().any(moves) { Term::ZERO } else { bind(Fold::All, binders, fits) }
+}
+
 impl Local {
     fn made_of(parts: &[Local], occurs: Term, placed: impl Fn(&Axis, Term) -> (Array, Term) + 'static) -> Local {
         let mut seen = rustc_hash::FxHashSet::default();
@@ -145,7 +151,7 @@ impl Local {
         let (this, occurs) = (self.clone(), !bind(Fold::All, &binders, !self.occurs));
         let mut local = Local::made_of(std::slice::from_ref(self), occurs, move |sites, first| {
             let ((matrix, fits), each) = ((this.placed)(sites, first), binders.clone());
-            (matrix.map(move |entry| bind(Fold::Sum, &each, entry)), bind(Fold::All, &binders, fits))
+            (matrix.map(move |entry| bind(Fold::Sum, &each, entry)), fits_each(&binders, sites, first, fits))
         });
         local.blur();
         local
@@ -167,8 +173,8 @@ impl Local {
             let (factor, fits) = (this.placed)(&Axis::plain(radix), site);
             let is_placed = [fits, site.equals(start + step * binder.var.term()), (site - first).is_index(count)];
             let are_alike = sites.0.iter().map(|part| part.radix.equals(radix));
-            let fits =
-                Term::all(are_alike.chain([bind(Fold::All, std::slice::from_ref(&binder), Term::all(is_placed))]));
+            let fits = fits_each(std::slice::from_ref(&binder), sites, first, Term::all(is_placed));
+            let fits = Term::all(are_alike.chain([fits]));
             let (spelling, binder) = (sites.clone(), binder.clone());
             let entry = move |at: &[Index]| {
                 Axis::plain(count).fold(Fold::Product, |site| {

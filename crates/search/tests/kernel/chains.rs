@@ -1,6 +1,7 @@
 //! Chains of every length. Beside each true claim stands the nearest false one, which most often first fails late.
 
-use crate::support::{assert_not_proved, assert_proved, followed};
+use crate::support::{assert_not_proved, assert_proved, followed, in_kernel};
+use certensor_kernel::{Claim, Goal};
 
 const DEFINITIONS: &str = "
 let bit = {0, 1}
@@ -90,6 +91,18 @@ fn fermions_at_marked_sites() {
     let claim = "for N in at_least(1) for j in range(N) for k in range(N):
         lower(j) @ dagger(lower(k)) + dagger(lower(k)) @ lower(j) == (1 if j == k ? else 0)";
     assert_sharp(claim, ["", "or j == k + 9"], "1; 0; 0");
+}
+
+#[test]
+fn the_sites_of_a_term_do_not_move_with_its_own_loop() {
+    let has_value = |term: &str| {
+        let claim = format!("{DEFINITIONS}claim it for N in at_least(1) where P = {term}: P @ P == N^(2*N)");
+        let goal = |claim: &Claim| Goal::new(claim.context(), claim.truths()?[0]);
+        in_kernel(&claim, |claim| goal(claim).and_then(certensor_search::prove_along).is_some()) == Ok(true)
+    };
+    assert!(has_value("prod(sum(on(Z, k) for j in range(N)) for k in range(N))"));
+    assert!(!has_value("prod(sum(on(Z, k + j % 2) for j in range(N)) for k in range(N))"));
+    assert!(!has_value("sum(on(Z, j^2) for j in range(N))"));
 }
 
 #[test]

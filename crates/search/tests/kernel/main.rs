@@ -4,6 +4,7 @@ mod certificates;
 mod chains;
 mod doubles;
 mod evaluation;
+mod loops;
 mod numbers;
 mod operators;
 mod reader;
