@@ -18,7 +18,6 @@ symmetric = arb_mat([[entry(min(j, k), max(j, k)) for k in range(SIDE)] for j in
 jobs: dict[str, Callable[[], Any]] = {
     "eigenvalues": lambda: acb_mat(general).eig(),
     "Hermitian eigenvalues": lambda: acb_mat(symmetric).eig(),
-    "singular values": lambda: [x.sqrt() for x in acb_mat(general.transpose() * general).eig()],
     "exponential": lambda: general.exp().entries(),
     "inverse": lambda: general.inv().entries(),
     "determinant": lambda: [general.det()],

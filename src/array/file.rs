@@ -30,6 +30,15 @@ pub fn load(path: &Path, key: Option<&str>, budget: &Budget) -> Result<Loaded, L
     })
 }
 
+/// The array that [`load`] reads, if doubles hold all its entries.
+pub(crate) fn load_floats(path: &Path, key: Option<&str>, budget: &Budget) -> Option<Floats> {
+    let parse = |bytes: &[u8]| {
+        refuse_foreign(bytes)?;
+        npy::parse(&select(bytes, key, budget)?, 24)?.floats(budget)
+    };
+    read_with(path, budget, parse).ok()
+}
+
 /// The array in a `.npy` file, an `.npz` file of one array, or a text file with a row on each line.
 ///
 /// Every binary value is kept exactly: an integer that no double holds is an error.

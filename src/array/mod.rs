@@ -11,7 +11,7 @@ pub use error::{LoadError, Reason};
 pub(crate) use error::{ensure, within};
 
 mod file;
-pub(crate) use file::{PICKLE, is_safetensors, parse_floats, read_with, refuse_foreign};
+pub(crate) use file::{PICKLE, is_safetensors, load_floats, parse_floats, read_with, refuse_foreign};
 pub use file::{load, read_floats};
 
 mod floats;

@@ -61,14 +61,20 @@ impl Prover<'_> {
             })?;
         }
         // Most are plain, and share their subterms.
-        for effort in [Effort::LEAST, IN_SYMBOLS[0]] {
+        let mut was_tired = false;
+        for (round, effort) in [Effort::LEAST, Effort::LEAST, IN_SYMBOLS[0]].into_iter().enumerate() {
             let mut evaluator = self.evaluator(effort, &Vec::new());
+            match round {
+                0 => evaluator.prefer_speed(&Vec::from_iter(leaves.iter().flat_map(|leaf| leaf.goal.terms()))),
+                1 if !was_tired => continue,
+                _ => {}
+            }
             let mut open = Vec::new();
             for leaf in leaves {
                 let search = within_limits(evaluator.search(leaf.goal.guard, leaf.goal.truth))?;
                 open.extend((!matches!(search, Some(crate::evaluate::Search::None))).then_some(leaf));
             }
-            leaves = open;
+            (leaves, was_tired) = (open, evaluator.numbers.is_tired());
         }
         let (mut exceptions, mut doubt, mut trusts_derivatives) = (Vec::new(), None, true);
         let mut zero_sets = FxHashSet::from_iter([Exact::one()]);

@@ -95,6 +95,8 @@ pub(super) struct Prover<'a> {
     pub explanation: Vec<String>,
     /// Whether the last sweep gave up exact numbers for speed.
     was_tired: bool,
+    /// Whether it did so in long work, which more bits are likelier to settle than exact numbers are to finish.
+    was_long: bool,
 }
 
 /// Goals that are still open, each with its place and a case in doubt.
@@ -102,7 +104,7 @@ type Open = Vec<(usize, Goal, Witness)>;
 
 impl<'a> Prover<'a> {
     pub fn new(terms: &'a mut Terms, budget: &'a Budget) -> Self {
-        Prover { terms, budget, method: Method::Exact, explanation: Vec::new(), was_tired: false }
+        Prover { terms, budget, method: Method::Exact, explanation: Vec::new(), was_tired: false, was_long: false }
     }
 
     pub fn evaluator(&mut self, effort: Effort, point: &Point) -> Evaluator<'_> {
@@ -160,8 +162,10 @@ impl<'a> Prover<'a> {
 
     /// Whether more bits are likelier to settle a goal than symbols are.
     fn is_numeric_inequality(&self, goal: Goal) -> bool {
-        let is_truth = |term| {
-            matches!(self.terms.node(term), Node::Compare(..) | Node::And(_) | Node::Not(_) | Node::Fold(Fold::All, ..))
+        // That two numbers differ is shown as an inequality is.
+        let is_truth = |term| match self.terms.node(term) {
+            Node::Not(truth) => !matches!(self.terms.node(*truth), Node::Compare(..)),
+            node => matches!(node, Node::Compare(..) | Node::And(_) | Node::Fold(Fold::All, ..)),
         };
         let is_equation = |&term: &Term| matches!(self.terms.node(term), Node::Compare(Relation::Equal, ..));
         !self.has_parameters(goal) && !self.terms.subterms(&[goal.truth], is_truth).iter().any(is_equation)
@@ -170,7 +174,8 @@ impl<'a> Prover<'a> {
     /// Evaluates each open goal, with its parameters free, and drops those that hold.
     fn sweep(&mut self, open: &mut Open, effort: Effort) -> Result<Option<(usize, Witness)>, Stop> {
         let (mut stopped, mut settled, mut found) = (None, false, None);
-        let is_rough = effort == Effort::LEAST && open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal));
+        let may_be_rough = effort == Effort::LEAST || self.was_long && effort.terms == 0 && effort.precision <= 512;
+        let is_rough = may_be_rough && open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal));
         let mut evaluator = Evaluator::new(self.terms, effort, self.budget);
         if is_rough {
             evaluator.prefer_speed(&open.iter().flat_map(|(_, goal, _)| goal.terms()).collect::<Vec<_>>());
@@ -205,6 +210,7 @@ impl<'a> Prover<'a> {
             _ => Method::Exact,
         };
         self.was_tired = evaluator.numbers.is_tired();
+        self.was_long = self.was_tired && evaluator.numbers.enclosures() >= u64::from(u32::MAX);
         let plans = evaluator.explanation;
         if settled || found.is_some() {
             self.method = if found.is_some() { method } else { self.method.max(method) };

@@ -183,7 +183,7 @@ fn numbers(
         let effort = Effort { precision, terms };
         let mut evaluator = Evaluator::new(&mut expander.terms, effort, share.as_ref().unwrap_or(budget));
         evaluator.aim_at(needed + 1 + (guard_bits - 30) / 3);
-        if round == 0 && !demand.exact {
+        if !demand.exact && (round == 0 || is_long_contraction && round <= 2) {
             evaluator.prefer_speed(&[entry]);
         }
         let values = match evaluator.tabulate(entry, variables) {
@@ -212,7 +212,7 @@ fn numbers(
         }
         let is_short = evaluator.numbers.enclosures() <= MAX_COURTESY * found.len().min(64) as u64;
         let wants_symbols = demand.exact && round == 0 && is_short;
-        is_long_contraction |= round == 0 && !is_short && evaluator.has_contracted;
+        is_long_contraction |= round == 0 && !is_short && (evaluator.has_contracted || evaluator.numbers.is_tired());
         if found.iter().all(|known| known.as_ref().is_some_and(|number| number.exact.is_some() || !wants_symbols)) {
             break;
         }

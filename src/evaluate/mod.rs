@@ -18,7 +18,7 @@ pub use search::counterexample::{Assignment, Search};
 use crate::algebra::Exact;
 use crate::budget::{Budget, Stop, within_limits};
 use crate::number::{Cyclotomic, Function, Rational, Semiring};
-use crate::term::{Node, Term, Terms, Var};
+use crate::term::{MatrixFunction, Node, Sparse, Term, Terms, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::rc::Rc;
 use tables::table::{Scope, Table};
@@ -46,8 +46,8 @@ pub fn settle(terms: &mut Terms, term: Term, budget: &Budget) -> Result<Option<R
 #[derive(Default)]
 struct Layer {
     tables: FxHashMap<Term, Rc<Table>>,
-    /// For a matrix, the entries of its inverse at each assignment of its variables.
-    inverses: FxHashMap<Term, Rc<[Vec<Scalar>]>>,
+    /// The entries of a function of a matrix, at each assignment of its variables.
+    functions: FxHashMap<(MatrixFunction, Term), Rc<[Vec<Scalar>]>>,
     fractions: FxHashMap<Term, Option<Rc<tables::fractions::Fractions>>>,
     entries: u128,
 }
@@ -112,8 +112,11 @@ impl<'a> Evaluator<'a> {
     /// Says that enclosures of `roots` will probably do, so that exact arithmetic is given up once it has proved dear.
     /// Ranks and spectra need their exact entries.
     pub fn prefer_speed(&mut self, roots: &[Term]) {
-        let is_matrix = |&term: &Term| matches!(self.terms.node(term), Node::Matrix(..) | Node::Sparse(..));
-        if !self.terms.subterms(roots, |_| true).iter().any(is_matrix) {
+        let is_exact = |&term: &Term| match self.terms.node(term) {
+            Node::Sparse(form, _) => matches!(form, Sparse::Energy | Sparse::Ground | Sparse::IsSimple),
+            node => matches!(node, Node::Rank(_) | Node::Similar(..)),
+        };
+        if !self.terms.subterms(roots, |_| true).iter().any(is_exact) {
             self.numbers.patience = PATIENCE;
         }
     }
@@ -284,6 +287,7 @@ impl<'a> Evaluator<'a> {
                 }
             }
             Node::Select(index, items) => self.select(index, &items)?,
+            Node::Packed(array, indices) => self.packed(array, &indices)?,
             Node::Add(items) => self.combine(&items, Numbers::add)?,
             Node::Mul(items) => self.combine(&items, Numbers::mul)?,
             Node::Max(items) => self.combine(&items, Numbers::max)?,
@@ -308,7 +312,7 @@ impl<'a> Evaluator<'a> {
             Node::Fold(fold, variables, body) => self.fold(term, fold, &variables, body)?,
             Node::Rank(matrix) => self.rank(matrix)?,
             Node::Determinant(matrix) => self.determinant(matrix)?,
-            Node::Inverse(matrix, position) => self.inverse_entry(matrix, position)?,
+            Node::Of(function, matrix, position) => self.function_entry(function, matrix, position)?,
             Node::Similar(a, b) => self.similar(a, b, self.scope(term))?,
             Node::Sparse(form, parts) => self.sparse(form, &parts)?,
             Node::Matrix(..) | Node::Chain(..) => unreachable!("it has no value"),

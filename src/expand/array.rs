@@ -11,6 +11,11 @@ use std::rc::Rc;
 /// The most entries that an array is listed with.
 const MAX_LISTED: usize = 1 << 24;
 
+/// A loaded array with more entries than this is packed.
+const MAX_UNPACKED: usize = 1 << 9;
+/// What a loop is charged for reading one entry of a large array that is best computed whole.
+const WHOLE_STEPS: u64 = 64;
+
 /// The variables that spell each axis of an array, slowest first.
 pub type Axes = Vec<Vec<Var>>;
 
@@ -163,6 +168,16 @@ impl Expander<'_> {
         self.spend(count)
     }
 
+    /// A large array of finite doubles, as one term.
+    pub(super) fn packed(&mut self, floats: crate::array::Floats) -> Option<Array> {
+        let shape = Some(floats.shape.clone()).filter(|shape| size(shape) > MAX_UNPACKED)?;
+        let array = self.terms.pack(floats)?;
+        let axes: Axes = shape.iter().map(|&length| self.fresh_run(length)).collect();
+        let indices = axes.iter().map(|axis| self.terms.position(axis)).collect();
+        let entry = self.terms.packed_entry(array, indices);
+        Some(Array::from_formula(&self.terms, axes, entry))
+    }
+
     /// The entries in row-major order.
     pub fn entries(&mut self, array: &Array) -> Expanded<Rc<[Term]>> {
         if let Some(entries) = array.0.entries.get() {
@@ -236,6 +251,9 @@ impl Expander<'_> {
                 }
             };
             values.extend(axis.iter().copied().zip(digits));
+        }
+        if self.terms.has_packed(*entry) || self.terms.has_binders(*entry) && array.size() > 8 * MAX_UNPACKED {
+            self.steps = self.steps.saturating_add(WHOLE_STEPS);
         }
         // Copying a long formula counts towards the length of a loop.
         let (bytes, entry) = (self.terms.bytes(), self.terms.substitute(*entry, &values));
@@ -343,7 +361,13 @@ impl Expander<'_> {
             });
         }
         let entry = self.entry(array, &places);
-        Ok(Array::from_formula(&self.terms, axes, entry))
+        let section = Array::from_formula(&self.terms, axes, entry);
+        // A row of stored integers is likely one of spins, and listed it shows which of them meet.
+        let is_stored = matches!(self.terms.node(entry), Node::Packed(..)) && self.terms.facts(entry).integer;
+        if is_stored && matches!(shape[..], [..=MAX_UNPACKED]) {
+            return Ok(Array::new(shape, self.entries(&section)?));
+        }
+        Ok(section)
     }
 
     /// Arrays of one shape as the rows of one more axis.

@@ -19,6 +19,7 @@ impl<'p> Expander<'p> {
                 }
                 value => vec![self.firm(value, arguments[0].span)?],
             },
+            Builtin::Overlap if let Some(value) = self.overlap_of_lists(arguments)? => return Ok(value),
             _ => self.expand_all(arguments)?,
         };
         let number = |place: usize| values[place].number(arguments[place].span);

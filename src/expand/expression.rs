@@ -270,6 +270,10 @@ impl<'p> Expander<'p> {
 
     fn load(&mut self, file: &str, key: Option<&str>, span: Span) -> Expanded<Value> {
         let path = self.program.locate(span, file).map_err(super::Halt::Error)?;
+        if let Some(packed) = crate::array::load_floats(&path, key, self.budget).and_then(|floats| self.packed(floats))
+        {
+            return self.spend(1).map(|()| Value::Array(packed));
+        }
         let loaded = crate::array::load(&path, key, self.budget);
         let (shape, numbers) = loaded.or_else(|unread| match unread.stop() {
             Some(stop) => Err(stop.clone().into()),
@@ -278,9 +282,7 @@ impl<'p> Expander<'p> {
         self.allow_entries(numbers.len())?;
         let entry = |number: num_complex::Complex<Rational>| {
             self.spend(1)?;
-            let (re, im) = (self.terms.number(number.re), self.terms.number(number.im));
-            let im = self.terms.mul(&[im, Term::I]);
-            Ok(self.terms.add(&[re, im]))
+            Ok(self.terms.complex(number.re, number.im))
         };
         Ok(Value::from_array(Array::new(shape, numbers.into_iter().map(entry).collect::<Expanded<Vec<_>>>()?)))
     }

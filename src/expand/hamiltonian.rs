@@ -1,10 +1,15 @@
 //! `energy`, `ground` and `overlap`, with what each requires.
 
+use super::comprehension::{Piece, Purpose};
 use super::{Array, Expanded, Expander, Need, Value, error};
 use crate::number::Function;
-use crate::syntax::{Expr, Span};
-use crate::term::{Node, Sparse, Term};
+use crate::syntax::{Clause, Comprehension, Expr, ExprKind, Span};
+use crate::term::{Fold, Node, Sparse, Term, Var};
 use std::collections::BTreeSet;
+
+const NO_OVERLAP: &str = "the vector 0 has no overlap";
+/// A list with fewer cases than this is written out.
+const LONG_LIST: u128 = 1 << 10;
 
 impl<'p> Expander<'p> {
     pub(super) fn energy(&mut self, value: &Value, span: Span) -> Expanded<Value> {
@@ -52,6 +57,72 @@ impl<'p> Expander<'p> {
         Ok(matrix)
     }
 
+    /// The overlap of two vectors that list the same few-valued digits under the same condition, as sums over those. So
+    /// neither is ever written out. None for any other arguments.
+    pub(super) fn overlap_of_lists(&mut self, arguments: &'p [Expr]) -> Expanded<Option<Value>> {
+        let [Some(u), Some(v)] = [0, 1].map(|side| self.as_sector_list(&arguments[side])) else { return Ok(None) };
+        let (lists, required) = self.apart(|this| Ok([this.guarded_list(u)?, this.guarded_list(v)?]))?;
+        let [Some((variables, guard, u)), Some((others, other_guard, v))] = lists else { return Ok(None) };
+        let sizes = |variables: &[Var]| Vec::from_iter(variables.iter().map(|&variable| self.terms.size(variable)));
+        if sizes(&variables) != sizes(&others) || !(LONG_LIST..usize::MAX as u128).contains(&self.terms.count(&others))
+        {
+            return Ok(None);
+        }
+        let renamed = self.terms.rename_all(&[other_guard, v], &others, &variables);
+        let (true, v) = (renamed[0] == guard, renamed[1]) else { return Ok(None) };
+        self.keep(required);
+        let conjugate = self.terms.apply(Function::Conj, u);
+        let bodies = [self.terms.mul(&[conjugate, v]), self.terms.norm(u), self.terms.norm(v)];
+        let [inner, u_norm, v_norm] = bodies.map(|body| {
+            let body = self.terms.choose(guard, body, Term::ZERO);
+            let sum = self.terms.fold(Fold::Sum, &variables, body);
+            self.terms.with_fresh_binders(sum)
+        });
+        for (norm, argument) in [u_norm, v_norm].into_iter().zip(arguments) {
+            self.require_nonzero(norm, argument.span, NO_OVERLAP)?;
+        }
+        let (inner, norms) = (self.terms.norm(inner), self.terms.mul(&[u_norm, v_norm]));
+        let square = self.terms.div(inner, norms);
+        Ok(Some(Value::Number(self.terms.apply(Function::Sqrt, square))))
+    }
+
+    /// The comprehension with one loop and a condition that an expression is or names, and whether it is named.
+    fn as_sector_list(&self, expr: &'p Expr) -> Option<(&'p Comprehension, bool)> {
+        match &expr.kind {
+            ExprKind::ArrayOf(what) => {
+                matches!(what.clauses[..], [Clause::For(..), Clause::If(_)]).then_some((&**what, false))
+            }
+            ExprKind::Defined(index, arguments) if arguments.is_empty() && self.varied.is_empty() => {
+                let definition = &self.program.definitions()[*index];
+                self.as_sector_list(&definition.body)
+                    .filter(|_| definition.clauses.is_empty())
+                    .map(|list| (list.0, true))
+            }
+            _ => None,
+        }
+    }
+
+    /// The variables, the condition and the entry of a list of numbers, if its loop keeps them all.
+    fn guarded_list(
+        &mut self,
+        (what, is_named): (&'p Comprehension, bool),
+    ) -> Expanded<Option<(Vec<Var>, Term, Term)>> {
+        let outer = is_named.then(|| std::mem::take(&mut self.slots));
+        let pieces = self.pieces(&what.clauses, Purpose::Ordered, &mut |this| this.expand(&what.body));
+        if let Some(outer) = outer {
+            self.slots = outer;
+        }
+        Ok(match &pieces?[..] {
+            [Piece::Over(variables, inside)]
+                if let [Piece::Guarded(guard, inside)] = &inside[..]
+                    && let [Piece::One(Value::Number(entry))] = inside[..] =>
+            {
+                Some((variables.clone(), *guard, entry))
+            }
+            _ => None,
+        })
+    }
+
     pub(super) fn overlap(&mut self, values: &[Value], arguments: &'p [Expr], span: Span) -> Expanded<Value> {
         let (u, v) = (values[0].array(arguments[0].span)?, values[1].array(arguments[1].span)?);
         if u.shape().len() != 1 || !u.has_shape_of(v, &self.terms) {
@@ -61,7 +132,7 @@ impl<'p> Expander<'p> {
         let (grounds, mut norms) = ([self.as_ground(u), self.as_ground(v)], Vec::new());
         for ((vector, argument), _) in [u, v].into_iter().zip(arguments).zip(grounds).filter(|side| side.1.is_none()) {
             let norm = self.norm(vector)?;
-            self.require_nonzero(norm, argument.span, "the vector 0 has no overlap")?;
+            self.require_nonzero(norm, argument.span, NO_OVERLAP)?;
             norms.push(norm);
         }
         let square = if let [u_norm, v_norm] = norms[..] {

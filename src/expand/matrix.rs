@@ -5,11 +5,13 @@ use super::assembly::Assembly;
 use super::{Array, Expanded, Expander, Value, error, error_with_help};
 use crate::budget::Stop;
 use crate::syntax::Span;
-use crate::term::{Fold, Node, Term, Var};
+use crate::term::{Fold, MatrixFunction, Node, Term, Var};
 use num_traits::Signed;
 
 /// The most products of entries that one operation on constant arrays writes out.
 const WRITTEN_OUT: usize = 1 << 13;
+/// The most rows of a matrix whose powers are found as a whole.
+const MAX_WHOLE_SIDE: usize = 1 << 11;
 
 impl Expander<'_> {
     pub(super) fn identity(&mut self, side: usize, scale: Term) -> Expanded<Array> {
@@ -67,12 +69,28 @@ impl Expander<'_> {
         if matrix.size() <= 1 {
             return self.map(matrix, |terms, entry| terms.inv(entry));
         }
+        self.function_of(matrix, MatrixFunction::Inverse)
+    }
+
+    /// A function of a square matrix that has the matrix's shape.
+    pub(super) fn function_of(&mut self, matrix: &Array, function: MatrixFunction) -> Expanded<Array> {
         let (operand, side) = (self.operand(matrix), self.terms.natural(matrix.shape()[0]));
         self.generate(matrix.shape().to_vec(), |this, index| {
             let start = this.terms.mul(&[index[0], side]);
             let position = this.terms.add(&[start, index[1]]);
-            this.terms.build(Node::Inverse(operand, position))
+            this.terms.build(Node::Of(function, operand, position))
         })
+    }
+
+    /// Whether a power is best found as a whole: the matrix is constant, and has no structure that a network could use.
+    fn is_powered_whole(&mut self, matrix: &Array, exponent: u64) -> bool {
+        let side = matrix.shape()[0];
+        if side.saturating_pow(3) <= WRITTEN_OUT || side > MAX_WHOLE_SIDE || exponent <= 4 {
+            return false;
+        }
+        let is_plain = (0..2).all(|axis| matrix.spelling(axis).is_none_or(|variables| variables.len() == 1));
+        let operand = self.operand(matrix);
+        self.terms.is_constant(operand) && (is_plain || exponent >= 64)
     }
 
     pub(super) fn matrix_product(
@@ -214,6 +232,11 @@ impl Expander<'_> {
         let Some(top) = exponent.bits().checked_sub(1) else {
             return Ok(Value::Array(self.identity(matrix.shape()[0], Term::ONE)?));
         };
+        if let Some(exponent) = u64::try_from(&exponent).ok().and_then(std::num::NonZeroU64::new)
+            && self.is_powered_whole(&matrix, exponent.get())
+        {
+            return self.function_of(&matrix, MatrixFunction::Power(exponent)).map(Value::Array);
+        }
         // Written out, squares share their entries; as sums over bonds they would double in length.
         let write_out = exponent.bits() > 6 || matrix.shape()[0].saturating_pow(3) <= WRITTEN_OUT;
         let mut power = matrix.clone();

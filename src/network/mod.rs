@@ -10,6 +10,7 @@ mod driver;
 mod entrywise;
 mod graph;
 mod meter;
+mod normed;
 mod plan;
 mod shape;
 #[cfg(test)]
@@ -20,5 +21,6 @@ pub use balls::{contract_balls, contract_balls_at};
 pub use cyclotomic::contract_cyclotomic;
 pub use entrywise::contract;
 pub use graph::Graph;
+pub use normed::{Addend, Family, Wish, contract_normed, support};
 pub use plan::Plan;
 pub use witness::first_nonzero;

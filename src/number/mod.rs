@@ -2,6 +2,7 @@
 
 pub(crate) mod balanced;
 mod ball;
+pub(crate) mod column;
 pub(crate) mod cyclotomic;
 pub(crate) mod doubles;
 pub(crate) mod lanes;

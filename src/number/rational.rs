@@ -49,6 +49,15 @@ impl Rational {
     /// The exact value of a finite float.
     pub fn from_f64(value: f64) -> Option<Self> {
         let (mantissa, exponent, sign) = value.is_finite().then(|| num_traits::Float::integer_decode(value))?;
+        let zeros = mantissa.trailing_zeros().min(63);
+        match (mantissa, i32::from(exponent) + zeros as i32) {
+            (0, _) => return Some(Self::ZERO),
+            (_, twos @ -62..=9) => {
+                let odd = (mantissa >> zeros) as i64 * i64::from(sign);
+                return Some(Rational(Form::Small(odd << twos.max(0), 1 << (-twos).max(0))));
+            }
+            _ => {}
+        }
         let numer = BigInt::from(mantissa as i64 * i64::from(sign));
         Some(Self::from_binary(numer << exponent.max(0), exponent.min(0).unsigned_abs().into()))
     }

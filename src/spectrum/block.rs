@@ -60,7 +60,7 @@ impl Block {
     ) -> (Floats<'a>, Vec<RealBall>) {
         let balls: Vec<RealBall> =
             sector.values(entries, precision + 8).iter().map(|x| x.times_two_to(-scale)).collect();
-        (Floats::new(&sector.pattern, &balls, budget), balls)
+        (Floats { momenta: sector.momenta.as_ref(), ..Floats::new(&sector.pattern, &balls, budget) }, balls)
     }
 
     fn unscaled(&self, value: f64) -> RealBall {
@@ -156,6 +156,7 @@ impl Block {
         let (rows, classes) = (self.sector.members.len(), self.sector.sizes.len());
         let sector = match self.sector.has_negative_hops && rows > 1 {
             true => format!(", whose ground state has {classes} distinct entries by Perron and Frobenius"),
+            false if let Some(momenta) = &self.sector.momenta => format!(", with {} symmetries", momenta.order()),
             false => String::new(),
         };
         let outcome = match self.isolated() {
@@ -168,7 +169,8 @@ impl Block {
     /// Why the energy cannot be narrowed further, if it cannot.
     pub fn obstacle(&self) -> Option<String> {
         let side = self.sector.pattern.side();
-        (side > 1 && self.isolated().is_none()).then(|| match side {
+        let factorised = self.sector.momenta.as_ref().map_or(side, |momenta| momenta.side());
+        (side > 1 && self.isolated().is_none()).then(|| match factorised {
             ..=MAX_DENSE => {
                 format!("the lowest levels of a block of {side} real dimensions are too crowded to set apart")
             }
@@ -217,7 +219,7 @@ impl Block {
             return Ok(Some(cluster.values.iter().filter(may_be_low).count() / parts));
         }
         let floats = Block::floats(&self.sector, self.scale, entries, 64, budget).0;
-        if floats.side() > MAX_DENSE {
+        if floats.factorised_side() > MAX_DENSE {
             return Ok(None);
         }
         let (count, bound) = floats.count_below(top + 2.0 * floats.blur(), &[])?;
@@ -233,7 +235,7 @@ fn floor_near(floats: &Floats, has_negative_hops: bool, level: f64) -> Result<f6
             return Ok(bound);
         }
     }
-    if floats.side() <= MAX_DENSE
+    if floats.factorised_side() <= MAX_DENSE
         && let (0, bound) = floats.count_below(level, &[])?
     {
         return Ok(bound);
@@ -253,7 +255,7 @@ fn isolate(floats: &Floats, sector: &Sector, lowest: f64, guess: &[f64]) -> Resu
     }
     let (mut guesses, mut last, mut next) = (Vec::new(), lowest, guess.to_vec());
     let near = NEAR.max(8.0 * floats.blur());
-    while side <= MAX_DENSE && guesses.len() < MAX_CLUSTER.min((MAX_CLUSTER_WORK / side).isqrt()) {
+    while floats.factorised_side() <= MAX_DENSE && guesses.len() < MAX_CLUSTER.min((MAX_CLUSTER_WORK / side).isqrt()) {
         if sector.parts == 2 {
             guesses.push(next.chunks(2).flat_map(|entry| [-entry[1], entry[0]]).collect());
         }

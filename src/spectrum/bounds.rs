@@ -3,6 +3,7 @@
 use super::cholesky::Triangle;
 use super::floats::{Floats, LIFT, dot};
 use crate::budget::Stop;
+use certensor_dense::SparseSymmetric;
 
 /// The most rows of a dense factorisation.
 pub(super) const MAX_DENSE: usize = 1 << 14;
@@ -43,7 +44,7 @@ impl Floats<'_> {
 
     /// About how far below its level [`Floats::count_below`] ends.
     pub fn blur(&self) -> f64 {
-        2.0 * EPSILON * (self.side() as f64 + 256.0).powi(2)
+        2.0 * EPSILON * (self.factorised_side() as f64 + 256.0).powi(2)
     }
 
     /// A count and a bound just under `level`, such that at most so many eigenvalues are below the bound.
@@ -55,32 +56,64 @@ impl Floats<'_> {
     /// the skipped rows and are orthogonal to X, a space of codimension k + m at most, H is thus at least `level` less
     /// that error and the one in forming A. Courant and Fischer's theorem gives the count.
     pub fn count_below(&self, level: f64, lifted: &[Vec<f64>]) -> Result<(usize, f64), Stop> {
-        let mut triangle = Triangle::new(self.side(), self.budget)?;
+        if let Some(momenta) = self.momenta {
+            return momenta.count_below(self, level, lifted);
+        }
         // The norm of a symmetric matrix is at most its greatest sum of moduli in a row.
         let (mut radii, mut moduli) = (vec![0.0; self.side()], vec![0.0; self.side()]);
-        let (mut trace, mut longest) = (0.0, 0);
-        for (row, cells) in self.pattern.rows().enumerate() {
+        let (mut lower, mut trace, mut longest) = (Vec::new(), 0.0, 0);
+        for (cells, row) in self.pattern.rows().zip(0..) {
             self.budget.poll()?;
             longest = longest.max(cells.len());
-            for cell in cells.iter().filter(|cell| cell.column as usize <= row) {
-                let (column, value) = (cell.column as usize, cell.value as usize);
-                *triangle.entry(row, column) += self.values[value];
-                for end in [row, column] {
-                    radii[end] += self.radii[value];
-                    moduli[end] += self.values[value].abs();
+            let mut diagonal = -level;
+            for cell in cells.iter().filter(|cell| cell.column <= row) {
+                let value = self.values[cell.value as usize];
+                if cell.column == row {
+                    diagonal += value
+                } else {
+                    lower.push((row, cell.column, value))
+                }
+                for end in [row, cell.column] {
+                    radii[end as usize] += self.radii[cell.value as usize];
+                    moduli[end as usize] += value.abs();
                 }
             }
-            lifted.iter().for_each(|vector| triangle.add_to_row(row, LIFT * vector[row], vector));
-            *triangle.entry(row, row) -= level;
-            trace += triangle.entry(row, row).abs();
+            lower.push((row, row, diagonal));
+            trace += diagonal.abs() + LIFT * lifted.iter().map(|x| x[row as usize].powi(2)).sum::<f64>();
         }
         let greatest = |sums: Vec<f64>| sums.into_iter().fold(0.0, f64::max);
         let size = greatest(moduli) + level.abs() + LIFT * lifted.iter().map(|x| dot(x, x)).sum::<f64>();
         let forming = 1.001 * greatest(radii) + (longest + lifted.len() + 4) as f64 * EPSILON * size;
         let error = forming + (self.side() + 2) as f64 * EPSILON * trace + UNDERFLOW;
-        let skipped = triangle.factorise(self.budget)?;
+        let is_positive = lifted.is_empty() && self.has_sparse_factor(&lower)?;
+        let skipped = if is_positive { 0 } else { self.skipped_rows(&lower, lifted)? };
         let bound = if (error + trace).is_finite() { (level - error).next_down() } else { f64::NEG_INFINITY };
         Ok((lifted.len() + skipped, bound))
+    }
+
+    fn skipped_rows(&self, lower: &[(u32, u32, f64)], lifted: &[Vec<f64>]) -> Result<usize, Stop> {
+        let mut triangle = Triangle::new(self.side(), self.budget)?;
+        lower.iter().for_each(|&(row, column, value)| *triangle.entry(row as usize, column as usize) += value);
+        for row in 0..self.side() {
+            self.budget.poll()?;
+            lifted.iter().for_each(|vector| triangle.add_to_row(row, LIFT * vector[row], vector));
+        }
+        triangle.factorise(self.budget)
+    }
+
+    /// Whether Cholesky's method runs to its end in an order that keeps a large matrix sparse. `false` says nothing.
+    ///
+    /// The library multiplies by the inverses of pivots, and those few more roundings are within the spare factor.
+    fn has_sparse_factor(&self, lower: &[(u32, u32, f64)]) -> Result<bool, Stop> {
+        const LEAST_SIDE: usize = 1 << 10;
+        let is_sparse = self.side() >= LEAST_SIDE && lower.len() < self.side() * self.side() / 32;
+        let Some(matrix) = is_sparse.then(|| SparseSymmetric::new(self.side(), lower)).flatten() else {
+            return Ok(false);
+        };
+        // It cannot be interrupted, so it must surely end in time.
+        let seconds = (matrix.factor_size() as f64).powf(1.5) * 1e-10;
+        self.budget.allow(16 * matrix.factor_size() as u128)?;
+        Ok(seconds < self.budget.remaining().as_secs_f64().min(30.0) && matrix.has_factor())
     }
 }
 

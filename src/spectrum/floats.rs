@@ -1,5 +1,6 @@
 //! A sparse matrix in doubles, with how far each entry may be from the true one.
 
+use super::momenta::Momenta;
 use super::pattern::Pattern;
 use crate::budget::Budget;
 use crate::number::RealBall;
@@ -13,6 +14,8 @@ pub(super) struct Floats<'a> {
     pub values: Vec<f64>,
     /// Each true value is at most so far from its double.
     pub radii: Vec<f64>,
+    /// Symmetries of the true matrix.
+    pub momenta: Option<&'a Momenta>,
     pub budget: &'a Budget,
 }
 
@@ -37,7 +40,12 @@ impl<'a> Floats<'a> {
             (middle, (high - middle).max(middle - low).next_up())
         };
         let (values, radii) = balls.iter().map(split).unzip();
-        Floats { pattern, values, radii, budget }
+        Floats { pattern, values, radii, momenta: None, budget }
+    }
+
+    /// At least the rows of each matrix that is factorised for it.
+    pub fn factorised_side(&self) -> usize {
+        self.momenta.map_or(self.side(), Momenta::side)
     }
 
     pub fn side(&self) -> usize {

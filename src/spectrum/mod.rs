@@ -10,6 +10,7 @@ mod cluster;
 mod floats;
 mod fractions;
 mod krylov;
+mod momenta;
 mod numbering;
 mod pattern;
 mod ritz;
@@ -52,6 +53,12 @@ impl Spectrum {
         Ok(Spectrum {
             blocks: sector::sectors(pattern, entries, budget)?.into_iter().map(block).collect::<Result<_, _>>()?,
         })
+    }
+
+    /// Looks for the symmetries of a lattice in each large block with a sign problem. `digits` has the digit of each
+    /// site in each row's state.
+    pub fn use_symmetries(&mut self, digits: &[Vec<u16>], entries: &[Entry], budget: &Budget) -> Result<(), Stop> {
+        self.blocks.iter_mut().try_for_each(|block| block.sector.find_momenta(digits, entries, budget))
     }
 
     /// The blocks that may hold the lowest eigenvalue. Every other has only higher ones, or repeats two of these.

@@ -7,6 +7,7 @@
 //! **Complex entries.** `a + b i` becomes `[[a, -b], [b, a]]`. Each eigenvalue then comes twice, and an eigenvector
 //! lists the real and the imaginary part of each entry in turn.
 
+use super::momenta::{Momenta, guesses};
 use super::numbering::Numbering;
 use super::pattern::{Cell, Pattern};
 use super::{Entry, symmetry};
@@ -46,6 +47,8 @@ pub struct Sector {
     pub(super) has_negative_hops: bool,
     /// The real symmetric matrix. Cells in one place add up.
     pub(super) pattern: Pattern,
+    /// Its symmetries, if it has a sign problem and they were sought.
+    pub(super) momenta: Option<Momenta>,
     recipes: Vec<Recipe>,
 }
 
@@ -161,7 +164,35 @@ impl Sector {
             pattern.push_row(cells.drain(..));
         }
         members.sort_unstable_by_key(|member| member.row);
-        Ok(Sector { members, sizes, parts, has_negative_hops, pattern, recipes: recipes.values().to_vec() })
+        Ok(Sector {
+            members,
+            sizes,
+            parts,
+            has_negative_hops,
+            pattern,
+            momenta: None,
+            recipes: recipes.values().to_vec(),
+        })
+    }
+
+    pub(super) fn find_momenta(&mut self, digits: &[Vec<u16>], entries: &[Entry], budget: &Budget) -> Result<(), Stop> {
+        /// A smaller matrix is factorised in a moment.
+        const LEAST_SIDE: usize = 512;
+        if self.has_negative_hops || self.pattern.side() < LEAST_SIDE {
+            return Ok(());
+        }
+        // With a sign problem each row is a class of its own, so no value is scaled.
+        let (mut states, parts) = (vec![0; self.members.len()], self.parts as u32);
+        self.members.iter().for_each(|member| states[member.class as usize] = member.row);
+        let colour = |recipe: &Recipe| {
+            let Entry { kind, is_negated, .. } = entries[recipe.value as usize];
+            4 * kind + 2 * u32::from(recipe.is_imaginary) + u32::from(is_negated != recipe.is_negated)
+        };
+        let colours: Vec<u32> = self.recipes.iter().map(colour).collect();
+        let on_parts = |map: Vec<u32>| map.iter().flat_map(|class| class * parts..(class + 1) * parts).collect();
+        let guesses = guesses(digits, &states).map(|(map, order)| (map.map(on_parts), order));
+        self.momenta = Momenta::find(&self.pattern, &colours, guesses, budget)?;
+        Ok(())
     }
 
     /// The values of the real symmetric matrix. Its basis vectors are the classes, each normalised.

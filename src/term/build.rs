@@ -15,6 +15,17 @@ impl Terms {
         self.intern(Node::Number(value))
     }
 
+    /// `re + i im`.
+    pub fn complex(&mut self, re: Rational, im: Rational) -> Term {
+        let re = self.number(re);
+        if im.is_zero() {
+            return re;
+        }
+        let im = self.number(im);
+        let im = self.mul(&[im, Term::I]);
+        self.add(&[re, im])
+    }
+
     /// A count or position.
     pub fn natural(&mut self, value: usize) -> Term {
         self.number(i64::try_from(value).map_or_else(|_| BigInt::from(value).into(), Rational::from))
@@ -229,8 +240,41 @@ impl Terms {
             (Function::Abs, Node::Number(value)) => self.number(value.abs()),
             (Function::Floor, Node::Number(value)) => self.number(value.floor()),
             (Function::Exp, _) if a == Term::ZERO => Term::ONE,
+            (Function::Exp, Node::Add(_) | Node::Fold(..)) => {
+                self.without_logarithms(a).unwrap_or_else(|| self.intern(Node::Apply(function, a)))
+            }
             _ => self.intern(Node::Apply(function, a)),
         }
+    }
+
+    /// The exponential of a sum with many logarithms, as the product of their arguments and the exponential of the rest.
+    fn without_logarithms(&mut self, exponent: Term) -> Option<Term> {
+        const MANY: u128 = 8;
+        let (mut pending, mut logarithms, mut rest, mut count) = (vec![exponent], Vec::new(), Vec::new(), 0u128);
+        while let Some(addend) = pending.pop() {
+            let (variables, inner) = match self.node(addend) {
+                // A nested sum may be shared many times over.
+                Node::Add(items) if pending.len() + logarithms.len() + rest.len() < 1 << 12 => {
+                    pending.extend(items.iter());
+                    continue;
+                }
+                Node::Fold(Fold::Sum, variables, body) if !self.has_markers(addend) => (&variables[..], *body),
+                _ => (&[][..], addend),
+            };
+            match *self.node(inner) {
+                Node::Apply(Function::Log, argument) => {
+                    count = count.saturating_add(self.count(variables));
+                    logarithms.push((variables.to_vec(), argument));
+                }
+                _ => rest.push(addend),
+            }
+        }
+        (count >= MANY).then_some(())?;
+        let product = |(variables, argument): (Vec<Var>, Term)| self.fold(Fold::Product, &variables, argument);
+        let mut factors: Vec<Term> = logarithms.into_iter().map(product).collect();
+        let rest = self.add(&rest);
+        factors.extend((rest != Term::ZERO).then(|| self.intern(Node::Apply(Function::Exp, rest))));
+        Some(self.mul(&factors))
     }
 
     /// The greatest of at least one number.
@@ -270,6 +314,7 @@ impl Terms {
         match node {
             Node::Variable(variable) => self.variable(variable),
             Node::Select(index, items) => self.select(index, items),
+            Node::Packed(array, indices) => self.packed_entry(array, indices),
             Node::Add(items) => self.add(&items),
             Node::Mul(items) => self.mul(&items),
             Node::Pow(base, exponent) => self.pow(base, exponent),

@@ -14,7 +14,7 @@
 //!
 //! Each must show [`Terms::has_value`] of what it exposes, or keep the guard on it.
 
-use super::{Fold, Node, Relation, Sparse, Term, Terms};
+use super::{Fold, MatrixFunction, Node, Relation, Sparse, Term, Terms};
 use crate::number::Function;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -75,7 +75,7 @@ impl Terms {
                 let is_real = self.is_real(body);
                 self.fold(Fold::All, &variables, is_real)
             }
-            Node::Inverse(matrix, _) => {
+            Node::Of(MatrixFunction::Inverse, matrix, _) => {
                 let determinant = self.build(Node::Determinant(matrix));
                 self.is_nonzero(determinant)
             }
@@ -96,6 +96,8 @@ impl Terms {
             | Node::Parameter(_)
             | Node::Variable(_)
             | Node::Select(..)
+            | Node::Packed(..)
+            | Node::Of(MatrixFunction::Power(_), ..)
             | Node::Add(_)
             | Node::Mul(_)
             | Node::Compare(..)

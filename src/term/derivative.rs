@@ -1,6 +1,6 @@
 //! Derivatives of terms, with the conditions under which the rules hold.
 
-use super::{Fold, Node, Relation, Term, Terms};
+use super::{Fold, MatrixFunction, Node, Relation, Term, Terms};
 use crate::budget::Budget;
 use crate::number::Function;
 use crate::number::slopes::{Divisor, algebraic_slope};
@@ -103,9 +103,11 @@ impl Differentiator<'_> {
                 return Smoothness { slope: t.build(Node::Matrix(rows.clone(), columns.clone(), slopes[0])), holds };
             }
             Node::Determinant(matrix) => (self.determinant(matrix, slopes[0]), Term::ONE),
-            Node::Inverse(..) if slopes[1] != Term::ZERO => return NO_RULE,
-            Node::Inverse(..) if slopes[0] == Term::ZERO => (Term::ZERO, Term::ONE),
-            Node::Inverse(matrix, position) => (self.inverse(matrix, slopes[0], position), Term::ONE),
+            Node::Of(MatrixFunction::Inverse, ..) if slopes[1] != Term::ZERO => return NO_RULE,
+            Node::Of(MatrixFunction::Inverse, ..) if slopes[0] == Term::ZERO => (Term::ZERO, Term::ONE),
+            Node::Of(MatrixFunction::Inverse, matrix, position) => {
+                (self.inverse(matrix, slopes[0], position), Term::ONE)
+            }
             _ => return NO_RULE,
         };
         Smoothness { slope, holds: self.terms.and(&[holds, also]) }
@@ -298,7 +300,7 @@ impl Differentiator<'_> {
         let entries = [(row, t.position(&left)), (t.position(&right), column)].map(|(row, column)| {
             let start = t.mul(&[row, order]);
             let position = t.add(&[start, column]);
-            t.build(Node::Inverse(matrix, position))
+            t.build(Node::Of(MatrixFunction::Inverse, matrix, position))
         });
         let product = t.mul(&[Term::MINUS_ONE, entries[0], slope, entries[1]]);
         t.fold(Fold::Sum, &inner, product)

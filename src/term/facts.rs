@@ -1,6 +1,6 @@
 //! What the form of a term shows about its values, wherever it is defined.
 
-use super::{Fold, Link, Node, Term, Terms};
+use super::{Fold, Link, MatrixFunction, Node, Sparse, Term, Terms};
 use crate::algebra::Region;
 use crate::number::{Function, Rational};
 use std::cmp::Ordering;
@@ -66,11 +66,18 @@ impl Terms {
             },
             Node::Select(_, items) | Node::Mul(items) | Node::Max(items) => self.shared_facts(items),
             Node::If(_, a, b) => self.shared_facts(&[*a, *b]),
-            Node::Add(items) => self.sum_facts(items),
+            Node::Packed(array, _) => self.packed(*array).facts,
+            Node::Add(items) => {
+                let facts = self.sum_facts(items);
+                Facts { nonzero: facts.nonzero || self.has_no_algebraic_zero(node), ..facts }
+            }
             Node::Fold(Fold::Sum, _, body) => self.sum_facts(&[*body]),
             Node::Fold(_, _, body) => self.facts(*body),
             Node::Pow(base, exponent) => self.power_facts(*base, *exponent),
-            Node::Apply(function, argument) => function_facts(*function, self.facts(*argument)),
+            Node::Apply(function, argument) => {
+                let facts = function_facts(*function, self.facts(*argument));
+                Facts { nonzero: facts.nonzero || self.has_no_algebraic_zero(node), ..facts }
+            }
             Node::Chain(Link::Wrap, parts) => Facts { integer: self.shared_facts(parts).integer, ..Facts::REAL },
             Node::Chain(Link::Digit { .. }, _) => Facts::NATURAL,
             Node::Chain(..) => Facts::NONE,
@@ -84,10 +91,39 @@ impl Terms {
             | Node::Require(..)
             | Node::Rank(_)
             | Node::Similar(..) => Facts::NATURAL,
-            Node::Matrix(_, _, entry) | Node::Determinant(entry) | Node::Inverse(entry, _) => {
+            Node::Matrix(_, _, entry)
+            | Node::Determinant(entry)
+            | Node::Of(MatrixFunction::Inverse | MatrixFunction::Power(_), entry, _) => {
                 Facts { real: self.facts(*entry).real, ..Facts::NONE }
             }
         }
+    }
+
+    /// Whether the node is algebraic if its operands are.
+    pub(super) fn keeps_algebraic(&self, node: &Node) -> bool {
+        use Function::*;
+        match node {
+            Node::Number(_) | Node::I | Node::Variable(_) | Node::Select(..) | Node::Packed(..) => true,
+            Node::Add(_) | Node::Mul(_) | Node::Fold(..) | Node::Sparse(Sparse::Digit { .. }, _) => true,
+            Node::If(..) | Node::Compare(..) | Node::Not(_) | Node::And(_) => true,
+            Node::Apply(function, _) => matches!(function, Sqrt | Abs | Re | Im | Conj | Floor),
+            Node::Pow(_, exponent) => self.as_number(*exponent).is_some() || self.facts(*exponent).integer,
+            _ => false,
+        }
+    }
+
+    /// Whether it is `cos(x)`, `cosh(x)` or `1 + exp(x)` of an algebraic x. Their zeros are odd multiples of `pi/2`,
+    /// `i pi/2` and `i pi`, and pi is not algebraic (Lindemann).
+    fn has_no_algebraic_zero(&self, node: &Node) -> bool {
+        let argument = match node {
+            Node::Apply(Function::Cos | Function::Cosh, x) => *x,
+            Node::Add(items) if let [Term::ONE, other] = items[..] => match *self.node(other) {
+                Node::Apply(Function::Exp, x) => x,
+                _ => return false,
+            },
+            _ => return false,
+        };
+        self.entry(argument).is_algebraic
     }
 
     fn power_facts(&self, base: Term, exponent: Term) -> Facts {

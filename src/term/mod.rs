@@ -12,6 +12,7 @@ mod derivative;
 mod facts;
 mod merging;
 mod node;
+mod packed;
 mod rewrite;
 mod sparse;
 mod truths;
@@ -19,7 +20,8 @@ mod truths;
 pub use derivative::Smoothness;
 pub use facts::Facts;
 pub use merging::{Merging, Outcome};
-pub use node::{Fold, Link, Node, Relation};
+pub use node::{Fold, Link, MatrixFunction, Node, Relation};
+pub use packed::Packed;
 pub use sparse::{Sparse, SparseStore};
 
 use crate::algebra::{Parameter, Region};
@@ -58,8 +60,8 @@ pub struct Var(u32);
 pub enum KnownSum {
     /// Exactly.
     Exact(Cyclotomic),
-    /// An enclosure, and the good bits that it was meant to have.
-    Enclosed(Ball, u32),
+    /// An enclosure, the good bits that it has or was meant to have, and whether an exact value was given up for it.
+    Enclosed(Ball, u32, bool),
 }
 
 struct Entry {
@@ -69,6 +71,9 @@ struct Entry {
     has_parameters: bool,
     has_binders: bool,
     has_markers: bool,
+    has_packed: bool,
+    /// Whether its form shows that all its values are algebraic numbers.
+    is_algebraic: bool,
     /// How often it is a child of another term, up to 2.
     uses: u8,
     /// The longest chain of subterms below it.
@@ -84,6 +89,7 @@ pub struct Terms {
     pub sums: FxHashMap<Term, KnownSum>,
     /// What the terms of sparse matrices refer to.
     pub sparse: SparseStore,
+    packed: Vec<Rc<Packed>>,
     merged: FxHashMap<Merging, Option<Rc<[Outcome]>>>,
     entries: Vec<Entry>,
     ids: FxHashMap<Node, Term>,
@@ -96,10 +102,10 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let (wanted, sums, sparse, merged, entries, ids, sizes, parameters, no_variables, bytes, depth) =
-            Default::default();
+        let (wanted, sums, sparse, packed, merged) = Default::default();
+        let (entries, ids, sizes, parameters, no_variables, bytes, depth) = Default::default();
         let mut terms =
-            Terms { wanted, sums, sparse, merged, entries, ids, sizes, parameters, no_variables, bytes, depth };
+            Terms { wanted, sums, sparse, packed, merged, entries, ids, sizes, parameters, no_variables, bytes, depth };
         for value in [0, 1, -1] {
             terms.intern(Node::Number(value.into()));
         }
@@ -151,6 +157,11 @@ impl Terms {
     /// Whether the term depends on a length that is left open.
     pub fn has_markers(&self, term: Term) -> bool {
         self.entry(term).has_markers
+    }
+
+    /// Whether the term reads a packed array.
+    pub fn has_packed(&self, term: Term) -> bool {
+        self.entry(term).has_packed
     }
 
     /// Whether the term occurs in exactly one place.
@@ -222,6 +233,8 @@ impl Terms {
             || matches!(&node, Node::Fold(_, bound, _) if bound.iter().any(is_marker))
             || matches!(node, Node::Chain(..))
             || children.iter().any(|&child| self.has_markers(child));
+        let has_packed = matches!(node, Node::Packed(..)) || children.iter().any(|&child| self.has_packed(child));
+        let is_algebraic = self.keeps_algebraic(&node) && children.iter().all(|&child| self.entry(child).is_algebraic);
         let free = match &node {
             Node::Variable(variable) => Rc::from([*variable]),
             Node::Fold(_, _, body) | Node::Matrix(_, _, body) => self.free_except(*body, node.bound()),
@@ -243,6 +256,8 @@ impl Terms {
             has_parameters,
             has_binders,
             has_markers,
+            has_packed,
+            is_algebraic,
             uses: 0,
             depth,
             facts,

@@ -3,7 +3,17 @@
 use super::{Sparse, Term, Var};
 use crate::number::{Function, Rational};
 use smallvec::SmallVec;
+use std::num::NonZeroU64;
 use std::rc::Rc;
+
+/// A function of a square matrix whose entries are all found at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MatrixFunction {
+    /// Its inverse.
+    Inverse,
+    /// Its product with itself, with so many factors.
+    Power(NonZeroU64),
+}
 
 /// How two numbers are compared. An order looks at real parts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +60,8 @@ pub enum Node {
     Variable(Var),
     /// The item at a position, or 0 if there is none.
     Select(Term, Rc<[Term]>),
+    /// The entry of a [packed](super::Packed) array, by its number, at one index for each axis; 0 if there is none.
+    Packed(u32, Rc<[Term]>),
     /// A sum, its rational part first.
     Add(Rc<[Term]>),
     /// A product, its rational part first.
@@ -82,8 +94,8 @@ pub enum Node {
     Rank(Term),
     /// The determinant of a square matrix.
     Determinant(Term),
-    /// The entry of a matrix's inverse at a row-major position.
-    Inverse(Term, Term),
+    /// The entry at a row-major position of a function of a square matrix.
+    Of(MatrixFunction, Term, Term),
     /// Whether two stacks of square matrices, one above the other, are simultaneously similar.
     Similar(Term, Term),
     /// A part of a chain whose length is left open. It has no value, only a form.
@@ -132,7 +144,7 @@ impl Node {
             Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) | Node::Chain(_, items) => {
                 SmallVec::from_slice(items)
             }
-            Node::Sparse(_, parts) => SmallVec::from_slice(parts),
+            Node::Sparse(_, parts) | Node::Packed(_, parts) => SmallVec::from_slice(parts),
             Node::Apply(_, a)
             | Node::Factorial(a)
             | Node::Not(a)
@@ -144,7 +156,7 @@ impl Node {
             Node::Pow(a, b)
             | Node::Binomial(a, b)
             | Node::Compare(_, a, b)
-            | Node::Inverse(a, b)
+            | Node::Of(_, a, b)
             | Node::Similar(a, b) => SmallVec::from_slice(&[*a, *b]),
             Node::If(a, b, c) => SmallVec::from_slice(&[*a, *b, *c]),
         }

@@ -79,6 +79,7 @@ impl Terms {
             Node::And(items) => Node::And(each(items)),
             Node::Chain(link, items) => Node::Chain(*link, each(items)),
             Node::Sparse(form, parts) => Node::Sparse(*form, each(parts)),
+            Node::Packed(array, indices) => Node::Packed(*array, each(indices)),
             Node::Select(index, items) => {
                 let index = self.rewrite(*index, done, may_change);
                 if self.as_number(index).is_some() {
@@ -105,7 +106,7 @@ impl Terms {
             }
             Node::Rank(a) => Node::Rank(visit(a)),
             Node::Determinant(a) => Node::Determinant(visit(a)),
-            Node::Inverse(a, b) => Node::Inverse(visit(a), visit(b)),
+            Node::Of(function, a, b) => Node::Of(*function, visit(a), visit(b)),
             Node::Similar(a, b) => Node::Similar(visit(a), visit(b)),
         };
         let result = if new == old { term } else { self.build(new) };

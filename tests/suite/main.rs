@@ -1,5 +1,6 @@
 //! Tests of the whole product, in one binary so that it is linked once.
 
+mod arrays;
 mod audit;
 mod audit_doubts;
 mod audit_run;

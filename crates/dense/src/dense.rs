@@ -137,6 +137,24 @@ impl Dense {
         Dense { shape, ..self }
     }
 
+    /// One of `count` equal runs of its matrices.
+    pub fn share(&self, place: usize, count: usize) -> Dense {
+        let ([stack, rows, columns], length) = (self.shape, self.size() / count);
+        assert!(place < count && stack.is_multiple_of(count), "there is no such run");
+        let run = |plane: &Vec<f64>| plane.chunks(length).skip(place).step_by(count).flatten().copied().collect();
+        let planes = self.planes.iter().map(run).collect();
+        Dense { shape: [stack / count, rows, columns], planes, ..*self }.normalised(usize::MAX)
+    }
+
+    /// Whether each entry of the centre has a digit that is not 0.
+    pub fn support(&self) -> Vec<bool> {
+        let mut support = vec![false; self.size()];
+        for part in self.planes.iter().flat_map(|plane| plane.chunks(self.size())) {
+            support.iter_mut().zip(part).for_each(|(has_digit, &x)| *has_digit |= x != 0.0);
+        }
+        support
+    }
+
     /// `self 2^exponent`.
     pub fn times_two_to(self, exponent: i64) -> Dense {
         Dense { exponent: self.exponent + exponent, radius: self.radius.times_two_to(exponent), ..self }

@@ -75,7 +75,8 @@ fn products_and_sums_hold_the_truth_and_keep_their_bits() {
         });
         let found = times(&a, &b, count);
         share_taken(&found, &product(&centre(&a), &centre(&b), a.shape(), columns));
-        assert!(found.radius() <= (a.norm() * b.norm()).times_two_to(-i64::from(bits_in(count))), "{seed}");
+        // The roundings grow with the square of the planes, and `bits_in` leaves that out.
+        assert!(found.radius() <= (a.norm() * b.norm()).times_two_to(1 - i64::from(bits_in(count))), "{seed}");
         let difference = centre(&a).into_iter().zip(centre(&c)).map(|([p, q], [r, s])| [p - r, q - s]).collect();
         let found = a.minus(&c, count);
         share_taken(&found, &difference);

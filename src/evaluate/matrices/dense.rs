@@ -1,11 +1,12 @@
 //! Rank, determinant, inverse and simultaneous similarity of matrices of terms.
 
+use super::functions::{apply, determinant};
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::tables::table::{Scope, Table};
 use crate::evaluate::{Evaluator, Numbers, Scalar};
-use crate::linalg::{self, Field, Inverse, Matrix};
+use crate::linalg::{self, Field, Matrix};
 use crate::number::{Cyclotomic, Rational, Semiring};
-use crate::term::{Node, Term, Var};
+use crate::term::{MatrixFunction, Node, Term, Var};
 use std::rc::Rc;
 
 /// The most combinations of intertwiners that are tried for one that is invertible.
@@ -82,18 +83,24 @@ impl Evaluator<'_> {
         Ok(Table { scope: self.scope(matrix), values: self.each_matrix(matrix, |n, m| determinant(n, &m))?.into() })
     }
 
-    pub(in crate::evaluate) fn inverse_entry(&mut self, matrix: Term, position: Term) -> Result<Table, Stop> {
+    /// An entry of a function of a matrix. All its entries are found together, once for each matrix.
+    pub(in crate::evaluate) fn function_entry(
+        &mut self,
+        function: MatrixFunction,
+        matrix: Term,
+        position: Term,
+    ) -> Result<Table, Stop> {
         let layer = self.layer_of(matrix);
-        if !self.layers[layer].inverses.contains_key(&matrix) {
-            let inverses = self.each_matrix(matrix, inverse)?;
-            self.layers[layer].inverses.insert(matrix, inverses.into());
+        if !self.layers[layer].functions.contains_key(&(function, matrix)) {
+            let results = self.each_matrix(matrix, |numbers, matrix| apply(numbers, function, matrix))?;
+            self.layers[layer].functions.insert((function, matrix), results.into());
         }
-        let inverses = self.layers[layer].inverses[&matrix].clone();
-        let numbering = (0..inverses.len() as i64).map(|number| Scalar::Rational(number.into())).collect();
+        let results = self.layers[layer].functions[&(function, matrix)].clone();
+        let numbering = (0..results.len() as i64).map(|number| Scalar::Rational(number.into())).collect();
         let (which, positions) = (Table { scope: self.scope(matrix), values: numbering }, self.table(position)?);
         Table::zip([&which, &positions], self.terms, self.numbers.budget, |places| {
             let [which, position] = places.map(|place| place.as_rational().and_then(Rational::to_usize));
-            let entry = which.zip(position).and_then(|(which, position)| inverses[which].get(position));
+            let entry = which.zip(position).and_then(|(which, position)| results[which].get(position));
             Ok(entry.cloned().unwrap_or_else(Scalar::unknown))
         })
     }
@@ -159,36 +166,5 @@ fn intertwining(numbers: &Numbers, a: &Matrix<Scalar>, b: &Matrix<Scalar>) -> Re
         let (j, k) = (unknown / side, unknown % side);
         let left = if j == row { &a[(top + k, column)] } else { &Scalar::ZERO };
         numbers.sub(left, if k == column { &b[(stacked_row, j)] } else { &Scalar::ZERO })
-    })
-}
-
-fn determinant(numbers: &Numbers, matrix: &Matrix<Scalar>) -> Result<Scalar, Stop> {
-    if let Some(exact) = as_cyclotomic(matrix)
-        && let Some(value) = within_limits(linalg::cyclotomic_determinant(&exact, numbers.budget))?
-    {
-        return Ok(value.into());
-    }
-    // Symbols stay polynomials if nothing is divided.
-    if matrix.entries().iter().any(|entry| matches!(entry, Scalar::Exact(_))) {
-        return linalg::determinant(numbers, matrix, numbers.budget);
-    }
-    linalg::field_determinant(numbers, matrix, numbers.budget)
-}
-
-/// The entries of the inverse; none if it is singular.
-fn inverse(numbers: &Numbers, matrix: Matrix<Scalar>) -> Result<Vec<Scalar>, Stop> {
-    if let Some(exact) = as_cyclotomic(&matrix)
-        && let Some(inverse) = within_limits(linalg::cyclotomic_inverse(&exact, numbers.budget))?
-    {
-        return Ok(inverse.into_iter().flat_map(Matrix::into_entries).map(Scalar::from).collect());
-    }
-    if matrix.entries().iter().any(|entry| matches!(entry, Scalar::Exact(_))) {
-        let scale = numbers.inv(&determinant(numbers, &matrix)?)?;
-        let adjugate = linalg::adjugate(numbers, &matrix, numbers.budget)?;
-        return adjugate.entries().iter().map(|entry| numbers.mul(entry, &scale)).collect();
-    }
-    Ok(match linalg::inverse(numbers, &matrix, numbers.budget)? {
-        Inverse::Found(inverse) => inverse.into_entries(),
-        Inverse::Singular | Inverse::Unknown => Vec::new(),
     })
 }

@@ -92,6 +92,36 @@ impl<'a> Numbers<'a> {
         self.exact_work.load(Relaxed) > self.patience
     }
 
+    /// Whether enclosures will probably do.
+    pub(in crate::evaluate) fn may_enclose(&self) -> bool {
+        self.patience < u64::MAX
+    }
+
+    /// Whether enclosures will do, and so many multiply-adds on exact numbers of so many bits are more than patience allows.
+    pub(in crate::evaluate) fn is_dear(&self, multiply_adds: f64, bits: f64) -> bool {
+        /// Residues in vectors take about so many multiply-adds of words in the time of one word of a fraction.
+        const PER_WORD: f64 = 256.0;
+        self.may_enclose() && multiply_adds * (1.0 + bits / 64.0) > self.patience as f64 * PER_WORD
+    }
+
+    /// Records that an enclosure has taken the place of long exact work, if enclosures will do.
+    pub(in crate::evaluate) fn give_up_exactness(&self) {
+        if self.may_enclose() {
+            self.exact_work.fetch_add(self.patience + 1, Relaxed);
+        }
+    }
+
+    /// Whether one field of moderate degree holds all the entries.
+    pub(in crate::evaluate) fn is_small_field(&self, tables: &[Vec<Cyclotomic>]) -> bool {
+        let limit = 64 * u64::from(self.effort.precision);
+        let join = |order: u64, value: &Cyclotomic| {
+            let conductor = Some(value.conductor()).filter(|&conductor| conductor <= limit)?;
+            Some(if order.is_multiple_of(conductor) { order } else { num_integer::lcm(order, conductor) })
+                .filter(|&n| n <= limit)
+        };
+        tables.iter().flatten().try_fold(1, join).is_some()
+    }
+
     /// Counts an exact number towards the patience, if it is long.
     pub(in crate::evaluate) fn counted(&self, value: Scalar) -> Scalar {
         let words = match &value {

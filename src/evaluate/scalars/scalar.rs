@@ -65,6 +65,15 @@ impl Scalar {
         }
     }
 
+    /// About the bits of all the coefficients of a cyclotomic number, and 0 for any other.
+    pub(in crate::evaluate) fn exact_bits(&self) -> u64 {
+        match self {
+            Scalar::Rational(value) => value.bits(),
+            Scalar::Cyclotomic(value) => value.bits() * value.term_count() as u64,
+            _ => 0,
+        }
+    }
+
     pub(in crate::evaluate) fn pi_times(factor: Cyclotomic) -> Scalar {
         if factor.is_zero() { Scalar::ZERO } else { Scalar::PiTimes(factor) }
     }

@@ -50,7 +50,7 @@ impl Evaluator<'_> {
         matrix: Term,
         work: impl FnOnce(&mut Self, &Problem) -> Result<T, Stop>,
     ) -> Result<Option<T>, Stop> {
-        let ((pattern, terms, _), values) = (self.terms.sparse_parts(matrix), self.list(matrix)?);
+        let ((pattern, terms, basis), values) = (self.terms.sparse_parts(matrix), self.list(matrix)?);
         let (entries, budget) = (self.entries_of(&terms, &values), self.numbers.budget);
         if !entries.iter().all(|entry| entry.ball.is_finite()) {
             return Ok(None);
@@ -59,6 +59,9 @@ impl Evaluator<'_> {
         let known = self.terms.sparse.spectra.remove(&matrix);
         let is_new = known.is_none();
         let mut spectrum = known.map_or_else(|| Spectrum::new(&pattern, &entries, budget), Ok)?;
+        if let Some(basis) = basis.filter(|_| is_new) {
+            spectrum.use_symmetries(self.terms.sparse.digits(basis), &entries, budget)?;
+        }
         spectrum.refine(&entries, self.numbers.effort.precision, budget)?;
         self.numbers.note_enclosures(1);
         if is_new && self.explanation.len() < 64 {

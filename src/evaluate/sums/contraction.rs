@@ -1,10 +1,12 @@
 //! Plans and contracts the networks that lowering gives.
 
 use super::lowering::Product;
+use super::sources::{Source, Sources, WORTH_SHARING};
 use crate::budget::{Stop, within_limits};
 use crate::evaluate::{Evaluator, Scalar};
-use crate::network::{Graph, Plan, contract, contract_balls, contract_cyclotomic};
-use crate::number::{Ball, Cyclotomic, Semiring};
+use crate::network::{Addend, Family, Graph, Plan, Wish, support};
+use crate::network::{contract, contract_balls, contract_cyclotomic, contract_normed};
+use crate::number::{Ball, Semiring};
 use crate::term::{Term, Var};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
@@ -13,6 +15,13 @@ use std::collections::BTreeSet;
 const ENTRY_COST: f64 = 20.0;
 /// The multiply-adds that a contraction in symbols may take, for each term that the effort allows.
 const SYMBOLIC_COST: f64 = 256.0;
+/// An exact contraction of fewer seconds than this is done though an enclosure would do.
+const EXACT_SECONDS: f64 = 5e-3;
+/// With so many factors, a result that has lost its digits is sought again with errors in norm.
+const LONG_CHAIN: usize = 16;
+/// So many networks are compared for the factors that they share, if none of those has more entries than this.
+const MANY_NETWORKS: usize = 4;
+const MAX_SHARED: u128 = 1 << 20;
 
 /// A network with its variables numbered.
 pub(in crate::evaluate) struct Network {
@@ -110,41 +119,127 @@ impl Evaluator<'_> {
     }
 
     fn contract_one(&mut self, network: &Network) -> Result<Vec<Scalar>, Stop> {
-        let tables = self.factor_tables(network)?;
-        let (Network { graph, plan, .. }, budget) = (network, self.numbers.budget);
+        let (Network { graph, plan, factors }, budget) = (network, self.numbers.budget);
+        let (mut sources, precision) = (Sources::default(), self.numbers.effort.precision);
+        let source = |&factor: &Term| self.source(factor, &mut sources, WORTH_SHARING);
+        let places: Vec<usize> = factors.iter().map(source).collect::<Result<_, _>>()?;
+        let entries = factors.iter().map(|&factor| self.width(factor) as f64).sum::<f64>();
+        let family = || Family::of(Addend { graph: graph.clone(), tables: places.clone() });
+        let exact = self.numbers.may_enclose().then(|| exact_seconds(graph, plan, &places, &sources));
+        let seconds_in_balls = |each: f64| plan.cost() * each + entries * 1e-6;
+        let in_mpfr = seconds_in_balls(1e-7 * (1.0 + f64::from(precision) / 256.0));
+        let in_balls = if precision <= 128 { seconds_in_balls(3e-9) } else { in_mpfr };
+        let is_affordable = plan.cost() <= self.numbers.effort.terms as f64 * SYMBOLIC_COST;
+        let is_exact = || sources.tables.iter().all(|source| source.exact_size().is_some());
+        let rival = match exact {
+            Some(Some(seconds)) => Some(seconds + entries * 2e-7).filter(|&seconds| seconds > EXACT_SECONDS),
+            _ => (!is_affordable && !is_exact()).then_some(in_balls),
+        };
+        if let Some(seconds) = rival
+            && let Some(values) = self.contract_in_norm(&family(), plan, &sources, seconds)?
+        {
+            return Ok(values);
+        }
+        let table = |(&factor, &place): (&Term, &usize)| match &sources.tables[place] {
+            Source::Scalars(values) => Ok(values.clone()),
+            Source::Doubles(_) => self.tabulate(factor, &self.scope(factor)),
+        };
+        let tables = factors.iter().zip(&places).map(table).collect::<Result<Vec<_>, _>>()?;
         let cyclotomic = convert(&tables, |value| value.as_cyclotomic().map(std::borrow::Cow::into_owned));
-        if let Some(tables) = cyclotomic.filter(|tables| self.is_small_field(tables)) {
+        if let Some(tables) = cyclotomic.filter(|tables| self.numbers.is_small_field(tables)) {
             self.explain(network, "cyclotomic numbers".to_owned());
             // Balls are slower still, so a plan that is too long for these is too long.
             return Ok(contract_cyclotomic(graph, plan, tables, budget)?.into_iter().map(Scalar::from).collect());
         }
-        let is_affordable = plan.cost() <= self.numbers.effort.terms as f64 * SYMBOLIC_COST;
         if is_affordable && !tables.iter().flatten().any(|value| matches!(value, Scalar::Ball(_))) {
             self.explain(network, "symbols".to_owned());
             if let Some(values) = within_limits(contract(&self.numbers, graph, plan, &tables, budget))? {
                 return Ok(values);
             }
         }
-        let precision = self.numbers.effort.precision;
         self.numbers.note_enclosures(plan.cost() as u32);
         self.explain(network, format!("balls of {precision} bits"));
         let tables: Vec<Vec<Ball>> =
             convert(&tables, |value| Some(self.numbers.ball(value).into_owned())).expect("all are");
-        Ok(contract_balls(precision, graph, plan, tables, budget)?.into_iter().map(Scalar::from).collect())
+        let balls = contract_balls(precision, graph, plan, tables, budget)?;
+        // Along a chain, a radius for each entry may have outgrown them all.
+        if factors.len() >= LONG_CHAIN
+            && balls.iter().all(|ball| !ball.is_exact_zero() && ball.accuracy_bits() < i64::from(self.aim))
+            && let Some(values) = self.contract_in_norm(&family(), plan, &sources, 4.0 * in_mpfr)?
+        {
+            let narrower = |(value, ball): (Scalar, Ball)| {
+                if self.numbers.ball(&value).encloses(&ball) { ball.into() } else { value }
+            };
+            return Ok(values.into_iter().zip(balls).map(narrower).collect());
+        }
+        Ok(balls.into_iter().map(Scalar::from).collect())
     }
 
-    /// Whether one field of moderate degree holds all the entries.
-    fn is_small_field(&self, tables: &[Vec<Cyclotomic>]) -> bool {
-        let limit = 64 * u64::from(self.numbers.effort.precision);
-        let join = |order: u64, value: &Cyclotomic| {
-            let conductor = Some(value.conductor()).filter(|&conductor| conductor <= limit)?;
-            Some(if order.is_multiple_of(conductor) { order } else { num_integer::lcm(order, conductor) })
-                .filter(|&n| n <= limit)
+    /// The table of a family on products of doubles, unless that would take more than so many seconds.
+    fn contract_in_norm(
+        &mut self,
+        family: &Family,
+        plan: &Plan,
+        sources: &Sources,
+        seconds: f64,
+    ) -> Result<Option<Vec<Scalar>>, Stop> {
+        let (Addend { graph, tables }, budget) = (&family.base, self.numbers.budget);
+        let (source, bits) = (|table: usize, planes| sources.tables[table].dense(planes, &self.numbers), self.aim + 6);
+        let Some(mut balls) = contract_normed(family, plan, &source, Wish { bits, seconds }, budget)? else {
+            return Ok(None);
         };
-        tables.iter().flatten().try_fold(1, join).is_some()
+        if family.count() == 1 && !balls.iter().all(Ball::excludes_zero) {
+            let tables: Vec<Vec<bool>> = tables.iter().map(|&table| sources.tables[table].support()).collect();
+            if tables.iter().any(|table| table.contains(&false)) {
+                let zeros = balls.iter_mut().zip(support(graph, plan, &tables, budget)?).filter(|pair| !pair.1);
+                zeros.for_each(|(ball, _)| *ball = Ball::zero());
+            }
+        }
+        let variants = if family.count() > 1 { format!(", with {} variants", family.count()) } else { String::new() };
+        self.explain_plan(graph, plan, format!("products of doubles to {bits} bits{variants}"));
+        self.numbers.note_enclosures(u32::MAX);
+        self.numbers.give_up_exactness();
+        Ok(Some(balls.into_iter().map(Scalar::from).collect()))
+    }
+
+    /// The sum of many networks over `summed`, if most differ in a few factors and an enclosure is called for.
+    pub(in crate::evaluate) fn family_sum(
+        &mut self,
+        products: &[Product],
+        summed: &[Var],
+    ) -> Result<Option<Scalar>, Stop> {
+        let factors = || products.iter().flat_map(|product| &product.factors);
+        if products.len() < MANY_NETWORKS || factors().any(|&factor| self.width(factor) > MAX_SHARED) {
+            return Ok(None);
+        }
+        let (mut sources, mut addends) = (Sources::default(), Vec::new());
+        for product in products {
+            let tables = product.factors.iter().map(|&factor| self.source(factor, &mut sources, 1));
+            let tables = tables.collect::<Result<_, _>>()?;
+            addends.push(Addend { graph: self.graph(product, summed, 0), tables });
+        }
+        let Some((family, others)) = Family::gather(&addends) else { return Ok(None) };
+        let (Addend { graph, tables }, count) = (&family.base, family.count() as f64);
+        let plan = Plan::search(graph, self.numbers.budget)?;
+        let seconds = match exact_seconds(graph, &plan, tables, &sources) {
+            Some(seconds) if !self.numbers.may_enclose() || count * seconds < EXACT_SECONDS => return Ok(None),
+            exact => count * (exact.unwrap_or(plan.cost() * 1e-8) + tables.len() as f64 * 1e-5),
+        };
+        let Some(mut parts) = self.contract_in_norm(&family, &plan, &sources, seconds)? else { return Ok(None) };
+        self.has_contracted = true;
+        for place in others {
+            let (graph, factors) = (addends[place].graph.clone(), products[place].factors.clone());
+            let plan = Plan::search(&graph, self.numbers.budget)?;
+            parts.extend(self.contract_one(&Network { graph, factors, plan })?);
+        }
+        self.numbers.sum(parts).map(Some)
     }
 
     pub(in crate::evaluate) fn explain(&mut self, Network { graph, plan, .. }: &Network, system: String) {
+        self.explain_plan(graph, plan, system);
+    }
+
+    fn explain_plan(&mut self, graph: &Graph, plan: &Plan, system: String) {
         if self.explanation.len() < 32 {
             let (variables, factors, width, cost) = (graph.sizes.len(), graph.scopes.len(), plan.width(), plan.cost());
             self.explanation.push(format!(
@@ -152,6 +247,15 @@ impl Evaluator<'_> {
             ));
         }
     }
+}
+
+/// About the time of a contraction in residues, if its tables are cyclotomic: a vector holds 376 bits of the result.
+fn exact_seconds(graph: &Graph, plan: &Plan, tables: &[usize], sources: &Sources) -> Option<f64> {
+    let sizes: Vec<(u64, u64)> = sources.tables.iter().map(Source::exact_size).collect::<Option<_>>()?;
+    let bits = tables.iter().map(|&table| sizes[table].0 as f64).sum::<f64>()
+        + graph.sizes.iter().map(|&size| (size as f64).log2()).sum::<f64>();
+    let degree = sizes.iter().map(|size| size.1.div_ceil(2)).max()? as f64;
+    Some(plan.cost() * (degree * bits / 376.0).max(1.0) * 5e-10)
 }
 
 pub(in crate::evaluate) fn convert<T>(

@@ -16,6 +16,8 @@ use std::time::Duration;
 const FEW_CASES: u128 = 256;
 /// The most cases that are tabulated together in an enumeration.
 pub(in crate::evaluate) const BLOCK: u128 = 1 << 12;
+/// The fewest cases of a block that is summed in columns.
+const LEAST_COLUMN: usize = 128;
 /// The multiply-adds of a product of arrays that is computed whole, and the most entries of each array.
 const WHOLE_CASES: Range<u128> = 1 << 16..1 << 30;
 const WHOLE_ENTRIES: u128 = 1 << 20;
@@ -69,10 +71,7 @@ impl<'a> Evaluator<'a> {
             {
                 vec![value]
             }
-            Fold::Sum => self.enumerate(variables, body, &scope, Numbers::add)?,
-            Fold::Product => self.enumerate(variables, body, &scope, Numbers::mul)?,
-            Fold::All => self.enumerate(variables, body, &scope, Numbers::and)?,
-            Fold::Max => self.enumerate(variables, body, &scope, Numbers::max)?,
+            _ => self.enumerate(variables, body, &scope, fold)?,
         };
         Ok(Table { scope, values: values.into() })
     }
@@ -81,7 +80,7 @@ impl<'a> Evaluator<'a> {
     /// contraction could use an entry twice.
     fn whole_product(&mut self, term: Term, variables: &[Var], body: Term) -> Result<Option<Rc<Table>>, Stop> {
         let Node::Mul(factors) = self.terms.node(body) else { return Ok(None) };
-        let is_quick = self.numbers.effort.terms == 0 && self.numbers.effort.precision <= 128;
+        let is_quick = self.numbers.effort.terms == 0;
         if self.layer_of(term) == 0 || self.width(term) == 1 || !is_quick || self.terms.has_parameters(term) {
             return Ok(None);
         }
@@ -109,16 +108,25 @@ impl<'a> Evaluator<'a> {
     pub(in crate::evaluate) fn recall_sum(&self, term: Term) -> Option<Scalar> {
         match self.terms.sums.get(&term)? {
             KnownSum::Exact(value) => Some(value.clone().into()),
-            KnownSum::Enclosed(ball, aim) => (self.numbers.effort.terms == 0 && *aim >= self.aim).then(|| {
-                self.numbers.note_enclosures(FEW_CASES as u32 * 4);
-                ball.clone().into()
-            }),
+            KnownSum::Enclosed(.., true) if !self.numbers.may_enclose() => None,
+            KnownSum::Enclosed(ball, aim, is_hasty) => {
+                (self.numbers.effort.terms == 0 && *aim >= self.aim).then(|| {
+                    if *is_hasty {
+                        self.numbers.give_up_exactness();
+                    }
+                    self.numbers.note_enclosures(FEW_CASES as u32 * 4);
+                    ball.clone().into()
+                })
+            }
         }
     }
 
     pub(in crate::evaluate) fn keep_sum(&mut self, term: Term, value: &Scalar) {
         let known = match value {
-            Scalar::Ball(ball) => Some(KnownSum::Enclosed(Ball::clone(ball), self.aim)),
+            Scalar::Ball(ball) => {
+                let bits = ball.accuracy_bits().clamp(0, self.numbers.effort.precision.into()) as u32;
+                Some(KnownSum::Enclosed(Ball::clone(ball), self.aim.max(bits), self.numbers.is_tired()))
+            }
             _ => value.as_cyclotomic().map(|value| KnownSum::Exact(value.into_owned())),
         };
         if let Some(known) = known.filter(|_| self.terms.is_constant(term)) {
@@ -151,7 +159,21 @@ impl<'a> Evaluator<'a> {
         }
         let aim = self.aim;
         let is_quick = |sweep: &Sweep| symbolic_work == 0.0 && sweep.cost(aim) < QUICK_SWEEP;
-        let may_merge = scope.is_empty() && !sweep.as_ref().is_some_and(is_quick);
+        if may_sweep && products.len() > 1 && symbolic_work == 0.0 && least_work > DENSE {
+            if let Some(total) = self.swept_addends(variables, body, least_work * 16.0 * BALL_SECONDS)? {
+                return Ok(vec![total]);
+            }
+            if !self.terms.has_parameters(body)
+                && let Some(total) = self.family_sum(&products, variables)?
+            {
+                return Ok(vec![total]);
+            }
+        }
+        // Cases of arbitrary floats never leave the same term.
+        let is_float =
+            |&part: &Term| matches!(self.terms.node(part), Node::Packed(..)) && !self.terms.facts(part).integer;
+        let has_floats = self.terms.subterms(&[body], |part| self.terms.has_packed(part)).iter().any(is_float);
+        let may_merge = scope.is_empty() && !has_floats && !sweep.as_ref().is_some_and(is_quick);
         let unplanned =
             if least_work > VERY_DENSE { f64::INFINITY } else { self.planning_work(&products, variables, body) };
         if may_merge && let Some(total) = self.merged_sum(variables, body, unplanned)? {
@@ -173,7 +195,7 @@ impl<'a> Evaluator<'a> {
         match (sweep.take_if(beats(work)), networks) {
             (Some(sweep), _) => Ok(vec![self.run_sweep(term, sweep)?]),
             (None, Some(networks)) => self.contract(&networks),
-            (None, None) => self.enumerate(variables, body, scope, Numbers::add),
+            (None, None) => self.enumerate(variables, body, scope, Fold::Sum),
         }
     }
 
@@ -280,13 +302,13 @@ impl<'a> Evaluator<'a> {
         [(digits, head), (vec![rest], tail)]
     }
 
-    fn enumerate(
-        &mut self,
-        variables: &[Var],
-        body: Term,
-        scope: &[Var],
-        combine: fn(&Numbers<'a>, &Scalar, &Scalar) -> Result<Scalar, Stop>,
-    ) -> Result<Vec<Scalar>, Stop> {
+    fn enumerate(&mut self, variables: &[Var], body: Term, scope: &[Var], fold: Fold) -> Result<Vec<Scalar>, Stop> {
+        let combine = match fold {
+            Fold::Sum => Numbers::add,
+            Fold::Product => Numbers::mul,
+            Fold::All => Numbers::and,
+            Fold::Max => Numbers::max,
+        };
         let join = |numbers: &Numbers<'a>, a: Vec<Scalar>, b: Vec<Scalar>| {
             a.iter().zip(&b).map(|(a, b)| combine(numbers, a, b)).collect::<Result<Vec<_>, _>>()
         };
@@ -294,17 +316,26 @@ impl<'a> Evaluator<'a> {
             variables.split_last().filter(|(long, _)| self.terms.size(**long) as u128 > MAX_PIECE)
         {
             let [(digits, head), (rest, tail)] = self.in_blocks(body, long);
-            let head = self.enumerate(&[others, &digits].concat(), head, scope, combine)?;
-            let tail = self.enumerate(&[others, &rest].concat(), tail, scope, combine)?;
+            let head = self.enumerate(&[others, &digits].concat(), head, scope, fold)?;
+            let tail = self.enumerate(&[others, &rest].concat(), tail, scope, fold)?;
             return join(&self.numbers, head, tail);
         }
         let (outer, inner) = variables.split_at(self.outer_count(variables, self.terms.count(scope)));
         let (over, block) = ([scope, inner].concat(), self.terms.count(inner) as usize);
         let mut tree = Balanced::default();
+        let suits_columns = fold == Fold::Sum && scope.is_empty() && block >= LEAST_COLUMN && self.suits_columns(body);
+        // Columns are for sums that are not exact anyway, as one of their terms or an earlier block shows.
+        let is_ball = |value: &Scalar| matches!(value, Scalar::Ball(_));
+        let middle: Vec<usize> = variables.iter().map(|&variable| self.terms.size(variable) / 2).collect();
+        let mut is_inexact = suits_columns && is_ball(&self.with(variables, &middle, |this| this.value(body))?);
         self.walk(outer, Duration::ZERO, |this, _| {
+            if is_inexact && let Some(sum) = this.column_sum(body, inner)? {
+                return tree.push(vec![sum], |a, b| join(&this.numbers, a, b)).map(ControlFlow::Continue);
+            }
             let values = this.tabulate(body, &over)?;
             let reduce = |chunk: &[Scalar]| this.numbers.balanced(chunk.iter().cloned(), combine).transpose();
             let part = values.chunks(block).filter_map(reduce).collect::<Result<Vec<_>, _>>()?;
+            is_inexact = suits_columns && is_ball(&part[0]);
             tree.push(part, |a, b| join(&this.numbers, a, b)).map(ControlFlow::Continue)
         })?;
         Ok(tree.finish(|a, b| join(&self.numbers, a, b))?.expect("every variable has a value"))

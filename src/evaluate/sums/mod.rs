@@ -7,4 +7,5 @@ pub(super) mod fold;
 pub(super) mod lowering;
 pub(super) mod merged;
 pub(super) mod rows;
+mod sources;
 pub(super) mod sweeping;

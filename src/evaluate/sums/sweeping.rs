@@ -20,6 +20,10 @@ const MAX_TABLE: u128 = 1 << 10;
 const MAX_SPELLED_VALUES: usize = 8;
 /// A variable with so many values may be a row number.
 const MANY_ROWS: usize = 64;
+/// The most factors in one term of an observable.
+const MAX_DEGREE: usize = 8;
+/// The most addends that get a sweep each.
+const MAX_ADDENDS: usize = 256;
 /// The most other sums that share one pass over the rows.
 pub(in crate::evaluate) const MAX_FUSED: usize = 8;
 
@@ -107,6 +111,59 @@ impl Evaluator<'_> {
         Ok(sum)
     }
 
+    /// The sum of `body` as one sum for each of its wide addends, if a sweep does the last of those within `seconds`.
+    pub(in crate::evaluate) fn swept_addends(
+        &mut self,
+        variables: &[Var],
+        body: Term,
+        seconds: f64,
+    ) -> Result<Option<Scalar>, Stop> {
+        let addends = self.wide_addends(body);
+        let is_quick = |sweep: Sweep, aim| !sweep.is_cyclotomic && sweep.cost(aim) < seconds;
+        match addends[..] {
+            [_, .., last] if self.as_sweep(variables, last)?.is_some_and(|sweep| is_quick(sweep, self.aim)) => {}
+            _ => return Ok(None),
+        }
+        let sums: Vec<Term> = addends.iter().map(|&addend| self.terms.fold(Fold::Sum, variables, addend)).collect();
+        let total = self.terms.add(&sums);
+        let wanted = std::mem::replace(&mut self.terms.wanted, sums);
+        let value = self.value(total);
+        self.terms.wanted = wanted;
+        value.map(Some)
+    }
+
+    /// Terms whose sum is `term`, with its first sum of wide terms multiplied out. A guard stays on each.
+    fn wide_addends(&mut self, term: Term) -> Vec<Term> {
+        match self.terms.node(term).clone() {
+            Node::Add(items) if items.iter().any(|&item| self.width(item) > MAX_TABLE) => {
+                let (wide, narrow): (Vec<Term>, Vec<Term>) =
+                    items.iter().partition(|&&item| self.width(item) > MAX_TABLE);
+                if wide.len() > MAX_ADDENDS {
+                    return vec![term];
+                }
+                let mut addends = Vec::from_iter((!narrow.is_empty()).then(|| self.terms.add(&narrow)));
+                for item in wide {
+                    addends.extend(if addends.len() < MAX_ADDENDS { self.wide_addends(item) } else { vec![item] });
+                }
+                addends
+            }
+            // The factors of a long product are those of one wave function.
+            Node::Mul(items) if items.len() <= 8 => {
+                let split =
+                    |place: usize| Some((place, self.wide_addends(items[place]))).filter(|found| found.1.len() > 1);
+                let Some((place, addends)) = (0..items.len()).find_map(split) else { return vec![term] };
+                let product = |addend| self.terms.mul(&[&items[..place], &[addend], &items[place + 1..]].concat());
+                addends.into_iter().map(product).collect()
+            }
+            Node::If(guard, value, Term::ZERO) => self
+                .wide_addends(value)
+                .into_iter()
+                .map(|addend| self.terms.choose(guard, addend, Term::ZERO))
+                .collect(),
+            _ => vec![term],
+        }
+    }
+
     /// Whether one of the variables may number rows of spins.
     pub(in crate::evaluate) fn has_row_number(&self, variables: &[Var]) -> bool {
         variables.iter().any(|&variable| self.terms.size(variable) >= MANY_ROWS)
@@ -122,8 +179,39 @@ impl Evaluator<'_> {
             && let Some(constraint) = self.constraint(guard, variables)?
         {
             (visible, body, rows) = (std::mem::take(&mut optional), value, constraint);
+        } else if self.has_conjugate_state(body)
+            && let Some(sweep) = self.sweep_over(variables.to_vec(), &[], body, Rows::All)?
+        {
+            return Ok(Some(sweep));
         }
         self.sweep_over(visible, &optional, body, rows)
+    }
+
+    /// Whether a factor is the conjugate of a function of all the spins, which other factors and sums may then share.
+    fn has_conjugate_state(&mut self, body: Term) -> bool {
+        let mut bases = Vec::new();
+        self.bases(body, false, &mut bases);
+        bases.iter().any(|&(base, is_conjugated)| is_conjugated && self.scope(base) == self.scope(body))
+    }
+
+    /// `body` with its short sums written out where they depend on a row number, so that they show the row's spins.
+    fn with_spins_written(&mut self, number: Var, body: Term) -> Term {
+        let depends = |term: Term| self.terms.has_binders(term) && self.terms.free(term).contains(&number);
+        let (mut replacements, mut folds) = (Vec::new(), self.terms.subterms(&[body], depends));
+        folds.retain(|&term| match self.terms.node(term) {
+            Node::Fold(Fold::Sum, bound, inner) => {
+                let is_stored = |part: &Term| matches!(self.terms.node(*part), Node::Packed(..));
+                let parts = self.terms.subterms(&[*inner], |part| self.terms.free(part).contains(&number));
+                self.terms.count(bound) <= MAX_TABLE && !self.terms.has_binders(*inner) && parts.iter().any(is_stored)
+            }
+            _ => false,
+        });
+        for term in folds {
+            let Node::Fold(_, bound, inner) = self.terms.node(term).clone() else { continue };
+            let addends = self.terms.instances(inner, &bound);
+            replacements.push((term, self.terms.add(&addends)));
+        }
+        self.terms.replace(body, &replacements)
     }
 
     /// The sweep of `body` over rows of `visible`. Each of `optional` is summed too, within a row or as one more of those.
@@ -198,7 +286,9 @@ impl Evaluator<'_> {
         let (mut rest, mut observables) = (Vec::new(), Vec::new());
         for &item in items.iter() {
             // A long product stays whole inside another, and multiplying out its sums would take exponential time.
-            let may_be_one = self.width(item) > MAX_TABLE && !matches!(self.terms.node(item), Node::Mul(_));
+            let may_be_one = self.width(item) > MAX_TABLE
+                && !matches!(self.terms.node(item), Node::Mul(_))
+                && self.degree(item, &self.scope(item), &mut FxHashMap::default()) <= MAX_DEGREE;
             let addends = if may_be_one { self.exponent_parts(item)? } else { Vec::new() };
             match addends.len() > 1 && addends.iter().all(|&addend| self.width(addend) <= MAX_HIDDEN) {
                 true => observables.push(addends),
@@ -206,6 +296,24 @@ impl Evaluator<'_> {
             }
         }
         Ok((self.terms.mul(&rest), observables))
+    }
+
+    /// The most factors that depend on `spins` in one term of the sum that multiplying out would give.
+    fn degree(&self, term: Term, spins: &[Var], known: &mut FxHashMap<Term, usize>) -> usize {
+        if !self.terms.free(term).iter().any(|variable| spins.binary_search(variable).is_ok()) {
+            return 0;
+        }
+        if let Some(&degree) = known.get(&term) {
+            return degree;
+        }
+        let node = self.terms.node(term);
+        let degrees = node.children().into_iter().map(|child| self.degree(child, spins, known));
+        let degree = match node {
+            Node::Mul(_) => degrees.fold(0, usize::saturating_add),
+            _ => degrees.fold(1, usize::max),
+        };
+        known.insert(term, degree);
+        degree
     }
 
     /// The body as a product of terms and their conjugates. All the plain narrow factors make one term.
@@ -319,7 +427,7 @@ impl Evaluator<'_> {
     /// If `body` depends on `number` only through terms with few values: a variable for each of those, the body in
     /// terms of them, and their values in each row.
     fn spelled_spins(&mut self, number: Var, body: Term) -> Result<Option<(Vec<Var>, Term, Rows)>, Stop> {
-        let mut spins = Vec::new();
+        let (mut spins, body) = (Vec::new(), self.with_spins_written(number, body));
         if !self.find_spins(number, body, &mut FxHashMap::default(), &mut spins)? || spins.len() < 4 {
             return Ok(None);
         }

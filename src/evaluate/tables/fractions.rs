@@ -1,5 +1,6 @@
 //! Long tables of index arithmetic in machine words: integers over one denominator, with every step checked.
 
+use super::packed::Doubles;
 use super::table::{Scope, Table};
 use crate::budget::Stop;
 use crate::evaluate::{Evaluator, Scalar};
@@ -110,6 +111,12 @@ impl Evaluator<'_> {
                 let numerators =
                     inner.numerators.iter().map(|&numerator| floor(numerator, inner.denominator)).collect();
                 Some(Fractions { scope: inner.scope.clone(), numerators, denominator: 1 })
+            }
+            Node::Packed(..) if self.terms.facts(term).integer => {
+                let Doubles { scope, re, .. } = self.doubles(term).ok()??;
+                let numerators =
+                    re.iter().map(|&x| (x.abs() < 9e18).then_some((x as i64).into())).collect::<Option<_>>()?;
+                Some(Fractions { scope, numerators, denominator: 1 })
             }
             Node::Select(index, items) => {
                 let items =

@@ -1,4 +1,4 @@
-//! Eigenvalues and singular values, after similarities have made the matrix nearly diagonal.
+//! Eigenvalues, after similarities have made the matrix nearly diagonal.
 //!
 //! **The bound.** Every eigenvalue of `D + E`, for a diagonal D, is within the norm of E of an entry of D (Bauer and Fike).
 //! They move continuously as E grows from 0, so a connected union of k such discs holds k of them.
@@ -22,29 +22,6 @@ const GUARD_BITS: u32 = 24;
 pub fn hermitian_eigenvalues(matrix: &Matrix<Ball>, bits: u32, budget: &Budget) -> Result<Option<Vec<RealBall>>, Stop> {
     let products = Products::new(bits + GUARD_BITS, budget);
     products.dense(matrix)?.map(|dense| products.hermitian_eigenvalues(&dense, bits)).transpose()
-}
-
-/// The `min(rows, columns)` falling singular values.
-///
-/// They are the roots of the eigenvalues of `A* A`, and move no further than A does in norm (Weyl).
-pub fn singular_values(matrix: &Matrix<Ball>, bits: u32, budget: &Budget) -> Result<Option<Vec<RealBall>>, Stop> {
-    let mut found = None;
-    // The root of an eigenvalue near 0 has half its bits.
-    for inner_bits in [bits + 16, 2 * bits] {
-        let products = Products::new(inner_bits + GUARD_BITS, budget);
-        let Some(dense) = products.dense(matrix)? else { break };
-        let (error, prec) = (RealBall::within(dense.radius()), products.bits());
-        let tall = if matrix.rows() < matrix.columns() { dense.adjoint() } else { dense }.centre();
-        let squares = products.hermitian_eigenvalues(&products.times(&tall.adjoint(), &tall)?, inner_bits)?;
-        let is_enough = squares[0].sub(&squares[squares.len() - 1].times_two_to(-32), 32).is_positive();
-        let root =
-            |square: &RealBall| square.max(&RealBall::zero()).sqrt(prec).add(&error, prec).max(&RealBall::zero());
-        found = Some(squares.iter().rev().map(root).collect());
-        if is_enough {
-            break;
-        }
-    }
-    Ok(found)
 }
 
 /// The eigenvalues of a square matrix, rising by real part and then by imaginary part.

@@ -6,14 +6,13 @@
 mod determinant;
 mod eigenvalues;
 mod inverse;
-pub mod mps;
 mod series;
 mod support;
 #[cfg(test)]
 mod tests;
 
 pub use determinant::determinant;
-pub use eigenvalues::{eigenvalues, hermitian_eigenvalues, singular_values};
+pub use eigenvalues::{eigenvalues, hermitian_eigenvalues};
 pub use inverse::inverse;
 pub use series::{exponential, power};
 

@@ -1,6 +1,5 @@
 //! Matrices whose answers are known by construction, and members on the edge of their balls.
 
-use super::mps::{Mps, Operators};
 use super::*;
 use crate::number::{Balls, Function, Rational, RealBall};
 use fastrand::Rng;
@@ -143,7 +142,6 @@ fn both_ends_of_a_wide_entry_are_held() {
         holds(&determinant(&matrix, 80, &budget).unwrap().unwrap(), edge.mul(&others, PREC));
         holds(&eigenvalues(&matrix, 80, &budget).unwrap().unwrap()[side - 1], edge.clone());
         holds(&balls(hermitian_eigenvalues(&matrix, 80, &budget).unwrap().unwrap())[side - 1], edge.clone());
-        holds(&balls(singular_values(&matrix, 80, &budget).unwrap().unwrap())[0], edge);
     }
 }
 
@@ -171,14 +169,9 @@ fn repeated_and_nested_levels_are_resolved() {
     let values = [real(0.0), real(0.0), real(1e-40), real(1.0), real(1.0), tiny(250), tiny(100), tiny(45), real(3.0)];
     for (is_complex, bits) in iproduct!([false, true], [40, 300]) {
         let rng = &mut Rng::with_seed(bits.into());
-        let (u, v) = (unitary(rng, 9, is_complex), unitary(rng, 11, is_complex));
+        let u = unitary(rng, 9, is_complex);
         let hermitian = product(&[&u, &diagonal(&values), &adjoint(&u)]);
         assert_tight(&balls(hermitian_eigenvalues(&hermitian, bits, &budget).unwrap().unwrap()), &values, bits - 4);
-        let wide = product(&[&u, &diagonal(&values), &v.select(&Vec::from_iter(0..9), &Vec::from_iter(0..11))]);
-        let falling: Vec<Ball> = values.iter().rev().cloned().collect();
-        for matrix in [adjoint(&wide), wide] {
-            assert_tight(&balls(singular_values(&matrix, bits, &budget).unwrap().unwrap()), &falling, bits - 4);
-        }
     }
 }
 
@@ -197,80 +190,4 @@ fn conjugates_are_ordered_and_other_ties_are_left_open() {
     let jordan = Matrix::new(2, 2, vec![real(0.0), real(1.0), around(0.0, 1e-12), real(0.0)]);
     let found = eigenvalues(&jordan, 90, &budget).unwrap().unwrap();
     assert!(found[1].overlaps(&real(0.999e-6)) && found[1].overlaps(&complex(0.0, 0.999e-6)));
-}
-
-fn site(matrices: &[Matrix<Ball>]) -> Dense {
-    let entries: Vec<&Ball> = matrices.iter().flat_map(Matrix::entries).collect();
-    to_dense([matrices.len(), matrices[0].rows(), matrices[0].columns()], &entries, 12).unwrap()
-}
-
-/// The sum of `field` over the sites, and of `coupling` on each two neighbours.
-fn chain_operator(length: usize, field: &Matrix<Ball>, coupling: &Matrix<Ball>) -> Vec<Operators> {
-    let one = diagonal(&[Ball::one(), Ball::one()]);
-    let links = [([0, 0], &one), ([0, 1], coupling), ([1, 2], coupling), ([0, 2], field), ([2, 2], &one)];
-    let at = |place: usize| {
-        let is_last = place + 1 == length;
-        let kept = links.iter().filter(|(ends, _)| !is_last || ends[1] == 2);
-        kept.map(|&([from, to], matrix)| ([from, if is_last { 0 } else { to }], matrix.clone())).collect()
-    };
-    (0..length).map(at).collect()
-}
-
-#[test]
-fn a_short_chain_agrees_with_its_whole_vector() {
-    let (budget, rng, bonds) = (Budget::generous(), &mut Rng::with_seed(3), [1, 3, 5, 2, 1]);
-    let tensors: Vec<[Matrix<Ball>; 2]> =
-        bonds.windows(2).map(|ends| [(); 2].map(|()| random(rng, ends[0], ends[1], true))).collect();
-    let amplitude =
-        |state: usize| product(&Vec::from_iter((0..4).map(|j| &tensors[j][state >> (3 - j) & 1])))[(0, 0)].clone();
-    let vector = Matrix::from_fn(16, 1, |state, _| amplitude(state));
-    let field = Matrix::new(2, 2, vec![real(0.5), complex(0.3, -1.0), complex(0.3, 1.0), real(-2.0)]);
-    let coupling = diagonal(&[real(1.0), real(-1.0)]);
-    let hamiltonian = Matrix::from_fn(16, 16, |a, b| {
-        let fields = (0..4).filter(|j| (a ^ b) & !(1 << j) == 0).map(|j| field[(a >> j & 1, b >> j & 1)].clone());
-        let bonds = if a == b { 3.0 - 2.0 * f64::from(((a ^ a >> 1) & 7).count_ones()) } else { 0.0 };
-        fields.fold(real(bonds), |sum, term| sum.add(&term, PREC))
-    });
-    let (bra, image) = (adjoint(&vector), product(&[&hamiltonian, &vector]));
-    let [norm, first, second] =
-        [[&bra, &vector], [&bra, &image], [&adjoint(&image), &image]].map(|pair| product(&pair)[(0, 0)].clone());
-    let energy = first.div(&norm, PREC);
-    let variance = second.div(&norm, PREC).sub(&energy.mul(&energy, PREC), PREC);
-    let state = Mps::new(tensors.iter().map(|tensor| site(tensor)).collect(), 90, &budget).unwrap();
-    let found = state.energy_and_variance(&chain_operator(4, &field, &coupling)).unwrap();
-    assert_tight(&balls(found.into()), &[energy, variance], 85);
-    let entropy = |bond: usize| {
-        let values = singular_values(&Matrix::new(1 << bond, 16 >> bond, vector.entries().to_vec()), 200, &budget);
-        let shares =
-            values.unwrap().unwrap().into_iter().take(bonds[bond]).map(|x| x.square(PREC).div(norm.re(), PREC));
-        Ball::real(shares.fold(RealBall::zero(), |sum, p| sum.sub(&p.mul(&p.log(PREC), PREC), PREC)))
-    };
-    assert_tight(&balls(state.entropies().unwrap()), &[1, 2, 3].map(entropy), 80);
-}
-
-#[test]
-fn a_long_chain_keeps_its_bits() {
-    let (budget, rng, length) = (Budget::generous(), &mut Rng::with_seed(4), 300);
-    let bond = |place: usize| if place % length == 0 { 1 } else { 4 };
-    let sites = (0..length).map(|j| site(&[(); 2].map(|()| random(rng, bond(j), bond(j + 1), false)))).collect();
-    let flip = Matrix::new(2, 2, [0.0, 1.0, 1.0, 0.0].map(real).into());
-    let operator = chain_operator(length, &flip, &diagonal(&[real(1.0), real(-1.0)]));
-    let found = Mps::new(sites, 50, &budget).unwrap().energy_and_variance(&operator).unwrap();
-    assert!(balls(found.into()).iter().all(|value| value.accuracy_bits() >= 50));
-}
-
-/// Every site errs the same way, so the errors add up, and an operator multiplies them.
-#[test]
-fn errors_that_all_add_up_are_held() {
-    let (budget, length, error) = (Budget::generous(), 40, 1e-7);
-    let up = Dense::from_floats([2, 1, 1], &[1.0, 0.0], None).widened(error.into());
-    let state = Mps::new(vec![up; length], 60, &budget).unwrap();
-    let greatest = real(1.0).add(&real(error), PREC).pow_integer(&(2 * length).into(), PREC);
-    assert!(state.squared_norm().overlaps(greatest.re()) && Ball::real(state.squared_norm()).accuracy_bits() > 13);
-    // The member (1, error) has the mean `2 error/(1 + error^2)` of a flip at each site.
-    let flip = Matrix::new(2, 2, [0.0, 1e3, 1e3, 0.0].map(real).into());
-    let mean = state.expectation(&chain_operator(length, &flip, &diagonal(&[Ball::zero(), Ball::zero()]))).unwrap();
-    assert!(mean.encloses(&real(1.999e3 * error * length as f64)), "{mean:?}");
-    let [left, right] = &state.distances_from_isometry().unwrap()[7];
-    assert!([left, right].iter().all(|x| x.encloses(&RealBall::from_f64(2.0 * error)) && x.bounds_f64().1 < 1e-6));
 }

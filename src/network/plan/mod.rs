@@ -79,6 +79,16 @@ impl Plan {
         let start = Tree::new(graph);
         let neighbours = start.neighbours();
         let mut best = start.clone().eliminate(&order::smallest_first(&neighbours, graph, budget)?, budget)?;
+        let scopes: Vec<&[u32]> = start.roots().map(|root| &start.node(root).scope[..]).collect();
+        if scopes.len() > 2 && best.score() >= 2000.0 * graph.scopes.len() as f64 {
+            for layers in order::layers(&scopes, graph.sizes.len()) {
+                budget.poll()?;
+                let tree = start.clone().absorb(&layers);
+                if tree.score() < best.score() {
+                    best = tree;
+                }
+            }
+        }
         for seed in 0..16 {
             if best.score() < 2000.0 * (seed + 1) as f64 * graph.scopes.len() as f64 {
                 break;

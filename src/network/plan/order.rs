@@ -119,3 +119,48 @@ fn farthest(neighbours: &[List], origin: u32, unseen: &mut [bool]) -> u32 {
     }
     queue[place - 1]
 }
+
+/// Layers in which to multiply the factors with these scopes into one growing table, the lowest first. There are two
+/// guesses, which both start at one end of the network:
+///
+/// - the distance from that end, which goes round a ring both ways;
+/// - the nearest place on a shortest path to the other end, which takes a ladder rung by rung.
+pub(super) fn layers(scopes: &[&[u32]], variables: usize) -> [Vec<u32>; 2] {
+    let mut holders = vec![List::new(); variables];
+    for (scope, factor) in scopes.iter().zip(0..) {
+        scope.iter().for_each(|&variable| holders[variable as usize].push(factor));
+    }
+    // The factors in the order of their distance from the sources, and the one from which each is reached.
+    let spread = |sources: Vec<u32>| {
+        let (mut from, mut is_met) = (vec![u32::MAX; scopes.len()], vec![false; variables]);
+        sources.iter().for_each(|&source| from[source as usize] = source);
+        let (mut queue, mut place) = (sources, 0);
+        while let Some(&factor) = queue.get(place) {
+            for &variable in
+                scopes[factor as usize].iter().filter(|&&v| !std::mem::replace(&mut is_met[v as usize], true))
+            {
+                for &other in &holders[variable as usize] {
+                    if from[other as usize] == u32::MAX {
+                        from[other as usize] = factor;
+                        queue.push(other);
+                    }
+                }
+            }
+            place += 1;
+        }
+        (queue, from)
+    };
+    let widest = (0..scopes.len()).max_by_key(|&factor| scopes[factor].len()).map(|factor| factor as u32);
+    let end = spread(widest.into_iter().collect()).0.last().copied();
+    let (queue, from) = spread(end.into_iter().collect());
+    let before = |&factor: &u32| Some(from[factor as usize]).filter(|&other| other != factor);
+    let path: Vec<u32> = std::iter::successors(queue.last().copied(), before).collect();
+    [(spread(end.into_iter().collect()), 1), (spread(path), 0)].map(|((queue, from), step)| {
+        let mut layers = vec![u32::MAX; scopes.len()];
+        for (place, &factor) in (0..).zip(&queue) {
+            let from = from[factor as usize];
+            layers[factor as usize] = if from == factor { place } else { layers[from as usize] + step };
+        }
+        layers
+    })
+}

@@ -206,6 +206,30 @@ impl<'a> Tree<'a> {
         Ok(self)
     }
 
+    /// Completes the tree as one table that takes in the roots layer by layer, next the one that leaves it smallest.
+    pub fn absorb(mut self, layers: &[u32]) -> Self {
+        /// The most roots that are compared at one step.
+        const MOST_TRIED: usize = 16;
+        let mut waiting: Vec<(u32, u32)> = layers.iter().copied().zip(self.roots()).collect();
+        waiting.sort_unstable();
+        let mut table: Option<u32> = None;
+        for layer in waiting.chunk_by_mut(|a, b| a.0 == b.0) {
+            for done in 0..layer.len() {
+                let own = table.map_or(&[][..], |table| &self.node(table).scope);
+                let left = |place: &usize| {
+                    let other = &self.node(layer[*place].1).scope;
+                    let inside = |v: &u32| u32::from(own.binary_search(v).is_ok()) + u32::from(other.contains(v));
+                    let kept = union(own, other).filter(|v| self.holders[**v as usize] > inside(v));
+                    entries(kept, &self.graph.sizes).to_bits()
+                };
+                let next = (done..layer.len().min(done + MOST_TRIED)).min_by_key(left).expect("one is left");
+                layer[done..=next].rotate_right(1);
+                table = Some(table.map_or(layer[done].1, |table| self.join(table, Some(layer[done].1))));
+            }
+        }
+        self
+    }
+
     /// The steps of a complete tree. Of two operands, the one that needs more memory is made first.
     pub fn into_plan(mut self) -> Plan {
         let factors = self.graph.scopes.len();

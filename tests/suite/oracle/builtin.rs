@@ -60,9 +60,7 @@ pub fn call(builtin: Builtin, arguments: &[Value]) -> Answer<Value> {
             Ok(Truth(rows.iter().all(|row| row.iter().any(|&z| z != ZERO)) && rank(rows)? == 1))
         }
         Norm => tidy(first.flat().iter().map(Complex64::norm_sqr).sum::<f64>().sqrt().into()).map(Number),
-        Expm | Eigenvalues | Gap | RankMod | Matrices(_) | Similar | On | Basis | Energy | Ground | Overlap => {
-            Err(Unsure)
-        }
+        Expm | Eigenvalues | RankMod | Matrices(_) | Similar | On | Basis | Energy | Ground | Overlap => Err(Unsure),
     }
 }
 
