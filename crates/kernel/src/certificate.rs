@@ -6,12 +6,13 @@ use certensor_syntax::{ExprKind, Program};
 use std::fmt;
 use std::str::FromStr;
 
-/// The rules. The first two begin a certificate, and [`crate::Goal::apply`] states the others.
+/// The rules. The first three begin a certificate, and [`crate::Goal::apply`] states the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "each is stated where it is applied")]
 pub enum Rule {
     Theorem,
     Counterexample,
+    Never,
     Evaluate,
     Enclose,
     Split,
@@ -31,6 +32,7 @@ pub enum Rule {
 const NAMES: &[(Rule, &str)] = &[
     (Rule::Theorem, "theorem"),
     (Rule::Counterexample, "counterexample"),
+    (Rule::Never, "never"),
     (Rule::Evaluate, "evaluate"),
     (Rule::Enclose, "enclose"),
     (Rule::Split, "split"),

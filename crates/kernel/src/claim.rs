@@ -4,7 +4,7 @@ use crate::evaluate::Context;
 use crate::read::{Instance, Loader, Reader, Reading, Value};
 use crate::term::{Fold, Op, Sort, Term};
 use crate::{Goal, Hint, Rejection, Rule, Step};
-use certensor_syntax::{Clause, Program, Statement};
+use certensor_syntax::{Clause, ExprKind, Program, Statement};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -12,6 +12,10 @@ use std::cell::OnceCell;
 pub struct Claim<'p> {
     program: &'p Program,
     statement: &'p Statement,
+    /// How many of its clauses come before the first `for`, if it begins with `exists`.
+    existential: Option<usize>,
+    /// The values that their names take.
+    chosen: Vec<Option<Value>>,
     load: Loader<'p>,
     reading: OnceCell<Option<Reading>>,
 }
@@ -34,13 +38,30 @@ const UNREAD: &str = "the kernel cannot read the claim";
 impl<'p> Claim<'p> {
     /// A statement of the program, whose arrays `load` reads.
     pub fn new(program: &'p Program, statement: &'p Statement, load: Loader<'p>) -> Self {
-        Claim { program, statement, load, reading: OnceCell::new() }
+        let (statement, existential) = match &statement.body.kind {
+            ExprKind::Exists(count, whole) => (&**whole, Some(*count)),
+            _ => (statement, None),
+        };
+        Claim { program, statement, existential, chosen: Vec::new(), load, reading: OnceCell::new() }
     }
 
-    /// That all it evaluates has a value, and that its body holds wherever all has.
+    /// Whether it begins with `exists`.
+    pub fn is_existential(&self) -> bool {
+        self.existential.is_some()
+    }
+
+    /// If it begins with `exists`, the claim in which those names take the first of these values.
+    pub fn choosing(&self, values: &[Hint]) -> Option<Claim<'p>> {
+        let values = values.get(..self.names_before(self.existential?).len())?;
+        let chosen = values.iter().map(|hint| hint.value(&[]).map(Some)).collect::<Option<_>>()?;
+        Some(Claim { existential: None, chosen, reading: OnceCell::new(), ..*self })
+    }
+
+    /// That all it evaluates has a value, and that its body holds wherever all has. It has no `exists`.
     pub fn truths(&self) -> Option<[Term; 2]> {
-        let read = || Reader::new(self.program, self.load).statement(self.statement).ok();
-        self.reading.get_or_init(read).as_ref().map(|reading| [reading.defined, reading.holds])
+        let read = || Reader::new(self.program, self.load).statement(self.statement, &self.chosen).ok();
+        let reading = self.existential.is_none().then(|| self.reading.get_or_init(read))?;
+        reading.as_ref().map(|reading| [reading.defined, reading.holds])
     }
 
     /// What its proof may take as known.
@@ -48,10 +69,13 @@ impl<'p> Claim<'p> {
         Context::knowing(Vec::new())
     }
 
-    /// The names of its `for` clauses.
+    /// The names of its `exists` and `for` clauses.
     pub fn names(&self) -> Vec<&'p str> {
-        let names = |clause: &'p Clause| if let Clause::For(names, _) = clause { &names[..] } else { &[] };
-        self.statement.clauses.iter().flat_map(names).map(String::as_str).collect()
+        self.names_before(self.statement.clauses.len())
+    }
+
+    fn names_before(&self, clause: usize) -> Vec<&'p str> {
+        self.statement.clauses[..clause].iter().flat_map(Clause::names).map(String::as_str).collect()
     }
 
     /// At a value for each name: whether that is a case, whether all has a value there, and its body.
@@ -67,16 +91,24 @@ impl<'p> Claim<'p> {
     /// - `counterexample`: the values are a case in which all is defined and the body is false.
     /// - `theorem`: they are a case in which all is defined; all is defined in every case; and the body holds in each.
     ///   Any further hints are numbers whose zeros fill no region. All need then be defined only where none of them is 0,
-    ///   as long as nothing but a pole is ever undefined. That is the last goal.
+    ///   as long as nothing but a pole is ever undefined. That is the last goal. The names of `exists` keep their values.
+    /// - `never`: for all values of those names, the rest is false at one of some cases. The hints list the cases, each as a
+    ///   value or `_` for each name of the `for` clauses.
     pub fn goals(&self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
         let rejected = |reason| Rejection(Some(rule), reason);
+        if let (Rule::Never, Some(count)) = (rule, self.existential) {
+            return self.never(count, hints).ok_or(rejected(UNREAD));
+        }
         let (values, others) = hints.split_at_checked(self.names().len()).ok_or(rejected("a name has no value"))?;
         let [is_case, is_defined, body] = self.at(values).ok_or(rejected(UNREAD))?;
         let with = |truth| Term::all([is_defined, is_defined.implies(truth)]);
         let truths = match rule {
-            Rule::Counterexample if others.is_empty() => vec![with(Term::all([is_case, !body]))],
+            Rule::Counterexample if others.is_empty() && self.existential.is_none() => {
+                vec![with(Term::all([is_case, !body]))]
+            }
             Rule::Theorem => {
-                let [defined, holds] = self.truths().ok_or(rejected(UNREAD))?;
+                let [defined, holds] =
+                    self.choosing(values).as_ref().unwrap_or(self).truths().ok_or(rejected(UNREAD))?;
                 let cover = |hint: &Hint| hint.value(&defined.free())?.number().ok().filter(|&x| vanishes_rarely(x));
                 let covers: Vec<Term> = others
                     .iter()
@@ -93,6 +125,16 @@ impl<'p> Claim<'p> {
             .into_iter()
             .map(|truth| Goal::new(Context::empty(), truth).ok_or(rejected("a value has a digit in it")))
             .collect()
+    }
+
+    fn never(&self, count: usize, hints: &[Hint]) -> Option<Vec<Goal>> {
+        let values = Vec::from_iter(hints.iter().map(|hint| hint.value(&[])));
+        let choices = match self.names().len() - self.names_before(count).len() {
+            0 => vec![&[][..]],
+            names => values.chunks(names).collect(),
+        };
+        let reading = Reader::new(self.program, self.load).never(self.statement, count, &choices).ok()?;
+        [reading.defined, reading.holds].map(|truth| Goal::new(Context::empty(), truth)).into_iter().collect()
     }
 
     /// The verdict that a certificate establishes.

@@ -23,5 +23,5 @@ pub mod work;
 
 pub use certificate::{Hint, Rejection, Rule, Step};
 pub use claim::{Claim, Theorem};
-pub use read::{Array, Loader, Value};
+pub use read::{Array, Loader, Value, read_truth};
 pub use rules::{Goal, Matrix};

@@ -1,6 +1,7 @@
 //! The search for certificates. It steers the kernel's rules, and is not trusted: it can only fail to find a proof.
 
 mod cost;
+mod existence;
 mod expression;
 mod lattice;
 mod poles;
@@ -8,10 +9,13 @@ mod print;
 mod proof;
 mod sample;
 mod space;
+mod spectra;
 mod summary;
 mod tactics;
 
+pub use existence::solutions;
 pub use print::{as_text, readable};
+pub use spectra::{MAX_SIDE, Unfolded, unfolded};
 pub use summary::summary;
 pub use tactics::prove;
 pub use tactics::prove_along;
@@ -30,6 +34,7 @@ pub struct Lead {
     /// Whether the claim is thought to be true.
     pub is_proved: bool,
     /// A value for each of its names, as source text: a case, which is a counterexample if it is thought to be false.
+    /// Against a claim with `exists`, they are the hints of the rule `never`.
     pub case: Vec<String>,
     /// Whether poles may be left out.
     pub has_poles: bool,
@@ -65,7 +70,13 @@ impl fmt::Display for Miss {
 /// A certificate for the lead's verdict. Call it inside a session of the kernel.
 pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
     let mut hints: Vec<Hint> = lead.case.iter().cloned().map(Hint::Text).collect();
-    let rule = if lead.is_proved { Rule::Theorem } else { Rule::Counterexample };
+    let rule = match (lead.is_proved, claim.is_existential()) {
+        (true, _) => Rule::Theorem,
+        (false, false) => Rule::Counterexample,
+        (false, true) => Rule::Never,
+    };
+    let chosen = claim.choosing(&hints).filter(|_| lead.is_proved);
+    let claim = chosen.as_ref().unwrap_or(claim);
     if lead.is_proved {
         let [defined, holds] = claim.truths().ok_or(Miss::Unread)?;
         if !cost::is_affordable(holds) && !cost::is_affordable(cost::as_squares(holds)) {
@@ -76,7 +87,9 @@ pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
     let goals = claim.goals(rule, &hints).or(Err(Miss::Unread))?;
     match goals.iter().map(|&goal| tactics::prove_along(goal)).collect() {
         Some(then) => Ok(Step { rule, hints, then }),
-        None if is_contradicted(claim, lead, &hints[..lead.case.len()]) => Err(Miss::Contradicted),
+        None if rule != Rule::Never && is_contradicted(claim, lead, &hints[..lead.case.len()]) => {
+            Err(Miss::Contradicted)
+        }
         None => Err(Miss::Open),
     }
 }

@@ -144,6 +144,10 @@ impl Printer {
                     format!("[[{entry} for b{} in range({side})] for b{} in range({side})]", depth + 2, depth + 1);
                 (format!("prod({matrix} for b{depth} in range({length}))[{at}]"), Level::Atom)
             }
+            (Op::Eigenvalue | Op::Exponential, [matrix, indices @ ..]) => {
+                let name = if node.op == Op::Eigenvalue { "eigenvalues" } else { "expm" };
+                (format!("{name}({})[{}]", self.number(*matrix).0, self.list(indices)), Level::Atom)
+            }
             (op, operands) => call(&format!("{op:?}").to_lowercase(), self.list(operands)),
         }
     }

@@ -13,7 +13,7 @@ const TRIALS: u64 = 24;
 pub(crate) struct Point(Vec<Binding>);
 
 /// A fraction between 0 and 1 that obeys no simple relation.
-fn share(name: usize, trial: u64) -> Rational {
+pub(crate) fn share(name: usize, trial: u64) -> Rational {
     let mixed =
         (name as u64 + 1).wrapping_mul(0x9E37_79B9_7F4A_7C15).wrapping_add(trial.wrapping_mul(0xD1B5_4A32_D192_ED03));
     Rational::from(((mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9) >> 40 | 1, (1u64 << 24) + 43))

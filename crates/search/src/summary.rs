@@ -13,6 +13,7 @@ fn sentence(step: &Step) -> String {
         (Rule::Cases, [truth]) => format!("take the cases `{truth}` and its opposite"),
         (Rule::Have, [truth]) => format!("show `{truth}`, and use it"),
         (Rule::Substitute, [name, value]) => format!("put `{value}` for `{name}`"),
+        (Rule::Fact, [name, _, _, _, ..]) => format!("use the fact `{name}`"),
         (Rule::Fact, [name, values @ ..]) => format!("use the fact `{name}` at `{}`", values.join(", ")),
         (Rule::Squares, _) => "sum the squared differences over all cases, by contraction".to_owned(),
         (Rule::Separator, [_, cut @ ..]) => {
@@ -32,10 +33,12 @@ pub fn summary(claim: &Claim, certificate: &Step) -> Vec<String> {
     let case = Vec::from_iter(
         claim.names().into_iter().zip(&certificate.hints).map(|(name, value)| format!("{name} = {}", readable(value))),
     );
-    let mut lines = Vec::from_iter((!case.is_empty()).then(|| match certificate.rule {
-        Rule::Theorem => format!("there is a case, `{}`", case.join(", ")),
-        _ => format!("take the case `{}`", case.join(", ")),
-    }));
+    let mut lines =
+        Vec::from_iter((!case.is_empty() || certificate.rule == Rule::Never).then(|| match certificate.rule {
+            Rule::Never => "for all values of the names of `exists`, find a case in which the rest is false".to_owned(),
+            Rule::Theorem => format!("there is a case, `{}`", case.join(", ")),
+            _ => format!("take the case `{}`", case.join(", ")),
+        }));
     let (mut pending, mut unsaid) = (Vec::from_iter(certificate.then.iter().rev()), 0);
     let mut has_evaluated = false;
     while let Some(step) = pending.pop() {

@@ -18,6 +18,8 @@ pub(super) struct Facts {
     pub nonzero: Vec<Form>,
     /// Monic forms that are 0.
     pub equations: Vec<Form>,
+    /// The values of eigenvalues and of entries of exponentials.
+    pub values: FxHashMap<Term, Term>,
     /// Truths that are no comparison or conjunction, with their values.
     truths: Vec<(Term, bool)>,
     /// The signs of polynomials in integers.
@@ -32,12 +34,17 @@ pub(super) struct Facts {
 }
 
 impl Facts {
+    /// How many facts change the normal forms.
+    pub fn rewritings(&self) -> usize {
+        self.equations.len() + self.values.len()
+    }
+
     pub fn inherited(&self) -> Facts {
-        crate::work::spend(8 + self.bounds.len() + self.nonzero.len() + self.equations.len() + self.truths.len());
+        crate::work::spend(8 + self.bounds.len() + self.nonzero.len() + self.rewritings() + self.truths.len());
         let (bounds, nonzero, equations) = (self.bounds.clone(), self.nonzero.clone(), self.equations.clone());
         let (discrete, universal, laws) = (self.discrete.clone(), self.universal.clone(), self.laws.clone());
-        let (truths, is_absurd) = (self.truths.clone(), self.is_absurd);
-        Facts { bounds, nonzero, equations, truths, discrete, universal, laws, is_absurd, ..Facts::default() }
+        let (values, truths, is_absurd) = (self.values.clone(), self.truths.clone(), self.is_absurd);
+        Facts { bounds, nonzero, equations, values, truths, discrete, universal, laws, is_absurd, ..Facts::default() }
     }
 }
 
@@ -67,11 +74,11 @@ impl Context {
 
     /// Learns a hypothesis, then goes once more over what it may have changed.
     pub(super) fn take_in(self, hypothesis: Term) {
-        let equations = self.equations().len();
+        let rewritings = self.facts(|facts| facts.rewritings());
         self.learn(hypothesis, true);
         let open = self.facts(|facts| std::mem::take(&mut facts.truths));
         self.data().results.take();
-        if self.equations().len() > equations {
+        if self.facts(|facts| facts.rewritings()) > rewritings {
             self.hypotheses().into_iter().for_each(|earlier| self.learn(earlier, true));
         }
         open.into_iter().for_each(|(truth, holds)| self.learn(truth, holds));
@@ -113,6 +120,7 @@ impl Context {
                     self.facts(|facts| (facts.universal.push(known), facts.laws.extend(laws)));
                 }
             }
+            (Op::Equal, &[a, b]) if holds && self.learn_value(a, b) => {}
             (Op::Equal, &[a, b]) => self.learn_signs(a - b, if holds { yes } else { no }),
             (Op::Less, &[a, b]) => {
                 self.learn_signs((b - a).apply(Function::Re), if holds { Signs::POSITIVE } else { Signs::NONPOSITIVE })

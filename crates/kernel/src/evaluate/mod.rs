@@ -10,16 +10,20 @@ mod enclosure;
 mod facts;
 mod folds;
 mod laws;
+mod limit;
 mod linear;
 mod normal;
 mod number;
 mod oracle;
 mod rank;
+mod series;
+mod spectral;
 mod truth;
 
 pub use contraction::{Network, contracted, networks};
 pub use laws::Law;
 pub use number::Number;
+pub use series::{Scale, Stuck};
 
 use crate::number::Form;
 use crate::term::{Term, Var, radices, tuples};
@@ -49,6 +53,8 @@ struct Results {
     truths: FxHashMap<Key, Term>,
     structural_signs: FxHashMap<Key, crate::number::Signs>,
     fold_signs: FxHashMap<Term, crate::number::Signs>,
+    matrices: FxHashMap<Term, Term>,
+    series: FxHashMap<(Term, i64), series::Series>,
     children: FxHashMap<Term, Context>,
     additions: FxHashMap<Term, Context>,
 }

@@ -98,15 +98,19 @@ impl Context {
         if scale.as_rational().is_some() { numerator } else { numerator * scale }
     }
 
-    /// The form with the sign of one square root changed, and its product with the form, if that has one term.
-    pub(super) fn rationalised(self, form: &Form) -> Option<(Form, Form)> {
+    /// The form with the sign of one square root changed, and its product with the form, if that lacks the root.
+    pub(super) fn flipped(self, form: &Form) -> Option<(Form, Form)> {
         let is_root = |&atom: &Atom| matches!(atom.data().kind, Kind::Root(..));
         let root = form.atoms().into_iter().find(is_root).filter(|_| (2..=16).contains(&form.terms().len()))?;
         let with_root = form.filtered(|monomial| monomial.exponent(root) != Exponent::ZERO);
         let flipped = form.clone() - with_root * 2.into();
         let norm = self.normal(&(form * &flipped));
-        (norm.grouped().count() == 1 && flipped.grouped().count() > 1 && !norm.atoms().contains(&root))
-            .then_some((flipped, norm))
+        (flipped.grouped().count() > 1 && !norm.atoms().contains(&root)).then_some((flipped, norm))
+    }
+
+    /// The same, if that product has one term.
+    pub(super) fn rationalised(self, form: &Form) -> Option<(Form, Form)> {
+        self.flipped(form).filter(|(_, norm)| norm.grouped().count() == 1)
     }
 
     /// `1/x`. Since `1/0` is 0, the inverse of a product is the product of the inverses everywhere.

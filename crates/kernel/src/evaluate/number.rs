@@ -65,7 +65,7 @@ impl Evaluation {
             let known = context.data().results.borrow().numbers.get(&key).cloned()?;
             Some((context.data(), known))
         })?;
-        let has_same_equations = data.facts.borrow().equations.len() == self.data.facts.borrow().equations.len();
+        let has_same_equations = data.facts.borrow().rewritings() == self.data.facts.borrow().rewritings();
         let is_final = |atom: Atom| match &atom.data().kind {
             Kind::Name(_, indices) if indices.is_empty() => true,
             Kind::Turn | Kind::Pi => true,
@@ -73,7 +73,7 @@ impl Evaluation {
         };
         match &known {
             Number::Exact(form) => form.atoms().into_iter().all(is_final),
-            Number::Enclosed(_) => key.0.free().len() == key.0.digits().len(),
+            Number::Enclosed(_) => key.0.free().len() == key.0.digits().len() && has_same_equations,
         }
         .then_some(known)
     }
@@ -170,6 +170,9 @@ impl Evaluation {
             _ if self.closed(term) != term => self.number(self.closed(term)),
             (Op::Select, [place, items @ ..]) if place.is_sized() => Number::Exact(self.picked(*place, items)),
             (Op::Over(Fold::Sum | Fold::Product, _), _) => Number::Exact(context.folded(term)),
+            _ if let Some(spelled) = context.spelled(term) => {
+                context.value_of(spelled).map_or_else(|| opaque(spelled), |value| self.number(value))
+            }
             (Op::Chain(_), _) => Number::Exact(context.chained(term)),
             (op, &[matrix, ..]) if *op != Op::Rank && is_matrix(matrix) && !is_matrix(term) && term.is_sized() => {
                 Number::Exact(context.function_of_matrix(term))

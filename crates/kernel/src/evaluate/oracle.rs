@@ -51,6 +51,12 @@ impl Context {
         if !signs.is_single() && signs.within(Signs::REAL) {
             signs = signs & self.rough_enclosure(form, 64).re.signs();
         }
+        // `a - sqrt(b)` is `(a^2 - b)/(a + sqrt(b))`.
+        if let Some((flipped, norm)) = (!signs.is_single()).then(|| self.flipped(form)).flatten()
+            && let divisor @ (Signs::POSITIVE | Signs::NEGATIVE) = self.signs_by_terms(&flipped)
+        {
+            signs = signs & self.signs(&norm) * divisor;
+        }
         if !signs.is_single() && !signs.within(Signs::NONZERO) && self.divides_nonzero(form) {
             signs = signs & Signs::NONZERO;
         }

@@ -58,6 +58,9 @@ impl Evaluation {
             },
             _ if self.closed(term) != term => self.truth(self.closed(term)),
             (Op::Over(Fold::All, _), _) => self.context.everywhere(term),
+            (Op::Bounded(_), _) if let Ok(terms) = self.context.unbounded_terms(term) => {
+                self.truth(Term::all(terms.iter().map(|(_, coefficient)| coefficient.term().equals(0))))
+            }
             _ => term,
         }
     }

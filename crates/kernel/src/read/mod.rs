@@ -22,6 +22,7 @@ mod statement;
 mod value;
 
 pub use array::Array;
+pub use statement::read_truth;
 pub(crate) use statement::{Instance, Reading};
 pub use value::Value;
 

@@ -3,9 +3,9 @@
 use super::axis::bind;
 use super::clauses::Use;
 use super::domain::Domain;
-use super::{Read, Reader, Unread, Value};
+use super::{Loader, Read, Reader, Unread, Value};
 use crate::term::{Fold, Term};
-use certensor_syntax::{Clause, Expr, Statement};
+use certensor_syntax::{Clause, Expr, Program, Statement};
 
 /// What a statement says. The names that run over infinite domains are free.
 pub(crate) struct Reading {
@@ -25,10 +25,35 @@ pub(crate) struct Instance {
     pub body: Term,
 }
 
+/// What is read after some clauses.
+type Rest<'r, 'p> = &'r dyn Fn(&mut Reader<'p>) -> Read<Term>;
+
+/// For the names of some `for` clauses in order, the one value that each is to take, if there is one.
+type Chosen<'c> = &'c [Option<Value>];
+
 impl<'p> Reader<'p> {
-    pub fn statement(&mut self, statement: &'p Statement) -> Read<Reading> {
-        self.apart(|this| this.holds(&statement.clauses, &statement.body))
-            .map(|(holds, defined)| Reading { defined, holds })
+    pub fn statement(&mut self, statement: &'p Statement, chosen: Chosen) -> Read<Reading> {
+        self.reading(&statement.clauses, chosen, &|this| this.body(&statement.body))
+    }
+
+    /// That for all values of the names in its first `count` clauses, the rest is defined and false at one of some choices.
+    pub fn never(&mut self, statement: &'p Statement, count: usize, choices: &[Chosen]) -> Read<Reading> {
+        let (first, rest) = statement.clauses.split_at(count);
+        self.reading(first, &[], &|this| {
+            let fails = |chosen: &Chosen| {
+                let Reading { defined, holds } = this.reading(rest, chosen, &|this| this.body(&statement.body))?;
+                Ok(Term::all([defined, !holds]))
+            };
+            choices.iter().map(fails).collect::<Read<Vec<Term>>>().map(Term::any)
+        })
+    }
+
+    fn reading(&mut self, clauses: &'p [Clause], chosen: Chosen, body: Rest<'_, 'p>) -> Read<Reading> {
+        self.apart(|this| this.holds(clauses, chosen, body)).map(|(holds, defined)| Reading { defined, holds })
+    }
+
+    fn body(&mut self, body: &'p Expr) -> Read<Term> {
+        self.given(|this| this.read(body)?.truth(), |_, truth| Ok(truth))
     }
 
     /// `next`, where the needs of `first` are met.
@@ -42,26 +67,28 @@ impl<'p> Reader<'p> {
         Ok(needs.implies(next(self, value)?))
     }
 
-    fn holds(&mut self, clauses: &'p [Clause], body: &'p Expr) -> Read<Term> {
-        let Some((clause, rest)) = clauses.split_first() else {
-            return self.given(|this| this.read(body)?.truth(), |_, truth| Ok(truth));
-        };
+    fn holds(&mut self, clauses: &'p [Clause], chosen: Chosen, body: Rest<'_, 'p>) -> Read<Term> {
+        let Some((clause, rest)) = clauses.split_first() else { return body(self) };
+        let (own, chosen) = chosen.split_at_checked(clause.names().len()).unwrap_or_default();
+        let rest = &|this: &mut Self| this.holds(rest, chosen, body);
         match clause {
             Clause::Where(_, expr) => self.given(
                 |this| this.read(expr),
                 |this, value| {
                     this.slots.push((value, Some(expr)));
-                    this.holds(rest, body)
+                    rest(this)
                 },
             ),
-            Clause::If(truth) => {
-                self.given(|this| this.condition(truth), |this, guard| this.holds_if(guard, rest, body))
+            Clause::If(truth) => self.given(|this| this.condition(truth), |this, guard| this.holds_if(guard, rest)),
+            Clause::For(_, expr) if let Some(own @ [_, ..]) = Option::<Vec<_>>::from_iter(own.to_vec()).as_deref() => {
+                let is_member = self.bind_to(expr, own)?;
+                self.holds_if(is_member, rest)
             }
             Clause::For(names, expr) => self.given(
                 |this| this.read(expr)?.domain(),
                 |this, domain| {
                     if domain.axis().is_some() {
-                        return this.holds_in_each(&domain, names.len(), rest, body);
+                        return this.holds_in_each(&domain, names.len(), rest);
                     }
                     let each = match &*domain {
                         Domain::Power(base, count) if names.len() > 1 && *count == Term::count(names.len()) => &**base,
@@ -74,19 +101,29 @@ impl<'p> Reader<'p> {
                         conditions.push(this.contains(each, &value)?);
                         this.slots.push((value, None));
                     }
-                    this.holds_if(Term::all(conditions), rest, body)
+                    this.holds_if(Term::all(conditions), rest)
                 },
             ),
         }
     }
 
-    fn holds_if(&mut self, guard: Term, rest: &'p [Clause], body: &'p Expr) -> Read<Term> {
-        Ok(guard.implies(self.under(guard, |this| this.holds(rest, body))?.unwrap_or(Term::ONE)))
+    fn holds_if(&mut self, guard: Term, rest: Rest<'_, 'p>) -> Read<Term> {
+        Ok(guard.implies(self.under(guard, rest)?.unwrap_or(Term::ONE)))
     }
 
-    fn holds_in_each(&mut self, domain: &Domain, names: usize, rest: &'p [Clause], body: &'p Expr) -> Read<Term> {
-        let mut attempt =
-            |usage| self.apart(|this| this.each_element(domain, names, usage, |this| this.holds(rest, body)));
+    /// Binds the names of a `for` to values, and tells whether those lie in its domain.
+    fn bind_to(&mut self, domain: &'p Expr, values: &[Value]) -> Read<Term> {
+        // An empty product or an operator can do more than the number or the matrix that it equals.
+        let plain = |value: &Value| value.tensor().map_or(value.clone(), |array| array.map(|entry| entry).into());
+        let values = Vec::from_iter(values.iter().map(plain));
+        let element = if let [only] = &values[..] { only.clone() } else { self.stacked(&values)? };
+        let is_member = self.read(domain)?.domain().and_then(|domain| self.contains(&domain, &element))?;
+        self.slots.extend(values.into_iter().map(|value| (value, None)));
+        Ok(is_member)
+    }
+
+    fn holds_in_each(&mut self, domain: &Domain, names: usize, rest: Rest<'_, 'p>) -> Read<Term> {
+        let mut attempt = |usage| self.apart(|this| this.each_element(domain, names, usage, rest));
         let (cases, needs) = match attempt(Use::Named) {
             Err(Unread::Open(term)) if !term.digits().is_empty() && matches!(domain, Domain::Power(..)) => {
                 attempt(Use::WrittenOut)?
@@ -99,9 +136,7 @@ impl<'p> Reader<'p> {
 
     /// The statement at `values`, one for each name of its `for` clauses.
     pub fn instance(&mut self, statement: &'p Statement, values: &[Value]) -> Read<Instance> {
-        // An empty product or an operator can do more than the number or the matrix that it equals.
-        let plain = |value: &Value| value.tensor().map_or(value.clone(), |array| array.map(|entry| entry).into());
-        let (mut values, mut conditions) = (values.iter().map(plain), Vec::new());
+        let (mut values, mut conditions) = (values.iter().cloned(), Vec::new());
         let (body, defined) = self.apart(|this| {
             for clause in &statement.clauses {
                 match clause {
@@ -110,9 +145,7 @@ impl<'p> Reader<'p> {
                     Clause::For(names, expr) => {
                         let own: Vec<Value> = values.by_ref().take(names.len()).collect();
                         this.need((own.len() == names.len()).into())?;
-                        let element = if let [only] = &own[..] { only.clone() } else { this.stacked(&own)? };
-                        conditions.push(this.read(expr)?.domain().and_then(|domain| this.contains(&domain, &element))?);
-                        this.slots.extend(own.into_iter().map(|value| (value, None)));
+                        conditions.push(this.bind_to(expr, &own)?);
                     }
                 }
             }
@@ -128,4 +161,19 @@ impl<'p> Reader<'p> {
         self.slots = locals.into_iter().map(|value| (value, None)).collect();
         self.read(expr)
     }
+}
+
+/// The needs and the value of a truth, given each local name's value or the expression of its `where`. It serves searches.
+pub fn read_truth<'p>(
+    program: &'p Program,
+    load: Loader<'p>,
+    locals: Vec<Result<Value, &'p Expr>>,
+    truth: &'p Expr,
+) -> Option<[Term; 2]> {
+    let mut reader = Reader::new(program, load);
+    for local in locals {
+        let value = local.clone().or_else(|expr| reader.read(expr)).ok()?;
+        reader.slots.push((value, local.err()));
+    }
+    reader.apart(|this| this.read(truth)?.truth()).ok().map(|(truth, needs)| [needs, truth])
 }

@@ -121,6 +121,14 @@ impl Term {
         }
     }
 
+    /// A binder over digits with its body at each of their values. Any other term stays as it is.
+    pub fn written_out(self) -> Term {
+        let node = self.node();
+        let (Op::Fold(fold, digits), &[body]) = node.parts() else { return self };
+        let at = |values: Vec<usize>| Vec::from_iter(digits.iter().copied().zip(values.into_iter().map(Term::count)));
+        Term::combined(*fold, tuples(super::radices(digits)).map(|values| body.substitute(&at(values))))
+    }
+
     /// A count or a position.
     pub fn count(count: usize) -> Term {
         i64::try_from(count).map_or_else(|_| Rational::from(count).into(), Term::integer)

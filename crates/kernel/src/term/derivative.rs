@@ -1,7 +1,7 @@
 //! Derivatives, and the points at which they are right.
 
 use super::functions::{definition, slope};
-use super::{Fold, Op, Sort, Term, Var, radices, tuples};
+use super::{Fold, Op, Sort, Term, Var};
 use crate::work;
 use certensor_syntax::Function::{Conj, Exp, Floor, Im, Log, Re};
 use rustc_hash::FxHashMap;
@@ -129,9 +129,7 @@ fn restated(term: Term) -> Option<Term> {
     match term.node().parts() {
         (&Op::Apply(function), &[x]) => definition(function, x),
         (Op::Modulo, &[a, b]) => Some(a - b * (a / b).apply(Floor)),
-        (Op::Fold(Fold::Product, digits), &[body]) => Some(Term::product(tuples(radices(digits)).map(|values| {
-            body.substitute(&Vec::from_iter(digits.iter().copied().zip(values.into_iter().map(Term::count))))
-        }))),
+        (Op::Fold(Fold::Product, _), _) => Some(term.written_out()),
         _ => None,
     }
 }

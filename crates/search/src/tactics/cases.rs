@@ -8,7 +8,7 @@ use certensor_kernel::term::{Op, Sort, Term};
 use certensor_kernel::{Rule, Step};
 
 /// The first comparison in a truth.
-fn first_comparison(truth: Term) -> Option<Term> {
+pub(crate) fn first_comparison(truth: Term) -> Option<Term> {
     match truth.node().parts() {
         (Op::Equal | Op::Less, _) => Some(truth),
         (Op::Not | Op::And | Op::If, parts) => parts.iter().find_map(|&part| first_comparison(part)),

@@ -9,12 +9,14 @@ mod roots;
 mod similar;
 mod sizes;
 
+pub(crate) use cases::first_comparison;
 pub use chain::prove_along;
 
 use crate::cost::{as_squares, estimate, is_affordable};
 use crate::expression::{Relation, all_atoms, comparison};
 use crate::proof::by;
 use crate::sample::Point;
+use crate::spectra;
 use certensor_kernel::number::{Atom, Form};
 use certensor_kernel::term::{Op, Term};
 use certensor_kernel::{Goal, Rule, Step, work};
@@ -39,6 +41,8 @@ type Tactic = fn(&Leaf) -> Option<Step>;
 
 /// From cheap and sure to dear and hopeful.
 const TACTICS: &[Tactic] = &[
+    spectra::inertia::by_inertia,
+    |leaf| spectra::by_closed_form(leaf.goal),
     rank::by_separator,
     similar::by_gauge,
     cases::on_branch,
@@ -87,7 +91,7 @@ fn enclosing(goal: Goal, precisions: &[usize], rest: fn(Goal) -> Option<Step>) -
     let Some((&bits, finer)) = precisions.split_first() else { return rest(goal) };
     let hints = vec![Term::count(bits).into()];
     match work::attempt(work::left() / 4 * 3, || goal.apply(Rule::Enclose, &hints)).and_then(Result::ok).as_deref() {
-        Some([left]) if left.claim() == Term::ZERO => None,
+        Some([left]) if left.claim() == Term::ZERO && goal.claim() != Term::ZERO => None,
         Some([left]) if left.claim() == goal.claim() => enclosing(goal, finer, rest),
         Some(_) => by(goal, Rule::Enclose, hints, |_, left| enclosing(left, finer, rest)),
         None => rest(goal),
@@ -119,9 +123,8 @@ fn part_by_part(goal: Goal) -> Option<Step> {
         return Some(proof);
     }
     if is_compound(claim) || claim.node().op == Op::Not && is_compound(!claim) {
-        return by(goal, Rule::Split, Vec::new(), |_, part| {
-            if is_plain_clause(part.claim()) { part_by_part(part) } else { prove(part) }
-        });
+        let next = |_, part: Goal| if is_plain_clause(part.claim()) { part_by_part(part) } else { prove(part) };
+        return spectra::by_constant_form(goal).or_else(|| by(goal, Rule::Split, Vec::new(), next));
     }
     let depth = DEPTH.get();
     DEPTH.set(depth + 1);

@@ -10,5 +10,6 @@ mod operators;
 mod reader;
 mod rules;
 mod sizes;
+mod spectra;
 mod support;
 mod terms;
