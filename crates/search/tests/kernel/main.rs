@@ -9,6 +9,7 @@ mod numbers;
 mod operators;
 mod reader;
 mod rules;
+mod shapes;
 mod sizes;
 mod spectra;
 mod support;
