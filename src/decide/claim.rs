@@ -28,14 +28,19 @@ impl Checked {
     pub fn finish(self, statement: &Statement) -> Outcome {
         if matches!(self.outcome.verdict, Verdict::Proved) {
             if !self.has_case {
-                let diagnostic = Diagnostic::new(statement.span, "there is no case to check")
-                    .with_help("a domain is empty, or the `if` clauses exclude all of it");
-                return Verdict::Error(diagnostic).into();
+                return without_case(statement);
             }
             return self.outcome.except_at(self.exceptions);
         }
         self.outcome
     }
+}
+
+/// The outcome of a statement whose clauses no values meet.
+pub(super) fn without_case(statement: &Statement) -> Outcome {
+    let diagnostic = Diagnostic::new(statement.span, "there is no case to check")
+        .with_help("a domain is empty, or the `if` clauses exclude all of it");
+    Verdict::Error(diagnostic).into()
 }
 
 /// How much of a claim to check.

@@ -1,17 +1,22 @@
 //! Claims with unbounded names: the smallest sizes are tried, the kernel is asked for a proof, and more sizes are tried.
 
 use super::trials::Trials;
-use super::{Outcome, Verdict, real_length, recheck, recurrence};
+use super::{Outcome, Verdict, claim, real_length, recheck};
 use crate::budget::Budget;
 use crate::syntax::{Program, Statement};
+use certensor_search::Miss;
 use std::time::Duration;
 
 /// How long sizes are tried before a proof is sought, once there is a case, and how many.
 const FIRST_LOOK: (Duration, usize) = (Duration::from_millis(100), 8);
 /// The same after no proof was found.
 const SECOND_LOOK: (Duration, usize) = (Duration::from_secs(3), 300);
+/// The same if an automaton has shown that some size fails.
+const LONG_LOOK: (Duration, usize) = (Duration::MAX, 5000);
 /// The same after a counterexample, in search of an undefined case.
 const LAST_LOOK: (Duration, usize) = (Duration::from_millis(400), 64);
+/// How long a proof for every real size is sought.
+const REAL_TIME: Duration = Duration::from_secs(2);
 
 /// The verdict on a statement with at least so many unbounded names. If `is_kept`, a certificate is kept as text.
 pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_kept: bool, budget: &Budget) -> Outcome {
@@ -22,27 +27,23 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_k
     };
     look(&mut trials, SECOND_LOOK, 1);
     look(&mut trials, FIRST_LOOK, usize::MAX);
-    let mut reason = "no size was found at which it has a case and holds".to_owned();
-    if let (None, Some(total)) = (&trials.fault, trials.total.as_ref().filter(|total| total.has_case)) {
-        let lead = Outcome { example: total.outcome.example.clone(), ..Verdict::Proved.into() };
-        match recheck::prove(program, statement, lead.except_at(total.exceptions.clone()), is_kept, budget) {
-            Ok(proof) => return proof,
-            Err(miss) => reason = format!("no proof for every size: {miss}"),
+    let (mut reason, mut second_look) = ("no size was found at which it has a case and holds".to_owned(), SECOND_LOOK);
+    if let (None, Some(guess)) = (&trials.fault, trials.guess()) {
+        let example = guess.example.clone();
+        match recheck::prove(program, statement, guess, is_kept, budget) {
+            Ok(Ok(proof)) => return proof,
+            Ok(Err(miss @ Miss::FailsLate)) => (reason, second_look) = (miss.to_string(), LONG_LOOK),
+            Ok(Err(miss)) => reason = format!("no proof for every size: {miss}"),
+            Err(stop) => reason = stop.to_string(),
         }
-    }
-    if trials.all_hold() {
-        let brief = || budget.lasting(budget.remaining().min(SECOND_LOOK.0));
-        match recurrence::settle(program, statement, &mut trials, budget) {
-            Some(Outcome { verdict: Verdict::Undecided(why), .. }) => reason = why,
-            Some(outcome) => return outcome,
-            None => {
-                if let Some(proof) = real_length::prove(program, statement, &brief()).filter(|_| trials.cases() > 0) {
-                    return proof;
-                }
-            }
+        if let Some(proof) = real_length::prove(program, statement, &budget.lasting(budget.remaining().min(REAL_TIME)))
+        {
+            return Outcome { example, ..proof };
         }
+    } else if trials.fault.is_none() && recheck::has_no_case(program, statement, budget) {
+        return claim::without_case(statement);
     }
-    look(&mut trials, SECOND_LOOK, usize::MAX);
+    look(&mut trials, second_look, usize::MAX);
     trials.run(LAST_LOOK.0, budget, |trials| trials.fault.is_some() && trials.count < LAST_LOOK.1);
     let proved_for = trials.proved_for();
     trials.fault.unwrap_or_else(|| Outcome { proved_for, ..trials.doubt.unwrap_or(Verdict::Undecided(reason).into()) })

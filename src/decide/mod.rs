@@ -12,7 +12,6 @@ mod points;
 mod prover;
 mod real_length;
 mod recheck;
-mod recurrence;
 mod shown;
 mod splitting;
 mod strategies;

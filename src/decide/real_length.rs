@@ -1,40 +1,47 @@
-//! Claims over `at_least` that have no chain, such as `2^N > N`: what holds for every real N holds for the integers.
-//!
-//! The claim is read with its length left open, and a real parameter takes the place of the length. What the reading
-//! simplified because N is whole is right at the integers, and nothing is concluded elsewhere. No pole is excused, since
-//! it might lie on an integer.
+//! Claims over `at_least` that have no chain, such as `N^2 >= N`: what holds for every real N holds for the integers.
 
-use super::claim::{requirements, truth};
-use super::definedness::{Definedness, Poles};
-use super::prover::{Finding, Goal, Prover};
-use super::{Outcome, Verdict};
-use crate::algebra::{Bound, Region};
+use super::Outcome;
+use super::claim::{Extent, check_at};
 use crate::budget::Budget;
-use crate::expand::{Expander, Marker, Surveyed};
-use crate::number::Rational;
-use crate::syntax::{Program, Statement};
-use crate::term::{Term, Terms};
+use crate::syntax::{Builtin, Clause, Comparison, Continuum, Expr, ExprKind, Program, Statement};
 
-/// A proof that the claim is defined and holds wherever its clauses do. Whether it has a case is not looked at.
-pub(super) fn prove(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
-    let mut expander = Expander::new(program, budget);
-    let Surveyed { cases, markers } = expander.survey(statement).ok()?;
-    let has_chain = markers.values().any(|marker| !matches!(marker, Marker::Length(_)));
-    (!has_chain).then_some(())?;
-    let terms = &mut expander.terms;
-    // A marker counts from the least length.
-    let from_zero = Region::Real { lower: Some(Bound { value: Rational::ZERO, strict: false }), upper: None };
-    let excess = terms.fresh_parameter("n".to_owned(), from_zero);
-    let values: Vec<_> = markers.keys().map(|&marker| (marker, excess)).collect();
-    let relaxed = |terms: &mut Terms, goals: Vec<Goal>| {
-        let goals: Vec<Goal> = goals.iter().map(|goal| goal.map(|term| terms.substitute(term, &values))).collect();
-        goals.iter().flat_map(|goal| goal.terms()).all(|term: Term| !terms.has_markers(term)).then_some(goals)
+/// The statement with `for N in Real if N >= a` in place of each `for N in at_least(a)` whose start is written as a number.
+fn relaxed(statement: &Statement) -> Statement {
+    let is_integer = |expr: &Expr| {
+        let unsigned = if let ExprKind::Negate(inner) = &expr.kind { inner } else { expr };
+        matches!(&unsigned.kind, ExprKind::Number(number) if number.is_integer())
     };
-    let needs = relaxed(terms, requirements(&cases))?;
-    let goals = relaxed(terms, cases.cases.iter().map(|case| Goal::new(case.guard, truth(case))).collect())?;
-    let definedness = Prover::new(terms, budget).definedness(&needs, &expander.requirements, Poles::Undefined).ok()?;
-    let mut prover = Prover::new(terms, budget);
-    let holds = matches!(definedness, Definedness::Shown(_)) && matches!(prover.settle(&goals), Finding::Holds);
-    let explanation = vec!["it holds for every real number from the least length on".to_owned()];
-    holds.then(|| Outcome { method: Some(prover.method.name()), explanation, ..Verdict::Proved.into() })
+    let (mut clauses, mut slot) = (Vec::new(), 0);
+    for clause in &statement.clauses {
+        match clause {
+            Clause::For(names, Expr { kind: ExprKind::Call(Builtin::AtLeast, start), span })
+                if names.len() == 1 && is_integer(&start[0]) =>
+            {
+                let expr = |kind| Expr { kind, span: *span };
+                let bound = vec![(Comparison::GreaterOrEqual, start[0].clone())];
+                clauses.push(Clause::For(names.clone(), expr(ExprKind::Continuum(Continuum::Real))));
+                clauses.push(Clause::If(expr(ExprKind::Compare(expr(ExprKind::Local(slot)).into(), bound))));
+            }
+            _ => clauses.push(clause.clone()),
+        }
+        slot += match clause {
+            Clause::For(names, _) => names.len(),
+            Clause::Where(..) => 1,
+            Clause::If(_) => 0,
+        };
+    }
+    Statement { clauses, ..statement.clone() }
+}
+
+/// A proof that the claim is defined and holds wherever its clauses do. Whether it has a case is not looked at. No pole is
+/// excused, since it might lie on an integer.
+pub(super) fn prove(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
+    let checked = check_at(program, &relaxed(statement), &[], Extent::UnlessUnbounded, budget);
+    let is_proved = matches!(checked.outcome.verdict, super::Verdict::Proved) && checked.exceptions.is_empty();
+    let explanation = vec!["it holds for every real number from the least size on".to_owned()];
+    (is_proved && checked.unbounded.is_empty()).then(|| Outcome {
+        method: checked.outcome.method,
+        explanation,
+        ..super::Verdict::Proved.into()
+    })
 }

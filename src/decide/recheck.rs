@@ -3,9 +3,10 @@
 use super::certificate::{Certificate, Certificates};
 use super::{Outcome, Verdict};
 use crate::budget::{Budget, Stop};
-use crate::syntax::{Program, Statement};
+use crate::syntax::{Expr, ExprKind, Program, Statement};
+use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::Term;
-use certensor_kernel::{Array, Claim, Hint, Step, work};
+use certensor_kernel::{Array, Claim, Goal, Hint, Step, work};
 use certensor_search::{Lead, Miss};
 use std::time::Duration;
 
@@ -79,11 +80,24 @@ pub(super) fn prove(
     guess: Outcome,
     is_kept: bool,
     budget: &Budget,
-) -> Result<Outcome, String> {
+) -> Result<Result<Outcome, Miss>, Stop> {
     let lead = Lead { is_proved: true, case: values(&guess.example), has_poles: guess.has_poles() };
-    let found = sought(program, statement, &lead, PROVING_WORK, is_kept, budget).map_err(|stop| stop.to_string())?;
-    let (proof, certificate) = found.map_err(|miss| miss.to_string())?;
-    Ok(Outcome { method: Some("every size"), is_rechecked: true, proof, certificate, ..guess })
+    let found = sought(program, statement, &lead, PROVING_WORK, is_kept, budget)?;
+    Ok(found.map(|(proof, certificate)| Outcome {
+        method: Some("every size"),
+        is_rechecked: true,
+        proof,
+        certificate,
+        ..guess
+    }))
+}
+
+/// Whether the kernel's rules show that no values meet the clauses.
+pub(super) fn has_no_case(program: &Program, statement: &Statement, budget: &Budget) -> bool {
+    let absurd = Statement { body: Expr { kind: ExprKind::Or(Vec::new()), span: statement.span }, ..statement.clone() };
+    let is_proved = |truth| Goal::new(Context::empty(), truth).and_then(certensor_search::prove_along).is_some();
+    let always_holds = |claim: &Claim| claim.truths().is_some_and(|truths| truths.into_iter().all(is_proved));
+    in_kernel(program, &absurd, SEARCH_WORK, budget, always_holds) == Ok(true)
 }
 
 /// The outcome, with the kernel's word on it. If `is_kept`, a certificate is kept as text.

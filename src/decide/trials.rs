@@ -16,8 +16,10 @@ pub(super) struct Trials<'p> {
     next: Vec<usize>,
     /// How many were tried.
     pub count: usize,
-    /// Those at which it holds, taken together.
-    pub total: Option<Checked>,
+    /// The first case in which it holds.
+    example: Option<Vec<(String, String)>>,
+    /// The expressions whose zeros were left out at any size.
+    poles: Vec<String>,
     /// The unbounded names with their values, at each of those that has a case.
     proved: Vec<Vec<(String, String)>>,
     /// The first outcome that is undecided, though it had time.
@@ -30,8 +32,8 @@ pub(super) struct Trials<'p> {
 
 impl<'p> Trials<'p> {
     pub fn new(program: &'p Program, statement: &'p Statement, names: usize) -> Self {
-        let (total, proved, doubt, fault, dear) = Default::default();
-        Trials { program, statement, next: vec![0; names], count: 0, total, proved, doubt, fault, dear }
+        let (example, poles, proved, doubt, fault, dear) = Default::default();
+        Trials { program, statement, next: vec![0; names], count: 0, example, poles, proved, doubt, fault, dear }
     }
 
     /// The sizes with one case or more at which it holds.
@@ -39,9 +41,9 @@ impl<'p> Trials<'p> {
         self.proved.len()
     }
 
-    /// Whether each size so far was seen to hold.
-    pub fn all_hold(&self) -> bool {
-        self.doubt.is_none() && self.fault.is_none() && self.dear.is_empty()
+    /// The outcome that a proof would have, with the first case and each pole, if there is a case.
+    pub fn guess(&self) -> Option<Outcome> {
+        Some(Outcome { example: self.example.clone()?, ..Verdict::Proved.into() }.except_at(self.poles.clone()))
     }
 
     /// Tries sizes while `is_wanted`, for at most `time`. After a counterexample only definedness is looked at.
@@ -84,15 +86,8 @@ impl<'p> Trials<'p> {
     fn add(&mut self, next: Checked) {
         let sizes = next.outcome.example.iter().filter(|binding| next.unbounded.contains(&binding.0));
         self.proved.extend(next.has_case.then(|| sizes.cloned().collect()));
-        let Some(total) = &mut self.total else { return self.total = Some(next) };
-        if !total.has_case {
-            (total.has_case, total.outcome.example) = (next.has_case, next.outcome.example);
-        }
-        for exception in next.exceptions {
-            if !total.exceptions.contains(&exception) {
-                total.exceptions.push(exception);
-            }
-        }
+        self.example = self.example.take().or(next.has_case.then_some(next.outcome.example));
+        self.poles.extend(Vec::from_iter(next.exceptions.into_iter().filter(|pole| !self.poles.contains(pole))));
     }
 
     /// The sizes at which it was proved, as in `N = 1 to 9` or `(N, M) = (1, 1), (1, 2)`.

@@ -315,7 +315,7 @@ impl<'a> Evaluator<'a> {
             Node::Of(function, matrix, position) => self.function_entry(function, matrix, position)?,
             Node::Similar(a, b) => self.similar(a, b, self.scope(term))?,
             Node::Sparse(form, parts) => self.sparse(form, &parts)?,
-            Node::Matrix(..) | Node::Chain(..) => unreachable!("it has no value"),
+            Node::Matrix(..) => unreachable!("it has no value"),
         })
     }
 

@@ -54,7 +54,7 @@ impl Expander<'_> {
 
     /// Whether two arrays of one shape are equal, if it is best to see whether each cell of their difference is 0.
     pub(super) fn sparse_equality(&mut self, pair: [&Array; 2], span: Span) -> Expanded<Option<Term>> {
-        let (Some(&side), None) = (pair[0].shape().first(), &self.survey) else { return Ok(None) };
+        let Some(&side) = pair[0].shape().first() else { return Ok(None) };
         if !pair[0].is_square()
             || !(SMALL + 1..=Pattern::MAX_SIDE).contains(&side)
             || pair.iter().any(|array| array.has_variables(&self.terms))
@@ -68,10 +68,10 @@ impl Expander<'_> {
         let matrices = if is_bulky && bulks.iter().all(|bulk| bulk.cells * side as f64 <= MAX_CELLS) {
             Some((self.sparse_of(pair[0], span)?, self.sparse_of(pair[1], span)?))
         } else {
-            self.as_sparse(pair[0], span)?.zip(self.as_sparse(pair[1], span)?)
+            self.as_sparse(pair[0])?.zip(self.as_sparse(pair[1])?)
         };
         let Some((a, b)) = matrices else { return Ok(None) };
-        let difference = self.combined(&[Part::of(a), Part { scale: Term::MINUS_ONE, ..Part::of(b) }], side, span)?;
+        let difference = self.combined(&[Part::of(a), Part { scale: Term::MINUS_ONE, ..Part::of(b) }], side)?;
         let values = self.terms.sparse_parts(difference).1;
         let truths: Vec<Term> = values.iter().map(|&value| self.terms.equal(value, Term::ZERO)).collect();
         Ok(Some(self.terms.and(&truths)))
@@ -132,7 +132,7 @@ impl Expander<'_> {
                 vec![Part::of(factors[1..].iter().try_fold(factors[0], |all, &next| times(self, all, next))?)]
             }
         };
-        let matrix = self.combined(&parts, side, span)?;
+        let matrix = self.combined(&parts, side)?;
         self.assemblies.insert(array.clone(), Assembly::Done(matrix));
         Ok(Some(matrix))
     }

@@ -119,7 +119,7 @@ impl<'p> Expander<'p> {
         if let Some(&outer) = self.terms.free(guard).iter().find(|variable| !draft.variables.contains(variable)) {
             return Err(Halt::NeedsValue(outer));
         }
-        if self.terms.has_parameters(guard) || self.terms.has_markers(guard) {
+        if self.terms.has_parameters(guard) {
             return Err(Stop::Limit("the basis of an operator depends on a continuous parameter".into()).into());
         }
         let mut efforts = Effort::LADDER[..5].iter();
@@ -146,7 +146,7 @@ impl<'p> Expander<'p> {
 
     /// The states of an operator, as the rows of an array.
     pub(super) fn basis(&mut self, value: &Value, span: Span) -> Expanded<Value> {
-        let matrix = self.as_sparse(value.array(span)?, span)?;
+        let matrix = self.as_sparse(value.array(span)?)?;
         let Some(number) = matrix.and_then(|matrix| self.terms.sparse_parts(matrix).2) else {
             return error(span, "`basis` takes an `operator`, or a sum or product of some with one basis");
         };

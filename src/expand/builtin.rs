@@ -6,7 +6,7 @@ use super::domain::Domain;
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::{Function, Rational};
 use crate::syntax::{Builtin, Expr, Span};
-use crate::term::{Fold, Node, Term, Terms};
+use crate::term::{Fold, Node, Term};
 
 pub(super) const EMPTY_TRACE: &str = "this product is empty, so the size of its identity matrix is not known";
 
@@ -126,10 +126,8 @@ impl<'p> Expander<'p> {
                 let operand = self.operand(first.matrix(first_span)?);
                 Value::Number(self.terms.build(Node::Rank(operand)))
             }
-            Builtin::Len if let Some(sequence) = Self::as_sequence(first) => Value::Number(sequence.length),
             Builtin::Len => {
                 let radices = self.finite_domain(first, first_span)?.radices(&self.terms);
-                self.allow_entries(if radices.contains(&Terms::MARKER) { usize::MAX } else { 1 })?;
                 let radices: Vec<Term> = radices.into_iter().map(|radix| self.terms.natural(radix)).collect();
                 Value::Number(self.terms.mul(&radices))
             }
@@ -151,9 +149,6 @@ impl<'p> Expander<'p> {
                     return error(span, format!("{} cannot take the shape {shape:?}", first.describe()));
                 }
                 Value::from_array(self.reshaped(array, shape)?)
-            }
-            Builtin::Put if let Some(sequence) = Self::as_open_array(first) => {
-                self.open_put(sequence, number(1)?, &values[2], span)?
             }
             Builtin::Put => self.put(first.array(first_span)?, number(1)?, &values[2], arguments)?,
             Builtin::Proportional => Value::Truth(self.proportional(first, &values[1], span)?),

@@ -50,7 +50,7 @@ impl<'p> Expander<'p> {
         let is_sparse =
             |&part: &Term| self.terms.has_parameters(part) && matches!(self.terms.node(part), Node::Sparse(..));
         if parts.iter().any(is_sparse) {
-            self.insist_on_values(&coordinates, name.span)?;
+            self.insist_on_values(&coordinates)?;
         }
         let ((), required_nearby) = self.apart(|this| {
             parameters.iter().filter(|_| order > 0).try_for_each(|&x| this.require_nearby(required, x, span))

@@ -1,7 +1,6 @@
 //! Domains, and the element that some digits pick.
 
 use super::array::{Cut, Place};
-use super::survey::{Sequence, unsupported};
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::algebra::{Bound, Region};
 use crate::budget::Stop;
@@ -34,10 +33,6 @@ pub enum Domain {
     Integers,
     /// The matrices of a kind and a shape.
     Matrices(MatrixKind, [usize; 2]),
-    /// In a survey, arrays of an open number of elements.
-    Words(Rc<Domain>, Term),
-    /// In a survey, a range or an array of open length.
-    Sequence(Sequence),
 }
 
 impl Domain {
@@ -66,7 +61,6 @@ impl Domain {
                 None => vec![array.shape()[0]],
             },
             Domain::Power(base, count) => base.radices(terms).repeat(*count),
-            Domain::Words(..) | Domain::Sequence(_) => vec![Terms::MARKER],
             Domain::Continuum(_)
             | Domain::Interval(..)
             | Domain::AtLeast(_)
@@ -90,12 +84,6 @@ impl Expander<'_> {
         }
     }
 
-    /// The sequence that a value is.
-    pub(super) fn as_sequence(value: &Value) -> Option<&Sequence> {
-        let Value::Domain(domain) = value else { return None };
-        if let Domain::Sequence(sequence) = &**domain { Some(sequence) } else { None }
-    }
-
     pub(super) fn finite_domain(&mut self, value: &Value, span: Span) -> Expanded<Rc<Domain>> {
         let domain = self.domain(value, span)?;
         if !domain.is_finite() {
@@ -105,12 +93,6 @@ impl Expander<'_> {
     }
 
     pub(super) fn domain_power(&mut self, base: &Rc<Domain>, exponent: Term, span: Span) -> Expanded<Value> {
-        if base.is_open_array() {
-            return unsupported();
-        }
-        if self.terms.has_markers(exponent) {
-            return self.open_words(base, exponent, span);
-        }
         let power = Domain::Power(base.clone(), self.count(exponent, span, "the power of a domain")?);
         if power.numbers_in_element() > MAX_DIGITS {
             return Err(Stop::Limit("an element of a domain would hold more than 2^20 numbers".into()).into());
@@ -119,9 +101,6 @@ impl Expander<'_> {
     }
 
     pub(super) fn range(&mut self, arguments: &[(Term, Span)]) -> Expanded<Value> {
-        if arguments.iter().any(|argument| self.terms.has_markers(argument.0)) {
-            return self.open_range(arguments);
-        }
         let mut values = Vec::new();
         for &(term, span) in arguments {
             values.push(self.rational(term, span, "an argument of `range`")?);
@@ -224,19 +203,16 @@ impl Expander<'_> {
                 Value::Number(self.terms.fresh_parameter(name.to_owned(), region))
             }
             Domain::Interval(lower, upper) => Value::Number(self.point_of_interval(*lower, *upper, name)),
-            Domain::Words(base, length) => self.open_word(base, *length, digit(), span)?,
-            Domain::Sequence(sequence) => self.open_element(sequence, digit())?,
             Domain::Matrices(kind, shape) => self.matrix_of_kind(*kind, *shape, name, span)?,
-            Domain::Integers if self.survey.is_some() => return unsupported(),
             // 0, 1, -1, 2, -2 and so on.
             Domain::Integers => {
                 let offset = self.unbounded.offset(span, name).to_i64().expect("it counts trials");
                 Value::Number(self.terms.fraction(if offset % 2 == 1 { offset + 1 } else { -offset }, 2))
             }
-            Domain::AtLeast(start) => match (self.unbounded.offset(span, name), &self.survey) {
-                (offset, None) => Value::Number(self.terms.number(start + &offset)),
-                (_, Some(_)) => self.open_length(start)?,
-            },
+            Domain::AtLeast(start) => {
+                let offset = self.unbounded.offset(span, name);
+                Value::Number(self.terms.number(start + &offset))
+            }
         })
     }
 

@@ -187,13 +187,7 @@ impl<'p> Expander<'p> {
     }
 
     fn index(&mut self, array: &'p Expr, subscripts: &'p [Subscript]) -> Expanded<Value> {
-        let (mut value, mut subscripts) = (self.expand(array)?, subscripts);
-        while let (Value::Domain(list), [first, rest @ ..], Some(_)) = (&value, subscripts, &self.survey) {
-            (value, subscripts) = (self.open_subscript(&list.clone(), first, rest.is_empty())?, rest);
-            if rest.is_empty() {
-                return Ok(value);
-            }
-        }
+        let value = self.expand(array)?;
         if let Value::Domain(_) = value {
             return error_with_help(array.span, "a domain has no subscripts", "make an array: `[x for x in domain]`");
         }

@@ -143,7 +143,7 @@ impl<'p> Expander<'p> {
             // The phase of a ground state can be hard to settle, and does not matter here.
             let mut operands = Vec::new();
             for (vector, ground) in [u, v].into_iter().zip(grounds) {
-                operands.push(ground.map_or_else(|| self.whole_operand(vector, span), Ok)?);
+                operands.push(ground.map_or_else(|| self.whole_operand(vector), Ok)?);
             }
             self.terms.sparse(Sparse::SquaredOverlap, &operands)
         };

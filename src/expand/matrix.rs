@@ -99,9 +99,6 @@ impl Expander<'_> {
         right: (&Value, Span),
         span: Span,
     ) -> Expanded<Value> {
-        if let (Some(a), Some(b)) = (Self::as_open_array(left.0), Self::as_open_array(right.0)) {
-            return self.open_dot(a, b, span);
-        }
         let (a, b) = match (left.0, right.0) {
             (Value::Empty(scale), other @ (Value::Array(_) | Value::Empty(_)))
             | (other @ Value::Array(_), Value::Empty(scale)) => {
@@ -215,9 +212,6 @@ impl Expander<'_> {
         exponent_span: Span,
     ) -> Expanded<Value> {
         let mut matrix = base.square(span)?.clone();
-        if self.terms.has_markers(exponent) {
-            return self.open_power(&matrix, exponent, exponent_span);
-        }
         let exponent = self.rational(exponent, exponent_span, "the power of a matrix")?;
         if !exponent.is_integer() {
             return error(exponent_span, format!("the power of a matrix must be an integer, and this is {exponent}"));

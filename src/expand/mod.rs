@@ -26,13 +26,11 @@ mod sparse;
 mod spectral;
 mod statement;
 mod strings;
-mod survey;
 mod value;
 
 pub use array::{Array, Label};
 pub use sketch::{Sketch, Sum};
 pub use statement::{Case, Cases, Sides};
-pub use survey::{Marker, Surveyed};
 pub use value::Value;
 
 use crate::budget::{Budget, Stop};
@@ -155,7 +153,6 @@ pub struct Expander<'p> {
     /// The comparisons of which the claim is the conjunction, and what each has turned out to be in this case.
     watched: Vec<(&'p Expr, Option<Sides>)>,
     unbounded: statement::Unbounded,
-    survey: Option<survey::Survey>,
     sketch: Option<Sketch>,
     /// The sites of each operator's basis, in the order of the terms' store.
     bases: Vec<std::rc::Rc<basis::Basis>>,
@@ -187,7 +184,6 @@ impl<'p> Expander<'p> {
             last_sides: None,
             watched: Vec::new(),
             unbounded: statement::Unbounded::default(),
-            survey: None,
             sketch: None,
             bases: Vec::new(),
             assemblies: FxHashMap::default(),
@@ -217,9 +213,6 @@ impl<'p> Expander<'p> {
         if truth == Term::ZERO && !self.has_derivatives {
             return error(span, message);
         }
-        if let (Need::Method, Some(survey)) = (need, &mut self.survey) {
-            survey.has_gaps = true;
-        }
         let next = self.requirements.len() as u32;
         let id = *self.requirement_ids.entry((span, message)).or_insert(next);
         if id == next {
@@ -231,7 +224,6 @@ impl<'p> Expander<'p> {
 
     /// A requirement that is never met.
     fn impossible(&mut self, diagnostic: Diagnostic) -> Term {
-        self.survey.iter_mut().for_each(|survey| survey.has_gaps = true);
         let need = if self.is_shape_in_doubt { Need::Method } else { Need::Meaningful };
         self.requirements.push(Requirement { need, diagnostic });
         self.terms.require(self.requirements.len() as u32 - 1, Term::ZERO)

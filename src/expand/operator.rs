@@ -5,7 +5,6 @@ use super::domain::Domain;
 use super::local::{Factor, Product, products};
 use super::sparse::Builder;
 use super::{Expanded, Expander, Halt, Need, Value, error, error_with_help};
-use crate::budget::Stop;
 use crate::number::Rational;
 use crate::syntax::{Comprehension, Span};
 use crate::term::{Fold, Term};
@@ -80,7 +79,7 @@ impl<'p> Expander<'p> {
             self.keep(required);
             let basis = self.finish_basis(draft, span)?;
             let body = body.expect("the basis is not empty");
-            self.matrix_on(&products(&body, what.body.span)?, basis, what.body.span)
+            self.matrix_on(&products(&body, what.body.span)?, basis)
         });
         match made {
             Err(Halt::NeedsValue(variable)) if variables.contains(&variable) => error_with_help(
@@ -103,11 +102,11 @@ impl<'p> Expander<'p> {
         for size in sizes.values().copied().chain(sizes.is_empty().then_some(1)) {
             self.add_sites(&Domain::Range(Rational::ZERO, Rational::ONE, size), &mut draft, span)?;
         }
-        let matrix = self.finish_basis(draft, span).and_then(|basis| self.matrix_on(&products, basis, span))?;
+        let matrix = self.finish_basis(draft, span).and_then(|basis| self.matrix_on(&products, basis))?;
         Ok(Value::Array(self.sparse_array(matrix)))
     }
 
-    fn matrix_on(&mut self, products: &[Product], basis: u32, span: Span) -> Expanded<Term> {
+    fn matrix_on(&mut self, products: &[Product], basis: u32) -> Expanded<Term> {
         let fields = Field::layout(self.bases[basis as usize].sites.iter().map(|values| values.len()));
         let digits = self.terms.sparse.digits(basis);
         let (side, words) = (digits[0].len(), fields[fields.len() - 1].word + 1);
@@ -117,8 +116,7 @@ impl<'p> Expander<'p> {
             keys.chunks_mut(words).zip(digits).for_each(|(key, &digit)| field.write(key, digit.into()));
         }
         let rows: FxHashMap<&[u64], u32> = keys.chunks(words).zip(0..).collect();
-        let chains =
-            products.iter().map(|product| self.actions(product, &fields, span)).collect::<Expanded<Vec<_>>>()?;
+        let chains = products.iter().map(|product| self.actions(product, &fields)).collect::<Expanded<Vec<_>>>()?;
         let (mut builder, mut leaks) = (Builder::default(), Vec::new());
         let mut shown = rustc_hash::FxHashSet::default();
         for (key, column) in keys.chunks(words).zip(0..) {
@@ -173,9 +171,9 @@ impl<'p> Expander<'p> {
     }
 
     /// The factors of a product in the order in which they act, with the scale in the first.
-    fn actions(&mut self, product: &Product, fields: &[Field], span: Span) -> Expanded<Vec<Action>> {
+    fn actions(&mut self, product: &Product, fields: &[Field]) -> Expanded<Vec<Action>> {
         let (mut actions, mut scale) = (Vec::new(), product.scale);
-        self.insist_on_values(&[scale], span)?;
+        self.insist_on_values(&[scale])?;
         for Factor { matrix, sites, span } in product.factors.iter().rev() {
             if let Some(site) = sites.iter().find(|&&site| site >= fields.len()) {
                 let message = format!("there is no site {site} among the {} of the basis", fields.len());
@@ -204,12 +202,9 @@ impl<'p> Expander<'p> {
     }
 
     /// Fails unless the terms depend on nothing but continuous parameters.
-    pub(super) fn insist_on_values(&self, terms: &[Term], span: Span) -> Expanded<()> {
+    pub(super) fn insist_on_values(&self, terms: &[Term]) -> Expanded<()> {
         if let Some(&variable) = terms.iter().find_map(|&term| self.terms.free(term).first()) {
             return Err(Halt::NeedsValue(variable));
-        }
-        if terms.iter().any(|&term| self.terms.has_markers(term)) {
-            return Err(Stop::Limit(format!("`{}` depends on the length", self.program.text(span))).into());
         }
         Ok(())
     }

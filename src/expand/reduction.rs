@@ -94,11 +94,6 @@ impl<'p> Expander<'p> {
                 let row = self.section(array, &[Cut::Fixed(Place::Spelled(variables.clone()))])?;
                 (variables, vec![Value::from_array(row)])
             }
-            [only] if let Some(sequence) = Self::as_sequence(only) => {
-                let site = self.terms.fresh(Terms::MARKER);
-                let position = self.terms.variable(site);
-                (vec![site], vec![self.open_element(sequence, position)?])
-            }
             [only] => {
                 let domain = self.finite_domain(only, span)?;
                 (Vec::new(), self.elements(&domain, span)?)
@@ -147,10 +142,6 @@ impl<'p> Expander<'p> {
             (Reduction::Prod, None) => scalar(self.fold(Fold::Product, pieces, Term::ONE, number)?),
             (Reduction::Kron, None) => Value::Number(self.fold(Fold::Product, pieces, Term::ONE, number)?),
             (Reduction::Sum, Some(model)) => self.sum_of_arrays(pieces, &model, span)?,
-            (Reduction::Prod, Some(_)) if let Some((site, _, inside)) = self.as_site_loop(pieces) => {
-                let at_site = self.reduce(reduction, inside, span)?;
-                self.open_product(site, at_site.matrix(span)?)?
-            }
             (Reduction::Prod, Some(_)) => {
                 let mut factors = Vec::new();
                 for (guard, value) in self.spell_out(pieces)? {
@@ -239,19 +230,11 @@ impl<'p> Expander<'p> {
             let value = this.expand(&what.body)?;
             if matches!(value, Value::Array(_)) { Ok(value) } else { value.number(what.body.span).map(|_| value) }
         })?;
-        if let Some((site, length, inside)) = self.as_site_loop(&pieces) {
-            return self.open_list(site, length, inside);
-        }
         let (mut variables, mut inside) = (Vec::new(), &pieces[..]);
         while let [Piece::Over(more, deeper)] = inside {
             variables.extend(more);
             inside = deeper;
         }
-        self.allow_entries(if variables.iter().any(|&v| self.terms.size(v) == Terms::MARKER) {
-            usize::MAX
-        } else {
-            1
-        })?;
         let array = match inside {
             [Piece::One(Value::Number(entry))] if !variables.is_empty() => {
                 self.along(variables, &Array::scalar(*entry))
@@ -276,9 +259,6 @@ impl<'p> Expander<'p> {
         if let Some(entries) = rows.iter().map(|row| if let Value::Number(t) = row { Some(*t) } else { None }).collect()
         {
             return Ok(Value::Array(Array::new::<Vec<Term>>(vec![rows.len()], entries)));
-        }
-        if Self::as_open_array(&rows[0]).is_some() {
-            return self.open_rows(rows);
         }
         if let Some(other) = rows.iter().find(|row| matches!(row, Value::Truth(_) | Value::Domain(_) | Value::Local(_)))
         {

@@ -101,7 +101,7 @@ impl Expander<'_> {
     }
 
     /// The sparse matrix of an array that is a linear combination of operators and the identity.
-    pub(super) fn as_sparse(&mut self, array: &Array, span: Span) -> Expanded<Option<Term>> {
+    pub(super) fn as_sparse(&mut self, array: &Array) -> Expanded<Option<Term>> {
         let side = array.shape()[0];
         if self.bases.is_empty() || !array.is_square() || side != 1 && array.listed().is_some() {
             return Ok(None);
@@ -109,11 +109,11 @@ impl Expander<'_> {
         let (axes, entry) = self.open(array);
         let ends = [self.terms.position(&axes[0]), self.terms.position(&axes[1])];
         let parts = self.parts_of(entry, ends, side).filter(|parts| parts.iter().any(|part| part.matrix.is_some()));
-        parts.map(|parts| self.combined(&parts, side, span)).transpose()
+        parts.map(|parts| self.combined(&parts, side)).transpose()
     }
 
     /// The sum of some parts. It has a basis if its matrices share one.
-    pub(super) fn combined(&mut self, parts: &[Part], side: usize, span: Span) -> Expanded<Term> {
+    pub(super) fn combined(&mut self, parts: &[Part], side: usize) -> Expanded<Term> {
         if let [Part { scale: Term::ONE, matrix: Some(matrix), is_transposed: false, is_conjugated: false }] = *parts {
             return Ok(matrix);
         }
@@ -121,7 +121,7 @@ impl Expander<'_> {
         bases.dedup();
         let mut addends = Vec::new();
         for &Part { scale, matrix, is_transposed, is_conjugated } in parts {
-            self.insist_on_values(&[scale], span)?;
+            self.insist_on_values(&[scale])?;
             let Some((pattern, values, _)) = matrix.map(|matrix| self.terms.sparse_parts(matrix)) else {
                 addends.push((None, vec![scale]));
                 continue;
@@ -200,7 +200,7 @@ impl Expander<'_> {
 
     /// Any square matrix with a row as a sparse one. Entries that are fractions are written as such.
     pub(super) fn sparse_of(&mut self, array: &Array, span: Span) -> Expanded<Term> {
-        if let Some(matrix) = self.as_sparse(array, span)? {
+        if let Some(matrix) = self.as_sparse(array)? {
             return Ok(matrix);
         }
         let (side, mut builder) = (array.shape()[0], Builder::default());
@@ -211,7 +211,7 @@ impl Expander<'_> {
             return Ok(matrix);
         }
         let operand = self.operand(array);
-        self.insist_on_values(&[operand], span)?;
+        self.insist_on_values(&[operand])?;
         let Node::Matrix(rows, columns, entry) = self.terms.node(operand).clone() else { unreachable!("it is one") };
         let sizes: Vec<usize> = rows.iter().map(|&variable| self.terms.size(variable)).collect();
         let mut known = FxHashMap::default();
@@ -241,13 +241,13 @@ impl Expander<'_> {
         if a.size() == 0 || b.size() == 0 {
             return Ok(None);
         }
-        Ok(match (self.as_sparse(a, span)?, self.as_sparse(b, span)?) {
+        Ok(match (self.as_sparse(a)?, self.as_sparse(b)?) {
             (Some(a), Some(b)) => Some(self.product_of_sparse(a, b).map(|product| self.sparse_array(product))?),
-            (Some(a), None) => Some(self.applied(a, b, span)?),
+            (Some(a), None) => Some(self.applied(a, b)?),
             (None, Some(_)) => {
                 let (a, b) = (self.transpose(a)?, self.transpose(b)?);
                 let b = self.sparse_of(&b, span)?;
-                let product = self.applied(b, &a, span)?;
+                let product = self.applied(b, &a)?;
                 Some(self.transpose(&product)?)
             }
             (None, None) => None,
@@ -267,17 +267,17 @@ impl Expander<'_> {
         Ok(self.built(builder, a_basis.filter(|_| a_basis == b_basis)))
     }
 
-    fn applied(&mut self, matrix: Term, array: &Array, span: Span) -> Expanded<Array> {
-        let operand = self.whole_operand(array, span)?;
+    fn applied(&mut self, matrix: Term, array: &Array) -> Expanded<Array> {
+        let operand = self.whole_operand(array)?;
         let product = self.terms.sparse(Sparse::Product, &[matrix, operand]);
         Ok(self.read_from(product, array))
     }
 
     /// An array with entries as an operand that is evaluated once.
-    pub(super) fn whole_operand(&mut self, array: &Array, span: Span) -> Expanded<Term> {
+    pub(super) fn whole_operand(&mut self, array: &Array) -> Expanded<Term> {
         let (axes, entry) = self.open(array);
         let operand = self.terms.build(Node::Matrix(axes[0][..].into(), axes[1..].concat().into(), entry));
-        self.insist_on_values(&[operand], span).map(|()| operand)
+        self.insist_on_values(&[operand]).map(|()| operand)
     }
 
     /// The entries of a product or a ground state, spelled as those of `model` are.

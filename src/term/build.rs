@@ -1,6 +1,6 @@
 //! Constructors of numbers. They fold fractions and flatten, by rules that hold wherever the operands are defined.
 
-use super::{Fold, Link, Node, Term, Terms, Var};
+use super::{Fold, Node, Term, Terms, Var};
 use crate::number::{Function, Rational};
 use num_bigint::BigInt;
 use smallvec::SmallVec;
@@ -182,19 +182,6 @@ impl Terms {
         {
             return self.number(a - &(b * &(a / b).floor()));
         }
-        if self.has_markers(b) || self.has_markers(a) && self.has_binders(a) {
-            // (x % b + y) % b is (x + y) % b.
-            let unwrapped = |&part: &Term| match self.node(part) {
-                Node::Chain(Link::Wrap, parts) if parts[1] == b => parts[0],
-                _ => part,
-            };
-            let parts: Vec<Term> = match self.node(a) {
-                Node::Add(parts) => parts.iter().map(unwrapped).collect(),
-                _ => vec![unwrapped(&a)],
-            };
-            let a = self.add(&parts);
-            return self.intern(Node::Chain(Link::Wrap, [a, b].into()));
-        }
         let quotient = self.floor_div(a, b);
         let whole = self.mul(&[b, quotient]);
         self.sub(a, whole)
@@ -258,7 +245,7 @@ impl Terms {
                     pending.extend(items.iter());
                     continue;
                 }
-                Node::Fold(Fold::Sum, variables, body) if !self.has_markers(addend) => (&variables[..], *body),
+                Node::Fold(Fold::Sum, variables, body) => (&variables[..], *body),
                 _ => (&[][..], addend),
             };
             match *self.node(inner) {
@@ -291,7 +278,7 @@ impl Terms {
     pub fn fold(&mut self, fold: Fold, variables: &[Var], body: Term) -> Term {
         let free = self.free(body).clone();
         let counts_repeats = matches!(fold, Fold::Sum | Fold::Product);
-        let stays = |v: &&Var| free.binary_search(v).is_ok() || counts_repeats && self.size(**v) == Terms::MARKER;
+        let stays = |v: &&Var| free.binary_search(v).is_ok();
         let (mut used, unused): (Vec<Var>, Vec<Var>) = variables.iter().partition(stays);
         let inner = match self.node(body) {
             _ if used.is_empty() => body,
@@ -321,7 +308,6 @@ impl Terms {
             Node::Apply(function, a) => self.apply(function, a),
             Node::Max(items) => self.max(&items),
             Node::Compare(relation, a, b) => self.compare(relation, a, b),
-            Node::Chain(Link::Wrap, parts) => self.modulo(parts[0], parts[1]),
             Node::Sparse(form, parts) => self.sparse(form, &parts),
             Node::Not(a) => self.not(a),
             Node::And(items) => self.and(&items),

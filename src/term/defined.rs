@@ -80,7 +80,7 @@ impl Terms {
                 self.is_nonzero(determinant)
             }
             // No truth is at hand for these.
-            Node::Chain(..) | Node::Sparse(Sparse::Ground | Sparse::Energy | Sparse::SquaredOverlap, _) => Term::ZERO,
+            Node::Sparse(Sparse::Ground | Sparse::Energy | Sparse::SquaredOverlap, _) => Term::ZERO,
             Node::Sparse(
                 Sparse::Matrix { .. }
                 | Sparse::Product

@@ -1,6 +1,6 @@
 //! What the form of a term shows about its values, wherever it is defined.
 
-use super::{Fold, Link, MatrixFunction, Node, Sparse, Term, Terms};
+use super::{Fold, MatrixFunction, Node, Sparse, Term, Terms};
 use crate::algebra::Region;
 use crate::number::{Function, Rational};
 use std::cmp::Ordering;
@@ -78,9 +78,6 @@ impl Terms {
                 let facts = function_facts(*function, self.facts(*argument));
                 Facts { nonzero: facts.nonzero || self.has_no_algebraic_zero(node), ..facts }
             }
-            Node::Chain(Link::Wrap, parts) => Facts { integer: self.shared_facts(parts).integer, ..Facts::REAL },
-            Node::Chain(Link::Digit { .. }, _) => Facts::NATURAL,
-            Node::Chain(..) => Facts::NONE,
             Node::Sparse(form, parts) => form.facts(parts.iter().map(|&part| self.facts(part))),
             Node::Factorial(_) => Facts { nonzero: true, ..Facts::NATURAL },
             Node::Variable(_)

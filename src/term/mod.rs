@@ -20,7 +20,7 @@ mod truths;
 pub use derivative::Smoothness;
 pub use facts::Facts;
 pub use merging::{Merging, Outcome};
-pub use node::{Fold, Link, MatrixFunction, Node, Relation};
+pub use node::{Fold, MatrixFunction, Node, Relation};
 pub use packed::Packed;
 pub use sparse::{Sparse, SparseStore};
 
@@ -70,7 +70,6 @@ struct Entry {
     free: Rc<[Var]>,
     has_parameters: bool,
     has_binders: bool,
-    has_markers: bool,
     has_packed: bool,
     /// Whether its form shows that all its values are algebraic numbers.
     is_algebraic: bool,
@@ -116,9 +115,6 @@ impl Default for Terms {
 }
 
 impl Terms {
-    /// The size of a variable that stands for an open length, or for a site or a chain of such a length.
-    pub const MARKER: usize = usize::MAX;
-
     /// About how many bytes the terms take.
     pub fn bytes(&self) -> u128 {
         self.bytes + self.sparse.bytes()
@@ -154,11 +150,6 @@ impl Terms {
         self.entry(term).has_binders
     }
 
-    /// Whether the term depends on a length that is left open.
-    pub fn has_markers(&self, term: Term) -> bool {
-        self.entry(term).has_markers
-    }
-
     /// Whether the term reads a packed array.
     pub fn has_packed(&self, term: Term) -> bool {
         self.entry(term).has_packed
@@ -171,7 +162,7 @@ impl Terms {
 
     /// Whether the term has one value: no free variable and no parameter.
     pub fn is_constant(&self, term: Term) -> bool {
-        self.free(term).is_empty() && !self.has_parameters(term) && !self.has_markers(term)
+        self.free(term).is_empty() && !self.has_parameters(term)
     }
 
     /// What the form of a term shows about its values.
@@ -228,11 +219,6 @@ impl Terms {
         let has_parameters =
             matches!(node, Node::Parameter(_)) || children.iter().any(|&child| self.has_parameters(child));
         let has_binders = !node.bound().is_empty() || children.iter().any(|&child| self.has_binders(child));
-        let is_marker = |variable: &Var| self.size(*variable) == Terms::MARKER;
-        let has_markers = matches!(&node, Node::Variable(variable) if is_marker(variable))
-            || matches!(&node, Node::Fold(_, bound, _) if bound.iter().any(is_marker))
-            || matches!(node, Node::Chain(..))
-            || children.iter().any(|&child| self.has_markers(child));
         let has_packed = matches!(node, Node::Packed(..)) || children.iter().any(|&child| self.has_packed(child));
         let is_algebraic = self.keeps_algebraic(&node) && children.iter().all(|&child| self.entry(child).is_algebraic);
         let free = match &node {
@@ -255,7 +241,6 @@ impl Terms {
             free,
             has_parameters,
             has_binders,
-            has_markers,
             has_packed,
             is_algebraic,
             uses: 0,

@@ -98,32 +98,8 @@ pub enum Node {
     Of(MatrixFunction, Term, Term),
     /// Whether two stacks of square matrices, one above the other, are simultaneously similar.
     Similar(Term, Term),
-    /// A part of a chain whose length is left open. It has no value, only a form.
-    Chain(Link, Rc<[Term]>),
     /// A sparse matrix, or something found from one.
     Sparse(Sparse, Rc<[Term]>),
-}
-
-/// The forms that only chains of open length have.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Link {
-    /// One digit of the element of a chain at an index.
-    Digit {
-        /// Which of the element's digits.
-        place: usize,
-        /// How many values it takes.
-        radix: usize,
-    },
-    /// A remainder, where the divisor is a length or the dividend a sum along a chain.
-    Wrap,
-    /// The entries of a matrix.
-    Tuple,
-    /// The ordered product of matrices of this size, given as the fold of a tuple over sites.
-    Product(usize),
-    /// A matrix of this size, given as a tuple, to a power.
-    Power(usize),
-    /// An entry of a product or a power.
-    Entry(usize),
 }
 
 impl Node {
@@ -141,9 +117,7 @@ impl Node {
         match self {
             Node::Number(_) | Node::I | Node::Pi | Node::Parameter(_) | Node::Variable(_) => SmallVec::new(),
             Node::Select(index, items) => std::iter::once(*index).chain(items.iter().copied()).collect(),
-            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) | Node::Chain(_, items) => {
-                SmallVec::from_slice(items)
-            }
+            Node::Add(items) | Node::Mul(items) | Node::Max(items) | Node::And(items) => SmallVec::from_slice(items),
             Node::Sparse(_, parts) | Node::Packed(_, parts) => SmallVec::from_slice(parts),
             Node::Apply(_, a)
             | Node::Factorial(a)

@@ -77,7 +77,6 @@ impl Terms {
             Node::Mul(items) => Node::Mul(each(items)),
             Node::Max(items) => Node::Max(each(items)),
             Node::And(items) => Node::And(each(items)),
-            Node::Chain(link, items) => Node::Chain(*link, each(items)),
             Node::Sparse(form, parts) => Node::Sparse(*form, each(parts)),
             Node::Packed(array, indices) => Node::Packed(*array, each(indices)),
             Node::Select(index, items) => {

@@ -53,6 +53,8 @@ pub enum Miss {
     TooDear,
     /// No tactic closed some goal.
     Open,
+    /// A part of it seems to be false at some size, though not at the case.
+    FailsLate,
 }
 
 impl fmt::Display for Miss {
@@ -62,6 +64,7 @@ impl fmt::Display for Miss {
             Miss::Unread => f.write_str("the kernel has no rule for something in it"),
             Miss::Rejected(rejection) => write!(f, "the kernel rejects it: {rejection}"),
             Miss::TooDear => f.write_str("it is too much work for the kernel's plain arithmetic"),
+            Miss::FailsLate => f.write_str("it seems to fail at a greater size"),
             Miss::Open => f.write_str("no proof in the kernel's rules was found"),
         }
     }
@@ -85,11 +88,13 @@ pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
         hints.extend(lead.has_poles.then(|| poles::covers(defined)).into_iter().flatten().map(Hint::from));
     }
     let goals = claim.goals(rule, &hints).or(Err(Miss::Unread))?;
+    tactics::HAS_FAILED.set(false);
     match goals.iter().map(|&goal| tactics::prove_along(goal)).collect() {
         Some(then) => Ok(Step { rule, hints, then }),
         None if rule != Rule::Never && is_contradicted(claim, lead, &hints[..lead.case.len()]) => {
             Err(Miss::Contradicted)
         }
+        None if tactics::HAS_FAILED.get() => Err(Miss::FailsLate),
         None => Err(Miss::Open),
     }
 }

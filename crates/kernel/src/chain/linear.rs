@@ -76,12 +76,23 @@ impl Ranges<'_> {
         let Linear { constant: mut total, parts } = Linear::of(term);
         let mut slope = Rational::new();
         for (part, factor) in parts {
-            match part.node().op {
-                Op::Name(var) if var == self.names.length => slope += factor,
-                Op::Name(var) if self.names.sites.contains_key(&var) && factor > 0 => {}
-                Op::Name(var) if let Some(extent) = self.names.sites.get(&var).filter(|_| self.has_ends) => {
+            let with = |smaller: Term| self.least(term - part * factor.clone() + smaller);
+            match part.node().parts() {
+                (&Op::Name(var), _) if var == self.names.length => slope += factor,
+                (Op::Name(var), _) if self.names.sites.contains_key(var) && factor > 0 => {}
+                (Op::Name(var), _) if let Some(extent) = self.names.sites.get(var).filter(|_| self.has_ends) => {
                     slope += factor.clone() * extent.rate;
                     total += factor * (extent.offset - 1);
+                }
+                // A sum is at least its least term, times the number of its terms.
+                (Op::Over(Fold::Sum, _), &[body, count]) => {
+                    let each = self.least(body * factor.clone())?;
+                    let is_exact =
+                        || count.sort() <= Sort::Integer && self.least(count).is_some_and(|least| least >= 0);
+                    return if each >= 0 || is_exact() { with(count * each) } else { None };
+                }
+                (Op::Apply(Abs), &[x]) if factor < 0 => {
+                    return Some(with(x * factor.clone())?.min(with(-x * factor.clone())?));
                 }
                 _ => total += self.least_of_part(part, factor.cmp0() as i32)? * factor.abs(),
             }
@@ -98,13 +109,22 @@ impl Ranges<'_> {
             _ if term.sort() == Sort::Complex => None,
             _ if term.sort() == Sort::Truth => up_to(1.into()),
             (Op::Name(var), _) => up_to((var.radix().or(self.names.families.get(var).map(|f| f.radix))? - 1).into()),
-            (Op::Select, [_, items @ ..]) => items.iter().try_fold(Rational::new(), |all, x| Some(all.min(least(x)?))),
+            (Op::Select, [place, items @ ..]) => {
+                let is_inside = place.sort() <= Sort::Integer && self.is_below(*place, Term::count(items.len()));
+                items.iter().chain((!is_inside).then_some(&Term::ZERO)).map(least).min()?
+            }
             (Op::If, [_, a, b]) => Some(least(a)?.min(least(b)?)),
             (Op::Modulo, [_, modulus]) => up_to(modulus.as_number().filter(|modulus| *modulus > 0)?),
             (Op::Apply(Floor), [x]) => least(x).map(|least| if sign > 0 { least.floor() } else { least.ceil() }),
-            (Op::Over(Fold::Sum, _), [body, ..]) => (least(body)? >= 0).then(Rational::new),
             (Op::Apply(Abs), _) => (sign > 0).then(Rational::new),
-            (Op::Mul, factors) => (sign > 0 && factors.iter().all(is_natural)).then(Rational::new),
+            (Op::Mul, factors) if sign > 0 && factors.iter().all(is_natural) => Some(Rational::new()),
+            (Op::Mul, [first, rest @ ..]) => {
+                let [a, b] =
+                    [*first * sign, Term::product(rest.to_vec())].map(|x| Some([self.least(x)?, -self.least(-x)?]));
+                let (a, b) = (a?, b?);
+                a.iter().flat_map(|a| b.iter().map(move |b| a.clone() * b)).min()
+            }
+            (Op::Pow, &[x, n]) if let Some(n @ ..=4) = n.as_count() => least(&Term::product(vec![x; n])),
             _ => None,
         }
     }

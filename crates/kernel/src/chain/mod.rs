@@ -231,6 +231,10 @@ impl Automaton {
             }
         }
 
+        if names.weights.values().any(|rates| rates.iter().filter(|&&rate| rate > 0).count() > 1) {
+            return Err("a weight belongs to several sites");
+        }
+
         // Each rate has as many steps as it has sites, and the last length leaves no digit to a family that is free.
         let extents = names.sites.values().chain(names.families.values().map(|family| &family.extent));
         let beats =

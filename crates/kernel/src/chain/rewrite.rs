@@ -7,6 +7,7 @@ use super::linear::{Lengths, Linear, Ranges, collected_sum};
 use super::names::{Extent, Names};
 use super::{Built, powers};
 use crate::evaluate::Context;
+use crate::number::Form;
 use crate::term::{Binding, Fold, Op, Sort, Term, Var, radices, tuples};
 use certensor_syntax::Function::{Exp, Floor};
 use rustc_hash::FxHashMap;
@@ -137,6 +138,14 @@ impl Rewriter<'_> {
         let is_real = |terms: &[Term]| terms.iter().all(|term| term.sort() <= Sort::Real);
         match term.node().parts() {
             (Op::Add | Op::Mul, _) if is_real(&[term]) => collected_sum(term),
+            // Roots of unity are multiplied out, so that a wave comes back after its period.
+            (Op::Mul, factors) => {
+                let (fixed, others): (Vec<Term>, Vec<Term>) =
+                    factors.iter().partition(|factor| factor.free().is_empty());
+                let constant =
+                    (fixed.len() > 1 && self.beat.is_some()).then(|| self.context.form(Term::product(fixed)));
+                constant.filter(Form::is_cyclotomic).map_or(term, |constant| constant.term() * Term::product(others))
+            }
             (Op::Equal, &[a, b]) if is_real(&[a, b]) => match collected_sum(a - b) {
                 x => match [x, -x].map(|x| self.ranges().is_positive(x)) {
                     [Some(true), _] | [_, Some(true)] => Term::ZERO,

@@ -11,7 +11,7 @@
 use super::Automaton;
 use super::series::collected;
 use crate::evaluate::Context;
-use crate::number::{Atom, Form, Signs};
+use crate::number::{Form, Signs};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -45,6 +45,24 @@ impl Space {
     pub fn push(&mut self, pivot: usize, vector: Vector) {
         self.places.insert(pivot, self.basis.len());
         self.basis.push((pivot, vector));
+    }
+
+    fn pivots_that_may_vanish(&self) -> impl Iterator<Item = &Form> {
+        self.basis
+            .iter()
+            .map(|(pivot, vector)| &vector[pivot])
+            .filter(|pivot| !self.context.signs(pivot).within(Signs::NONZERO))
+    }
+
+    /// A pivot that may be 0, unless one of the two reasons above applies.
+    pub fn doubtful_pivot(&self) -> Option<&Form> {
+        let is_regular = |(pivot, vector): &(usize, Vector)| {
+            let numerator = self.context.fraction(&vector[pivot]).0;
+            !numerator.is_zero() && numerator.atoms().into_iter().all(|atom| atom.data().period.is_none())
+        };
+        self.pivots_that_may_vanish()
+            .next()
+            .filter(|_| !self.context.equations().is_empty() || !self.basis.iter().all(is_regular))
     }
 
     /// A product of pivots times the vector, less a combination of the basis.
@@ -98,15 +116,10 @@ impl Automaton {
     /// Whether the space shows that each word has the value 0.
     pub(crate) fn check(&self, space: &Space) -> Result<(), &'static str> {
         let context = self.context;
-        let pivots = || space.basis.iter().map(|(pivot, vector)| &vector[pivot]);
-        let never_vanish = pivots().all(|pivot| context.signs(pivot).within(Signs::NONZERO));
-        let is_regular = |pivot: &Form| {
-            let (numerator, has_period) = (context.fraction(pivot).0, |atom: Atom| atom.data().period.is_some());
-            !numerator.is_zero() && !numerator.atoms().into_iter().any(has_period)
-        };
-        if !(never_vanish || context.equations().is_empty() && pivots().all(is_regular)) {
+        if space.doubtful_pivot().is_some() {
             return Err("a pivot may be 0");
         }
+        let never_vanish = space.pivots_that_may_vanish().next().is_none();
         let vectors = || space.basis.iter().map(|row| &row.1);
         if vectors().any(|vector| vector.keys().any(|&state| state >= self.size())) {
             return Err("there is no such state");

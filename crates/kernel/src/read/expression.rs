@@ -156,7 +156,7 @@ impl<'p> Reader<'p> {
     }
 
     fn arithmetic(&mut self, first: &'p Expr, rest: &'p [(Operator, Expr)]) -> Read<Value> {
-        let mut left = self.read(first)?;
+        let (mut left, mut has_shape) = self.operand(first, rest.first().map(|next| next.0))?;
         // A long sum is built once, so that it is not deep.
         if let [(Operator::Add | Operator::Subtract, _), ..] = rest {
             let mut addends = vec![left];
@@ -167,7 +167,10 @@ impl<'p> Reader<'p> {
             return self.sum(&addends);
         }
         for (operator, operand) in rest {
-            let right = self.read(operand)?;
+            let (right, has_own) = self.operand(operand, Some(*operator))?;
+            // An empty product takes the shape of the array that it multiplies.
+            let shapes = [std::mem::replace(&mut has_shape, Term::ONE), has_own];
+            self.need(if left.array(..).and(right.array(..)).is_ok() { Term::any(shapes) } else { Term::all(shapes) })?;
             left = self.binary(*operator, &left, &right)?;
         }
         Ok(left)

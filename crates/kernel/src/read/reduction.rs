@@ -6,7 +6,7 @@ use super::local::Local;
 use super::matrix::{chain, kron};
 use super::{Array, Read, Reader, Unread, Value};
 use crate::term::{Fold, Term};
-use certensor_syntax::{Comprehension, Reduction};
+use certensor_syntax::{Comprehension, Expr, ExprKind, Operator, Reduction};
 
 /// Whether some case occurs whose value passes a test.
 fn occurs(pieces: &[Piece], test: fn(&Value) -> bool) -> Term {
@@ -29,6 +29,19 @@ fn usage(reduction: Reduction) -> Use {
 impl<'p> Reader<'p> {
     pub(super) fn reduce_comprehension(&mut self, reduction: Reduction, what: &'p Comprehension) -> Read<Value> {
         self.comprehension(what, usage(reduction), |this, pieces| this.reduce(reduction, pieces))
+    }
+
+    /// An operand, and the truth that it has its shape. Beside `@`, a product of matrices may be empty.
+    pub(super) fn operand(&mut self, expr: &'p Expr, operator: Option<Operator>) -> Read<(Value, Term)> {
+        let (ExprKind::Reduce(Reduction::Prod, what), Some(Operator::MatrixProduct)) = (&expr.kind, operator) else {
+            return Ok((self.read(expr)?, Term::ONE));
+        };
+        let mut has_shape = Term::ONE;
+        let product = self.comprehension(what, Use::WrittenOut, |this, pieces| {
+            has_shape = occurs(&pieces, |value| matches!(value, Value::Array(_)));
+            this.combined(Fold::Product, &pieces)
+        })?;
+        Ok(if matches!(product, Value::Array(_)) { (product, has_shape) } else { (product, Term::ONE) })
     }
 
     /// A reduction of several arguments, or of the elements of one.

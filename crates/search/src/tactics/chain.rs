@@ -2,13 +2,19 @@
 
 use super::prove;
 use crate::expression::term_of;
-use crate::proof::{by, evaluation};
+use crate::expression::{Relation, comparison};
+use crate::proof::{by, evaluation, have};
 use certensor_kernel::chain::{Automaton, Plan, Space, TOO_SHORT};
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::Exponent;
 use certensor_kernel::term::{Op, Sort, Term, Var};
 use certensor_kernel::{Array, Goal, Hint, Rule, Step, Value, work};
 use certensor_syntax::Function::Floor;
+use std::cell::Cell;
+use std::rc::Rc;
+
+/// `None` if a tactic finds nothing, and `Some(None)` if it finds the goal to be false.
+type Attempt = Option<Option<Step>>;
 
 /// The work that the automaton and the other tactics each have at first.
 const FIRST_WORK: u64 = 600_000;
@@ -18,6 +24,11 @@ const MAX_GROWTH: i64 = 6;
 /// The least size is looked for within this distance of 0.
 const MAX_START: i64 = 64;
 const MAX_PERIOD: i64 = 64;
+
+thread_local! {
+    /// Whether some automaton has shown its goal to be false.
+    pub(crate) static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
+}
 
 fn has_loop(term: Term) -> bool {
     term.subterms().iter().any(|term| matches!(term.node().op, Op::Over(..) | Op::Chain(_)))
@@ -48,10 +59,25 @@ pub fn prove_along(goal: Goal) -> Option<Step> {
         return by(goal, Rule::Split, Vec::new(), |_, part| prove_along(part));
     }
     // Either may be hopeless and dear, so each has a little work before it has much.
-    let mut tactics: [&dyn Fn() -> Option<Step>; 2] = [&|| by_automaton(goal, size), &|| prove(goal)];
+    let mut tactics: [&dyn Fn() -> Attempt; 2] = [&|| by_automaton(goal, size), &|| prove(goal).map(Some)];
     tactics.rotate_left(usize::from(!has_loop(claim)));
-    let first = tactics.iter().find_map(|tactic| work::attempt(FIRST_WORK, tactic).flatten());
-    first.or_else(|| work::attempt(work::left() / 4 * 3, tactics[0]).flatten()).or_else(tactics[1])
+    let (mut is_hopeless, mut result) = ([false; 2], None);
+    for (place, units) in [(0, FIRST_WORK), (1, FIRST_WORK), (0, work::left() / 4 * 3), (1, u64::MAX)] {
+        if result.is_none() && !is_hopeless[place] {
+            let ended = work::attempt(units, tactics[place]);
+            (is_hopeless[place], result) = (ended.is_some(), ended.flatten());
+        }
+    }
+    result.flatten().or_else(|| without_denominator(goal))
+}
+
+/// An equation of quotients, as that of their numerators.
+fn without_denominator(goal: Goal) -> Option<Step> {
+    let (number, Relation::Zero) = comparison(goal.claim())? else { return None };
+    let (context, size) = (goal.context(), size_of(goal)?);
+    let (numerator, scale) = context.fraction(&context.form(number));
+    let lemma = scale.term().mentions(size).then(|| numerator.term().equals(0))?;
+    have(goal, lemma, |goal| by_automaton(goal, size)?, evaluation)
 }
 
 /// The least period of the size in which each number of sites and each quotient grows by a whole number.
@@ -73,35 +99,59 @@ fn period_of(claim: Term, size: Var) -> i64 {
     periods.fold(1, |period, own| (period * Exponent::new(period, own).denom()).min(MAX_PERIOD))
 }
 
-fn by_automaton(goal: Goal, size: Var) -> Option<Step> {
-    let (claim, context) = (goal.claim(), goal.context());
-    let is_excluded = |least: i64| context.residue(size.term().less(Term::integer(least)), None) == Term::ZERO;
-    let least = (-MAX_START..=MAX_START).take_while(|&least| is_excluded(least)).last()?;
+/// The least size that the hypotheses allow.
+pub(super) fn least_size(goal: Goal, size: Var) -> Option<i64> {
+    let is_excluded = |least: i64| goal.context().residue(size.term().less(Term::integer(least)), None) == Term::ZERO;
+    let sizes = Vec::from_iter(-MAX_START..=MAX_START);
+    sizes[..sizes.partition_point(|&least| is_excluded(least))].last().copied()
+}
+
+fn by_automaton(goal: Goal, size: Var) -> Attempt {
+    let (claim, context, least) = (goal.claim(), goal.context(), least_size(goal, size)?);
     let period = period_of(claim, size);
     let has_weights = claim.free().iter().any(|var| var.variable().arity > 0);
     let first = Plan { size, period, start: least.div_euclid(period), margin: 1, delay: 0, keeps_guards: false };
-    let choices =
-        [(false, 0), (true, 0), (false, 1), (false, 2)].into_iter().filter(|choice| has_weights || choice.1 == 0);
-    choices.into_iter().find_map(|(keeps_guards, delay)| {
-        let (plan, space) =
-            work::attempt(work::left() / 4 * 3, || closed(goal, Plan { keeps_guards, delay, ..first }))??;
-        let short = Goal::new(context.assuming(size.term().less(Term::integer(period * plan.start))), claim)?;
-        Some(Step { rule: Rule::Automaton, hints: hints(plan, &space), then: vec![size_by_size(short, size, least)?] })
-    })
-}
-
-/// A plan like this one under which the ends are apart, and the space that it reaches.
-fn closed(goal: Goal, first: Plan) -> Option<(Plan, Space)> {
-    let growths = (0..=MAX_GROWTH).flat_map(|margin| (0..=margin).map(move |start| (start, margin)));
-    for (start, margin) in growths {
-        let plan = Plan { start: first.start + start, margin: first.margin + margin, ..first };
-        match Automaton::new(goal, plan) {
-            Ok(automaton) => return Some((plan, crate::space::reached(&automaton)?)),
-            Err(TOO_SHORT) => {}
-            Err(_) => return None,
+    let is_all_read =
+        !has_weights && context.hypotheses().iter().all(|truth| truth.free().iter().all(|&var| var == size));
+    for (keeps_guards, delay) in
+        [(false, 0), (true, 0), (false, 1), (false, 2)].into_iter().take(if has_weights { 4 } else { 2 })
+    {
+        let Some((plan, automaton)) = built(goal, Plan { keeps_guards, delay, ..first }) else { continue };
+        match crate::space::reached(&automaton) {
+            Ok(ref space) if let Some(pivot) = space.doubtful_pivot() => {
+                let is_zero = Some(pivot.term().equals(0)).filter(|truth| !context.hypotheses().contains(truth))?;
+                return by(goal, Rule::Cases, vec![is_zero.into()], |_, goal| prove_along(goal)).map(Some);
+            }
+            Ok(space) => {
+                let short = Goal::new(context.assuming(size.term().less(Term::integer(period * plan.start))), claim)?;
+                let then = vec![size_by_size(short, size, least)?];
+                return Some(Some(Step { rule: Rule::Automaton, hints: hints(plan, &space), then }));
+            }
+            Err(value) if keeps_guards && is_all_read && value.atoms().iter().all(|atom| atom.data().is_entire) => {
+                HAS_FAILED.set(true);
+                return Some(None);
+            }
+            // Roots and logarithms may hide a 0 that other tactics see.
+            Err(value) if !value.atoms().iter().all(|atom| atom.data().is_entire) => {
+                let is_zero = Some(value.term().equals(0)).filter(|truth| !context.hypotheses().contains(truth))?;
+                let proof = work::attempt(FIRST_WORK, || prove(Goal::new(context, is_zero)?)).flatten();
+                if let Some(proof) = proof {
+                    return have(goal, is_zero, |_| Some(proof.clone()), prove_along).map(Some);
+                }
+            }
+            Err(_) => {}
         }
     }
     None
+}
+
+/// A plan like this one under which the ends are apart, and its automaton.
+fn built(goal: Goal, first: Plan) -> Option<(Plan, Rc<Automaton>)> {
+    let growths = (0..=MAX_GROWTH).flat_map(|margin| (0..=margin).map(move |start| (start, margin)));
+    let plans =
+        growths.map(|(start, margin)| Plan { start: first.start + start, margin: first.margin + margin, ..first });
+    let mut automata = plans.map(|plan| Automaton::new(goal, plan).map(|automaton| (plan, automaton)));
+    automata.find(|built| !matches!(built, Err(TOO_SHORT)))?.ok()
 }
 
 fn hints(plan: Plan, space: &Space) -> Vec<Hint> {
@@ -117,7 +167,7 @@ fn hints(plan: Plan, space: &Space) -> Vec<Hint> {
 }
 
 /// A goal whose hypotheses leave a few sizes, from `least` on.
-fn size_by_size(goal: Goal, size: Var, least: i64) -> Option<Step> {
+pub(super) fn size_by_size(goal: Goal, size: Var, least: i64) -> Option<Step> {
     if goal.context().is_absurd() {
         return evaluation(goal);
     }

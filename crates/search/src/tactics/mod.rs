@@ -10,6 +10,7 @@ mod similar;
 mod sizes;
 
 pub(crate) use cases::first_comparison;
+pub(crate) use chain::HAS_FAILED;
 pub use chain::prove_along;
 
 use crate::cost::{as_squares, estimate, is_affordable};
