@@ -59,6 +59,8 @@ pub mod convert;
 #[doc(hidden)]
 pub mod report;
 
+mod session;
+
 mod api;
 pub use api::{
     Audit, Claim, Claims, Enclosure, Engine, Error, Expression, Findings, Limits, Model, Progress, Report, Value,
@@ -66,7 +68,7 @@ pub use api::{
 };
 pub use array::{Float, Floats};
 pub use audit::InputType;
-pub use decide::Certificates;
+pub use decide::{Certificates, Difference, Differences};
 pub use model::kernels::{Number, Walker, log_cosh};
 pub use model::{Layout, Options as ModelOptions, Quantity};
 pub use num_complex::{Complex32, Complex64};

@@ -114,6 +114,10 @@ impl Engine<'_> {
                 Way::Certify => decide::certify(program, statement, budget),
                 Way::Verify(certificates) => decide::verify(program, statement, certificates, budget),
             };
+            let outcome = match (&way, statement.role) {
+                (Way::Check | Way::Certify, Role::Claim) => decide::with_repairs(program, statement, outcome, budget),
+                _ => outcome,
+            };
             if is_strict { outcome.strictly() } else { outcome }
         };
         self.run(&names, work, |at, (outcome, time)| {
@@ -207,6 +211,11 @@ impl Claim {
     /// The two sides of the comparison that fails at the witness.
     pub fn sides(&self) -> Option<&[String; 2]> {
         self.outcome.sides.as_ref()
+    }
+
+    /// The entries in which they differ, if they are arrays.
+    pub fn differences(&self) -> Option<&decide::Differences> {
+        self.outcome.differences.as_ref()
     }
 
     /// A cheap repair that holds there, such as a constant factor.

@@ -6,7 +6,7 @@ use crate::array::Floats;
 use crate::decide::{self, Demand, Number, Precision, Shown, Tensor};
 use crate::number::{Ball, Rational, RealBall};
 use crate::report::{json, text};
-use crate::syntax::{Diagnostic, Expr, Program};
+use crate::syntax::{Diagnostic, Expr, ExprKind, Program, Role, Statement};
 use num_complex::Complex64;
 use num_rational::BigRational;
 use std::fmt;
@@ -16,6 +16,7 @@ use std::sync::Arc;
 /// The most digits that may be asked for.
 pub(crate) const MAX_DIGITS: u32 = 1_000_000;
 const DEFAULT_DIGITS: u32 = 15;
+const LONGEST_LEGIBLE: usize = 40;
 
 /// An expression that has been read, with the definitions that it may use.
 #[derive(Clone)]
@@ -75,6 +76,21 @@ impl Engine<'_> {
             return Err(program.errors(Diagnostic::new(expr.span, "a truth has no nearest double")).into());
         }
         value.doubles().ok_or_else(|| Error::Undecided("the nearest double was not settled".into()))
+    }
+
+    /// The closed form of an expression in names that run over domains, each given as in `x in Real`.
+    pub fn formula(&self, claims: &Claims, expression: &str, domains: &[String]) -> Result<String, Error> {
+        let clauses = String::from_iter(domains.iter().map(|domain| format!("\n  for {domain}")));
+        let Expression(shared) = claims.expression(&format!("[{expression}{clauses}]"))?;
+        self.run_one("evaluating", move |budget| {
+            let (program, Expr { kind: ExprKind::ArrayOf(each), span }) = &*shared else {
+                return Err(Error::Input("a closed form needs one expression, and a name to run over a domain".into()));
+            };
+            let (clauses, body, name, description) =
+                (each.clauses.clone(), each.body.clone(), String::new(), String::new());
+            let statement = Statement { role: Role::Show, name, description, span: *span, clauses, body };
+            decide::formula(program, &statement, budget).map_err(|failure| Error::of(failure, program))
+        })
     }
 
     fn value(&self, expression: &Expression, demand: Demand, digits: u32) -> Result<Value, Error> {
@@ -145,6 +161,14 @@ impl Value {
     /// What `certensor eval --format json` prints.
     pub fn to_json(&self) -> String {
         json::value(&self.shown, self.digits, &self.settings)
+    }
+
+    /// The digits of a number whose exact form is printed, and is too long to tell its size.
+    pub(crate) fn digits_of_long_form(&self) -> Option<String> {
+        let (text, ball) = (self.to_string(), &self.number()?.ball);
+        let digits = ball.decimal(self.digits).to_string();
+        (text.len() > LONGEST_LEGIBLE && text != digits && text.parse::<num_bigint::BigInt>().is_err())
+            .then_some(digits)
     }
 
     fn tensor(&self) -> Option<&Tensor> {

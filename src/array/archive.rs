@@ -16,7 +16,7 @@ pub(crate) fn members(bytes: &[u8], budget: &Budget) -> Result<BTreeMap<String, 
     names.into_iter().map(|name| member(&mut archive, &name, budget).map(|bytes| (name, bytes))).collect()
 }
 
-fn open(bytes: &[u8]) -> Result<(Archive<'_>, Vec<String>), Reason> {
+pub(super) fn open(bytes: &[u8]) -> Result<(Archive<'_>, Vec<String>), Reason> {
     let archive =
         ZipArchive::new(Cursor::new(bytes)).map_err(|e| format!("the archive is cut short or damaged ({e})"))?;
     let mut names = archive.file_names().map(|name| name.map(String::from)).collect::<Result<Vec<_>, _>>()?;

@@ -9,7 +9,7 @@ use std::fs;
 use std::path::Path;
 
 /// A shape, and the entries in row-major order.
-type Loaded = (Vec<usize>, Vec<Complex<Rational>>);
+pub(super) type Loaded = (Vec<usize>, Vec<Complex<Rational>>);
 
 /// About the room that one exact entry takes.
 const FRACTION_BYTES: u128 = 128;
@@ -19,10 +19,13 @@ pub(crate) const PICKLE: &str = "it is a pickle, and loading one can run any cod
     `torch.load` gives";
 
 /// The shape and row-major entries of a `.npy` file, or of the array `key` of an `.npz` file. An archive of one array
-/// needs no key. Each float becomes the fraction that it stores.
+/// needs no key, nor does a sparse matrix of SciPy. Each float becomes the fraction that it stores.
 pub fn load(path: &Path, key: Option<&str>, budget: &Budget) -> Result<Loaded, LoadError> {
     read_with(path, budget, |bytes| {
         refuse_foreign(bytes)?;
+        if let Some(matrix) = key.map_or_else(|| super::sparse::load(bytes, FRACTION_BYTES, budget), |_| Ok(None))? {
+            return Ok(matrix);
+        }
         let bytes = select(bytes, key, budget)?;
         let raw = npy::parse(&bytes, 24)?;
         budget.allow(raw.shape.iter().product::<usize>() as u128 * FRACTION_BYTES)?;

@@ -32,6 +32,8 @@ pub(crate) use raw::{Element, Raw};
 mod reconcile;
 pub(crate) use reconcile::reconcile;
 
+mod sparse;
+
 mod table;
 
 mod text;

@@ -1,17 +1,18 @@
 //! `certensor check` and `certensor verify`.
 
-use super::Refusal;
 use super::console::Console;
 use super::destination::Destination;
 use super::inputs::Sources;
 use super::product::Product;
 use super::workers::Limits;
+use super::{Refusal, watch};
 use crate::Claims;
 use crate::api::{Way, name_width};
 use crate::array::write_whole;
 use crate::decide::{Certificates, Verdict};
 use crate::report::text::{self, Layout};
 use crate::report::{Checked, Status, github, json, junit};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 #[derive(clap::Args)]
@@ -24,6 +25,9 @@ pub(super) struct Options {
     /// Write the certificates of the rechecked claims, for `verify`
     #[arg(long, value_name = "FILE")]
     certify: Option<PathBuf>,
+    /// Check again each time that a claims file, an import or a loaded array is saved
+    #[arg(long)]
+    watch: bool,
 }
 
 #[derive(clap::Args)]
@@ -67,10 +71,32 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
+    if !options.watch {
+        return check(options, limits, console, &mut BTreeSet::new());
+    }
+    let mut paths = BTreeSet::from_iter(options.common.sources.paths.iter().cloned());
+    loop {
+        let (before, known) = (watch::stamps(&paths), paths.clone());
+        let status = check(options, limits, console, &mut paths).unwrap_or_else(|refusal| console.refuse(refusal));
+        if !console.has_reader() {
+            return Ok(status);
+        }
+        console.say("waiting for a change; Ctrl-C ends this");
+        watch::wait(&paths, before, &known);
+    }
+}
+
+/// Adds the files that it reads to `inputs`.
+fn check(
+    options: &Options,
+    limits: &Limits,
+    console: &Console,
+    inputs: &mut BTreeSet<PathBuf>,
+) -> Result<Status, Refusal> {
     let destination =
         options.certify.as_ref().map(|path| Destination::of(Product::Certificates, path, [])).transpose()?;
     let way = if destination.is_some() { Way::Certify } else { Way::Check };
-    let (status, certificates) = decide(&options.common, way, options.strict, limits, console)?;
+    let (status, certificates) = decide(&options.common, way, options.strict, limits, console, inputs)?;
     if let Some(destination) = destination {
         destination.write(|path| write_whole(path, certificates.to_string()))?;
         console.say(&format!("wrote {destination}"));
@@ -80,7 +106,7 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
 
 pub(super) fn verify(options: &Verification, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
     let certificates = Certificates::read(&options.certificates, &limits.budget()).map_err(crate::Error::from)?;
-    Ok(decide(&options.common, Way::Verify(certificates), false, limits, console)?.0)
+    Ok(decide(&options.common, Way::Verify(certificates), false, limits, console, &mut BTreeSet::new())?.0)
 }
 
 fn decide(
@@ -89,6 +115,7 @@ fn decide(
     is_strict: bool,
     limits: &Limits,
     console: &Console,
+    inputs: &mut BTreeSet<PathBuf>,
 ) -> Result<(Status, Certificates), Refusal> {
     let (files, unread) = options.sources.load(limits)?;
     for errors in &unread {
@@ -122,6 +149,8 @@ fn decide(
         }
         claims.push(claim);
     })?;
+    inputs.extend(files.iter().flat_map(|file| file.program.inputs()));
+    inputs.extend(unread.iter().map(|errors| errors.path().to_owned()));
     console.print(&match options.format {
         Format::Text | Format::Github => text::summary(&claims, unread.len()),
         Format::Json => json::claims(&claims, &unread, options.explain),

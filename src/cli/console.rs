@@ -97,12 +97,15 @@ impl Console {
         self.bar.take().inspect(|bar| bar.finish_and_clear());
         let failure = self.failure.take().filter(|error| error.kind() != ErrorKind::BrokenPipe);
         let unwritten = failure.map(|error| format!("cannot write the results: {error}").into());
-        unwritten.map_or(result, Err).unwrap_or_else(|refusal| {
-            match refusal.downcast_ref::<Errors>() {
-                Some(errors) => self.say_errors(errors),
-                None => self.say(&format!("error: {refusal}")),
-            }
-            Status::Error
-        })
+        unwritten.map_or(result, Err).unwrap_or_else(|refusal| self.refuse(refusal))
+    }
+
+    /// Says why a command could not go on.
+    pub fn refuse(&self, refusal: Refusal) -> Status {
+        match refusal.downcast_ref::<Errors>() {
+            Some(errors) => self.say_errors(errors),
+            None => self.say(&format!("error: {refusal}")),
+        }
+        Status::Error
     }
 }

@@ -21,6 +21,9 @@ pub(super) struct Options {
     with: Option<PathBuf>,
     #[command(flatten)]
     settings: Settings,
+    /// Print a closed form in a free name, as in 'x in Real'; may be repeated
+    #[arg(long = "for", value_name = "NAME in DOMAIN", conflicts_with_all = ["digits", "format", "out"])]
+    domains: Vec<String>,
     /// Print an enclosure to this many digits, and seek no exact form
     #[arg(long, value_name = "D", value_parser = clap::value_parser!(u32).range(1..=MAX_DIGITS))]
     digits: Option<u32>,
@@ -33,7 +36,12 @@ pub(super) struct Options {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
-    let expression = options.settings.claims(&options.with).within(limits.chosen()).expression(&options.expression)?;
+    let claims = options.settings.claims(&options.with).within(limits.chosen());
+    if !options.domains.is_empty() {
+        console.print(&(limits.engine(console).formula(&claims, &options.expression, &options.domains)? + "\n"));
+        return Ok(Status::AsStated);
+    }
+    let expression = claims.expression(&options.expression)?;
     let out = options.out.as_ref().map(|out| Destination::of(Product::Array, out, &options.with)).transpose()?;
     let engine = limits.engine(console);
     let value = match options.digits {
@@ -49,7 +57,10 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     match (value, options.format) {
         (None, _) => {}
         (Some(value), Some(Format::Json)) => console.print(&value.to_json()),
-        (Some(value), None | Some(Format::Text)) => console.print(&format!("{value}\n")),
+        (Some(value), None | Some(Format::Text)) => {
+            let digits = value.digits_of_long_form().map(|digits| format!("  # {digits}"));
+            console.print(&format!("{value}{}\n", digits.unwrap_or_default()))
+        }
     }
     Ok(Status::AsStated)
 }

@@ -16,6 +16,7 @@ mod reading;
 mod sample;
 mod snapshots;
 mod stale;
+mod watch;
 mod workers;
 
 use crate::report::text::inert;

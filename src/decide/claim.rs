@@ -64,6 +64,13 @@ pub(super) fn check_at(
         Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded: Vec::new() };
     let cases = expander.cases(statement, offsets).map_err(Failure::from);
     let is_skipped = extent == Extent::UnlessUnbounded && !expander.unbounded_names().is_empty();
+    if expander.suits_kernel
+        && extent == Extent::UnlessUnbounded
+        && !is_skipped
+        && let Some(outcome) = super::by_kernel(program, statement, budget)
+    {
+        return Checked { outcome, has_case: true, ..checked };
+    }
     if !is_skipped
         && let Err(failure) = cases.and_then(|cases| decide(&mut expander, &cases, extent, budget, &mut checked))
     {
@@ -129,16 +136,15 @@ fn decide(
     let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
     let finding = prover.settle(&goals);
     let method = Some(prover.method.name());
-    checked.outcome.explanation = std::mem::take(&mut prover.explanation);
+    let mut said = rustc_hash::FxHashSet::default();
+    checked.outcome.explanation = prover.explanation.drain(..).filter(|step| said.insert(step.clone())).collect();
     match finding {
         Finding::Fails(place, witness) => {
             let mut evidence = Evidence::new(expander, &cases.cases[place], witness, budget)?;
             checked.outcome.witness = evidence.bindings()?;
             (checked.outcome.verdict, checked.outcome.method) = (Verdict::Refuted, method);
             // The verdict stands even if there is no time to illustrate it.
-            if let Ok(Some((sides, hint))) = evidence.sides(&cases.cases) {
-                (checked.outcome.sides, checked.outcome.hint) = (Some(sides), hint);
-            }
+            evidence.illustrate(&cases.cases, &mut checked.outcome).ok();
         }
         Finding::Open(place, witness, stop) => {
             let seen = Evidence::new(expander, &cases.cases[place], witness, budget).and_then(|mut e| e.agreement());

@@ -80,7 +80,7 @@ impl Prover<'_> {
         let mut zero_sets = FxHashSet::from_iter([Exact::one()]);
         // A requirement need only hold where those of its operands do, and they come before it.
         let mut excused: Vec<(usize, Term)> = Vec::new();
-        for Leaf { place, requirement: Requirement { need, diagnostic }, mut goal } in leaves {
+        for Leaf { place, requirement: Requirement { need, diagnostic, zero }, mut goal } in leaves {
             let mut is_thick = true;
             if let Some(denominator) =
                 self.denominator(goal.truth).filter(|_| *need == Need::Regular && poles == Poles::Excused)
@@ -90,7 +90,8 @@ impl Prover<'_> {
                 }
                 match self.zeros(Goal { defined: denominator, ..goal }, 0)? {
                     Zeros::Rare => {
-                        exceptions.extend(self.describe_zeros(denominator, &mut zero_sets)?);
+                        let computed = self.describe_zeros(denominator, &mut zero_sets)?;
+                        exceptions.extend(computed.into_iter().map(|text| zero.clone().unwrap_or(text)));
                         let met = self.terms.implies(goal.guard, goal.truth);
                         let variables = self.terms.free(met).clone();
                         let met = self.terms.fold(Fold::All, &variables, met);

@@ -1,7 +1,7 @@
 //! What a reader is shown of a case: the values of its names, the sides of its comparison, and a hint.
 
-use super::Failure;
 use super::prover::{Goal, IN_SYMBOLS, Prover, Witness};
+use super::{Failure, Outcome};
 use crate::budget::Budget;
 use crate::evaluate::{Effort, Evaluator, Scalar, Similarity};
 use crate::expand::{Case, Expander, Remark, Sides, Value};
@@ -13,7 +13,9 @@ use std::time::Duration;
 /// The most entries of a side that are shown.
 const MAX_ENTRIES: usize = 1 << 12;
 /// The longest exact form of a side that is shown in place of its digits.
-const MAX_EXACT_TEXT: usize = 120;
+pub(super) const MAX_EXACT_TEXT: usize = 120;
+/// A longer exact form comes with its digits.
+const MAX_LEGIBLE_TEXT: usize = 24;
 const DIGITS: u32 = 15;
 
 /// The verdict is known, so illustrations get little time.
@@ -21,16 +23,13 @@ fn brief(budget: &Budget) -> Budget {
     budget.lasting(budget.remaining().clamp(Duration::from_millis(200), Duration::from_secs(3)))
 }
 
-/// The two sides of a comparison, and a hint.
-type Illustration = ([String; 2], Option<String>);
-
 /// One case of a statement.
 pub(super) struct Evidence<'e, 'p> {
-    expander: &'e mut Expander<'p>,
+    pub expander: &'e mut Expander<'p>,
     case: &'e Case,
     witness: Witness,
-    values: Vec<(Var, Term)>,
-    budget: Budget,
+    pub values: Vec<(Var, Term)>,
+    pub budget: Budget,
 }
 
 impl<'e, 'p> Evidence<'e, 'p> {
@@ -58,14 +57,14 @@ impl<'e, 'p> Evidence<'e, 'p> {
         Ok(Evidence { expander, case, witness, values, budget })
     }
 
-    fn evaluator(&mut self, effort: Effort) -> Evaluator<'_> {
+    pub fn evaluator(&mut self, effort: Effort) -> Evaluator<'_> {
         let mut evaluator = Evaluator::new(&mut self.expander.terms, effort, &self.budget);
         self.witness.point.iter().for_each(|(parameter, value)| evaluator.assign(*parameter, value.clone()));
         evaluator
     }
 
     /// The shape and the entries of a value in this case.
-    fn entries(&mut self, value: &Value) -> Result<(Vec<usize>, Vec<Term>), Failure> {
+    pub fn entries(&mut self, value: &Value) -> Result<(Vec<usize>, Vec<Term>), Failure> {
         Ok(match self.expander.substituted(value, &self.values)? {
             Value::Array(array) => (array.shape().to_vec(), self.expander.entries(&array)?.to_vec()),
             Value::Number(term) | Value::Empty(term) | Value::Truth(term) => (Vec::new(), vec![term]),
@@ -105,29 +104,35 @@ impl<'e, 'p> Evidence<'e, 'p> {
         self.budget = brief(&self.budget);
         let parts = &self.case.sides;
         for (place, sides) in parts.iter().enumerate().filter_map(|(place, sides)| Some((place, sides.as_ref()?))) {
-            let is_large = |value: &Value| {
-                matches!(value, Value::Local(_)) || matches!(value, Value::Array(array) if array.size() > MAX_ENTRIES)
-            };
             let truth = self.expander.terms.substitute(sides.truth, &self.values);
             let effort = Effort { terms: IN_SYMBOLS[0].terms, precision: self.witness.effort.precision.min(4096) };
             if parts.len() == 1 || self.evaluator(effort).value(truth)?.truth() != Some(true) {
-                return Ok((!sides.values.iter().any(is_large)).then_some((place, sides)));
+                return Ok(Some((place, sides)));
             }
         }
         Ok(None)
     }
 
-    /// The sides of the comparison that fails, and a repair that holds in all of `cases`.
-    pub fn sides(&mut self, cases: &[Case]) -> Result<Option<Illustration>, Failure> {
-        let Some((place, sides)) = self.failing()? else { return Ok(None) };
+    /// Adds the sides of the comparison that fails, where they differ, and a repair that holds in all of `cases`.
+    pub fn illustrate(&mut self, cases: &[Case], outcome: &mut Outcome) -> Result<(), Failure> {
+        let Some((place, sides)) = self.failing()? else { return Ok(()) };
         let effort =
             Effort { terms: self.witness.effort.terms.max(30), precision: self.witness.effort.precision.max(128) };
-        let mut texts = [String::new(), String::new()];
-        for (text, value) in texts.iter_mut().zip(&sides.values) {
-            *text = self.text(value, effort, MAX_EXACT_TEXT)?;
+        if is_shown(sides) {
+            let [left, right] = sides.values.each_ref().map(|value| self.text(value, effort, MAX_EXACT_TEXT));
+            let texts = outcome.sides.insert([left?, right?]);
+            let is_long = |text: &String| text.len() > MAX_LEGIBLE_TEXT && !text.contains(['[', '±']);
+            if texts.iter().any(is_long) {
+                let [left, right] = sides.values.each_ref().map(|value| self.text(value, effort, 0));
+                outcome.notes.push(format!("the sides are {} and {}", left?, right?));
+            }
+            outcome.hint = if sides.is_equation { self.hint(sides, place, cases).ok().flatten() } else { None };
         }
-        let hint = if sides.is_equation { self.hint(sides, place, cases).ok().flatten() } else { None };
-        Ok(Some((texts, hint)))
+        outcome.differences = self.differences(sides, effort)?;
+        if sides.is_equation {
+            outcome.notes.extend(self.local_difference(sides, effort)?);
+        }
+        Ok(())
     }
 
     fn hint(&mut self, sides: &Sides, place: usize, cases: &[Case]) -> Result<Option<String>, Failure> {
@@ -191,9 +196,11 @@ impl<'e, 'p> Evidence<'e, 'p> {
         Ok(None)
     }
 
-    /// How closely the sides of an open comparison agree.
+    /// How closely the sides of an open comparison agree. At one value of some parameters that would mean nothing.
     pub fn agreement(&mut self) -> Result<Option<String>, Failure> {
-        let Some((_, sides)) = self.failing()?.filter(|(_, sides)| !matches!(sides.values[0], Value::Truth(_))) else {
+        let Some((_, sides)) =
+            self.failing()?.filter(|(_, sides)| is_shown(sides) && !matches!(sides.values[0], Value::Truth(_)))
+        else {
             return Ok(None);
         };
         let pairs = self.entries(&sides.values[0])?.1.into_iter().zip(self.entries(&sides.values[1])?.1);
@@ -201,13 +208,15 @@ impl<'e, 'p> Evidence<'e, 'p> {
         let mut bits = i64::MAX;
         for (a, b) in pairs {
             let difference = evaluator.terms.sub(a, b);
-            let is_constant = evaluator.terms.is_constant(difference);
+            if !evaluator.terms.is_constant(difference) {
+                return Ok(None);
+            }
             let (gap, size) = (evaluator.value(difference)?, evaluator.value(a)?);
             let (gap, size) = (evaluator.numbers.ball(&gap), evaluator.numbers.ball(&size));
             if gap.excludes_zero() {
                 return Ok(None);
             }
-            if gap.log2_upper() >= crate::number::Ball::INFINITE_BITS && is_constant {
+            if gap.log2_upper() >= crate::number::Ball::INFINITE_BITS {
                 return Ok(Some("a side has no finite enclosure: a number in it may be too large to hold".into()));
             }
             bits = bits.min((size.log2_upper().max(0) - gap.log2_upper()).min(4096));
@@ -217,8 +226,14 @@ impl<'e, 'p> Evidence<'e, 'p> {
     }
 }
 
+/// Whether the sides are small enough to be written out.
+fn is_shown(sides: &Sides) -> bool {
+    let is_large = |value: &Value| matches!(value, Value::Array(array) if array.size() > MAX_ENTRIES);
+    !sides.values.iter().any(|value| matches!(value, Value::Local(_)) || is_large(value))
+}
+
 /// The exact form if it is no longer than `longest`, and else an enclosure.
-fn scalar_text(evaluator: &Evaluator, value: Scalar, longest: usize) -> Result<String, Failure> {
+pub(super) fn scalar_text(evaluator: &Evaluator, value: Scalar, longest: usize) -> Result<String, Failure> {
     let value = evaluator.simplest(value)?;
     let exact = evaluator.numbers.exact(&value).map(|exact| exact.to_string()).filter(|text| text.len() <= longest);
     Ok(exact.unwrap_or_else(|| evaluator.numbers.ball(&value).decimal(DIGITS).to_string()))

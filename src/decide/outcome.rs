@@ -1,6 +1,6 @@
 //! What deciding a claim yields.
 
-use super::Certificate;
+use super::{Certificate, Differences};
 use crate::syntax::Diagnostic;
 
 /// The four verdicts.
@@ -36,10 +36,13 @@ pub struct Outcome {
     pub method: Option<&'static str>,
     /// The case that is false or undefined: each name of the claim's `for` clauses, and its value as source text.
     pub witness: Vec<(String, String)>,
-    /// For a proof, one case that meets the clauses, in the same form.
+    /// For a proof, one case that meets the clauses, in the same form. Against a claim with `exists`, the cases that no
+    /// values fit.
     pub example: Vec<(String, String)>,
     /// The two sides of the comparison that fails at the witness.
     pub sides: Option<[String; 2]>,
+    /// Where they differ, if they are arrays.
+    pub differences: Option<Differences>,
     /// A cheap repair that holds: "the left side is -1 times the right".
     pub hint: Option<String>,
     /// What else a reader is owed: "except where x - 1 = 0", "c = 6", "the sides agree to 1,200 digits".
@@ -97,6 +100,7 @@ impl From<Verdict> for Outcome {
             witness,
             example,
             sides,
+            differences: None,
             hint,
             notes,
             proved_for,

@@ -1,9 +1,11 @@
-//! Hands verdicts to the kernel, which uses nothing of the engine but the numbers of a loaded file.
+//! Hands verdicts to the kernel, and asks its search about cases.
 
 use super::certificate::{Certificate, Certificates};
 use super::{Outcome, Verdict};
 use crate::budget::{Budget, Stop};
-use crate::syntax::{Expr, ExprKind, Program, Statement};
+use crate::number::{Ball, Rational, RealBall};
+use crate::session::session;
+use crate::syntax::{Expr, ExprKind, Order, Program, Statement};
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::Term;
 use certensor_kernel::{Array, Claim, Goal, Hint, Step, work};
@@ -27,23 +29,7 @@ fn in_kernel<T>(
     budget: &Budget,
     task: impl FnOnce(&Claim) -> T,
 ) -> Result<T, Stop> {
-    let load = |span, file: &str, key: Option<&str>| {
-        let (shape, numbers) = crate::array::load(&program.locate(span, file).ok()?, key, budget).ok()?;
-        // Each is to be multiplied at least once.
-        work::spend(8 * numbers.len());
-        Some(Array::listed(
-            &shape,
-            numbers.into_iter().map(|z| Term::from(z.re.to_rug()) + Term::i() * z.im.to_rug()).collect(),
-        ))
-    };
-    let watched = budget.clone();
-    let result = work::session(units, move || watched.poll().is_ok(), || task(&Claim::new(program, statement, &load)));
-    result.map_err(|stop| match (stop, budget.poll()) {
-        (work::Stop::TooDear, _) => Stop::Limit(Miss::TooDear.to_string()),
-        (work::Stop::Interrupted, stop) => {
-            stop.err().unwrap_or(Stop::Limit("written out, it is nested too deeply".into()))
-        }
-    })
+    session(program, units, budget, |load| task(&Claim::new(program, statement, load)))
 }
 
 fn values(case: &[(String, String)]) -> Vec<String> {
@@ -111,7 +97,10 @@ pub(super) fn recheck(
     let lead = match outcome.verdict {
         _ if outcome.is_rechecked => return outcome,
         Verdict::Proved => Lead { is_proved: true, case: values(&outcome.example), has_poles: outcome.has_poles() },
-        Verdict::Refuted => Lead { is_proved: false, case: values(&outcome.witness), has_poles: false },
+        Verdict::Refuted => {
+            let case = if let ExprKind::Exists(..) = statement.body.kind { &outcome.example } else { &outcome.witness };
+            Lead { is_proved: false, case: values(case), has_poles: false }
+        }
         _ => return outcome,
     };
     let budget = budget.lasting(budget.remaining().max(LEAST_TIME));
@@ -128,11 +117,58 @@ pub(super) fn recheck(
     outcome
 }
 
+fn is_certified(program: &Program, statement: &Statement, lead: &Lead, budget: &Budget) -> bool {
+    in_kernel(program, statement, 2 * SEARCH_WORK, budget, |claim| certified(claim, lead, SEARCH_WORK).is_ok())
+        == Ok(true)
+}
+
 /// Whether the kernel finds a claim false at these values of its names.
 pub fn is_counterexample(program: &Program, statement: &Statement, case: &[(String, String)], budget: &Budget) -> bool {
-    let lead = Lead { is_proved: false, case: values(case), has_poles: false };
-    in_kernel(program, statement, 2 * SEARCH_WORK, budget, |claim| certified(claim, &lead, SEARCH_WORK).is_ok())
-        == Ok(true)
+    is_certified(program, statement, &Lead { is_proved: false, case: values(case), has_poles: false }, budget)
+}
+
+/// Whether it proves a claim that holds in the example of `guess`.
+pub(super) fn is_provable(program: &Program, statement: &Statement, guess: &Outcome, budget: &Budget) -> bool {
+    is_certified(program, statement, &Lead { is_proved: true, case: values(&guess.example), has_poles: false }, budget)
+}
+
+/// Values at which the body may hold, given a case and whether each of its values is free to vary.
+pub(super) fn solutions(
+    program: &Program,
+    statement: &Statement,
+    case: &[(String, bool)],
+    budget: &Budget,
+) -> Vec<Vec<String>> {
+    in_kernel(program, statement, 2 * SEARCH_WORK, budget, |claim| certensor_search::solutions(claim, case))
+        .unwrap_or_default()
+}
+
+/// A note on the term that makes a claim of an order false at a case.
+pub(super) fn leading_term(
+    program: &Program,
+    statement: &Statement,
+    order: &Order,
+    case: &[(String, String)],
+    budget: &Budget,
+) -> Option<String> {
+    let find =
+        |claim: &Claim| certensor_search::leading_term(claim, &values(case), order, program.text(order.parts[2].span));
+    let term = in_kernel(program, statement, SEARCH_WORK, &budget.lasting(LEAST_TIME), find).ok()??;
+    Some(format!("the leading term of the difference is {term}"))
+}
+
+/// A real number that is linear in the differences of the claim's equations at a case.
+pub(super) fn mismatch(
+    program: &Program,
+    statement: &Statement,
+    case: &[(String, String)],
+    budget: &Budget,
+) -> Option<Ball> {
+    const BITS: u32 = 128;
+    let find = |claim: &Claim| certensor_search::mismatch(claim, &values(case), BITS);
+    let [low, high] =
+        in_kernel(program, statement, SEARCH_WORK / 8, budget, find).ok()??.map(|end| Rational::from_rug(&end));
+    Some(Ball::real(RealBall::from_bounds(&low, &high, BITS)))
 }
 
 /// The verdict that the kernel alone draws from the claim's certificates.
@@ -164,7 +200,11 @@ pub(super) fn follow(
         let case = Vec::from_iter(names.iter().map(|&name| name.to_owned()).zip(hints.by_ref()));
         let shown = |cover: String| certensor_search::readable(&Hint::Text(cover));
         let outcome = match theorem.is_proved() {
-            true => Outcome { example: case, ..Verdict::Proved.into() }.except_at(hints.map(shown)),
+            true => {
+                let notes = Vec::from_iter(claim.chosen_names().map(|count| super::existence::note(&case[..count])));
+                Outcome { example: case, notes, ..Verdict::Proved.into() }.except_at(hints.map(shown))
+            }
+            false if claim.chosen_names().is_some() => Verdict::Refuted.into(),
             false => Outcome { witness: case, ..Verdict::Refuted.into() },
         };
         Ok(Outcome {

@@ -46,6 +46,16 @@ pub fn table(program: &Program, statement: &Statement, demand: Demand, budget: &
     }
 }
 
+/// Fails unless all that the cases evaluate has a value, except where the expressions that it returns are 0.
+pub(super) fn require_values(expander: &mut Expander, cases: &Cases, budget: &Budget) -> Result<Vec<String>, Failure> {
+    let mut prover = Prover::new(&mut expander.terms, budget);
+    match prover.definedness(&requirements(cases), &expander.requirements, Poles::Excused)? {
+        Definedness::Shown(poles) => Ok(poles),
+        Definedness::Undefined(_, diagnostic, _) => Err(Failure::Error(diagnostic)),
+        Definedness::Open(reason) => Err(Failure::Undecided(reason)),
+    }
+}
+
 fn rows(
     expander: &mut Expander,
     cases: &Cases,
@@ -57,15 +67,7 @@ fn rows(
         let wanted = expander.terms_in(&case.body)?;
         expander.terms.wanted.extend(wanted);
     }
-    match Prover::new(&mut expander.terms, budget).definedness(
-        &requirements(cases),
-        &expander.requirements,
-        Poles::Excused,
-    )? {
-        Definedness::Shown(_) => {}
-        Definedness::Undefined(_, diagnostic, _) => return Err(Failure::Error(diagnostic)),
-        Definedness::Open(reason) => return Err(Failure::Undecided(reason)),
-    }
+    require_values(expander, cases, budget)?;
     let mut rows = Vec::new();
     for Case { bindings, guard, body, .. } in &cases.cases {
         if !truth(expander, *guard, budget)? {

@@ -34,7 +34,7 @@ impl<'p> Expander<'p> {
                 (Operator::Add | Operator::Multiply, Value::Number(_), Value::Number(term)) => waiting.push(*term),
                 (Operator::Subtract, Value::Number(_), Value::Number(term)) => waiting.push(self.terms.neg(*term)),
                 (Operator::Divide, Value::Number(_), Value::Number(term)) => {
-                    self.require_nonzero(*term, operand.span, DIVISION)?;
+                    self.require_divisor(*term, operand.span, left_span)?;
                     waiting.push(self.terms.inv(*term));
                 }
                 _ => {
@@ -79,7 +79,7 @@ impl<'p> Expander<'p> {
             }
             (Operator::Divide, ..) => {
                 let divisor = b.number(b_span)?;
-                self.require_nonzero(divisor, b_span, DIVISION)?;
+                self.require_divisor(divisor, b_span, a_span)?;
                 let inverse = self.terms.inv(divisor);
                 self.scale(a, inverse, a_span)
             }
@@ -87,7 +87,7 @@ impl<'p> Expander<'p> {
                 let (a, b) = (a.number(a_span)?, b.number(b_span)?);
                 self.require_real(a, a_span)?;
                 self.require_real(b, b_span)?;
-                self.require_nonzero(b, b_span, DIVISION)?;
+                self.require_divisor(b, b_span, a_span)?;
                 let operation = if operator == Operator::Modulo { Terms::modulo } else { Terms::floor_div };
                 Ok(Value::Number(operation(&mut self.terms, a, b)))
             }
@@ -154,6 +154,22 @@ impl<'p> Expander<'p> {
         let is_defined = self.terms.has_power(base, exponent);
         self.require(Need::Regular, is_defined, span, "0 has no power with a negative or imaginary exponent")?;
         Ok(self.terms.pow(base, exponent))
+    }
+
+    /// A definition's text has names of its own, and a built-in one has no text but that of its call.
+    fn require_divisor(&mut self, divisor: Term, span: Span, dividend: Span) -> Expanded<()> {
+        let (count, whole) = (self.requirements.len(), self.statement);
+        self.require_nonzero(divisor, span, DIVISION)?;
+        let is_own = span.source == whole.source && whole.start <= span.start && span.end <= whole.end;
+        if let Some(new) = self.requirements.get_mut(count).filter(|_| is_own && dividend.start != span.start) {
+            let text = Vec::from_iter(self.program.text(span).split_whitespace()).join(" ");
+            let inside = text.strip_prefix('(').and_then(|text| text.strip_suffix(')'));
+            let deeper =
+                |depth: u32, c| if c == ')' { depth.checked_sub(1) } else { Some(depth + u32::from(c == '(')) };
+            let is_whole = |inside: &&str| inside.chars().try_fold(0, deeper).is_some();
+            new.zero = Some(inside.filter(is_whole).map_or(text.clone(), str::to_owned));
+        }
+        Ok(())
     }
 
     pub(super) fn require_nonzero(&mut self, term: Term, span: Span, message: &'static str) -> Expanded<()> {

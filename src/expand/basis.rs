@@ -1,6 +1,7 @@
 //! The basis that the clauses of an `operator` give: sites with their values, and the states that the guards allow.
 
 use super::domain::Domain;
+use super::local::{Factor, Product};
 use super::{Array, Expanded, Expander, Halt, Origin, Slot, Value, error, error_with_help};
 use crate::budget::Stop;
 use crate::evaluate::{Effort, Evaluator};
@@ -10,6 +11,9 @@ use std::rc::Rc;
 
 /// The most values of one site.
 const MAX_VALUES: usize = 1 << 16;
+
+/// The most states of an operator that is written as local terms again.
+const MAX_LOCAL_SIDE: usize = 256;
 
 /// What makes a basis. Its states are in the terms' store.
 #[derive(PartialEq, Eq)]
@@ -160,6 +164,29 @@ impl<'p> Expander<'p> {
         let state = if basis.is_array { self.array_of(&sites, span)? } else { sites.swap_remove(0) };
         let state = self.aligned(&[state])?.expect("one array has one shape").swap_remove(0);
         Ok(Value::Array(self.along(run, &state)))
+    }
+
+    /// What a position along an axis stands for, after a name and `=` if it has one: an element, or a state of a basis.
+    pub fn label_at(&mut self, value: &Value, axis: usize, position: usize, span: Span) -> Option<(String, Value)> {
+        let (name, domain) = match value.array(span).ok()?.labels().get(axis) {
+            Some(Some((name, domain))) => (format!("{name} = "), domain.clone()),
+            _ => (String::new(), self.basis(value, span).and_then(|states| self.domain(&states, span)).ok()?),
+        };
+        Some((name, self.elements(&domain, span).ok()?.get(position)?.clone()))
+    }
+
+    /// A value as local terms, if it is some, a number, or a small operator on all the states of its sites.
+    pub fn as_local(&mut self, value: &Value, span: Span) -> Option<Value> {
+        let Value::Array(matrix) = value else {
+            return matches!(value, Value::Local(_) | Value::Number(_) | Value::Empty(_)).then(|| value.clone());
+        };
+        let sparse = self.as_sparse(matrix, span).ok()??;
+        let sites = &self.bases[self.terms.sparse_parts(sparse).2? as usize].sites;
+        let is_whole = sites.iter().all(|site| site.len() == sites[0].len())
+            && sites[0].len().checked_pow(sites.len() as u32) == Some(matrix.shape()[0]);
+        let factors = vec![Factor { matrix: matrix.clone(), sites: (0..sites.len()).collect(), span }];
+        (is_whole && matrix.shape()[0] <= MAX_LOCAL_SIDE)
+            .then(|| Value::Local([Product { scale: Term::ONE, factors }].into()))
     }
 
     /// A row of a basis with its spins listed, as they are in an element of `D^n`, so that it shows which of them meet.

@@ -6,7 +6,7 @@ use super::domain::Domain;
 use super::{Array, Expanded, Expander, Need, Value, error, error_with_help};
 use crate::number::{Function, Rational};
 use crate::syntax::{Builtin, Expr, Span};
-use crate::term::{Fold, Node, Term};
+use crate::term::{Fold, MatrixFunction, Node, Term};
 
 pub(super) const EMPTY_TRACE: &str = "this product is empty, so the size of its identity matrix is not known";
 
@@ -34,9 +34,8 @@ impl<'p> Expander<'p> {
                 let square = self.norm(first.array(first_span)?)?;
                 Value::Number(self.terms.apply(Function::Sqrt, square))
             }
-            Builtin::Expm | Builtin::Eigenvalues => {
-                return Err(crate::budget::Stop::Limit("no method gives this function of a matrix".into()).into());
-            }
+            Builtin::Expm => self.spectral(MatrixFunction::Exponential, first, first_span)?,
+            Builtin::Eigenvalues => self.spectral(MatrixFunction::Eigenvalues, first, first_span)?,
             Builtin::RankMod => self.rank_mod(&values, arguments)?,
             Builtin::Matrices(kind) => self.matrices(kind, &values, arguments)?,
             Builtin::Dagger if let Value::Local(products) = first => self.adjoint_locals(products)?,

@@ -21,13 +21,13 @@ impl<'p> Expander<'p> {
                 Comparison::Equal | Comparison::NotEqual => this.sides_of_equation([left, right])?,
                 _ => [this.firm(left.0, spans.0)?, this.firm(right.0, spans.1)?],
             };
-            this.last_sides = Some([a.clone(), b.clone()]);
+            this.last_sides = Some(([a.clone(), b.clone()], Term::ZERO));
             this.compare(*comparison, (a, spans.0), (b, spans.1))
         })
     }
 
     /// A literal 0 beside an array is the zero of that shape.
-    fn sides_of_equation(&mut self, sides: [(Value, &Expr); 2]) -> Expanded<[Value; 2]> {
+    pub(super) fn sides_of_equation(&mut self, sides: [(Value, &Expr); 2]) -> Expanded<[Value; 2]> {
         let [mut a, mut b] = sides.clone().map(|(value, expr)| (value, expr.span));
         for (side, expr, other) in [(&mut a, sides[0].1, &sides[1].0), (&mut b, sides[1].1, &sides[0].0)] {
             side.0 = match other {
@@ -41,7 +41,12 @@ impl<'p> Expander<'p> {
         self.firm_sides(a, b)
     }
 
-    fn compare(&mut self, comparison: Comparison, left: (Value, Span), right: (Value, Span)) -> Expanded<Term> {
+    pub(super) fn compare(
+        &mut self,
+        comparison: Comparison,
+        left: (Value, Span),
+        right: (Value, Span),
+    ) -> Expanded<Term> {
         let (relation, (a, a_span), (b, b_span)) = match comparison {
             Comparison::Equal | Comparison::NotEqual => {
                 let span = Span { end: right.1.end, ..left.1 };
@@ -99,7 +104,7 @@ impl<'p> Expander<'p> {
         let conditions = [self.terms.is_real(eps), self.terms.compare(Relation::LessOrEqual, Term::ZERO, eps)];
         let is_tolerance = self.terms.and(&conditions);
         self.require(Need::Meaningful, is_tolerance, tolerance.span, "a tolerance must be real and at least 0")?;
-        self.last_sides = Some([a.clone(), b.clone()]);
+        self.last_sides = Some(([a.clone(), b.clone()], eps));
         let is_close = |terms: &mut Terms, a, b| {
             if eps == Term::ZERO {
                 return terms.equal(a, b);

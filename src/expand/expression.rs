@@ -36,9 +36,8 @@ impl<'p> Expander<'p> {
                 let arguments = self.expand_all(arguments)?;
                 self.body_at(formula.parameters, &formula.clauses, &formula.body, &arguments)?
             }
-            ExprKind::Order(_) | ExprKind::Exists(..) => {
-                return Err(Stop::Limit("no method settles a claim of this form".into()).into());
-            }
+            ExprKind::Order(order) => self.order(expr, order)?,
+            ExprKind::Exists(..) => return Err(Stop::Limit("`exists` has a verdict, but no value".into()).into()),
             ExprKind::Local(slot) => self.slots[*slot].value.clone(),
             ExprKind::Defined(index, arguments) => {
                 let arguments = arguments.iter().map(|argument| self.expand_lent(argument)).collect::<Expanded<_>>()?;

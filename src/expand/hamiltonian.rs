@@ -14,6 +14,7 @@ const LONG_LIST: u128 = 1 << 10;
 impl<'p> Expander<'p> {
     pub(super) fn energy(&mut self, value: &Value, span: Span) -> Expanded<Value> {
         let matrix = self.on_named_sites(value, span).and_then(|matrix| self.hermitian(&matrix, span))?;
+        self.suits_kernel |= self.terms.has_parameters(matrix);
         Ok(Value::Number(self.terms.sparse(Sparse::Energy, &[matrix])))
     }
 

@@ -26,6 +26,7 @@ impl Expander<'_> {
         name: &str,
         span: Span,
     ) -> Expanded<Value> {
+        self.suits_kernel = true;
         let (formula, entries, name) = match kind.chart() {
             Some(chart) => (chart, Continuum::Real, format!("coordinates({name})")),
             None => (kind.condition(), Continuum::Complex, name.to_owned()),

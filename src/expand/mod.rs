@@ -7,6 +7,7 @@ mod arithmetic;
 mod array;
 mod assembly;
 mod basis;
+mod bridge;
 mod builtin;
 mod comparison;
 mod comprehension;
@@ -17,6 +18,7 @@ mod expression;
 mod hamiltonian;
 mod kinds;
 mod lent;
+mod limit;
 mod local;
 mod matrix;
 mod operator;
@@ -86,6 +88,8 @@ pub struct Requirement {
     pub need: Need,
     /// What to say then.
     pub diagnostic: Diagnostic,
+    /// For a pole in the statement's own text, what is 0 there, as it is written.
+    pub zero: Option<String>,
 }
 
 /// Something that a reader of a proved claim is owed.
@@ -146,10 +150,19 @@ pub struct Expander<'p> {
     polls: u32,
     polled_bytes: u128,
     has_derivatives: bool,
+    /// Whether an expression is expanded for its errors alone.
+    is_rehearsing: bool,
+    /// Whether it has met what the kernel holds better than terms do: the equations of a kind of matrix, or an energy with
+    /// parameters in it.
+    pub suits_kernel: bool,
+    /// Where the statement is written.
+    statement: Span,
+    /// For the entries of a matrix, its eigenvalues on one axis or its exponential on two.
+    closed_forms: FxHashMap<(Vec<Term>, usize), Option<Vec<Term>>>,
     /// Whether a shape was assumed, so that a clash of shapes may not be real.
     is_shape_in_doubt: bool,
-    /// The operands of the comparison last made.
-    last_sides: Option<[Value; 2]>,
+    /// The operands of the comparison last made, and its tolerance.
+    last_sides: Option<([Value; 2], Term)>,
     /// The comparisons of which the claim is the conjunction, and what each has turned out to be in this case.
     watched: Vec<(&'p Expr, Option<Sides>)>,
     unbounded: statement::Unbounded,
@@ -180,6 +193,10 @@ impl<'p> Expander<'p> {
             polls: 0,
             polled_bytes: 0,
             has_derivatives: false,
+            is_rehearsing: false,
+            suits_kernel: false,
+            statement: Span::default(),
+            closed_forms: FxHashMap::default(),
             is_shape_in_doubt: false,
             last_sides: None,
             watched: Vec::new(),
@@ -216,7 +233,7 @@ impl<'p> Expander<'p> {
         let next = self.requirements.len() as u32;
         let id = *self.requirement_ids.entry((span, message)).or_insert(next);
         if id == next {
-            self.requirements.push(Requirement { need, diagnostic: Diagnostic::new(span, message) });
+            self.requirements.push(Requirement { need, diagnostic: Diagnostic::new(span, message), zero: None });
         }
         self.pending.push(self.terms.require(id, truth));
         Ok(())
@@ -225,7 +242,7 @@ impl<'p> Expander<'p> {
     /// A requirement that is never met.
     fn impossible(&mut self, diagnostic: Diagnostic) -> Term {
         let need = if self.is_shape_in_doubt { Need::Method } else { Need::Meaningful };
-        self.requirements.push(Requirement { need, diagnostic });
+        self.requirements.push(Requirement { need, diagnostic, zero: None });
         self.terms.require(self.requirements.len() as u32 - 1, Term::ZERO)
     }
 

@@ -43,6 +43,8 @@ pub struct Sides {
     pub values: [Value; 2],
     /// Whether it is an exact `==`.
     pub is_equation: bool,
+    /// How far apart its entries may be, if it asks them to agree.
+    pub tolerance: Option<Term>,
     /// Where it is written.
     pub span: Span,
 }
@@ -77,7 +79,7 @@ impl Unbounded {
 impl<'p> Expander<'p> {
     /// The cases of a statement. The k-th number that it draws from an `at_least` is `offsets[k]` above the least.
     pub fn cases(&mut self, statement: &'p Statement, offsets: &[usize]) -> Expanded<Cases> {
-        self.unbounded.offsets = offsets.to_vec();
+        (self.unbounded.offsets, self.statement) = (offsets.to_vec(), statement.span);
         let purpose = if statement.role == Role::Show { Purpose::Table } else { Purpose::Claim };
         let (pieces, defined) =
             self.apart(|this| this.pieces(&statement.clauses, purpose, &mut |this| this.case(statement)))?;
@@ -108,14 +110,17 @@ impl<'p> Expander<'p> {
 
     /// The value of a comparison, which is remembered if it is a part of the claim.
     pub(super) fn watch(&mut self, expr: &Expr, truth: Term) -> Value {
-        if let Some((_, sides)) = self.watched.iter_mut().find(|(part, _)| std::ptr::eq(*part, expr)) {
+        if let Some((_, sides)) =
+            self.watched.iter_mut().find(|(part, sides)| std::ptr::eq(*part, expr) && sides.is_none())
+        {
             let is_equation =
                 matches!(&expr.kind, ExprKind::Compare(_, rest) if matches!(rest[..], [(Comparison::Equal, _)]));
             let is_chain = matches!(&expr.kind, ExprKind::Compare(_, rest) if rest.len() > 1);
-            *sides = self.last_sides.take().filter(|_| !is_chain).map(|values| Sides {
+            *sides = self.last_sides.take().filter(|_| !is_chain).map(|(values, tolerance)| Sides {
                 truth,
                 values,
                 is_equation,
+                tolerance: (is_equation || matches!(expr.kind, ExprKind::Within(_))).then_some(tolerance),
                 span: expr.span,
             });
         }
@@ -125,9 +130,15 @@ impl<'p> Expander<'p> {
     fn case(&mut self, statement: &'p Statement) -> Expanded<Case> {
         let bound = self.slots.iter().filter(|slot| matches!(slot.origin, Origin::For));
         let bindings = bound.map(|slot| (slot.name.to_owned(), slot.value.clone())).collect();
-        let parts =
-            if let ExprKind::And(parts) = &statement.body.kind { parts } else { std::slice::from_ref(&statement.body) };
-        self.watched = parts.iter().take(MAX_WATCHED).map(|part| (part, None)).collect();
+        let mut pending = vec![&statement.body];
+        self.watched.clear();
+        while let Some(part) = pending.pop().filter(|_| self.watched.len() < MAX_WATCHED) {
+            match &part.kind {
+                ExprKind::And(parts) => pending.extend(parts.iter().rev()),
+                ExprKind::Defined(index, _) => pending.push(&self.program.definitions()[*index].body),
+                _ => self.watched.push((part, None)),
+            }
+        }
         let expanded = self.apart(|this| {
             let body = this.expand(&statement.body)?;
             if statement.role == Role::Show { Ok(body) } else { body.truth(statement.body.span).map(Value::Truth) }

@@ -94,7 +94,7 @@ impl Value {
 
 impl Expander<'_> {
     /// Numbers and arrays as arrays of one shape, or `None` if their shapes or kinds differ.
-    pub(super) fn aligned(&mut self, values: &[Value]) -> Expanded<Option<Vec<Array>>> {
+    pub fn aligned(&mut self, values: &[Value]) -> Expanded<Option<Vec<Array>>> {
         let model = values.iter().find_map(|value| if let Value::Array(array) = value { Some(array) } else { None });
         let mut arrays = Vec::with_capacity(values.len());
         for value in values {

@@ -240,6 +240,13 @@ impl Claim {
         self.0.sides().map(|[left, right]| (left, right))
     }
 
+    /// The entries in which they differ, if they are arrays, as in the JSON form.
+    #[getter]
+    fn differences<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let text = serde_json::to_string(&self.0.differences()).expect("every key is a string");
+        py.import("json")?.call_method1("loads", (text,))
+    }
+
     /// A cheap repair that holds there, such as a constant factor.
     #[getter]
     fn hint(&self) -> Option<&str> {

@@ -97,7 +97,7 @@ impl Terms {
             | Node::Variable(_)
             | Node::Select(..)
             | Node::Packed(..)
-            | Node::Of(MatrixFunction::Power(_), ..)
+            | Node::Of(MatrixFunction::Power(_) | MatrixFunction::Exponential | MatrixFunction::Eigenvalues, ..)
             | Node::Add(_)
             | Node::Mul(_)
             | Node::Compare(..)

@@ -88,9 +88,10 @@ impl Terms {
             | Node::Require(..)
             | Node::Rank(_)
             | Node::Similar(..) => Facts::NATURAL,
+            Node::Of(MatrixFunction::Eigenvalues, ..) => Facts::NONE,
             Node::Matrix(_, _, entry)
             | Node::Determinant(entry)
-            | Node::Of(MatrixFunction::Inverse | MatrixFunction::Power(_), entry, _) => {
+            | Node::Of(MatrixFunction::Inverse | MatrixFunction::Power(_) | MatrixFunction::Exponential, entry, _) => {
                 Facts { real: self.facts(*entry).real, ..Facts::NONE }
             }
         }

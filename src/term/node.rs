@@ -13,6 +13,10 @@ pub enum MatrixFunction {
     Inverse,
     /// Its product with itself, with so many factors.
     Power(NonZeroU64),
+    /// Its exponential.
+    Exponential,
+    /// Its eigenvalues, which rise by real part and then by imaginary part.
+    Eigenvalues,
 }
 
 /// How two numbers are compared. An order looks at real parts.

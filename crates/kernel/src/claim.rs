@@ -45,14 +45,14 @@ impl<'p> Claim<'p> {
         Claim { program, statement, existential, chosen: Vec::new(), load, reading: OnceCell::new() }
     }
 
-    /// Whether it begins with `exists`.
-    pub fn is_existential(&self) -> bool {
-        self.existential.is_some()
+    /// How many of its names are those of `exists`, if it has that.
+    pub fn chosen_names(&self) -> Option<usize> {
+        self.existential.map(|count| self.names_before(count).len())
     }
 
     /// If it begins with `exists`, the claim in which those names take the first of these values.
     pub fn choosing(&self, values: &[Hint]) -> Option<Claim<'p>> {
-        let values = values.get(..self.names_before(self.existential?).len())?;
+        let values = values.get(..self.chosen_names()?)?;
         let chosen = values.iter().map(|hint| hint.value(&[]).map(Some)).collect::<Option<_>>()?;
         Some(Claim { existential: None, chosen, reading: OnceCell::new(), ..*self })
     }

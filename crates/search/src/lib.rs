@@ -4,6 +4,7 @@ mod cost;
 mod existence;
 mod expression;
 mod lattice;
+mod mismatch;
 mod poles;
 mod print;
 mod proof;
@@ -14,6 +15,7 @@ mod summary;
 mod tactics;
 
 pub use existence::solutions;
+pub use mismatch::{leading_term, mismatch};
 pub use print::{as_text, readable};
 pub use spectra::{MAX_SIDE, Unfolded, unfolded};
 pub use summary::summary;
@@ -73,7 +75,7 @@ impl fmt::Display for Miss {
 /// A certificate for the lead's verdict. Call it inside a session of the kernel.
 pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
     let mut hints: Vec<Hint> = lead.case.iter().cloned().map(Hint::Text).collect();
-    let rule = match (lead.is_proved, claim.is_existential()) {
+    let rule = match (lead.is_proved, claim.chosen_names().is_some()) {
         (true, _) => Rule::Theorem,
         (false, false) => Rule::Counterexample,
         (false, true) => Rule::Never,

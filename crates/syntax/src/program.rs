@@ -89,6 +89,16 @@ impl Program {
         used.map(|(name, text)| (name.as_str(), text.trim())).collect()
     }
 
+    /// A definition, to be changed in this program alone.
+    pub fn definition_mut(&mut self, index: usize) -> &mut Definition {
+        &mut Arc::make_mut(&mut self.store).definitions[index]
+    }
+
+    /// Whether a definition is one of `std`.
+    pub fn is_standard(&self, definition: usize) -> bool {
+        self.store.is_standard(definition)
+    }
+
     /// Reads an expression that sees every definition. `where` clauses may follow it.
     pub fn parse_expression(&mut self, text: &str) -> Result<Expr, Errors> {
         self.parse(text, |source| source)

@@ -179,16 +179,26 @@ fn unfold(context: Context, terms: &[Term], cases: &mut usize) -> Unfolded {
                 [a, b] => a.or(b).unwrap_or_else(unknown),
             }
         }
-        Some(Move::Fact(hints)) => {
-            let goals = Goal::new(context, Term::ZERO).and_then(|goal| goal.apply(Rule::Fact, &hints).ok());
-            match goals.as_deref() {
-                Some(&[condition, rest]) if evaluation(condition).or_else(|| prove(condition)).is_some() => {
-                    let is_stuck = first_unresolved(rest.context(), &[unresolved]) == Some(unresolved);
-                    if is_stuck { unknown() } else { unfold(rest.context(), &values, cases) }
-                }
-                _ => unknown(),
-            }
+        Some(Move::Fact(hints)) if let Some(context) = with_fact(context, &hints, unresolved) => {
+            unfold(context, &values, cases)
         }
         _ => unknown(),
     }
+}
+
+/// The hypotheses with a fact's body, if its conditions are proved and it resolves a term.
+fn with_fact(context: Context, hints: &[Hint], unresolved: Term) -> Option<Context> {
+    let [condition, rest] = Goal::new(context, Term::ZERO)?.apply(Rule::Fact, hints).ok()?[..] else { return None };
+    evaluation(condition).or_else(|| prove(condition))?;
+    (first_unresolved(rest.context(), &[unresolved]) != Some(unresolved) || rows_of(unresolved).is_none())
+        .then(|| rest.context())
+}
+
+/// The hypotheses with each fact that a term needs, as far as that takes no cases.
+pub(crate) fn resolving(context: Context, term: Term) -> Context {
+    let more = first_unresolved(context, &[term]).and_then(|unresolved| match next_move(context, unresolved)? {
+        Move::Fact(hints) => with_fact(context, &hints, unresolved),
+        Move::Cases(_) => None,
+    });
+    more.map_or(context, |context| resolving(context, term))
 }
