@@ -53,7 +53,9 @@ impl<'p> Claim<'p> {
     /// If it begins with `exists`, the claim in which those names take the first of these values.
     pub fn choosing(&self, values: &[Hint]) -> Option<Claim<'p>> {
         let values = values.get(..self.chosen_names()?)?;
-        let chosen = values.iter().map(|hint| hint.value(&[]).map(Some)).collect::<Option<_>>()?;
+        // Only a text is sure to have none of the names that come later.
+        let value = |hint: &Hint| hint.value(&[]).filter(|_| matches!(hint, Hint::Text(_))).map(Some);
+        let chosen = values.iter().map(value).collect::<Option<_>>()?;
         Some(Claim { existential: None, chosen, reading: OnceCell::new(), ..*self })
     }
 

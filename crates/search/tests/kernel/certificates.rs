@@ -1,6 +1,7 @@
 //! Certificates as text: each serves its own claim, and no damage makes one serve a false claim.
 
 use crate::support::*;
+use certensor_kernel::term::{Sort, Var};
 use certensor_kernel::{Hint, Rule, Step, work};
 use certensor_search::{Lead, as_text, certify};
 
@@ -149,4 +150,14 @@ fn a_damaged_certificate_gives_the_right_verdict_or_none() {
         verdicts += usize::from(verdict.is_some());
     }
     assert!(verdicts > 0, "no damage was harmless");
+}
+
+#[test]
+fn what_exists_cannot_depend_on_a_later_name() {
+    let is_rejected = in_kernel("exists x in Real for y in Real: x == y", |claim| {
+        let y = Var::named("y_s1".into(), Sort::Real, 0).term();
+        let step = Step { hints: vec![y.into(), y.into()], ..steps("theorem (evaluate)") };
+        claim.verify(&step).is_err()
+    });
+    assert_eq!(is_rejected, Ok(true));
 }
