@@ -1,10 +1,10 @@
 //! A whole claim: the goals that make it proved or refuted, and the walk over a certificate.
 
 use crate::evaluate::Context;
-use crate::read::{Instance, Loader, Reader, Reading, Value};
+use crate::read::{Instance, Loader, Log, Reader, Reading, Value};
 use crate::term::{Fold, Op, Sort, Term};
 use crate::{Goal, Hint, Rejection, Rule, Step};
-use certensor_syntax::{Clause, ExprKind, Program, Statement};
+use certensor_syntax::{Clause, Expr, ExprKind, Program, Span, Statement};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -71,6 +71,14 @@ impl<'p> Claim<'p> {
         Context::knowing(Vec::new())
     }
 
+    /// Its expressions from the innermost on, for a message: a truth about each, or none if it was not read.
+    pub fn parts(&self) -> impl Iterator<Item = (Span, Option<Term>)> + use<> {
+        let mut reader = Reader::new(self.program, self.load);
+        reader.log = Some(Log::default());
+        let _ = reader.statement(self.statement, &self.chosen);
+        reader.log.unwrap_or_default().closed()
+    }
+
     /// The names of its `exists` and `for` clauses.
     pub fn names(&self) -> Vec<&'p str> {
         self.names_before(self.statement.clauses.len())
@@ -102,7 +110,11 @@ impl<'p> Claim<'p> {
             return self.never(count, hints).ok_or(rejected(UNREAD));
         }
         let (values, others) = hints.split_at_checked(self.names().len()).ok_or(rejected("a name has no value"))?;
-        let [is_case, is_defined, body] = self.at(values).ok_or(rejected(UNREAD))?;
+        // Where all is shown to be defined in every case, the clauses alone need to be read at this one.
+        let (statement, truth) = (self.statement, Expr { kind: ExprKind::And(Vec::new()), span: self.statement.span });
+        let clauses = (rule == Rule::Theorem && others.is_empty()).then(|| Statement { body: truth, ..statement.clone() });
+        let case = Claim::new(self.program, clauses.as_ref().unwrap_or(statement), self.load).at(values);
+        let [is_case, is_defined, body] = case.ok_or(rejected(UNREAD))?;
         let with = |truth| Term::all([is_defined, is_defined.implies(truth)]);
         let truths = match rule {
             Rule::Counterexample if others.is_empty() && self.existential.is_none() => {

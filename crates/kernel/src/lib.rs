@@ -24,4 +24,4 @@ pub mod work;
 pub use certificate::{Hint, Rejection, Rule, Step};
 pub use claim::{Claim, Theorem};
 pub use read::{Array, Loader, Value, read_truth};
-pub use rules::{Goal, Matrix};
+pub use rules::{Goal, Matrix, Operator};

@@ -57,3 +57,13 @@ impl Relation {
         }
     }
 }
+
+/// A term with some of its parts replaced, outside binders.
+pub(crate) fn replaced(term: Term, replacement: &impl Fn(Term) -> Option<Term>) -> Term {
+    certensor_kernel::work::spend(1);
+    let node = term.node();
+    replacement(term).unwrap_or_else(|| match node.op.bound() {
+        [] => Term::new(node.op.clone(), node.operands.iter().map(|&x| replaced(x, replacement)).collect()),
+        _ => term,
+    })
+}

@@ -5,6 +5,7 @@ mod existence;
 mod expression;
 mod lattice;
 mod mismatch;
+mod obstacle;
 mod poles;
 mod print;
 mod proof;
@@ -16,6 +17,7 @@ mod tactics;
 
 pub use existence::solutions;
 pub use mismatch::{leading_term, mismatch};
+pub use obstacle::{Obstacle, obstacle};
 pub use print::{as_text, readable};
 pub use spectra::{MAX_SIDE, Unfolded, unfolded};
 pub use summary::summary;
@@ -25,6 +27,7 @@ pub use tactics::prove_along;
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::Term;
 use certensor_kernel::{Claim, Hint, Rejection, Rule, Step, work};
+use obstacle::Finding;
 use std::fmt;
 
 /// The units of work that go to a look which only serves a message.
@@ -90,13 +93,13 @@ pub fn certify(claim: &Claim, lead: &Lead) -> Result<Step, Miss> {
         hints.extend(lead.has_poles.then(|| poles::covers(defined)).into_iter().flatten().map(Hint::from));
     }
     let goals = claim.goals(rule, &hints).or(Err(Miss::Unread))?;
-    tactics::HAS_FAILED.set(false);
+    obstacle::note(Finding::Nothing);
     match goals.iter().map(|&goal| tactics::prove_along(goal)).collect() {
         Some(then) => Ok(Step { rule, hints, then }),
         None if rule != Rule::Never && is_contradicted(claim, lead, &hints[..lead.case.len()]) => {
             Err(Miss::Contradicted)
         }
-        None if tactics::HAS_FAILED.get() => Err(Miss::FailsLate),
+        None if obstacle::last() == Finding::FailsLate => Err(Miss::FailsLate),
         None => Err(Miss::Open),
     }
 }

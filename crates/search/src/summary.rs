@@ -24,6 +24,13 @@ fn sentence(step: &Step) -> String {
                 "read it as an automaton for every `{size}`, and give a space that each site keeps and on which it is 0"
             )
         }
+        (Rule::Windows, [_, energy, gap, ..]) if gap == "0" => {
+            format!("write the operator less `{energy}` as a sum of positive windows")
+        }
+        (Rule::Windows, [_, energy, gap, ..]) => {
+            format!("write `x @ x - ({gap})*x` as a sum of positive windows, for the operator less `{energy}` as `x`")
+        }
+        (Rule::Eigenvector, [_, value, amplitude]) => format!("show that `{amplitude}` has the eigenvalue `{value}`"),
         (rule, _) => format!("apply the rule `{rule}`"),
     }
 }

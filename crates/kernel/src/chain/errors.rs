@@ -40,7 +40,8 @@ pub(super) fn errors(truth: Term, keeps_guards: bool) -> Vec<(Vec<Free>, Term)> 
     }
 }
 
-pub(super) fn conjuncts(truth: Term) -> Vec<Term> {
+/// The parts of a conjunction, at any depth.
+pub fn conjuncts(truth: Term) -> Vec<Term> {
     if truth.node().op == Op::And {
         truth.node().operands.iter().flat_map(|&x| conjuncts(x)).collect()
     } else {

@@ -66,8 +66,8 @@ pub(super) struct Lengths {
 pub(super) struct Ranges<'a> {
     pub names: &'a Names,
     pub lengths: Lengths,
-    /// Whether each loop still has the extent under which its site was listed.
-    pub has_ends: bool,
+    /// Whether a step is under way. A loop then has at most the sites that it had at the length before.
+    pub is_stepping: bool,
 }
 
 impl Ranges<'_> {
@@ -80,9 +80,9 @@ impl Ranges<'_> {
             match part.node().parts() {
                 (&Op::Name(var), _) if var == self.names.length => slope += factor,
                 (Op::Name(var), _) if self.names.sites.contains_key(var) && factor > 0 => {}
-                (Op::Name(var), _) if let Some(extent) = self.names.sites.get(var).filter(|_| self.has_ends) => {
+                (Op::Name(var), _) if let Some(extent) = self.names.sites.get(var) => {
                     slope += factor.clone() * extent.rate;
-                    total += factor * (extent.offset - 1);
+                    total += factor * (extent.offset - 1 + extent.rate * i64::from(self.is_stepping));
                 }
                 // A sum is at least its least term, times the number of its terms.
                 (Op::Over(Fold::Sum, _), &[body, count]) => {

@@ -25,6 +25,7 @@ mod rewrite;
 mod series;
 mod space;
 
+pub use errors::conjuncts;
 pub(crate) use linear::collected_sum;
 pub use space::{Space, Vector};
 
@@ -33,7 +34,7 @@ use crate::evaluate::Context;
 use crate::number::{Atom, Form, Kind, Monomial};
 use crate::term::{Binding, Op, Sort, Term, Var, tuples};
 use crate::work::tables;
-use errors::{conjuncts, errors, of_rank_one, outer_guards};
+use errors::{errors, of_rank_one, outer_guards};
 use linear::Lengths;
 use names::{Family, Names};
 use rewrite::{Beat, Rewriter, wraps};

@@ -76,7 +76,7 @@ fn peeled(term: Term, count: Term, is_last: bool) -> (Fold, Vec<[Term; 2]>) {
 
 impl Rewriter<'_> {
     pub fn ranges(&self) -> Ranges<'_> {
-        Ranges { names: self.names, lengths: self.lengths, has_ends: self.beat.is_none() }
+        Ranges { names: self.names, lengths: self.lengths, is_stepping: self.beat.is_some() }
     }
 
     pub fn term(&mut self, term: Term) -> Built<Term> {

@@ -111,7 +111,7 @@ impl Context {
     }
 
     /// The same, at some values of its digits.
-    pub(crate) fn form_at(self, term: Term, values: &[(Var, usize)]) -> Form {
+    pub fn form_at(self, term: Term, values: &[(Var, usize)]) -> Form {
         let digits = values.iter().map(|&(digit, value)| (digit, (value, radices(&[digit])[0]))).collect();
         Evaluation { digits, ..Evaluation::new(self, None) }.form(term)
     }

@@ -16,6 +16,8 @@ const MAX_WRITTEN_OUT: usize = 64;
 pub struct Part {
     pub lengths: Vec<Term>,
     pub radix: Term,
+    /// Which values a family with one index takes, as a truth in [`candidate`]. They are counted in their order.
+    pub guard: Term,
 }
 
 /// Parts of a position, the slowest first.
@@ -45,14 +47,33 @@ fn fresh_sites(count: usize) -> (Vec<Var>, Vec<Term>) {
     (0..count).map(|_| Var::fresh(Sort::Integer, 0)).map(|site| (site, site.term())).unzip()
 }
 
+/// The family of which a guard speaks. It is free in no other term.
+fn candidate() -> Var {
+    Var::named("@state".to_owned(), Sort::Integer, 1)
+}
+
 impl Part {
     /// One digit.
     pub fn plain(radix: Term) -> Part {
-        Part { lengths: Vec::new(), radix }
+        Part::family(Vec::new(), radix)
+    }
+
+    /// All values of a family.
+    pub fn family(lengths: Vec<Term>, radix: Term) -> Part {
+        Part { lengths, radix, guard: Term::ONE }
+    }
+
+    /// The sum of `body` over its values.
+    fn sum(&self, body: impl FnOnce(&Digits) -> Term) -> Term {
+        let (binders, index) = Axis(vec![self.clone()]).generic();
+        bind(Fold::Sum, &binders, body(&index.0[0]))
     }
 
     fn size(&self) -> Term {
-        self.radix.pow(Term::product(self.lengths.clone()))
+        match self.guard {
+            Term::ONE => self.radix.pow(Term::product(self.lengths.clone())),
+            _ => self.sum(|_| Term::ONE).canonical(),
+        }
     }
 
     /// What the digit at some indices is worth.
@@ -63,14 +84,17 @@ impl Part {
 }
 
 impl Digits {
-    /// The digits whose first indices are `sites`.
+    /// The digits whose first indices are `sites`, as a position among all values of those.
     pub fn at(&self, sites: &[Term]) -> Digits {
         let values = Vec::from_iter(self.sites.iter().copied().zip(sites.iter().copied()));
-        let part = Part { lengths: self.part.lengths[sites.len()..].to_vec(), radix: self.part.radix };
+        let part = Part::family(self.part.lengths[sites.len()..].to_vec(), self.part.radix);
         Digits { part, sites: self.sites[sites.len()..].to_vec(), value: self.value.substitute(&values) }
     }
 
     fn position(&self) -> Term {
+        if self.part.guard != Term::ONE {
+            return self.part.sum(|other| other.at(&[]).position().less(self.at(&[]).position()));
+        }
         let binders = Vec::from_iter(self.part.lengths.iter().map(|&length| Binder::new(Part::plain(length))));
         let sites = Vec::from_iter(binders.iter().map(|binder| binder.var.term()));
         bind(Fold::Sum, &binders, self.at(&sites).value * self.part.weight(&sites))
@@ -91,6 +115,16 @@ impl Axis {
     /// Its length, if that is a number.
     pub fn count(&self) -> Option<usize> {
         self.length().as_count()
+    }
+
+    /// Whether its positions are all the states of a chain.
+    pub fn is_chain(&self) -> bool {
+        matches!(&self.0[..], [part] if part.lengths.len() == 1 && part.guard == Term::ONE)
+    }
+
+    /// The position at which each digit is 0. The axis has it unless it is empty or has a guard.
+    pub fn first(&self) -> Index {
+        Index(self.generic().1.0.into_iter().map(|digits| Digits { value: Term::ZERO, ..digits }).collect())
     }
 
     /// Fresh names that run over it, and the position that they spell.
@@ -155,8 +189,11 @@ impl Index {
         for (place, part) in axis.0.iter().enumerate().rev() {
             let own = if place == 0 { slower } else { slower.modulo(part.size()) };
             let (sites, indices) = fresh_sites(part.lengths.len());
-            let value =
-                if sites.is_empty() { own } else { (own / part.weight(&indices)).apply(Floor).modulo(part.radix) };
+            let value = match part.guard {
+                _ if sites.is_empty() => own,
+                Term::ONE => (own / part.weight(&indices)).apply(Floor).modulo(part.radix),
+                _ => part.sum(|state| state.position().equals(own) * state.at(&indices).value),
+            };
             all.insert(0, Digits { part: part.clone(), sites, value: value.apply(Floor) });
             slower = (slower / part.size()).apply(Floor);
         }
@@ -204,6 +241,13 @@ impl Binder {
             part,
         }
     }
+
+    /// Over those of its values at which a truth holds, if it runs over the states of a chain.
+    pub fn restricted(&self, truth: Term) -> Option<Binder> {
+        (self.part.lengths.len() == 1 && truth.digits().is_empty()).then_some(())?;
+        let guard = Term::all([self.part.guard, truth.bind(&[Binding::renaming(self.var, candidate())])]).canonical();
+        Some(Binder { var: self.var, part: Part { guard, ..self.part.clone() } })
+    }
 }
 
 /// `body` combined over all values of the binders, of which the first is outermost.
@@ -211,6 +255,10 @@ pub fn bind(fold: Fold, binders: &[Binder], body: Term) -> Term {
     let are_digits = |a: &Binder, b: &Binder| a.var.radix().and(b.var.radix()).is_some();
     binders.chunk_by(are_digits).rev().fold(body, |body, run| match &run[0] {
         Binder { var, part } if var.radix().is_none() => {
+            let body = match part.guard {
+                Term::ONE => body,
+                guard => guard.bind(&[Binding::renaming(candidate(), *var)]).choose(body, Term::combined(fold, [])),
+            };
             Term::new(Op::Over(fold, *var), [&[body, part.radix], &part.lengths[..]].concat())
         }
         _ => Term::fold(fold, &Vec::from_iter(run.iter().map(|binder| binder.var)), body),

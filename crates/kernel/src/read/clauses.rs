@@ -98,6 +98,7 @@ impl<'p> Reader<'p> {
         let is_known = axis.0.iter().all(|part| part.lengths.is_empty() && part.radix.as_count().is_some());
         if !is_known || has_spins && usage != Use::WrittenOut && axis.count().is_none_or(|count| count > 1) {
             let (binders, index) = axis.generic();
+            self.log.iter_mut().for_each(|log| log.binders.extend(binders.clone()));
             self.counts.extend(binders.iter().map(|binder| (binder.var, binder.part.radix)));
             return Ok(vec![at(self, binders, index)?]);
         }
@@ -115,6 +116,11 @@ impl<'p> Reader<'p> {
         self.comprehension(what, Use::Named, |this, mut pieces| {
             let mut binders: Vec<Binder> = Vec::new();
             while let [Piece::Over(more, inside)] = &mut pieces[..] {
+                while let ([states], [Piece::Guarded(guard, deeper)]) = (&mut more[..], &mut inside[..])
+                    && let Some(allowed) = states.restricted(*guard)
+                {
+                    (*states, *inside) = (allowed, std::mem::take(deeper));
+                }
                 // A later clause's length may not depend on an earlier name.
                 Value::Array(Array::over(more.clone(), Array::scalar(Term::ZERO))).uniform(&binders)?;
                 binders.append(more);

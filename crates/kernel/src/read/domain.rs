@@ -63,8 +63,8 @@ impl Domain {
                     Axis(vec![parts; count].concat())
                 }
                 None => {
-                    let Part { lengths, radix } = base.site_part()?;
-                    Axis(vec![Part { lengths: [vec![*count], lengths].concat(), radix }])
+                    let Part { lengths, radix, .. } = base.site_part()?;
+                    Axis(vec![Part::family([vec![*count], lengths].concat(), radix)])
                 }
             },
             Domain::Continuum(_)
@@ -77,7 +77,10 @@ impl Domain {
 
     /// Its axis as one part, to be the digits of one site.
     fn site_part(&self) -> Option<Part> {
-        self.axis().map(|axis| if let [only] = &axis.0[..] { only.clone() } else { Part::plain(axis.length()) })
+        self.axis().map(|axis| match &axis.0[..] {
+            [only] if only.guard == Term::ONE => only.clone(),
+            _ => Part::plain(axis.length()),
+        })
     }
 }
 

@@ -10,6 +10,12 @@ use certensor_syntax::{Clause, Comparison, Expr, ExprKind, Operator, Subscript};
 
 impl<'p> Reader<'p> {
     pub(super) fn read(&mut self, expr: &'p Expr) -> Read<Value> {
+        let value = self.value_of(expr);
+        self.log.iter_mut().for_each(|log| log.note(expr.span, &value));
+        value
+    }
+
+    fn value_of(&mut self, expr: &'p Expr) -> Read<Value> {
         crate::work::spend(1);
         Ok(match &expr.kind {
             ExprKind::Number(value) => Value::Number(value.clone().into()),
@@ -19,6 +25,13 @@ impl<'p> Reader<'p> {
             ExprKind::Integers => Domain::Integers.into(),
             ExprKind::Undefined(_) | ExprKind::Exists(..) => return Err(Unread::Meaningless),
             ExprKind::Order(order) => Value::Truth(self.order(order)?),
+            // This formula runs over all the eigenvalues, which no rule for a chain could follow.
+            ExprKind::Derived(formula, arguments) if formula.name == "gap" => {
+                match self.read(&arguments[0]).and_then(|operator| self.on_own_sites(&operator))? {
+                    matrix if matrix.array(2..=2)?.axes()[0].is_chain() => Value::Number(self.gap(&matrix)?),
+                    matrix => self.applied(&formula.clauses, &formula.body, vec![matrix])?,
+                }
+            }
             ExprKind::Derived(formula, arguments) => {
                 self.read_all(arguments).and_then(|values| self.applied(&formula.clauses, &formula.body, values))?
             }

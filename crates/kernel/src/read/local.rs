@@ -244,6 +244,19 @@ impl<'p> Reader<'p> {
         if allowed == Term::ONE {
             return Ok(matrix.with_basis(states).into());
         }
+        if let [all] = &binders[..]
+            && let Some(some) = all.restricted(allowed)
+        {
+            // The terms may not lead out of the basis.
+            let (columns, column) = Axis(vec![some.part.clone()]).generic();
+            let whole = |state: &Index| Index(vec![state.0[0].at(&[])]);
+            let basis = Array::over(vec![some], states.row(state.clone()));
+            let is_closed = bind(Fold::All, &columns, matrix.entry(&[state, whole(&column)]).equals(0));
+            self.need(Term::all([basis.knows_its_rows(), bind(Fold::All, &binders, (!allowed).implies(is_closed))]))?;
+            let axis = basis.axes()[0].clone();
+            let entry = move |at: &[Index]| matrix.entry(&[0, 1].map(|side| whole(&at[side].spelled(&axis))));
+            return Ok(Array::new(vec![basis.axes()[0].clone(); 2], entry).with_basis(basis).into());
+        }
         let (mut inside, mut outside) = (Vec::new(), Vec::new());
         for state in sites.positions().ok_or(Unread::Meaningless)? {
             let state = state.spelled(&sites);

@@ -14,6 +14,7 @@ mod domain;
 mod expression;
 mod limit;
 mod local;
+mod log;
 mod matrix;
 mod reduction;
 mod sites;
@@ -23,6 +24,7 @@ mod value;
 
 pub use array::Array;
 pub use statement::read_truth;
+pub(crate) use log::Log;
 pub(crate) use statement::{Instance, Reading};
 pub use value::Value;
 
@@ -72,6 +74,8 @@ pub(crate) struct Reader<'p> {
     varied: Vec<(usize, Value)>,
     /// The number of values of each name that has run over a finite domain.
     counts: FxHashMap<crate::term::Var, Term>,
+    /// What was read where, if that is wanted.
+    pub log: Option<Log>,
 }
 
 impl<'p> Reader<'p> {
@@ -84,6 +88,7 @@ impl<'p> Reader<'p> {
             calls: FxHashMap::default(),
             varied: Vec::new(),
             counts: FxHashMap::default(),
+            log: None,
         }
     }
 

@@ -180,7 +180,7 @@ impl<'p> Reader<'p> {
 
     /// A Kronecker product along a chain: each axis is a family of digits, and an entry is a product over the sites.
     fn kron_along(&mut self, binders: &[Binder], inside: &[Piece]) -> Read<Value> {
-        let ([site @ Binder { part: Part { lengths, radix: length }, .. }], [Piece::One(Value::Array(_))]) =
+        let ([site @ Binder { part: Part { lengths, radix: length, .. }, .. }], [Piece::One(Value::Array(_))]) =
             (binders, inside)
         else {
             return Err(Unread::Meaningless);
@@ -189,7 +189,7 @@ impl<'p> Reader<'p> {
         let factor = factor.uniform(binders)?;
         let sizes = factor.lengths().into_iter().chain([*length]);
         self.need(Term::all(sizes.map(|size| Term::ZERO.less(size)).chain([lengths.is_empty().into()])))?;
-        let along = |radix| Axis(vec![Part { lengths: vec![*length], radix }]);
+        let along = |radix| Axis(vec![Part::family(vec![*length], radix)]);
         let axes: Vec<Axis> = factor.lengths().into_iter().map(along).collect();
         let entry = {
             let axes = axes.clone();

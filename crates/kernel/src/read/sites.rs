@@ -85,7 +85,7 @@ impl Reader<'_> {
                 self.need(Term::ZERO.less(radix))?;
                 match self.count(count).map(|count| (count, count.as_count()))? {
                     (_, Some(count @ ..=MAX_SITES)) => Axis(vec![Part::plain(radix); count]),
-                    (count, _) => Axis(vec![Part { lengths: vec![count], radix }]),
+                    (count, _) => Axis(vec![Part::family(vec![count], radix)]),
                 }
             }
         };
@@ -134,10 +134,7 @@ impl Segments {
     }
 
     pub fn axis(&self) -> Axis {
-        Axis(vec![Part {
-            lengths: vec![crate::chain::collected_sum(Term::sum(self.counts.clone()))],
-            radix: self.radix,
-        }])
+        Axis(vec![Part::family(vec![crate::chain::collected_sum(Term::sum(self.counts.clone()))], self.radix)])
     }
 
     /// A position on the whole, as one on each.
@@ -149,7 +146,7 @@ impl Segments {
             Index(match count.as_count() {
                 Some(count) => (0..count).map(|k| whole.at(&[start + Term::count(k)])).collect(),
                 None => {
-                    let part = Part { lengths: vec![count], radix: self.radix };
+                    let part = Part::family(vec![count], self.radix);
                     vec![Digits { part, sites: vec![site], value: whole.at(&[start + site.term()]).value }]
                 }
             })

@@ -1,7 +1,8 @@
 //! Eigenvalues and the exponential of a matrix, and its rank modulo a prime.
 
+use super::axis::bind;
 use super::{Array, Read, Reader, Unread, Value};
-use crate::term::{Op, Square, Term};
+use crate::term::{Fold, Op, Square, Term};
 use certensor_syntax::Function::{Conj, Floor, Re};
 use rug::Integer;
 
@@ -21,12 +22,37 @@ impl Reader<'_> {
         }))
     }
 
-    /// The lowest eigenvalue of a matrix that needs to be Hermitian.
-    pub(super) fn energy(&mut self, matrix: &Value) -> Read<Term> {
-        let operand = self.square(matrix)?;
-        let adjoint = matrix.array(2..=2)?.transposed().map(|entry| entry.apply(Conj));
+    /// Local terms as a matrix with the same levels. Any other value stays.
+    pub(super) fn on_own_sites(&mut self, value: &Value) -> Read<Value> {
+        let Value::Local(local) = value else { return Ok(value.clone()) };
+        self.need(local.occurs)?;
+        self.placed(std::slice::from_ref(value), false).map(|mut only| only.remove(0))
+    }
+
+    /// The operand of a matrix that needs to be Hermitian. On a chain, its rows and columns stay states.
+    fn hermitian(&mut self, matrix: &Value) -> Read<Term> {
+        let (plain, side, array) = (self.square(matrix)?, self.side(matrix)?, matrix.array(2..=2)?);
+        let adjoint = array.transposed().map(|entry| entry.apply(Conj));
         self.equality(matrix, &adjoint.into()).and_then(|is_hermitian| self.need(is_hermitian))?;
-        Ok(Term::new(Op::Eigenvalue, vec![operand, Term::ZERO]).apply(Re))
+        if !side.is_chain() {
+            return Ok(plain);
+        }
+        let [(rows, j), (columns, k)] = [(); 2].map(|()| side.generic());
+        Ok(bind(Fold::Rows, &rows, bind(Fold::Columns, &columns, array.entry(&[j, k]))))
+    }
+
+    /// The lowest eigenvalue.
+    pub(super) fn energy(&mut self, matrix: &Value) -> Read<Term> {
+        let matrix = &self.on_own_sites(matrix)?;
+        Ok(Term::new(Op::Eigenvalue, vec![self.hermitian(matrix)?, Term::ZERO]).apply(Re))
+    }
+
+    /// The gap of a Hermitian operator on a chain, which has one unless it is a multiple of the identity.
+    pub(super) fn gap(&mut self, matrix: &Value) -> Read<Term> {
+        let (operand, side) = (self.hermitian(matrix)?, self.side(matrix)?);
+        let corner = matrix.array(2..=2)?.entry(&[side.first(), side.first()]);
+        self.equality(matrix, &Value::Empty(corner)).and_then(|is_multiple| self.need(!is_multiple))?;
+        Ok(Term::new(Op::Gap, vec![operand]))
     }
 
     /// By Gauss's elimination, without dividing. Below 2^64, GMP's test of primality has no exception.

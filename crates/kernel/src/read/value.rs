@@ -79,7 +79,7 @@ impl Value {
     pub(super) fn uniform(&self, binders: &[Binder]) -> Read<Array> {
         let array = self.tensor()?;
         let parts =
-            array.axes().iter().flat_map(|axis| &axis.0).flat_map(|part| part.lengths.iter().chain([&part.radix]));
+            array.axes().iter().flat_map(|axis| &axis.0).flat_map(|part| part.lengths.iter().chain([&part.radix, &part.guard]));
         let varying = parts.copied().find(|size| binders.iter().any(|binder| size.mentions(binder.var)));
         varying.map_or(Ok(array), |size| Err(Unread::Open(size)))
     }

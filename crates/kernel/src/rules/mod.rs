@@ -2,9 +2,11 @@
 
 mod chain;
 mod logic;
+mod operator;
 mod rank;
 mod sizes;
 
+pub use operator::Operator;
 pub use rank::Matrix;
 
 use crate::evaluate::{Context, Law};
@@ -80,6 +82,8 @@ impl Goal {
     /// | `squares` | | that a sum of the squares of its errors is 0 |
     /// | `separator` | a matrix, digits | the claim with a bound on that matrix's rank as a hypothesis |
     /// | `automaton` | a size, a plan, an invariant space | the claim at the sizes below the plan's start |
+    /// | `windows` | an operator, an energy, a gap, squares | that they add up to it; the claim with the bound as a hypothesis |
+    /// | `eigenvector` | an operator, a number, an amplitude | that it is one; the claim with the energy at most that number |
     /// | `termwise` | | what it says of a sum or a product, of each term or factor |
     /// | `congruence` | an order of binders | that the ranges of two sums or products agree, and their bodies |
     /// | `instance` | a law, values | that they meet its condition; the claim with its body as a hypothesis |
@@ -87,7 +91,7 @@ impl Goal {
     pub fn apply(self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
         crate::work::spend(1);
         let has_text = hints.iter().any(|hint| matches!(hint, Hint::Text(_)));
-        let names = if has_text { [self.names(), Law::sites(MAX_SITES)].concat() } else { Vec::new() };
+        let names = if has_text { [self.names(), Law::sites(MAX_SITES), vec![Operator::state()]].concat() } else { Vec::new() };
         let values = |hints: &[Hint]| {
             hints.iter().map(|hint| hint.value(&names)).collect::<Option<Vec<Value>>>().ok_or(BAD_HINT)
         };
@@ -106,6 +110,8 @@ impl Goal {
             (Rule::Substitute, _) if let [name, value] = terms()?[..] => self.substituted(name, value),
             (Rule::Fact, [Hint::Text(name), hints @ ..]) => self.with_fact(name, &values(hints)?),
             (Rule::Automaton, _) => self.by_automaton(&values(hints)?),
+            (Rule::Windows, _) => self.by_windows(&values(hints)?),
+            (Rule::Eigenvector, _) => self.by_eigenvector(&values(hints)?),
             (Rule::Squares, []) => Ok(vec![self.showing(logic::squared_errors(self.claim).equals(0))]),
             (Rule::Separator, _) if let [matrix, ref digits @ ..] = counts()?[..] => {
                 self.with_rank_bound(matrix, digits)

@@ -18,7 +18,7 @@ pub(super) fn sort_of(node: &Node) -> Sort {
     match node.parts() {
         (Op::Number(value), _) if *value == 0 || *value == 1 => Sort::Truth,
         (Op::Number(value), _) if value.is_integer() => Sort::Integer,
-        (Op::Number(_) | Op::Pi | Op::Apply(Abs | Arg | Re | Im), _) => Sort::Real,
+        (Op::Number(_) | Op::Pi | Op::Gap | Op::Apply(Abs | Arg | Re | Im), _) => Sort::Real,
         (Op::Name(var), indices) => {
             assert!(widest(indices) <= Sort::Integer && indices.len() == var.variable().arity, "indices are expected");
             var.variable().sort

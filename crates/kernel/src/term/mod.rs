@@ -120,6 +120,8 @@ pub enum Op {
     /// `[matrix, k]`, with a square matrix as under a rank: its eigenvalue at the place `k`, or 0 if there is none. They
     /// count with multiplicity, and rise by real part and then by imaginary part.
     Eigenvalue,
+    /// `[matrix]`: from the least real part of an eigenvalue to the next different one, or 0 if there is none.
+    Gap,
     /// `[matrix, row, column]`: an entry of its exponential, or 0 if there is none.
     Exponential,
     /// `[x]`: whether `x` stays bounded as a real name falls to 0.

@@ -80,7 +80,7 @@ pub(crate) fn squares(context: Context, mut matrix: Matrix) -> Option<Vec<Weight
 }
 
 /// The monomials of a row are those whose squared moduli its diagonal has. A term is shared among the pairs that make it.
-fn over_monomials(context: Context, matrix: &Matrix) -> Option<Vec<WeightedSquare>> {
+pub(crate) fn over_monomials(context: Context, matrix: &Matrix) -> Option<Vec<WeightedSquare>> {
     let varying = |monomial: &Monomial| monomial.filtered(|atom| !atom.data().is_constant);
     let half = |square: Monomial| {
         let [real, complex] = [true, false].map(|is_real| {

@@ -6,7 +6,7 @@
 mod exponential;
 pub(crate) mod inertia;
 mod kronecker;
-mod polynomial;
+pub(crate) mod polynomial;
 mod roots;
 
 use crate::expression::all_atoms;

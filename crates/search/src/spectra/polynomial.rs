@@ -3,9 +3,9 @@
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::Form;
 
-pub(super) type Matrix = Vec<Vec<Form>>;
+pub(crate) type Matrix = Vec<Vec<Form>>;
 
-pub(super) fn from_fn(side: usize, entry: impl Fn(usize, usize) -> Form) -> Matrix {
+pub(crate) fn from_fn(side: usize, entry: impl Fn(usize, usize) -> Form) -> Matrix {
     (0..side).map(|j| (0..side).map(|k| entry(j, k)).collect()).collect()
 }
 
@@ -18,7 +18,7 @@ pub(super) fn shifted(a: &[Vec<Form>], shift: &Form, scale: &Form) -> Matrix {
     from_fn(a.len(), |j, k| scale * &(a[j][k].clone() - if j == k { shift.clone() } else { 0.into() }))
 }
 
-pub(super) fn product(context: Context, a: &Matrix, b: &Matrix) -> Matrix {
+pub(crate) fn product(context: Context, a: &Matrix, b: &Matrix) -> Matrix {
     let filled = |j: usize| (0..a.len()).filter(move |&l| !a[j][l].is_zero());
     from_fn(a.len(), |j, k| context.normal(&Form::sum(filled(j).map(|l| &a[j][l] * &b[l][k]))))
 }

@@ -1,16 +1,16 @@
 //! Claims about chains of every length: how to read one as an automaton, and the short chains that are left.
 
-use super::prove;
+use super::{prove, windows, witness};
 use crate::expression::term_of;
 use crate::expression::{Relation, comparison};
+use crate::obstacle::{Finding, note};
 use crate::proof::{by, evaluation, have};
-use certensor_kernel::chain::{Automaton, Plan, Space, TOO_SHORT};
+use certensor_kernel::chain::{Automaton, Plan, Space, TOO_SHORT, conjuncts};
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::Exponent;
 use certensor_kernel::term::{Op, Sort, Term, Var};
 use certensor_kernel::{Array, Goal, Hint, Rule, Step, Value, work};
 use certensor_syntax::Function::Floor;
-use std::cell::Cell;
 use std::rc::Rc;
 
 /// `None` if a tactic finds nothing, and `Some(None)` if it finds the goal to be false.
@@ -25,17 +25,12 @@ const MAX_GROWTH: i64 = 6;
 const MAX_START: i64 = 64;
 const MAX_PERIOD: i64 = 64;
 
-thread_local! {
-    /// Whether some automaton has shown its goal to be false.
-    pub(crate) static HAS_FAILED: Cell<bool> = const { Cell::new(false) };
-}
-
 fn has_loop(term: Term) -> bool {
     term.subterms().iter().any(|term| matches!(term.node().op, Op::Over(..) | Op::Chain(_)))
 }
 
 /// The one integer on which the sizes of a claim depend.
-fn size_of(goal: Goal) -> Option<Var> {
+pub(crate) fn size_of(goal: Goal) -> Option<Var> {
     let claim = goal.claim();
     let integers = Vec::from_iter(claim.free().iter().copied().filter(|var| var.variable().sort == Sort::Integer));
     let bounds = |var: &Var| {
@@ -51,12 +46,24 @@ fn size_of(goal: Goal) -> Option<Var> {
 /// A proof in which each part that runs along a chain is first tried as an automaton.
 pub fn prove_along(goal: Goal) -> Option<Step> {
     let claim = goal.claim();
-    let Some(size) = size_of(goal) else { return prove(goal) };
+    let (size, has_levels) = (size_of(goal), !goal.operators().is_empty());
+    if size.is_none() && !has_levels {
+        return prove(goal);
+    }
     if goal.context().is_absurd() {
         return evaluation(goal);
     }
     if matches!(claim.node().op, Op::And | Op::If) || matches!(claim.node().op, Op::Fold(..)) && has_loop(claim) {
         return by(goal, Rule::Split, Vec::new(), |_, part| prove_along(part));
+    }
+    if is_hypothesis(goal) {
+        return prove(goal);
+    }
+    let Some(size) = size.filter(|_| !has_levels) else {
+        return windows::by_levels(goal).or_else(|| work::attempt(FIRST_WORK, || prove(goal)).flatten());
+    };
+    if let Some(proof) = witness::by_witness(goal, size) {
+        return Some(proof);
     }
     // Either may be hopeless and dear, so each has a little work before it has much.
     let mut tactics: [&dyn Fn() -> Attempt; 2] = [&|| by_automaton(goal, size), &|| prove(goal).map(Some)];
@@ -69,6 +76,13 @@ pub fn prove_along(goal: Goal) -> Option<Step> {
         }
     }
     result.flatten().or_else(|| without_denominator(goal))
+}
+
+/// Whether a truth about all values of a binder is assumed as it stands.
+fn is_hypothesis(goal: Goal) -> bool {
+    let is_like = |truth: &Term| matches!(truth.node().op, Op::Over(..)) && truth.free() == goal.claim().free();
+    let hypotheses = goal.context().hypotheses().into_iter().flat_map(conjuncts);
+    is_like(&goal.claim()) && hypotheses.filter(is_like).any(|truth| truth.canonical() == goal.claim().canonical())
 }
 
 /// An equation of quotients, as that of their numerators.
@@ -106,29 +120,48 @@ pub(super) fn least_size(goal: Goal, size: Var) -> Option<i64> {
     sizes[..sizes.partition_point(|&least| is_excluded(least))].last().copied()
 }
 
-fn by_automaton(goal: Goal, size: Var) -> Attempt {
-    let (claim, context, least) = (goal.claim(), goal.context(), least_size(goal, size)?);
+/// The first sizes that the hypotheses on the size alone allow.
+pub(super) fn allowed_sizes(goal: Goal, size: Var) -> Option<Vec<i64>> {
+    let hypotheses = goal.context().hypotheses().into_iter().flat_map(conjuncts);
+    let (least, allowed) = (least_size(goal, size)?, Term::all(hypotheses.filter(|truth| truth.free()[..] == [size])));
+    let is_allowed = |&value: &i64| allowed.substitute(&[(size, Term::integer(value))]) != Term::ZERO;
+    Some((least..least + MAX_START).filter(is_allowed).collect())
+}
+
+/// The plan that is tried first.
+fn first_plan(claim: Term, size: Var, least: i64) -> Plan {
     let period = period_of(claim, size);
+    Plan { size, period, start: least.div_euclid(period), margin: 1, delay: 0, keeps_guards: false }
+}
+
+/// Why a truth has no automaton from some size on, if it has none.
+pub(crate) fn without_automaton(truth: Term, size: Var, least: i64) -> Option<&'static str> {
+    let goal = Goal::new(Context::empty(), truth)?;
+    built(goal, Plan { keeps_guards: true, ..first_plan(truth, size, least) }).err()
+}
+
+pub(super) fn by_automaton(goal: Goal, size: Var) -> Attempt {
+    let (claim, context, least) = (goal.claim(), goal.context(), least_size(goal, size)?);
     let has_weights = claim.free().iter().any(|var| var.variable().arity > 0);
-    let first = Plan { size, period, start: least.div_euclid(period), margin: 1, delay: 0, keeps_guards: false };
+    let first = first_plan(claim, size, least);
     let is_all_read =
         !has_weights && context.hypotheses().iter().all(|truth| truth.free().iter().all(|&var| var == size));
     for (keeps_guards, delay) in
         [(false, 0), (true, 0), (false, 1), (false, 2)].into_iter().take(if has_weights { 4 } else { 2 })
     {
-        let Some((plan, automaton)) = built(goal, Plan { keeps_guards, delay, ..first }) else { continue };
+        let Ok((plan, automaton)) = built(goal, Plan { keeps_guards, delay, ..first }) else { continue };
         match crate::space::reached(&automaton) {
             Ok(ref space) if let Some(pivot) = space.doubtful_pivot() => {
                 let is_zero = Some(pivot.term().equals(0)).filter(|truth| !context.hypotheses().contains(truth))?;
                 return by(goal, Rule::Cases, vec![is_zero.into()], |_, goal| prove_along(goal)).map(Some);
             }
             Ok(space) => {
-                let short = Goal::new(context.assuming(size.term().less(Term::integer(period * plan.start))), claim)?;
+                let short = Goal::new(context.assuming(size.term().less(Term::integer(plan.period * plan.start))), claim)?;
                 let then = vec![size_by_size(short, size, least)?];
                 return Some(Some(Step { rule: Rule::Automaton, hints: hints(plan, &space), then }));
             }
             Err(value) if keeps_guards && is_all_read && value.atoms().iter().all(|atom| atom.data().is_entire) => {
-                HAS_FAILED.set(true);
+                note(Finding::FailsLate);
                 return Some(None);
             }
             // Roots and logarithms may hide a 0 that other tactics see.
@@ -146,12 +179,12 @@ fn by_automaton(goal: Goal, size: Var) -> Attempt {
 }
 
 /// A plan like this one under which the ends are apart, and its automaton.
-fn built(goal: Goal, first: Plan) -> Option<(Plan, Rc<Automaton>)> {
+fn built(goal: Goal, first: Plan) -> Result<(Plan, Rc<Automaton>), &'static str> {
     let growths = (0..=MAX_GROWTH).flat_map(|margin| (0..=margin).map(move |start| (start, margin)));
     let plans =
         growths.map(|(start, margin)| Plan { start: first.start + start, margin: first.margin + margin, ..first });
     let mut automata = plans.map(|plan| Automaton::new(goal, plan).map(|automaton| (plan, automaton)));
-    automata.find(|built| !matches!(built, Err(TOO_SHORT)))?.ok()
+    automata.find(|built| !matches!(built, Err(TOO_SHORT))).unwrap_or(Err(TOO_SHORT))
 }
 
 fn hints(plan: Plan, space: &Space) -> Vec<Hint> {
@@ -174,6 +207,6 @@ pub(super) fn size_by_size(goal: Goal, size: Var, least: i64) -> Option<Step> {
     let value = Term::integer(least);
     by(goal, Rule::Cases, vec![value.less(size.term()).into()], |place, goal| match place {
         0 => size_by_size(goal, size, least + 1),
-        _ => by(goal, Rule::Substitute, vec![size.term().into(), value.into()], |_, goal| prove(goal)),
+        _ => by(goal, Rule::Substitute, vec![size.term().into(), value.into()], |_, goal| prove_along(goal)),
     })
 }

@@ -8,9 +8,11 @@ mod rank;
 mod roots;
 mod similar;
 mod sizes;
+mod windows;
+mod witness;
 
 pub(crate) use cases::first_comparison;
-pub(crate) use chain::HAS_FAILED;
+pub(crate) use chain::{size_of, without_automaton};
 pub use chain::prove_along;
 
 use crate::cost::{as_squares, estimate, is_affordable};

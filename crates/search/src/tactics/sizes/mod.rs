@@ -11,7 +11,7 @@ mod rewriting;
 mod unity;
 
 use super::{Leaf, prove};
-use crate::expression::Relation;
+use crate::expression::{Relation, replaced};
 use crate::proof::{by, evaluation, have, step};
 use crate::sample::Point;
 use certensor_kernel::evaluate::Context;
@@ -186,16 +186,6 @@ fn reduced(goal: Goal, lemmas: &[Lemma], parts: &[Term], rest: Term, relation: R
     let vanishing = Term::sum(parts.iter().map(|&part| part * 2)).equals(0);
     let sum = Lemma::new(vanishing, |goal| with_lemmas(goal, lemmas, evaluation));
     with_lemmas(goal, &[sum, Lemma::new(relation.of(rest), prove)], evaluation)
-}
-
-/// A term with some of its parts replaced, outside binders.
-fn replaced(term: Term, replacement: &impl Fn(Term) -> Option<Term>) -> Term {
-    work::spend(1);
-    let node = term.node();
-    replacement(term).unwrap_or_else(|| match node.op.bound() {
-        [] => Term::new(node.op.clone(), node.operands.iter().map(|&x| replaced(x, replacement)).collect()),
-        _ => term,
-    })
 }
 
 /// The parts of a term that have a meaning outside it.
