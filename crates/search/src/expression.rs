@@ -1,9 +1,9 @@
 //! Normal forms as terms again, to be given as hints, and the atoms inside them.
 
-use certensor_kernel::number::{Atom, Exponent, Form};
+pub(crate) use certensor_kernel::number::all_atoms;
+use certensor_kernel::number::{Exponent, Form};
 use certensor_kernel::term::{Op, Term};
 use rug::Rational;
-use std::collections::BTreeSet;
 
 pub(crate) fn rational(q: Exponent) -> Rational {
     q.into_raw().into()
@@ -11,17 +11,6 @@ pub(crate) fn rational(q: Exponent) -> Rational {
 
 pub(crate) fn term_of(form: &Form) -> Term {
     form.term()
-}
-
-/// The atoms of some forms at every depth, the innermost first.
-pub(crate) fn all_atoms<'f>(forms: impl IntoIterator<Item = &'f Form>) -> Vec<Atom> {
-    let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(forms.into_iter().flat_map(Form::atoms)));
-    while let Some(atom) = pending.pop() {
-        if found.insert(atom) {
-            pending.extend(atom.data().kind.operands().iter().flat_map(Form::atoms));
-        }
-    }
-    found.into_iter().collect()
 }
 
 /// A comparison of a number with 0.

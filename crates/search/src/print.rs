@@ -148,6 +148,10 @@ impl Printer {
                 let name = if node.op == Op::Eigenvalue { "eigenvalues" } else { "expm" };
                 (format!("{name}({})[{}]", self.number(*matrix).0, self.list(indices)), Level::Atom)
             }
+            (Op::Determinant, matrix) => call("det", self.list(matrix)),
+            (Op::Inverse, [matrix, at @ ..]) => {
+                (format!("inv({})[{}]", self.number(*matrix).0, self.list(at)), Level::Atom)
+            }
             (op, operands) => call(&format!("{op:?}").to_lowercase(), self.list(operands)),
         }
     }

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 /// The most orders of a nest's names that are tried.
 const MAX_ORDERS: usize = 720;
 /// The most equations that an inequality of integers is written as.
-const NEAR: i32 = 2;
+const NEAR: i32 = 3;
 /// The most truths in a comparison that is written as a polynomial in them.
 const MAX_EXPANDED: usize = 4;
 

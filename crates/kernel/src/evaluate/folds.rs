@@ -7,7 +7,7 @@
 
 use super::Context;
 use super::binders::fold_of;
-use crate::number::{Atom, Exponent, Form, Kind, Monomial, Signs};
+use crate::number::{Atom, Exponent, Form, Kind, Monomial, Signs, all_atoms};
 use crate::term::{Binding, Fold, Nest, Op, Range, Sort, Term, Var};
 use certensor_syntax::Function::{Exp, Floor};
 use std::collections::BTreeMap;
@@ -56,10 +56,22 @@ impl Context {
         }
     }
 
-    /// The least integer that is not below a size, which bounds the same integers.
+    /// A size as an integer, and as a number or a single term if it is seen to be one.
     fn size(self, size: Term) -> Term {
-        let size = size.ceiling();
-        self.normal(&self.form(size)).as_rational().map_or(size, Term::from)
+        let form = self.form(size.ceiling());
+        let plain = if form.terms().len() == 1 && form.is_integer() { form.term() } else { size.ceiling() };
+        self.normal(&form).as_rational().map_or(plain, Term::from)
+    }
+
+    /// Two sizes, neither of them a number, of which one is written as the sum.
+    fn halves(self, size: Term) -> Option<[Term; 2]> {
+        let first = match size.node().parts() {
+            (Op::Add, terms) => *terms.iter().find(|term| !term.is_number())?,
+            (Op::Mul, &[times, each]) if times.as_count().is_some_and(|times| times <= MAX_PEELED as usize) => each,
+            _ => return None,
+        };
+        let halves = [first, self.form(size - first).term().apply(Floor)];
+        halves.iter().all(|&half| !half.is_number() && self.signs_of(half).within(Signs::NONNEGATIVE)).then_some(halves)
     }
 
     /// `n - 1`, if `n` is written with a small constant added and is above 0.
@@ -69,9 +81,26 @@ impl Context {
         ((1..=MAX_PEELED).any(|c| constant == c) && self.signs(&form) == Signs::POSITIVE).then(|| size - 1)
     }
 
-    /// A binder over `n + 1` integers as one over `n` and the last; one over families of `n + 1` rows likewise.
+    /// A binder over `n + 1` integers as one over `n` and the last, and one over `m + n` as two. A family of `n + 1` rows
+    /// is one of `n` and the last row.
     fn peeled(self, fold: Fold, range: &Range, body: Term) -> Option<Term> {
         let Some((&length, row)) = range.lengths.split_first() else {
+            if let Some([first, second]) = self.halves(range.radix) {
+                // The terms that reach across the joint of two lists are written out.
+                let is_bound = |x: &Term| x.node().op == Op::Less && x.free().iter().all(|&var| body.mentions(var));
+                let bounds =
+                    Vec::from_iter(body.subterms().into_iter().filter(|x| is_bound(x) && x.digits().is_empty()));
+                let is_clear = |&reach: &i32| {
+                    let inner = self.adding(range.resized(|_| first - reach).condition());
+                    self.signs_of(first - reach).within(Signs::NONNEGATIVE)
+                        && bounds.iter().all(|&bound| inner.residue(bound, None).is_number())
+                };
+                let reach = (0..=MAX_PEELED).find(is_clear).unwrap_or(0);
+                let at = |place: Term| body.substitute(&[(range.var, place)]);
+                let parts = [(first - reach, body), (second, at(range.var.term() + first))];
+                let parts = parts.map(|(size, body)| range.resized(|_| size).over(fold, body));
+                return Some(Term::combined(fold, parts.into_iter().chain((1..=reach).map(|back| at(first - back)))));
+            }
             let last = self.before(range.radix)?;
             return Some(Term::combined(
                 fold,
@@ -90,7 +119,7 @@ impl Context {
         Some(tail.over(fold, head.over(fold, body.bind(&[Binding { var: range.var, sites, value }]))))
     }
 
-    /// An entry of a product of matrices. That of none is the identity, and the last of `n + 1` is taken off.
+    /// An entry of a product of matrices. That of none is the identity, and one of `m + n` or `n + 1` is a product of two.
     pub(super) fn chained(self, term: Term) -> Form {
         let (vars, operands) = term.opened();
         let (&[k, a, b], &[entry, length, side, row, column]) = (&vars[..], &operands[..]) else {
@@ -101,6 +130,9 @@ impl Context {
         let are_integers = row.sort().max(column.sort()) <= Sort::Integer;
         if are_integers && length == Term::ZERO {
             self.form(Term::all([row.equals(column), bond.has(row)]))
+        } else if are_integers && let Some([first, second]) = self.halves(length) {
+            let later = vec![entry.substitute(&[(k, k.term() + first)]), second, bond.radix, bond.var.term(), column];
+            self.form(bond.over(Fold::Sum, chain(first, bond.var.term()) * Term::new(Op::Chain([k, a, b]), later)))
         } else if are_integers && let Some(last) = self.before(length) {
             let factor = entry.substitute(&[(k, last), (a, bond.var.term()), (b, column)]);
             self.form(bond.has(column) * bond.over(Fold::Sum, chain(last, bond.var.term()) * factor))
@@ -170,6 +202,18 @@ impl Context {
         (context.residue(k.equals(guess), None) == Term::ONE).then_some(guess)
     }
 
+    /// The places that the deltas in a form pin the index to, each with what the form is at all other places.
+    fn marked(self, range: &Range, form: &Form) -> impl Iterator<Item = (Term, Term)> {
+        let (term, places) = (
+            form.term(),
+            all_atoms([form]).into_iter().filter_map(move |atom| self.pinned(range, atom).zip(Some(atom))),
+        );
+        places.filter_map(move |(place, delta)| {
+            let elsewhere = self.adding(!delta.term()).form(term);
+            (!all_atoms([&elsewhere]).contains(&delta)).then(|| (place, elsewhere.term()))
+        })
+    }
+
     /// The sum of a monomial, each of whose atoms has the index. `inner` is the context at a generic index.
     fn sum(self, inner: Context, range: &Range, monomial: &Monomial) -> Form {
         if monomial.powers().is_empty() {
@@ -177,6 +221,10 @@ impl Context {
         }
         if let Some(place) = monomial.powers().iter().find_map(|power| inner.pinned(range, power.0)) {
             return self.form(range.has(place).choose(monomial.term().substitute(&[(range.var, place)]), Term::ZERO));
+        }
+        if let Some((place, elsewhere)) = inner.marked(range, &monomial.form()).next() {
+            let change = (monomial.term() - elsewhere).substitute(&[(range.var, place)]);
+            return self.form(range.over(Fold::Sum, elsewhere) + range.has(place).choose(change, Term::ZERO));
         }
         // A product of sums is a sum of products, with a fresh name for each.
         let (mut ranges, mut factors) = (Vec::new(), Vec::new());
@@ -256,9 +304,17 @@ impl Context {
         if form.is_zero() {
             return self.form(range.count().equals(0));
         }
-        if let Some(picked) = form.atoms().into_iter().find_map(|delta| self.without_delta(inner, range, &form, delta))
-        {
-            return self.form(picked);
+        // The factor at a marked place comes out. The other factors are all that the rest of the body would give, divided
+        // by its own at that place, if that is not 0.
+        for (place, elsewhere) in inner.marked(range, &form) {
+            let [here, missing] = [form.term(), elsewhere].map(|factor| factor.substitute(&[(range.var, place)]));
+            let there = self.within(range.has(place), here);
+            let (here, others) = match there.signs_of(missing).within(Signs::NONZERO) {
+                true => (here / missing, elsewhere),
+                false if there.signs_of(here - 1).within(Signs::ZERO) => continue,
+                false => (here, range.var.term().equals(place).choose(Term::ONE, elsewhere)),
+            };
+            return self.form(range.has(place).choose(here, Term::ONE) * over(others));
         }
         let whole = |body: Term| match body.mentions(range.var) {
             true => self.atom(over(body)),
@@ -273,21 +329,6 @@ impl Context {
         let (content, primitive) = form.without_content();
         let (leading, monic) = primitive.monic();
         Form::product(content.powers().iter().map(of_power).chain([leading, monic].map(|part| whole(part.term()))))
-    }
-
-    /// A product whose factor has a delta, as the factor at the one place where that may be 1, times the others. Those
-    /// are the product at all places without the delta, divided by its own factor there, if that is not 0.
-    fn without_delta(self, inner: Context, range: &Range, form: &Form, delta: Atom) -> Option<Term> {
-        let (place, k) = (inner.pinned(range, delta)?, range.var);
-        let elsewhere = form.filtered(|monomial| monomial.exponent(delta) == Exponent::ZERO).term();
-        let [here, missing] = [form.term(), elsewhere].map(|factor| factor.substitute(&[(k, place)]));
-        let there = self.within(range.has(place), here);
-        let (here, others) = match there.signs_of(missing).within(Signs::NONZERO) {
-            true => (here / missing, elsewhere),
-            false if there.signs_of(here - 1).within(Signs::ZERO) => return None,
-            false => (here, k.term().equals(place).choose(Term::ONE, elsewhere)),
-        };
-        Some(range.has(place).choose(here, Term::ONE) * range.over(Fold::Product, others))
     }
 }
 

@@ -72,7 +72,7 @@ impl Law {
     /// Values at which it speaks of an entry of a family. Any values would be sound.
     fn values_for(&self, entry: Term) -> Option<Vec<Term>> {
         let node = entry.node();
-        let patterns = self.body.mentions(*node.op.name()?).then(|| self.body.entries())?;
+        let patterns = self.body.mentions(*node.op.name()?).then(|| self.body.subterms())?;
         patterns.into_iter().map(Term::node).filter(|pattern| pattern.op == node.op).find_map(|pattern| {
             let place = |var: Var| pattern.operands.iter().position(|k| k.node().parts() == (&Op::Name(var), &[]));
             self.vars.iter().map(|var| Some(node.operands[place(var.0)?])).collect()
@@ -102,10 +102,15 @@ impl Context {
     /// The condition and the body of each law at each entry in a term, for the innermost entries first.
     pub fn instances(self, term: Term) -> Vec<[Term; 2]> {
         let (laws, mut found) = (self.laws(), Vec::new());
-        for entry in if laws.is_empty() { Vec::new() } else { term.entries() } {
-            for instance in laws.iter().filter_map(|law| law.at(&law.values_for(entry)?)) {
-                found.extend((!found.contains(&instance)).then_some(instance));
-            }
+        let is_entry = |part: &Term| matches!(part.node().parts(), (Op::Name(_), [_, ..]));
+        let mut entries = if laws.is_empty() { Vec::new() } else { term.subterms() };
+        entries.retain(is_entry);
+        // A term is made after its operands.
+        entries.sort();
+        let is_closed = |value: &Term| value.digits().is_empty() && value.free().iter().all(|&var| term.mentions(var));
+        for (entry, law) in entries.into_iter().flat_map(|entry| laws.iter().map(move |law| (entry, law))) {
+            let instance = law.values_for(entry).filter(|values| values.iter().all(is_closed)).and_then(|x| law.at(&x));
+            found.extend(instance.filter(|instance| !found.contains(instance)));
         }
         found
     }

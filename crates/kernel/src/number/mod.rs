@@ -17,6 +17,7 @@ pub use form::{Exponent, Form, Monomial};
 pub use interval::Interval;
 pub(crate) use separation::separation_bits;
 pub use signs::Signs;
+pub use term::all_atoms;
 use unity::gauss_sum;
 
 use rug::Rational;

@@ -1,9 +1,10 @@
-//! Normal forms as terms again.
+//! Normal forms as terms again, and the atoms inside them.
 
 use super::{Atom, Exponent, Form, Kind, Monomial, Side};
 use crate::term::Term;
 use certensor_syntax::Function::{Conj, Exp, Floor, Log};
 use rug::Rational;
+use std::collections::BTreeSet;
 
 impl Form {
     /// A term with its value.
@@ -47,4 +48,15 @@ impl Atom {
         };
         base.pow(q)
     }
+}
+
+/// The atoms of some forms at every depth, the innermost first.
+pub fn all_atoms<'f>(forms: impl IntoIterator<Item = &'f Form>) -> Vec<Atom> {
+    let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(forms.into_iter().flat_map(Form::atoms)));
+    while let Some(atom) = pending.pop() {
+        if found.insert(atom) {
+            pending.extend(atom.data().kind.operands().iter().flat_map(Form::atoms));
+        }
+    }
+    found.into_iter().collect()
 }

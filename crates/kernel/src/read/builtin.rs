@@ -43,7 +43,14 @@ impl Reader<'_> {
             Builtin::Dagger => self.builtin(Builtin::Transpose, values)?.map(|entry| entry.apply(Conj))?,
             Builtin::Eye => Array::identity(Axis::plain(self.count(number(0)?)?), Term::ONE).into(),
             Builtin::Inv => self.inverse(first)?,
+            Builtin::Det if first.array(..)?.is_sized() => Value::Number(self.sized_inverse(first)?.0),
             Builtin::Det => Value::Number(self.determinant(first)?.0),
+            Builtin::Rank
+                if let matrix = first.array(2..=2)?
+                    && matrix.is_sized() =>
+            {
+                Value::Number(Term::new(Op::Rank, vec![matrix.spread(matrix.axes())]))
+            }
             Builtin::Rank => Value::Number(first.array(2..=2)?.rank()),
             Builtin::Len => Value::Number(first.domain()?.axis().ok_or(Unread::Meaningless)?.length()),
             Builtin::Diag => diag(first.array(1..=2)?.clone()).into(),

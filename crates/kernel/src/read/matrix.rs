@@ -123,6 +123,10 @@ impl Reader<'_> {
     }
 
     pub(super) fn inverse(&mut self, matrix: &Value) -> Read<Value> {
+        if matrix.array(..)?.is_sized() {
+            let (determinant, inverse) = self.sized_inverse(matrix)?;
+            return self.power(determinant, (-1).into()).map(|_| inverse.into());
+        }
         let (determinant, adjugate) = self.determinant(matrix)?;
         scaled(&adjugate.into(), self.power(determinant, (-1).into())?)
     }

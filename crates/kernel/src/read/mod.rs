@@ -18,6 +18,7 @@ mod log;
 mod matrix;
 mod reduction;
 mod sites;
+mod sized;
 mod spectral;
 mod statement;
 mod value;

@@ -84,6 +84,7 @@ impl Goal {
     /// | `automaton` | a size, a plan, an invariant space | the claim at the sizes below the plan's start |
     /// | `windows` | an operator, an energy, a gap, squares | that they add up to it; the claim with the bound as a hypothesis |
     /// | `eigenvector` | an operator, a number, an amplitude | that it is one; the claim with the energy at most that number |
+    /// | `factors` | a matrix, a sum of products, a cut | that this is its entry; the claim with a bound on its rank |
     /// | `termwise` | | what it says of a sum or a product, of each term or factor |
     /// | `congruence` | an order of binders | that the ranges of two sums or products agree, and their bodies |
     /// | `instance` | a law, values | that they meet its condition; the claim with its body as a hypothesis |
@@ -116,6 +117,7 @@ impl Goal {
             (Rule::Separator, _) if let [matrix, ref digits @ ..] = counts()?[..] => {
                 self.with_rank_bound(matrix, digits)
             }
+            (Rule::Factors, _) => self.with_factors(hints),
             (Rule::Termwise, []) => self.termwise(),
             (Rule::Congruence, _) => self.by_congruence(&counts()?),
             (Rule::Instance, _) => self.with_instance(&terms()?),

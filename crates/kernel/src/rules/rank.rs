@@ -1,8 +1,9 @@
 //! A bound on a rank that holds for all values of the names.
 
-use super::{Applied, Goal};
+use super::{Applied, BAD_HINT, Goal};
+use crate::Hint;
 use crate::evaluate::{Network, networks};
-use crate::term::{Fold, Op, Term, Var, radices};
+use crate::term::{Fold, Nest, Op, Range, Term, Var, radices};
 
 /// A matrix whose entry is one sum of a product.
 pub struct Matrix {
@@ -64,5 +65,71 @@ impl Goal {
             return Err("the digits do not separate the rows from the columns");
         }
         Ok(vec![self.assuming(rank.at_most(Term::product(radices(&cut).into_iter().map(Term::count))))])
+    }
+
+    /// The rows, the columns and the entry of a rank whose sides are terms, with the names `r0`, ... and `c0`, ...
+    pub fn sides(self, place: usize) -> Option<([Vec<Range>; 2], Term)> {
+        let (mut entry, taken) = (self.ranks().get(place)?.node().operands[0], self.names());
+        let sides = [(Fold::Rows, 'r'), (Fold::Columns, 'c')].map(|(fold, letter)| {
+            let name = |like: Var, is_taken: &dyn Fn(Var) -> bool| {
+                let mut names = (0..).map(|k| like.renamed(format!("{letter}{k}")));
+                let is_like = |var: Var, other: &Var| other.variable().name == var.variable().name;
+                names
+                    .find(|&var| !is_taken(var) && !taken.iter().any(|other| is_like(var, other)))
+                    .expect("there are enough")
+            };
+            let nest = Nest::named(fold, entry, name);
+            entry = nest.body;
+            nest.ranges
+        });
+        let is_open = matches!(
+            entry.node().op,
+            Op::Over(Fold::Rows | Fold::Columns, _) | Op::Fold(Fold::Rows | Fold::Columns, _)
+        );
+        let is_rectangular =
+            !sides[1].iter().flat_map(Range::sizes).any(|size| sides[0].iter().any(|row| size.mentions(row.var)));
+        (!is_open && is_rectangular).then_some((sides, entry))
+    }
+
+    /// The same argument for any sizes. The hints are the rank, its entry written in another way, and some of its rows'
+    /// and columns' binders. The entry is a sum of nests of products, and the cut of each is its own binders and those.
+    pub(super) fn with_factors(self, hints: &[Hint]) -> Applied {
+        let count = |hint: &Hint| hint.value(&[])?.number().ok()?.as_count();
+        let [place, written, cut @ ..] = hints else { return Err(BAD_HINT) };
+        let place = count(place).ok_or(BAD_HINT)?;
+        let (sides, entry) = self.sides(place).ok_or("there is no such rank")?;
+        let (ranges, names) = (sides.concat(), self.names());
+        let names = [names, ranges.iter().map(|range| range.var).collect()].concat();
+        let written = written.value(&names).and_then(|value| value.closed_term()).ok_or(BAD_HINT)?;
+        let cut: Vec<&Range> =
+            cut.iter().map(|hint| ranges.get(count(hint)?)).collect::<Option<_>>().ok_or(BAD_HINT)?;
+        let has =
+            |term: Term, side: &[Range]| side.iter().any(|range| !cut.contains(&range) && term.mentions(range.var));
+        let (mut pending, mut terms) = (vec![written], Vec::new());
+        while let Some(term) = pending.pop() {
+            if let (Op::Add, addends) = term.node().parts() {
+                pending.extend(addends);
+                continue;
+            }
+            let nest = Nest::of(Fold::Sum, term);
+            let varies = |size: Term| ranges.iter().any(|range| size.mentions(range.var));
+            let is_mixed = |factor: Term| sides.iter().all(|side| has(factor, side));
+            if nest.ranges.iter().flat_map(Range::sizes).any(varies) || factors(nest.body).into_iter().any(is_mixed) {
+                return Err("a factor has both a row and a column");
+            }
+            terms.push(Term::product(nest.ranges.iter().chain(cut.iter().copied()).map(Range::count)));
+        }
+        let is_entry = Nest { ranges: ranges.clone(), body: entry.equals(written) }.closed(Fold::All);
+        Ok(vec![self.showing(is_entry), self.assuming(self.ranks()[place].at_most(Term::sum(terms)))])
+    }
+}
+
+/// The factors of a product, at any depth.
+fn factors(term: Term) -> Vec<Term> {
+    crate::work::spend(1);
+    if let (Op::Mul, parts) = term.node().parts() {
+        parts.iter().flat_map(|&part| factors(part)).collect()
+    } else {
+        vec![term]
     }
 }

@@ -30,6 +30,7 @@ pub(super) fn sort_of(node: &Node) -> Sort {
         (Op::Apply(Exp | Sin | Cos | Tan | Sinh | Cosh | Tanh | Atan | Asinh), [x]) => x.sort().max(Sort::Real),
         (Op::Apply(Floor) | Op::Factorial | Op::Binomial | Op::Rank, _) => Sort::Integer,
         (Op::I | Op::Pow | Op::Apply(_) | Op::Eigenvalue | Op::Exponential, _) => Sort::Complex,
+        (Op::Determinant | Op::Inverse, operands) => operands[0].sort().max(Sort::Real),
         (Op::Select, operands) => widest(&operands[1..]),
         (Op::If, operands) => {
             are_truths(&operands[..1]);

@@ -115,6 +115,10 @@ pub enum Op {
     /// `[entry, length, side, row, column]`: an entry of the product, over the sites `0 <= k < length` in order, of the
     /// matrices with that side and the `entry` at `(a, b)`. It binds `[k, a, b]`, and is 0 outside the matrix.
     Chain([Var; 3]),
+    /// `[matrix]`: the determinant of a square matrix, which has one binder for its rows and one for its columns.
+    Determinant,
+    /// `[matrix, row, column]`: an entry of its inverse, or 0 if there is none.
+    Inverse,
     /// `[matrix]`: its rank. The entry stands under binders of [`Fold::Rows`], then of [`Fold::Columns`].
     Rank,
     /// `[matrix, k]`, with a square matrix as under a rank: its eigenvalue at the place `k`, or 0 if there is none. They

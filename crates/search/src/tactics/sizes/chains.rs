@@ -1,8 +1,11 @@
 //! Products of matrices along a chain.
 
-use super::{Leaf, Lemma, closed_parts, number, once, prove, reduced};
+use super::instances::{at_indices, instance};
+use super::rewriting::Network;
+use super::{Leaf, Lemma, closed_parts, induction, number, once, prove, reduced, with_lemmas};
 use crate::as_text;
-use crate::proof::fact;
+use crate::proof::{evaluation, fact, have};
+use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::{Fold, Nest, Op, Range, Term};
 use certensor_kernel::{Hint, Step};
 
@@ -80,4 +83,102 @@ pub(super) fn by_paths(leaf: &Leaf) -> Option<Step> {
 /// Whether a goal has a chain in it.
 pub(super) fn has_any(leaf: &Leaf) -> bool {
     leaf.goal.claim().subterms().iter().any(|part| matches!(part.node().op, Op::Chain(_)))
+}
+
+/// That each entry of some blocks of the product of the first `m` matrices is `entry(m, corner, place)`.
+fn products<'a>(
+    chain: &Chain,
+    corners: &[[Term; 2]],
+    side: Term,
+    entry: impl Fn(Term, [Term; 2], [Term; 2]) -> Term,
+) -> Lemma<'a> {
+    let (steps, ranges) = (Range::below(chain.sizes()[0] + 1), vec![Range::below(side), Range::below(side)]);
+    let (m, at) = (steps.var.term(), [0, 1].map(|place| ranges[place].var.term()));
+    let equation =
+        |&corner: &[Term; 2]| chain.product(m, corner[0] + at[0], corner[1] + at[1]).equals(entry(m, corner, at));
+    induction::lemma(&steps, Nest { body: Term::all(corners.iter().map(equation)), ranges }.closed(Fold::All))
+}
+
+/// If each matrix is `L[k] @ A[k] @ R[k]`, and `R[k]` cancels `L[k + 1]`, only the first `L` and the last `R` are left.
+fn gauged<'a>(context: Context, chain: &Chain) -> Option<Lemma<'a>> {
+    let (Nest { ranges, body }, side) = (&chain.0, chain.sizes()[1]);
+    let form = context.within(chain.0.condition(), *body).form(*body);
+    let [(monomial, scale)] = form.terms() else { return None };
+    let Network { ranges: mut bonds, mut factors } = Network::of(monomial);
+    let mut end = |own: &Range| {
+        let [factor] = Vec::from_iter(factors.extract_if(.., |factor| factor.mentions(own.var)))[..] else {
+            return None;
+        };
+        let bond =
+            <[Range; 1]>::try_from(Vec::from_iter(bonds.extract_if(.., |bond| factor.mentions(bond.var)))).ok()?;
+        Some((factor, bond[0].clone()))
+    };
+    let ((left, first), (right, last)) = (end(&ranges[1])?, end(&ranges[2])?);
+    let body = Nest { ranges: bonds, body: Term::product(factors) * scale.clone() }.closed(Fold::Sum);
+    let inner = Chain(Nest { ranges: vec![ranges[0].clone(), first.clone(), last.clone()], body });
+    Some(products(chain, &[[Term::ZERO; 2]], side, |m, _, [row, column]| {
+        let left = left.substitute(&[(ranges[0].var, Term::ZERO), (ranges[1].var, row)]);
+        let right = right.substitute(&[(ranges[0].var, m - 1), (ranges[2].var, column)]);
+        first.over(Fold::Sum, last.over(Fold::Sum, left * inner.product(m, first.var.term(), last.var.term()) * right))
+    }))
+}
+
+/// A product of matrices with two blocks of one size on the diagonal goes block by block.
+fn in_blocks<'a>(context: Context, chain: &Chain) -> Option<Lemma<'a>> {
+    let side = Some(context.form(chain.sizes()[1] / 2)).filter(|half| half.is_integer() && !half.is_constant())?.term();
+    let corners = [[0, 0], [0, 1], [1, 0], [1, 1]].map(|corner| corner.map(|k| side * k));
+    Some(products(chain, &corners, side, |m, corner, [row, column]| {
+        let ranges = Vec::from_iter([chain.sizes()[0], side, side].map(Range::below));
+        let body = chain
+            .entry([0, 1, 2].map(|place| ranges[place].var.term() + if place == 0 { Term::ZERO } else { corner[0] }));
+        if corner[0] == corner[1] { Chain(Nest { ranges, body }).product(m, row, column) } else { Term::ZERO }
+    }))
+}
+
+/// Shows by induction what a chain is in terms of simpler ones.
+pub(super) fn by_structure(leaf: &Leaf) -> Option<Step> {
+    let (goal, context) = (leaf.goal, leaf.goal.context());
+    [gauged, in_blocks].into_iter().find_map(|lemma| {
+        let lemmas = Vec::from_iter(Chain::all(goal.claim()).iter().filter_map(|chain| lemma(context, chain)));
+        (!lemmas.is_empty()).then(|| once("structure", || with_lemmas(goal, &lemmas, prove)))?
+    })
+}
+
+/// Cuts each chain at the site where the entry of one changes its formula, or as far from its other end.
+pub(super) fn by_cut(leaf: &Leaf) -> Option<Step> {
+    let (goal, context, chains) = (leaf.goal, leaf.goal.context(), Chain::all(leaf.goal.claim()));
+    let end = |chain: &Chain| {
+        let site = chain.0.ranges[0].var;
+        let is_end = |x: &&[Term]| x[0] == site.term() && x[1].free().iter().all(|&var| goal.claim().mentions(var));
+        let comparisons = chain.0.body.subterms().into_iter().map(Term::node).filter(|node| node.op == Op::Less);
+        comparisons.into_iter().find_map(|node| Some(&node.operands[..]).filter(is_end).map(|x| x[1]))
+    };
+    let first = chains.iter().find_map(end)?;
+    // The normal form cuts a length that is the sum of two names, so the lemma is an instance of one with names.
+    let lemma = |chain: &Chain, first: Term| {
+        let ([length, side], [k, a, b]) = (chain.sizes(), [0, 1, 2].map(|place| chain.0.ranges[place].var.term()));
+        let ([bond, row, column], [m, n]) = ([side; 3].map(Range::below), [length + 1; 2].map(Range::below));
+        let equation = |whole: Term, first: Term, second: Term| {
+            let later = Chain(Nest { ranges: chain.0.ranges.clone(), body: chain.entry([k + first, a, b]) });
+            let [bond_name, j, l] = [&bond, &row, &column].map(|range| range.var.term());
+            let product =
+                bond.over(Fold::Sum, chain.product(first, j, bond_name) * later.product(second, bond_name, l));
+            row.over(Fold::All, column.over(Fold::All, chain.product(whole, j, l).equals(product)))
+        };
+        let general =
+            m.over(Fold::All, n.over(Fold::All, equation(m.var.term() + n.var.term(), m.var.term(), n.var.term())));
+        Lemma::new(equation(length, first, length - first), move |goal| {
+            have(goal, general, evaluation, |goal| {
+                let place = goal.context().laws().len() - 1;
+                at_indices(goal, 2, Vec::new(), &|goal, at| {
+                    instance(goal, place, &[first, length - first, at[0].term(), at[1].term()], evaluation)
+                })
+            })
+        })
+    };
+    [true, false].into_iter().find_map(|is_mirrored| {
+        let mirrored = |chain: &Chain| context.form(chain.sizes()[0] - first).term();
+        let place = |chain: &Chain| end(chain).unwrap_or_else(|| if is_mirrored { mirrored(chain) } else { first });
+        once("cut", || with_lemmas(goal, &Vec::from_iter(chains.iter().map(|chain| lemma(chain, place(chain)))), prove))
+    })
 }

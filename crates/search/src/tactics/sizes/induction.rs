@@ -11,7 +11,7 @@ use certensor_kernel::{Goal, Rule, Step};
 const MAX_START: i32 = 2;
 
 /// The integers that a goal has been given in place of binders, with their ranges.
-fn indices(goal: Goal) -> Vec<Range> {
+pub(super) fn indices(goal: Goal) -> Vec<Range> {
     let range = |hypothesis: Term| {
         let (Op::And, &[_, upper]) = hypothesis.node().parts() else { return None };
         let (Op::Less, &[index, radix]) = upper.node().parts() else { return None };

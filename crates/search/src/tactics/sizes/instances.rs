@@ -23,6 +23,20 @@ pub(super) fn instance(
     by(goal, Rule::Instance, hints, |place, goal| if place == 0 { prove(goal) } else { rest(goal) })
 }
 
+/// A proof that opens so many more binders of its claim, and goes on by `rest` with their names.
+pub(super) fn at_indices(
+    goal: Goal,
+    count: usize,
+    names: Vec<Var>,
+    rest: &dyn Fn(Goal, &[Var]) -> Option<Step>,
+) -> Option<Step> {
+    if count == 0 {
+        return rest(goal, &names);
+    }
+    let names = [names, vec![goal.unused(*goal.claim().node().op.bound().first()?)]].concat();
+    by(goal, Rule::Split, Vec::new(), |_, goal| at_indices(goal, count - 1, names.clone(), rest))
+}
+
 /// What the hypotheses say of the entries in the claim.
 pub(super) fn of_entries(leaf: &Leaf) -> Attempt {
     let (goal, context) = (leaf.goal, leaf.goal.context());
@@ -57,7 +71,7 @@ fn guesses(goal: Goal, law: &Law) -> Vec<Vec<Term>> {
         }
     };
     let mut found = Vec::new();
-    for guess in matches.take(MAX_TESTED).chain([open.clone()]) {
+    for guess in [open.clone()].into_iter().chain(matches.take(MAX_TESTED)) {
         for values in choices(&Vec::from_iter(guess.0.iter().map(own))).take(MAX_TESTED) {
             found.extend((!found.contains(&values)).then_some(values));
         }
@@ -78,8 +92,9 @@ pub(super) fn of_lemmas(leaf: &Leaf) -> Option<Step> {
     once(if has_binders { "lemmas" } else { "lemmas at an index" }, || {
         for (place, law) in context.laws().iter().enumerate() {
             let is_missed = !has_binders && law.body.entries().is_empty() && comparison(law.body).is_some();
-            for values in
-                if place < lemmas || is_missed { guesses(goal, law) } else { Vec::new() }.into_iter().take(MAX_TESTED)
+            for values in if place < lemmas || is_missed { guesses(goal, law) } else { Vec::new() }
+                .into_iter()
+                .take(3 * MAX_TESTED)
             {
                 let Some([condition, body]) = law.at(&values) else { continue };
                 let is_new = taken.len() < MAX_TAKEN && taken.iter().all(|other| other.2 != body);

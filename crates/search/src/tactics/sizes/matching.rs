@@ -1,7 +1,7 @@
 //! Values for the names of a pattern that may make it a given term. They are guesses, which the caller must test.
 
 use super::are_distinct;
-use certensor_kernel::evaluate::Law;
+use certensor_kernel::evaluate::{Context, Law};
 use certensor_kernel::term::{Binding, Op, Sort, Term, Var};
 use certensor_kernel::work;
 use certensor_syntax::Function::{Floor, Re};
@@ -60,6 +60,14 @@ impl Guess {
             (&Op::Name(var), at) if self.0.contains(&(var, None)) => self.abstracted(var, at, term),
             (&Op::Name(var), at) if self.0.iter().any(|unknown| unknown.0 == var) && !at.is_empty() => {
                 self.matched(self.applied(pattern), term)
+            }
+            // A name plus a known offset.
+            (Op::Add, parts)
+                if let [open] = Vec::from_iter(parts.iter().copied().filter(|&part| self.is_open(part)))[..]
+                    && let (&Op::Name(var), []) = open.node().parts() =>
+            {
+                let offset = Term::sum(parts.iter().copied().filter(|&part| part != open));
+                vec![self.with(var, Context::empty().form(term - self.applied(offset)).term())]
             }
             (Op::Add | Op::Mul, parts) if is_like => self.in_turn(parts.iter(), |guess, &part| {
                 let each = theirs.operands.iter().flat_map(|&other| guess.matched(part, other));

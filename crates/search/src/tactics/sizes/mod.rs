@@ -4,8 +4,10 @@ mod bounds;
 mod chains;
 mod induction;
 mod instances;
+mod inverses;
 mod matching;
 mod pointwise;
+mod rank;
 mod reindexing;
 mod rewriting;
 mod unity;
@@ -24,13 +26,19 @@ use std::cell::RefCell;
 type Attempt = Option<Option<Step>>;
 
 /// These leave goals that say the same as theirs, so nothing else is tried after one that applies.
-const SAFE: &[fn(&Leaf) -> Attempt] = &[instances::of_entries, rewriting::by_laws, on_index];
+const SAFE: &[fn(&Leaf) -> Attempt] =
+    &[instances::of_entries, inverses::by_definition, rewriting::by_laws, on_index, on_few_entries];
 
 /// These guess.
 const HOPEFUL: &[super::Tactic] = &[
+    rank::by_factors,
+    inverses::by_determinants,
+    inverses::by_cancelling,
+    chains::by_structure,
+    chains::by_cut,
     unity::by_period,
-    unity::by_orthogonality,
     instances::of_lemmas,
+    unity::by_orthogonality,
     pointwise::compared,
     reindexing::by_exchange,
     chains::by_paths,
@@ -74,7 +82,13 @@ pub(super) fn by_first_alternative(goal: Goal) -> Option<Step> {
 
 /// Runs a tactic, unless the goal has come from it.
 fn once(name: &'static str, tactic: impl FnOnce() -> Option<Step>) -> Option<Step> {
-    BUSY.with_borrow(|busy| !busy.contains(&name)).then(|| without(name, tactic))?
+    deeper(name, 1, tactic)
+}
+
+/// Runs a tactic, unless the goal has come from it so many times.
+fn deeper(name: &'static str, most: usize, tactic: impl FnOnce() -> Option<Step>) -> Option<Step> {
+    BUSY.with_borrow(|busy| busy.iter().filter(|&&other| other == name).count() < most)
+        .then(|| without(name, tactic))?
 }
 
 /// Runs a tactic whose goals another is not to be tried on.
@@ -101,6 +115,15 @@ fn on_index(leaf: &Leaf) -> Attempt {
     (!chains::has_any(leaf)).then_some(())?;
     let is_of_indices = |truth: &Term| truth.free().iter().all(|var| var.variable().arity == 0);
     Some(step(leaf.goal, Rule::Cases, [conditions(leaf).find(is_of_indices)?]))
+}
+
+/// Cases on the entries outside the binders, before those are compared, if that makes few cases.
+fn on_few_entries(leaf: &Leaf) -> Attempt {
+    const FEW: usize = 3;
+    let is_of_entry = |truth: &Term| !truth.entries().is_empty();
+    (1..=FEW)
+        .contains(&conditions(leaf).filter(is_of_entry).count())
+        .then(|| step(leaf.goal, Rule::Cases, conditions(leaf).find(is_of_entry)))
 }
 
 /// Cases on the value of a spin, or on another comparison of entries.

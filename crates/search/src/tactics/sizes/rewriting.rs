@@ -3,14 +3,14 @@
 //! A term of a normal form is a tensor network. The largest term of an equation is a pattern, and where a network has that
 //! for a part, the equation times the rest of the network is subtracted. So `dagger(U) @ U == eye(d)` shortens a trace.
 
-use super::instances::instance;
+use super::instances::{at_indices, instance};
 use super::matching::Guess;
 use super::{Attempt, Leaf, Lemma, are_distinct, flattened, have_same_sizes, is_zero, number, reduced};
 use crate::expression::Relation;
 use crate::proof::{by, evaluation};
 use certensor_kernel::evaluate::{Context, Law};
 use certensor_kernel::number::{Form, Kind, Monomial};
-use certensor_kernel::term::{Binding, Fold, Nest, Op, Range, Term, Var};
+use certensor_kernel::term::{Fold, Nest, Op, Range, Term, Var};
 use certensor_kernel::{Goal, Rule, Step};
 use certensor_syntax::Function::Conj;
 
@@ -57,8 +57,8 @@ pub(super) struct Equation {
 
 /// An equation at some values, times the rest of a network.
 pub(super) struct Multiple {
-    place: usize,
-    values: Vec<Term>,
+    pub place: usize,
+    pub values: Vec<Term>,
     pub nest: Nest,
 }
 
@@ -169,20 +169,12 @@ impl Multiple {
     /// That it is 0: at a generic index the law makes a factor 0.
     pub fn lemma(&self) -> Lemma<'_> {
         let truth = self.nest.closed(Fold::Sum).equals(0);
-        Lemma::new(truth, |goal| by(goal, Rule::Termwise, Vec::new(), |_, goal| self.at_index(goal, Vec::new())))
-    }
-
-    fn at_index(&self, goal: Goal, names: Vec<Binding>) -> Option<Step> {
-        let Some(range) = self.nest.ranges.get(names.len()) else {
-            return instance(
-                goal,
-                self.place,
-                &Vec::from_iter(self.values.iter().map(|value| value.bind(&names))),
-                evaluation,
-            );
+        let at_names = |goal, names: &[Var]| {
+            let renamed = |&body: &Term| Nest { ranges: self.nest.ranges.clone(), body }.renamed(names.iter().copied());
+            instance(goal, self.place, &Vec::from_iter(self.values.iter().map(renamed)), evaluation)
         };
-        let names = [names, vec![Binding::renaming(range.var, goal.unused(range.var))]].concat();
-        by(goal, Rule::Split, Vec::new(), |_, goal| self.at_index(goal, names.clone()))
+        let each = move |_, goal| at_indices(goal, self.nest.ranges.len(), Vec::new(), &at_names);
+        Lemma::new(truth, move |goal| by(goal, Rule::Termwise, Vec::new(), each))
     }
 }
 
@@ -220,6 +212,6 @@ pub(super) fn by_laws(leaf: &Leaf) -> Attempt {
     form.atoms().iter().any(|atom| matches!(atom.data().kind, Kind::Opaque(_))).then_some(())?;
     let equations = Some(Equation::all(context)).filter(|equations| !equations.is_empty())?;
     let (rest, multiples) = rewritten(context, &equations, form);
-    (!multiples.is_empty()).then_some(())?;
-    super::once("rewriting", || subtracting(leaf.goal, &multiples, &rest, relation)).map(Some)
+    (!multiples.is_empty())
+        .then(|| super::deeper("rewriting", 4, || subtracting(leaf.goal, &multiples, &rest, relation)))
 }

@@ -3,6 +3,7 @@
 use super::{Leaf, binder, once, prove};
 use crate::expression::{Relation, rational};
 use crate::proof::{by, evaluation, fact, have};
+use crate::sample::Point;
 use certensor_kernel::number::{Kind, Monomial};
 use certensor_kernel::term::{Fold, Nest, Op, Term};
 use certensor_kernel::{Rule, Step};
@@ -20,15 +21,27 @@ fn exponent(monomial: &Monomial) -> Option<Term> {
 /// A sum of the powers of one root of unity is 0, unless that root is 1.
 pub(super) fn by_orthogonality(leaf: &Leaf) -> Option<Step> {
     let (goal, context) = (leaf.goal, leaf.goal.context());
-    leaf.atoms.iter().filter_map(|&atom| binder(atom)).find_map(|(_, sum)| {
-        let Nest { ranges, body } = Nest::of(Fold::Sum, sum);
-        let ([range], [(powers, _)]) = (&ranges[..], &context.form(body).terms().to_vec()[..]) else { return None };
-        let (n, k) = (range.radix, range.lengths.is_empty().then(|| range.var.term())?);
-        let turns = exponent(powers)? * n / (Term::pi() * Term::i() * 2);
-        let m = context.normal(&context.form(turns.substitute(&[(range.var, Term::ONE)]))).term().apply(Re);
-        (super::is_zero(context, turns - m * k) && context.residue(m.is_integer(), None) == Term::ONE).then_some(())?;
-        by(goal, Rule::Cases, vec![m.modulo(n).equals(0).into()], |_, goal| {
-            evaluation(goal).or_else(|| fact(goal, "roots_of_unity", vec![n.into(), m.into()], prove))
+    once("orthogonality", || {
+        leaf.atoms.iter().filter_map(|&atom| binder(atom)).find_map(|(_, sum)| {
+            let Nest { ranges, body } = Nest::of(Fold::Sum, sum);
+            let ([range], [(powers, _)]) = (&ranges[..], &context.form(body).terms().to_vec()[..]) else { return None };
+            let (n, k) = (range.radix, range.lengths.is_empty().then(|| range.var.term())?);
+            let turns = exponent(powers)? * n / (Term::pi() * Term::i() * 2);
+            let m = context.normal(&context.form(turns.substitute(&[(range.var, Term::ONE)]))).term().apply(Re);
+            (super::is_zero(context, turns - m * k) && context.residue(m.is_integer(), None) == Term::ONE)
+                .then_some(())?;
+            let by_cases = |goal| {
+                let each = |_, goal| {
+                    evaluation(goal).or_else(|| fact(goal, "roots_of_unity", vec![n.into(), m.into()], prove))
+                };
+                by(goal, Rule::Cases, vec![m.modulo(n).equals(0).into()], each)
+            };
+            // The goal's own test of that root, in place of cases, keeps equations out of its other factors.
+            let is_test = |&truth: &Term| !Point::refutes(goal, sum.equals(n * truth));
+            let by_test = super::conditions(leaf)
+                .find(is_test)
+                .and_then(|truth| have(goal, sum.equals(n * truth), by_cases, prove));
+            by_test.or_else(|| by_cases(goal))
         })
     })
 }
