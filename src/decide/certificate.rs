@@ -23,6 +23,9 @@ pub struct Certificate {
     pub claim: String,
     /// Each step, and after it those that close its goals.
     pub steps: Vec<Line>,
+    /// Those of the claims that it uses. In a file they stand beside it.
+    #[serde(skip)]
+    pub lemmas: Vec<Certificate>,
 }
 
 /// One step.
@@ -54,7 +57,16 @@ impl Certificate {
             steps.push(Line { rule: step.rule.to_string(), hints, then: step.then.len() });
             pending.extend(step.then.iter().rev());
         }
-        Some(Certificate { file: file_name(program, statement), claim: statement.name.clone(), steps })
+        Some(Certificate {
+            file: file_name(program, statement),
+            claim: statement.name.clone(),
+            steps,
+            lemmas: Vec::new(),
+        })
+    }
+
+    pub(super) fn with_lemmas(self, lemmas: Vec<Certificate>) -> Certificate {
+        Certificate { lemmas, ..self }
     }
 
     /// Its steps as a tree, if they make one.
@@ -112,7 +124,13 @@ impl Certificates {
 
 impl FromIterator<Certificate> for Certificates {
     fn from_iter<I: IntoIterator<Item = Certificate>>(certificates: I) -> Self {
-        Certificates(certificates.into_iter().collect())
+        let mut all = Vec::new();
+        for mut certificate in certificates {
+            let lemmas = std::mem::take(&mut certificate.lemmas);
+            all.extend(Vec::from_iter(lemmas.into_iter().filter(|lemma| !all.contains(lemma))));
+            all.push(certificate);
+        }
+        Certificates(all)
     }
 }
 

@@ -9,6 +9,7 @@ mod evidence;
 mod existence;
 mod formula;
 mod hypotheses;
+mod lemmas;
 mod lengths;
 mod outcome;
 mod pinned;
@@ -31,7 +32,7 @@ pub use certificate::{Certificate, Certificates, Line, SIGNATURE};
 pub use differences::{Difference, Differences};
 pub use formula::formula;
 pub use outcome::{Outcome, Verdict};
-pub use recheck::{is_counterexample, verify};
+pub use recheck::is_counterexample;
 pub use repair::with_repairs;
 pub use shown::{Axis, Demand, Failure, Number, Precision, Shown, Tensor};
 pub use value::{Row, table, value};
@@ -42,13 +43,23 @@ use crate::syntax::{ExprKind, Program, Statement};
 /// The verdict on a `claim` or `refute`, rechecked if the kernel can. It recurses over the claim, so call it on a thread
 /// with a large stack.
 pub fn check(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
-    recheck::recheck(program, statement, search(program, statement, false, budget), false, budget)
+    lemmas::with_lemmas(program, statement, |each| {
+        recheck::recheck(program, each, search(program, each, false, budget), false, budget)
+    })
 }
 
-/// The same, with the certificate of a verdict that is rechecked, if its text is seen to serve as well.
+/// The verdict that the kernel alone draws from the certificates of a claim and its lemmas.
+pub fn verify(program: &Program, statement: &Statement, certificates: &Certificates, budget: &Budget) -> Outcome {
+    lemmas::with_lemmas(program, statement, |each| recheck::verify(program, each, certificates, budget))
+}
+
+/// As [`check`], with the certificate of a verdict that is rechecked, if its text is seen to serve as well.
 pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
-    let mut outcome = recheck::recheck(program, statement, search(program, statement, true, budget), true, budget);
-    outcome.certificate.take_if(|certificate| recheck::follow(program, statement, certificate, budget).is_err());
+    let mut outcome = lemmas::with_lemmas(program, statement, |each| {
+        let mut outcome = recheck::recheck(program, each, search(program, each, true, budget), true, budget);
+        outcome.certificate.take_if(|certificate| recheck::follow(program, each, certificate, budget).is_err());
+        outcome
+    });
     if outcome.is_rechecked && outcome.certificate.is_none() {
         outcome.notes.push("its certificate could not be written out".to_owned());
     }
@@ -57,6 +68,9 @@ pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Out
 
 /// The engine's verdict, or the kernel's where it alone has a proof.
 fn search(program: &Program, statement: &Statement, is_kept: bool, budget: &Budget) -> Outcome {
+    if let Some(proof) = lemmas::prove(program, statement, is_kept, budget) {
+        return proof;
+    }
     if let ExprKind::Exists(count, whole) = &statement.body.kind {
         return existence::check(program, whole, *count, budget);
     }

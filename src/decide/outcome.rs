@@ -53,7 +53,9 @@ pub struct Outcome {
     pub explanation: Vec<String>,
     /// Whether the kernel alone has established the verdict.
     pub is_rechecked: bool,
-    /// If so, its steps, for a reader.
+    /// If one of its lemmas is not, the methods that it and they rest on.
+    pub trusted: Vec<&'static str>,
+    /// The kernel's steps, for a reader.
     pub proof: Vec<String>,
     /// And for the kernel, if they were asked for.
     pub certificate: Option<Certificate>,
@@ -65,7 +67,8 @@ const EXCEPTION: &str = "except where ";
 impl Outcome {
     /// What a verdict rests on beside the kernel.
     pub fn trusts(&self) -> Vec<&'static str> {
-        Vec::from_iter(self.method.filter(|_| !self.is_rechecked && self.verdict.reason().is_none()))
+        let own = self.method.filter(|_| !self.is_rechecked && self.verdict.reason().is_none());
+        if self.trusted.is_empty() { Vec::from_iter(own) } else { self.trusted.clone() }
     }
 
     /// Undecided, unless the verdict rests on the kernel alone.
@@ -106,6 +109,7 @@ impl From<Verdict> for Outcome {
             proved_for,
             explanation,
             is_rechecked,
+            trusted: Vec::new(),
             proof,
             certificate,
         }

@@ -172,7 +172,12 @@ pub(super) fn mismatch(
 }
 
 /// The verdict that the kernel alone draws from the claim's certificates.
-pub fn verify(program: &Program, statement: &Statement, certificates: &Certificates, budget: &Budget) -> Outcome {
+pub(super) fn verify(
+    program: &Program,
+    statement: &Statement,
+    certificates: &Certificates,
+    budget: &Budget,
+) -> Outcome {
     let mut reason = "there is no certificate for it".to_owned();
     for certificate in certificates.of(program, statement) {
         match follow(program, statement, certificate, budget) {

@@ -1,10 +1,10 @@
 //! A whole claim: the goals that make it proved or refuted, and the walk over a certificate.
 
-use crate::evaluate::Context;
+use crate::evaluate::{Context, Law};
 use crate::read::{Instance, Loader, Log, Reader, Reading, Value};
 use crate::term::{Fold, Op, Sort, Term};
 use crate::{Goal, Hint, Rejection, Rule, Step};
-use certensor_syntax::{Clause, Expr, ExprKind, Program, Span, Statement};
+use certensor_syntax::{Clause, Expr, ExprKind, Lemma, Program, Span, Statement};
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -16,11 +16,13 @@ pub struct Claim<'p> {
     existential: Option<usize>,
     /// The values that their names take.
     chosen: Vec<Option<Value>>,
+    lemmas: &'p [Lemma],
     load: Loader<'p>,
     reading: OnceCell<Option<Reading>>,
+    context: OnceCell<Context>,
 }
 
-/// A verdict that the kernel has established. Only [`Claim::verify`] makes one.
+/// A verdict that the kernel has established, given that the claims after `using` are true. Only [`Claim::verify`] makes one.
 #[derive(Clone, Copy, Debug)]
 pub struct Theorem {
     is_proved: bool,
@@ -38,11 +40,12 @@ const UNREAD: &str = "the kernel cannot read the claim";
 impl<'p> Claim<'p> {
     /// A statement of the program, whose arrays `load` reads.
     pub fn new(program: &'p Program, statement: &'p Statement, load: Loader<'p>) -> Self {
+        let (lemmas, reading, context) = (&statement.lemmas[..], OnceCell::new(), OnceCell::new());
         let (statement, existential) = match &statement.body.kind {
             ExprKind::Exists(count, whole) => (&**whole, Some(*count)),
             _ => (statement, None),
         };
-        Claim { program, statement, existential, chosen: Vec::new(), load, reading: OnceCell::new() }
+        Claim { program, statement, existential, chosen: Vec::new(), lemmas, load, reading, context }
     }
 
     /// How many of its names are those of `exists`, if it has that.
@@ -56,7 +59,7 @@ impl<'p> Claim<'p> {
         // Only a text is sure to have none of the names that come later.
         let value = |hint: &Hint| hint.value(&[]).filter(|_| matches!(hint, Hint::Text(_))).map(Some);
         let chosen = values.iter().map(value).collect::<Option<_>>()?;
-        Some(Claim { existential: None, chosen, reading: OnceCell::new(), ..*self })
+        Some(Claim { existential: None, chosen, reading: OnceCell::new(), context: self.context.clone(), ..*self })
     }
 
     /// That all it evaluates has a value, and that its body holds wherever all has. It has no `exists`.
@@ -66,9 +69,11 @@ impl<'p> Claim<'p> {
         reading.as_ref().map(|reading| [reading.defined, reading.holds])
     }
 
-    /// What its proof may take as known.
+    /// What its proof may take as known: that the body of each lemma holds in each case in which all has a value.
     pub fn context(&self) -> Context {
-        Context::knowing(Vec::new())
+        let read = |&lemma| Reader::new(self.program, self.load).statement(self.program.lemma(lemma), &[]).ok();
+        let laws = self.lemmas.iter().filter_map(read).flat_map(|x| Law::of(x.holds, &x.holds.free()));
+        *self.context.get_or_init(|| Context::knowing(laws.collect()))
     }
 
     /// Its expressions from the innermost on, for a message: a truth about each, or none if it was not read.
@@ -137,7 +142,7 @@ impl<'p> Claim<'p> {
         };
         truths
             .into_iter()
-            .map(|truth| Goal::new(Context::empty(), truth).ok_or(rejected("a value has a digit in it")))
+            .map(|truth| Goal::new(self.context(), truth).ok_or(rejected("a value has a digit in it")))
             .collect()
     }
 

@@ -1,5 +1,6 @@
 //! Normal forms as terms again, to be given as hints, and the atoms inside them.
 
+use certensor_kernel::evaluate::Context;
 pub(crate) use certensor_kernel::number::all_atoms;
 use certensor_kernel::number::{Exponent, Form};
 use certensor_kernel::term::{Op, Term};
@@ -11,6 +12,18 @@ pub(crate) fn rational(q: Exponent) -> Rational {
 
 pub(crate) fn term_of(form: &Form) -> Term {
     form.term()
+}
+
+/// The hypotheses, with each conjunction taken apart.
+pub(crate) fn conjuncts(context: Context) -> Vec<Term> {
+    let (mut pending, mut found) = (context.hypotheses(), Vec::new());
+    while let Some(truth) = pending.pop() {
+        match truth.node().parts() {
+            (Op::And | Op::Pole, parts) => pending.extend(parts),
+            _ => found.push(truth),
+        }
+    }
+    found
 }
 
 /// A comparison of a number with 0.

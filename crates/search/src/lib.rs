@@ -3,6 +3,7 @@
 mod cost;
 mod existence;
 mod expression;
+mod gram;
 mod lattice;
 mod mismatch;
 mod obstacle;

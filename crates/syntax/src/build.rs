@@ -182,7 +182,7 @@ impl Clauses {
     /// `claim clauses: truth`, with no name.
     pub fn claim(self, truth: Expr) -> Statement {
         let (name, description, span) = Default::default();
-        Statement { role: Role::Claim, name, description, span, clauses: self.list, body: truth }
+        Statement { role: Role::Claim, name, description, span, clauses: self.list, body: truth, lemmas: Vec::new() }
     }
 
     fn around(self, body: Expr, kind: impl FnOnce(Box<Comprehension>) -> ExprKind) -> Expr {

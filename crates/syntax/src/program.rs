@@ -4,7 +4,7 @@ use super::meter::Meter;
 use super::parser::{Parser, Scope};
 use super::reader::defined_twice;
 use super::source::{Source, comment_above};
-use super::{Clause, Definition, Diagnostic, Errors, Expr, ExprKind, Reach, Reader, Span, Statement, lexer};
+use super::{Clause, Definition, Diagnostic, Errors, Expr, ExprKind, Lemma, Reach, Reader, Span, Statement, lexer};
 use annotate_snippets::Renderer;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,6 @@ pub struct Program {
     root: u32,
     /// The sources of the root file and of all that it imports.
     files: Vec<u32>,
-    statements: Vec<Statement>,
     /// What the end of the root file sees, once an expression has needed it.
     scope: Option<Scope>,
     reach: Reach,
@@ -50,8 +49,8 @@ impl Program {
         reader.text(name, text, Reach::of_file(name, &[])).map(|()| reader.finish().remove(0))
     }
 
-    pub(super) fn new(root: u32, files: Vec<u32>, statements: Vec<Statement>, reach: Reach) -> Self {
-        Program { root, files, statements, reach, ..Program::default() }
+    pub(super) fn new(root: u32, files: Vec<u32>, reach: Reach) -> Self {
+        Program { root, files, reach, ..Program::default() }
     }
 
     /// Definitions with no text: their spans are the empty one of an empty source.
@@ -75,7 +74,12 @@ impl Program {
 
     /// The claims and `show`s of the root file, in order.
     pub fn statements(&self) -> &[Statement] {
-        &self.statements
+        self.store.sources.get(self.root as usize).map_or(&[], |root| &root.statements)
+    }
+
+    /// A claim that one of its statements, or of their lemmas, uses.
+    pub fn lemma(&self, lemma: Lemma) -> &Statement {
+        &self.store.sources[lemma.source as usize].statements[lemma.place]
     }
 
     /// Whether the file or one of its imports has a `let` of this name.

@@ -6,7 +6,7 @@ use super::parser::{Item, Parser, Scope};
 use super::program::Store;
 use super::reach::{folder_of, real};
 use super::source::{Source, is_claims_file};
-use super::{Definition, Diagnostic, Errors, Program, Reach, Setting, Span, Statement, nearest, standard};
+use super::{Definition, Diagnostic, Errors, Lemma, Program, Reach, Role, Setting, Span, Statement, nearest, standard};
 use rustc_hash::FxHashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -64,9 +64,9 @@ impl Reader {
         let read = source(&self.meter).map_err(|reason| Errors::unreadable(path, reason)).and_then(|source| {
             let (errors, finished, open) = Default::default();
             let mut loader = Loader { reader: self, reach: &reach, errors, finished, open };
-            let (_, scope, statements) = loader.read_file(source);
+            let (_, scope) = loader.read_file(source);
             match &loader.errors[..] {
-                [] => Ok(Program::new(before.0 as u32, scope.files.into_iter().collect(), statements, reach)),
+                [] => Ok(Program::new(before.0 as u32, scope.files.into_iter().collect(), reach)),
                 errors => Err(Errors::new(errors, &loader.reader.store.sources)),
             }
         });
@@ -93,7 +93,7 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn read_file(&mut self, source: Source) -> (u32, Scope, Vec<Statement>) {
+    fn read_file(&mut self, source: Source) -> (u32, Scope) {
         let text = source.text.clone();
         let source = self.reader.store.add(source);
         self.open.push(source);
@@ -107,7 +107,6 @@ impl Loader<'_> {
         for name in pieces.iter().rev().filter_map(|piece| defined_name(piece)) {
             scope.written.insert(text[name.range()].to_owned(), name);
         }
-        let mut statements = Vec::new();
         let mut statement_names = FxHashMap::default();
         for piece in pieces {
             let Reader { store, meter, .. } = &*self.reader;
@@ -115,13 +114,12 @@ impl Loader<'_> {
             let result = item.and_then(|item| match item {
                 Item::Definition(definition) => self.define(definition, &mut scope),
                 Item::Import(written, span) => self.import(written, span, &mut scope),
-                Item::Statement(statement, name) => {
+                Item::Statement(statement, name, lemmas) => {
                     if let Some(first) = statement_names.insert(&text[name.range()], name) {
                         let message = format!("two statements are named `{}`", statement.name);
                         return Err(Diagnostic::new(name, message).with_related(first, "the first is here"));
                     }
-                    statements.push(statement);
-                    Ok(())
+                    self.state(statement, &lemmas, &scope)
                 }
             });
             if let Err(error) = result {
@@ -134,7 +132,43 @@ impl Loader<'_> {
             }
         }
         self.open.pop();
-        (source, scope, statements)
+        (source, scope)
+    }
+
+    /// Adds a statement to its file, with the claims that some names in it stand for.
+    fn state(&mut self, mut statement: Statement, names: &[Span], scope: &Scope) -> Result<(), Diagnostic> {
+        // A name that is not found may be that of a claim with a mistake, which has been reported.
+        let names = if self.errors.is_empty() { names } else { &[] };
+        statement.lemmas = names.iter().map(|&name| self.lemma(name, scope)).collect::<Result<_, _>>()?;
+        let source = &mut self.reader.store.sources[statement.span.source as usize];
+        source.places.insert(statement.name.clone(), source.statements.len());
+        source.statements.push(statement);
+        Ok(())
+    }
+
+    /// The claim of this name further up in the file, or else in the one imported file that has it.
+    fn lemma(&self, span: Span, scope: &Scope) -> Result<Lemma, Diagnostic> {
+        let file = |source: u32| &self.reader.store.sources[source as usize];
+        let name = &file(span.source).text[span.range()];
+        let of = |source: u32| Some(Lemma { source, place: *file(source).places.get(name)? });
+        let statement = |lemma: Lemma| &file(lemma.source).statements[lemma.place];
+        let imported = || Vec::from_iter(scope.files.iter().copied().filter_map(of));
+        let refuse = |message: String| Diagnostic::new(span, message);
+        match of(span.source).map_or_else(imported, |own| vec![own])[..] {
+            [only] if statement(only).role == Role::Claim => Ok(only),
+            [only] => {
+                Err(refuse(format!("`{name}` is not a `claim`")).with_related(statement(only).span, "it is here"))
+            }
+            [a, b, ..] => {
+                let [a, b] = [a, b].map(|lemma| file(lemma.source).path.display());
+                Err(refuse(format!("both {a} and {b} have a statement `{name}`")).with_help("rename one of them"))
+            }
+            [] => {
+                let known = scope.files.iter().flat_map(|&source| file(source).places.keys()).map(String::as_str);
+                let help = nearest(name, known).map(|near| format!("did you mean `{near}`?"));
+                Err(refuse(format!("no claim above, or in an imported file, is named `{name}`")).with_any_help(help))
+            }
+        }
     }
 
     fn define(&mut self, mut definition: Definition, scope: &mut Scope) -> Result<(), Diagnostic> {

@@ -2,7 +2,7 @@
 
 use super::meter::{LINE_BYTES, Meter, TEXT_BYTES};
 use super::reach::folder_of;
-use super::{Diagnostic, Reach, Span};
+use super::{Diagnostic, Reach, Span, Statement};
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
@@ -21,6 +21,9 @@ pub(super) struct Source {
     line_starts: Vec<usize>,
     /// The index of the definition of each of its own `let`s.
     pub names: BTreeMap<String, usize>,
+    /// Its claims and `show`s in order, and the place of each by its name.
+    pub statements: Vec<Statement>,
+    pub places: BTreeMap<String, usize>,
     /// For each `import`: the path as written, its place, and the source that it led to.
     pub imports: Vec<(String, Span, u32)>,
     is_argument: bool,
@@ -35,12 +38,14 @@ impl Source {
         meter.spend(text.len() as u64 * TEXT_BYTES + lines as u64 * LINE_BYTES)?;
         let text = text.trim_start_matches('\u{FEFF}').replace("\r\n", "\n").replace('\r', "\n");
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        let (names, imports) = Default::default();
+        let (names, statements, places, imports) = Default::default();
         Ok(Source {
             path: path.to_owned(),
             text: text.into(),
             line_starts,
             names,
+            statements,
+            places,
             imports,
             is_argument: false,
             is_standard: false,

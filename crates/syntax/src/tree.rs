@@ -59,6 +59,15 @@ pub struct Statement {
     pub clauses: Vec<Clause>,
     /// The truth or value.
     pub body: Expr,
+    /// The claims after `using`.
+    pub lemmas: Vec<Lemma>,
+}
+
+/// A claim further up or in an imported file, which [`crate::Program::lemma`] finds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Lemma {
+    pub(crate) source: u32,
+    pub(crate) place: usize,
 }
 
 /// One clause of a statement or comprehension.

@@ -79,7 +79,7 @@ impl Context {
     }
 
     /// Whether two numbers, or two matrices, are seen to be equal.
-    fn are_alike(self, a: Term, b: Term) -> bool {
+    pub(super) fn are_alike(self, a: Term, b: Term) -> bool {
         a == b
             || match is_matrix(a) || is_matrix(b) {
                 true => self.are_alike_inside(a, b),

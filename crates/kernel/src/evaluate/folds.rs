@@ -74,6 +74,29 @@ impl Context {
         halves.iter().all(|&half| !half.is_number() && self.signs_of(half).within(Signs::NONNEGATIVE)).then_some(halves)
     }
 
+    /// A binder over `m*n` integers, whose body takes its index modulo `n` as a Kronecker product does, as two.
+    fn in_rows(self, fold: Fold, range: &Range, body: Term) -> Option<Term> {
+        let size = Some(self.form(range.radix)).filter(|_| matches!(range.radix.node().op, Op::Mul | Op::Pow))?;
+        body.subterms().into_iter().find_map(|part| {
+            let (k, n) = match part.node().parts() {
+                (Op::Modulo, &[k, n]) => (k, n),
+                (Op::Apply(Floor), &[x]) if x.node().op == Op::Mul => {
+                    let inverse = x.node().operands.iter().map(|x| x.node()).find(|x| x.op == Op::Pow)?;
+                    (x * inverse.operands[0], inverse.operands[0])
+                }
+                _ => return None,
+            };
+            let is_closed = part.digits().is_empty() && part.free().iter().all(|&var| body.mentions(var));
+            let width = (is_closed && k.mentions(range.var) && !n.mentions(range.var)).then(|| self.form(n))?;
+            let sides = [size.quotient(&width)?, width];
+            let is_size = |x: &Form| x.is_integer() && *x != 1.into() && self.signs(x).within(Signs::NONNEGATIVE);
+            (sides.iter().all(is_size) && self.are_alike(k, range.var.term())).then_some(())?;
+            let [row, column] = sides.map(|x| Range::below(x.term().apply(Floor)));
+            let body = body.substitute(&[(range.var, row.var.term() * column.radix + column.var.term())]);
+            Some(column.over(fold, row.over(fold, body)))
+        })
+    }
+
     /// `n - 1`, if `n` is written with a small constant added and is above 0.
     pub(super) fn before(self, size: Term) -> Option<Term> {
         let form = self.form(size);
@@ -85,6 +108,9 @@ impl Context {
     /// is one of `n` and the last row.
     fn peeled(self, fold: Fold, range: &Range, body: Term) -> Option<Term> {
         let Some((&length, row)) = range.lengths.split_first() else {
+            if let Some(both) = self.in_rows(fold, range, body) {
+                return Some(both);
+            }
             if let Some([first, second]) = self.halves(range.radix) {
                 // The terms that reach across the joint of two lists are written out.
                 let is_bound = |x: &Term| x.node().op == Op::Less && x.free().iter().all(|&var| body.mentions(var));
@@ -305,13 +331,20 @@ impl Context {
             return self.form(range.count().equals(0));
         }
         // The factor at a marked place comes out. The other factors are all that the rest of the body would give, divided
-        // by its own at that place, if that is not 0.
+        // by its own at that place, if that is not 0. Else it stays in if it has marks of its own, which would multiply.
+        let is_marked = |form: &Form| {
+            all_atoms([form]).into_iter().any(|atom| match atom.data().kind {
+                Kind::Opaque(term) => fold_of(term) == Some(Fold::Product),
+                Kind::Call(Op::Equal, _) => atom.term().entries().is_empty(),
+                _ => false,
+            })
+        };
         for (place, elsewhere) in inner.marked(range, &form) {
             let [here, missing] = [form.term(), elsewhere].map(|factor| factor.substitute(&[(range.var, place)]));
             let there = self.within(range.has(place), here);
             let (here, others) = match there.signs_of(missing).within(Signs::NONZERO) {
                 true => (here / missing, elsewhere),
-                false if there.signs_of(here - 1).within(Signs::ZERO) => continue,
+                false if there.signs_of(here - 1).within(Signs::ZERO) || is_marked(&there.form(here)) => continue,
                 false => (here, range.var.term().equals(place).choose(Term::ONE, elsewhere)),
             };
             return self.form(range.has(place).choose(here, Term::ONE) * over(others));

@@ -1,5 +1,6 @@
 //! Hypotheses that hold for all values of some names, and the contexts under binders.
 
+use super::binders::fold_of;
 use super::{Context, Data};
 use crate::term::{Binding, Fold, Nest, Op, Range, Sort, Term, Var};
 use std::cell::RefCell;
@@ -73,10 +74,18 @@ impl Law {
     fn values_for(&self, entry: Term) -> Option<Vec<Term>> {
         let node = entry.node();
         let patterns = self.body.mentions(*node.op.name()?).then(|| self.body.subterms())?;
-        patterns.into_iter().map(Term::node).filter(|pattern| pattern.op == node.op).find_map(|pattern| {
-            let place = |var: Var| pattern.operands.iter().position(|k| k.node().parts() == (&Op::Name(var), &[]));
-            self.vars.iter().map(|var| Some(node.operands[place(var.0)?])).collect()
-        })
+        // An equation that gives the entry as a sum is of more use in the other direction.
+        let has_sum = self.body.node().op == Op::Equal && patterns.iter().any(|&part| fold_of(part).is_some());
+        let is_summed = |part: &Term| !part.free().iter().all(|&var| self.body.mentions(var));
+        patterns
+            .into_iter()
+            .filter(|part| !has_sum || is_summed(part))
+            .map(Term::node)
+            .filter(|pattern| pattern.op == node.op)
+            .find_map(|pattern| {
+                let place = |var: Var| pattern.operands.iter().position(|k| k.node().parts() == (&Op::Name(var), &[]));
+                self.vars.iter().map(|var| Some(node.operands[place(var.0)?])).collect()
+            })
     }
 }
 

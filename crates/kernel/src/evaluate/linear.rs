@@ -26,6 +26,10 @@ pub(super) fn is_discrete(form: &Form) -> bool {
     form.atoms().into_iter().all(Atom::is_integer)
 }
 
+fn is_name(atom: Atom) -> bool {
+    matches!(atom.data().kind, Kind::Name(..))
+}
+
 #[derive(Default)]
 struct System {
     unknowns: Vec<Monomial>,
@@ -166,13 +170,26 @@ impl Context {
         let cases = [Signs::NEGATIVE, Signs::ZERO, Signs::POSITIVE].into_iter().filter(|sign| sign.within(signs));
         let cases = Vec::from_iter(cases.map(|sign| (sign, system.rows(&[(form.clone(), sign)]))));
         let mut facts = self.data().facts.borrow().discrete.clone();
+        // A linear bound on one factor of a term may be multiplied by the other, as for `a*n + b < m*n`.
+        let products = form.terms().iter().filter_map(|term| match *term.0.powers() {
+            [(a, p), (b, q)] if p * q == Exponent::ONE && is_name(a) && is_name(b) => Some([[a, b], [b, a]]),
+            _ => None,
+        });
+        for [own, other] in products.flatten().filter(|pair| self.atom_signs(pair[1]).within(Signs::NONNEGATIVE)) {
+            let is_linear = |x: &Form| {
+                x.terms().iter().all(|term| term.0.powers().iter().map(|x| x.1).sum::<Exponent>() <= Exponent::ONE)
+            };
+            let bounds = facts.iter().filter(|fact| is_linear(&fact.0) && fact.0.atoms().contains(&own));
+            facts.extend(Vec::from_iter(bounds.map(|(x, signs)| (x * &Form::from(other), *signs | Signs::ZERO))));
+        }
         // Only what is linked to the form is taken, the nearest first.
         let mut next = 0;
         while let Some(unknown) = system.unknowns.get(next).cloned() {
             next += 1;
             work::spend(1 + facts.len() / 4);
-            let is_name = |power: &(Atom, Exponent)| matches!(power.0.data().kind, Kind::Name(..));
-            if unknown.powers().iter().all(is_name) && unknown != Monomial::power(unknown.powers()[0].0, 1.into()) {
+            if unknown.powers().iter().all(|power| is_name(power.0))
+                && unknown != Monomial::power(unknown.powers()[0].0, 1.into())
+            {
                 clauses.push(system.clause(&unknown.form(), self.monomial_signs(&unknown)));
             }
             for &(atom, _) in unknown.powers() {

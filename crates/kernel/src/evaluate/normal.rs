@@ -1,10 +1,9 @@
 //! The functions of forms. Each rewriting holds on the principal branches, cuts included, under the condition beside it.
 
 use super::Context;
-use super::binders::fold_of;
 use super::linear::as_quotient;
 use crate::number::{Atom, Exponent, Form, Kind, Monomial, Side, Signs};
-use crate::term::{Node, Op, Sort, Term};
+use crate::term::{Fold, Node, Op, Sort, Term};
 use certensor_syntax::Function;
 use rug::Rational;
 use rustc_hash::FxHashMap;
@@ -29,6 +28,17 @@ fn as_exponent(q: &Rational) -> Option<Exponent> {
 
 fn rational(q: Exponent) -> Rational {
     q.into_raw().into()
+}
+
+/// The conjugate of a sum, a product, or a function of matrices with real coefficients: the same of the conjugates.
+fn conjugated(term: Term) -> Option<Term> {
+    let Node { op, operands } = &*term.node();
+    let first = match op {
+        Op::Determinant | Op::Inverse | Op::Exponential | Op::Over(Fold::Rows, _) => conjugated(operands[0])?,
+        Op::Over(Fold::Sum | Fold::Product | Fold::Columns, _) | Op::Chain(_) => operands[0].apply(Function::Conj),
+        _ => return None,
+    };
+    Some(Term::new(op.clone(), [&[first], &operands[1..]].concat()))
 }
 
 /// `log(q)`, for a positive fraction.
@@ -288,11 +298,7 @@ impl Context {
             Kind::Inverse(_) => Form::power(factor, q),
             Kind::Conj(other) => Form::power(*other, q),
             Kind::Opaque(term) if term.sort() <= Sort::Real => Form::power(factor, q),
-            Kind::Opaque(term) if fold_of(*term).is_some() => {
-                let Node { op, operands } = &*term.node();
-                let operands = [&[operands[0].apply(Function::Conj)], &operands[1..]].concat();
-                self.form(Term::new(op.clone(), operands)).pow(q.to_integer() as u64)
-            }
+            Kind::Opaque(term) if let Some(image) = conjugated(*term) => self.form(image).pow(q.to_integer() as u64),
             _ if self.atom_signs(factor).within(Signs::REAL) => Form::power(factor, q),
             _ => Form::power(Atom::new(Kind::Conj(factor)), q),
         };

@@ -67,6 +67,11 @@ impl Array {
         Array::new(axes.unwrap_or_else(unknown), move |at| var.at(&integers(at)))
     }
 
+    /// The entries of a name, up to some lengths.
+    pub(crate) fn of_lengths(var: Var, lengths: Vec<Term>) -> Array {
+        Array::family(var, Some(lengths.into_iter().map(Axis::plain).collect()))
+    }
+
     /// A multiple of the identity.
     pub(super) fn identity(axis: Axis, scale: Term) -> Array {
         Array::new(vec![axis.clone(), axis], move |at| at[0].equals(&at[1]).choose(scale, Term::ZERO))

@@ -166,9 +166,7 @@ impl Reader<'_> {
         };
         Ok(match lengths.iter().map(|length| length.as_count()).collect::<Option<Vec<usize>>>() {
             Some(shape) => Array::listed(&shape, tuples(shape.clone()).map(|at| named(&at, 0).term()).collect()).into(),
-            None => {
-                Array::family(named(&[], lengths.len()), Some(lengths.into_iter().map(Axis::plain).collect())).into()
-            }
+            None => Array::of_lengths(named(&[], lengths.len()), lengths).into(),
         })
     }
 

@@ -10,8 +10,8 @@ pub use operator::Operator;
 pub use rank::Matrix;
 
 use crate::evaluate::{Context, Law};
-use crate::read::{Instance, Reader, Value};
-use crate::term::{Sort, Term, Var};
+use crate::read::{Array, Instance, Reader, Value};
+use crate::term::{Binding, Sort, Term, Var};
 use crate::{Hint, Rejection, Rule};
 use certensor_syntax::Program;
 use std::sync::LazyLock;
@@ -25,6 +25,12 @@ const MAX_SITES: usize = 8;
 static FACTS: LazyLock<Program> = LazyLock::new(|| {
     Program::from_source("facts.claims", include_str!("facts.claims"), &[]).expect("the table is read")
 });
+
+/// Those whose last name stands for something that exists, and the hints that give its lengths.
+static WITNESSES: LazyLock<Program> = LazyLock::new(|| {
+    Program::from_source("witnesses.claims", include_str!("witnesses.claims"), &[]).expect("the table is read")
+});
+const WITNESS_SHAPES: [(&str, &[usize]); 2] = [("eigenvector", &[0]), ("roots", &[1, 0, 0])];
 
 /// That a truth holds for all values of the names that meet some hypotheses. Neither has a free digit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,11 +139,25 @@ impl Goal {
         Vec::from_iter((left != Term::ONE).then(|| self.showing(left)))
     }
 
+    /// What exists gets a name that the goal does not have. The claim does not depend on it, so it holds if it does for each
+    /// value with the fact's property.
     fn with_fact(self, name: &str, values: &[Value]) -> Applied {
-        let fact = FACTS.statements().iter().find(|fact| fact.name == name).ok_or("there is no such fact")?;
-        let Instance { is_case, defined, body } =
-            Reader::new(&FACTS, &|_, _, _| None).instance(fact, values).or(Err("the values do not fit the fact"))?;
-        let conditions = Term::all([defined, defined.implies(is_case)]);
+        let (mut table, mut values, mut witness) = (&*FACTS, values.to_vec(), None);
+        if let Some((_, shape)) = WITNESS_SHAPES.iter().find(|entry| entry.0 == name) {
+            let lengths: Option<_> = shape.iter().map(|&place| values.get(place)?.closed_term()).collect();
+            let var = *witness.insert(Var::fresh(Sort::Complex, shape.len()));
+            values.push(Array::of_lengths(var, lengths.ok_or(BAD_HINT)?).into());
+            table = &WITNESSES;
+        }
+        let fact = table.statements().iter().find(|fact| fact.name == name).ok_or("there is no such fact")?;
+        let Instance { is_case, defined, mut body } =
+            Reader::new(table, &|_, _, _| None).instance(fact, &values).or(Err("the values do not fit the fact"))?;
+        let mut conditions = Term::all([defined, defined.implies(is_case)]);
+        if let Some(var) = witness {
+            let name = Some(self.unused(var)).filter(|&name| !body.mentions(name) && !conditions.mentions(name));
+            let renaming = [Binding::renaming(var, name.ok_or("a hint has the name of the witness")?)];
+            [conditions, body] = [conditions, body].map(|truth| truth.bind(&renaming));
+        }
         let goal = |truth| Goal::new(self.context, truth).ok_or(BAD_HINT);
         Ok(vec![goal(conditions)?, self.assuming(goal(body)?.claim)])
     }

@@ -3,7 +3,7 @@
 //! ```text
 //! statement   = "let" name ["(" names ")"] "=" body
 //!             | ("claim" | "refute" | "show") name {clause} ":" body
-//!             | ("claim" | "refute") name {exists} {clause} [limit] ":" body
+//!             | ("claim" | "refute") name {exists} {clause} [limit] ["using" names] ":" body
 //!             | "import" string
 //! body        = expression {"where" name "=" or}
 //! clause      = "for" names "in" or | "if" or | "where" name "=" or

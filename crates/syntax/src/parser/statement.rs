@@ -11,8 +11,8 @@ const MAX_CLAUSES: usize = 1000;
 /// Anything that starts with a keyword.
 pub(crate) enum Item {
     Definition(Definition),
-    /// With the place of its name.
-    Statement(Statement, Span),
+    /// With the places of its name, and of those after `using`.
+    Statement(Statement, Span, Vec<Span>),
     /// With the place of its path.
     Import(String, Span),
 }
@@ -59,13 +59,17 @@ impl Parser<'_> {
         if self.peek() != Kind::Name {
             return Err(self.expected("a name").with_help(form()));
         }
-        if !matches!(self.kind(2), Kind::Colon | Kind::For | Kind::If | Kind::Where) && !self.is_exists(2) {
+        if !matches!(self.kind(2), Kind::Colon | Kind::For | Kind::If | Kind::Where)
+            && !self.is_exists(2)
+            && self.word(2) != "using"
+        {
             let help = form();
             self.at = 2;
             return Err(self.expected("`:` or a clause").with_help(help));
         }
         self.at = 2;
         let Head { mut clauses, existential, limit } = self.head(role)?;
+        let lemmas = self.lemmas(role)?;
         if !self.eat(Kind::Colon) {
             return Err(self.missing_colon());
         }
@@ -83,12 +87,33 @@ impl Parser<'_> {
             }
         };
         let (name, description) = (self.word(1).to_owned(), self.description());
-        let mut statement = Statement { role, name, description, span: self.since(0), clauses, body };
+        let mut statement =
+            Statement { role, name, description, span: self.since(0), clauses, body, lemmas: Vec::new() };
         if let Some(count) = existential {
             statement.body.kind = ExprKind::Exists(count, statement.clone().into());
             statement.clauses.clear();
         }
-        Ok(Item::Statement(statement, self.span(1)))
+        Ok(Item::Statement(statement, self.span(1), lemmas))
+    }
+
+    /// The places of the names after `using`.
+    fn lemmas(&mut self, role: Role) -> Parsed<Vec<Span>> {
+        let mut names = Vec::new();
+        if self.word(self.at) != "using" {
+            return Ok(names);
+        }
+        if role == Role::Show {
+            return Err(self.error(self.at, "`using` belongs to a `claim` or `refute`"));
+        }
+        while names.is_empty() || self.peek() == Kind::Comma {
+            self.at += 1;
+            names.push(self.span(self.at));
+            self.expect(Kind::Name, "the name of a claim")?;
+        }
+        if matches!(self.peek(), Kind::For | Kind::If | Kind::Where) {
+            return Err(self.error(self.at, "`using` comes after the other clauses"));
+        }
+        Ok(names)
     }
 
     fn is_exists(&self, at: usize) -> bool {

@@ -1,14 +1,11 @@
-//! Inequalities: counts, squares, and multiples of a hypothesis.
+//! Inequalities: counts, and multiples of a hypothesis.
 
-use super::{Leaf, Lemma, binder, number, once, prove, with_lemmas};
-use crate::expression::{Relation, all_atoms, comparison};
-use crate::proof::{evaluation, have};
-use certensor_kernel::Step;
-use certensor_kernel::number::{Form, Monomial, Signs};
+use super::{Leaf, Lemma, binder, deeper, number, once, prove, with_lemmas};
+use crate::expression::{Relation, all_atoms, comparison, conjuncts};
+use crate::proof::{by, evaluation, have};
+use certensor_kernel::number::{Form, Kind, Signs};
 use certensor_kernel::term::{Fold, Nest, Op, Sort, Term};
-
-/// The most terms of a square's root.
-const MAX_ROOT_TERMS: usize = 16;
+use certensor_kernel::{Rule, Step};
 
 /// A sum of truths lies between 0 and the number of its terms.
 pub(super) fn of_counts(leaf: &Leaf) -> Option<Step> {
@@ -30,47 +27,41 @@ pub(super) fn of_counts(leaf: &Leaf) -> Option<Step> {
     (!lemmas.is_empty()).then(|| once("counts", || with_lemmas(goal, &lemmas, prove)))?
 }
 
-/// A multiple of a square, whose root is found a term at a time, as for a number.
-pub(super) fn by_square(leaf: &Leaf) -> Option<Step> {
-    let (form, Relation::Nonnegative) = number(leaf)? else { return None };
-    let (leading, scale) = form.terms().first()?.clone();
-    let half: Monomial = leading.zip(&leading, |q, _| q / 2);
-    half.powers().iter().all(|power| power.1.is_integer()).then_some(())?;
-    let (square, mut root) = (form.scaled(&scale.clone().recip()), half.form());
-    for _ in 0..MAX_ROOT_TERMS {
-        let error = square.clone() - root.pow(2);
-        let Some((monomial, coefficient)) = error.terms().first() else {
-            return have(leaf.goal, Term::ZERO.at_most(root.term().pow(2) * scale), evaluation, evaluation);
-        };
-        root = root + monomial.over(&half)?.form().scaled(&(coefficient.clone() / 2));
-    }
-    None
-}
-
 /// A positive multiple of a number whose sign is known, plus one whose sign is seen. The known ones are the inequalities
 /// among the hypotheses, and the sides of the equations.
 pub(super) fn by_hypothesis(leaf: &Leaf) -> Option<Step> {
     let (goal, context) = (leaf.goal, leaf.goal.context());
     let (form, relation @ (Relation::Positive | Relation::Nonnegative)) = number(leaf)? else { return None };
-    let truths = context
-        .hypotheses()
-        .into_iter()
-        .flat_map(|x| if x.node().op == Op::And { x.node().operands.clone() } else { vec![x] });
-    let numbers = truths.flat_map(|truth| match truth.node().parts() {
+    let numbers = conjuncts(context).into_iter().flat_map(|truth| match truth.node().parts() {
         (Op::Equal, sides) => sides.to_vec(),
         _ => Vec::from_iter(comparison(truth).map(|comparison| comparison.0)),
     });
-    Vec::from_iter(numbers).into_iter().rev().filter(|&x| context.signs_of(x).within(Signs::NONNEGATIVE)).find_map(
-        |known| {
-            let own = context.form(known);
-            own.terms().iter().filter(|term| !term.0.powers().is_empty()).find_map(|(monomial, coefficient)| {
-                let multiples =
-                    form.terms().iter().filter_map(|term| Some(term.0.over(monomial)?.form().scaled(&term.1)));
-                let factor = Form::sum(multiples).scaled(&coefficient.clone().recip());
-                let rest = form.clone() - &factor * &own;
-                let sum = relation.of(known * factor.term() * 2 + rest.term() * 2);
-                (context.residue(sum, None) == Term::ONE).then(|| have(goal, sum, evaluation, evaluation))?
-            })
-        },
-    )
+    Vec::from_iter(numbers).into_iter().filter(|&x| context.signs_of(x).within(Signs::NONNEGATIVE)).find_map(|known| {
+        let own = context.form(known);
+        own.terms().iter().filter(|term| !term.0.powers().is_empty()).find_map(|(monomial, coefficient)| {
+            let multiples = form.terms().iter().filter_map(|term| Some(term.0.over(monomial)?.form().scaled(&term.1)));
+            let factor = Form::sum(multiples).scaled(&coefficient.clone().recip());
+            let rest = form.clone() - &factor * &own;
+            let sum = relation.of(known * factor.term() * 2 + rest.term() * 2);
+            (context.residue(sum, None) == Term::ONE).then(|| have(goal, sum, evaluation, evaluation))?
+        })
+    })
+}
+
+/// `a >= b` if `a >= 0` and `a^2 >= b^2`, which has a square root less. For else `(b - a)*(b + a)` would be positive.
+pub(super) fn by_squaring(leaf: &Leaf) -> Option<Step> {
+    let (goal, context, (form, Relation::Nonnegative)) = (leaf.goal, leaf.goal.context(), number(leaf)?) else {
+        return None;
+    };
+    let has_root =
+        |x: &Form| x.atoms().iter().any(|atom| matches!(atom.data().kind, Kind::Root(..)) && !atom.data().is_constant);
+    has_root(&form).then_some(())?;
+    let terms = form.terms().iter().map(|term| term.0.form().scaled(&term.1));
+    let a = Form::sum(terms.filter(|term| context.signs(term).within(Signs::NONNEGATIVE)));
+    let squares = context.form((a.pow(2) - (a.clone() - form.clone()).pow(2)).term()).term();
+    let excess = -form.term() * 2;
+    let absurd = |goal| have(goal, Term::ZERO.less(excess * (excess + a.term() * 4)), evaluation, evaluation);
+    let each = |k, goal| if k == 0 { evaluation(goal) } else { absurd(goal) };
+    let rest = |goal| by(goal, Rule::Cases, vec![Term::ZERO.at_most(form.term()).into()], each);
+    (!a.is_zero()).then(|| deeper("squaring", 3, || have(goal, Term::ZERO.at_most(squares), prove, rest)))?
 }

@@ -1,13 +1,19 @@
 //! Products of matrices along a chain.
 
 use super::instances::{at_indices, instance};
-use super::rewriting::Network;
-use super::{Leaf, Lemma, closed_parts, induction, number, once, prove, reduced, with_lemmas};
+use super::rewriting::{Multiple, Network, subtracting};
+use super::{
+    Leaf, Lemma, choices, closed_parts, induction, is_zero, number, once, prove, reduced, replaced, with_lemmas,
+};
 use crate::as_text;
+use crate::expression::Relation;
 use crate::proof::{evaluation, fact, have};
+use crate::sample::Point;
 use certensor_kernel::evaluate::Context;
+use certensor_kernel::number::Monomial;
 use certensor_kernel::term::{Fold, Nest, Op, Range, Term};
-use certensor_kernel::{Hint, Step};
+use certensor_kernel::{Goal, Hint, Step};
+use rug::Rational;
 
 /// The matrices of a chain: the ranges of the site, the row and the column, and the entry.
 #[derive(Clone)]
@@ -76,7 +82,8 @@ pub(super) fn by_paths(leaf: &Leaf) -> Option<Step> {
         let hints = vec![length.into(), side.into(), array(&chain.0)?];
         let lemma = Lemma::new(difference.equals(0), |goal| fact(goal, "closed_paths", hints.clone(), prove));
         let rest = form.clone() - context.form(part);
-        (!quotient[0].is_zero()).then(|| once("paths", || reduced(goal, &[lemma], &[part], rest.term(), relation)))?
+        (!quotient[0].is_zero())
+            .then(|| once("paths", || reduced(goal, &[lemma], &[part], Lemma::open(relation.of(rest.term())))))?
     })
 }
 
@@ -85,18 +92,17 @@ pub(super) fn has_any(leaf: &Leaf) -> bool {
     leaf.goal.claim().subterms().iter().any(|part| matches!(part.node().op, Op::Chain(_)))
 }
 
-/// That each entry of some blocks of the product of the first `m` matrices is `entry(m, corner, place)`.
-fn products<'a>(
-    chain: &Chain,
-    corners: &[[Term; 2]],
-    side: Term,
-    entry: impl Fn(Term, [Term; 2], [Term; 2]) -> Term,
-) -> Lemma<'a> {
-    let (steps, ranges) = (Range::below(chain.sizes()[0] + 1), vec![Range::below(side), Range::below(side)]);
-    let (m, at) = (steps.var.term(), [0, 1].map(|place| ranges[place].var.term()));
-    let equation =
-        |&corner: &[Term; 2]| chain.product(m, corner[0] + at[0], corner[1] + at[1]).equals(entry(m, corner, at));
-    induction::lemma(&steps, Nest { body: Term::all(corners.iter().map(equation)), ranges }.closed(Fold::All))
+/// That each entry of the blocks of the product of the first `m` matrices is `entry(m, corner, place)`. The blocks
+/// are given by their first indices and their sides.
+fn products<'a>(chain: &Chain, blocks: &[[Term; 2]], entry: impl Fn(Term, [Term; 2], [Term; 2]) -> Term) -> Lemma<'a> {
+    let steps = Range::below(chain.sizes()[0] + 1);
+    let equation = |pair: Vec<[Term; 2]>| {
+        let (corner, ranges) = ([pair[0][0], pair[1][0]], vec![Range::below(pair[0][1]), Range::below(pair[1][1])]);
+        let (m, at) = (steps.var.term(), [0, 1].map(|place| ranges[place].var.term()));
+        let body = chain.product(m, corner[0] + at[0], corner[1] + at[1]).equals(entry(m, corner, at));
+        Nest { ranges, body }.closed(Fold::All)
+    };
+    induction::lemma(&steps, Term::all(choices(&[blocks.to_vec(), blocks.to_vec()]).map(equation)))
 }
 
 /// If each matrix is `L[k] @ A[k] @ R[k]`, and `R[k]` cancels `L[k + 1]`, only the first `L` and the last `R` are left.
@@ -116,18 +122,21 @@ fn gauged<'a>(context: Context, chain: &Chain) -> Option<Lemma<'a>> {
     let ((left, first), (right, last)) = (end(&ranges[1])?, end(&ranges[2])?);
     let body = Nest { ranges: bonds, body: Term::product(factors) * scale.clone() }.closed(Fold::Sum);
     let inner = Chain(Nest { ranges: vec![ranges[0].clone(), first.clone(), last.clone()], body });
-    Some(products(chain, &[[Term::ZERO; 2]], side, |m, _, [row, column]| {
+    Some(products(chain, &[[Term::ZERO, side]], |m, _, [row, column]| {
         let left = left.substitute(&[(ranges[0].var, Term::ZERO), (ranges[1].var, row)]);
         let right = right.substitute(&[(ranges[0].var, m - 1), (ranges[2].var, column)]);
         first.over(Fold::Sum, last.over(Fold::Sum, left * inner.product(m, first.var.term(), last.var.term()) * right))
     }))
 }
 
-/// A product of matrices with two blocks of one size on the diagonal goes block by block.
+/// A product of matrices with two blocks on the diagonal goes block by block.
 fn in_blocks<'a>(context: Context, chain: &Chain) -> Option<Lemma<'a>> {
-    let side = Some(context.form(chain.sizes()[1] / 2)).filter(|half| half.is_integer() && !half.is_constant())?.term();
-    let corners = [[0, 0], [0, 1], [1, 0], [1, 1]].map(|corner| corner.map(|k| side * k));
-    Some(products(chain, &corners, side, |m, corner, [row, column]| {
+    let whole = chain.sizes()[1];
+    let first = if let (Op::Add, &[first, _]) = whole.node().parts() { first } else { whole / 2 };
+    let first = Some(context.form(first)).filter(|x| x.is_integer() && !x.is_constant())?.term();
+    let second = context.form(whole - first).term();
+    Some(products(chain, &[[Term::ZERO, first], [first, second]], |m, corner, [row, column]| {
+        let side = if corner[0] == Term::ZERO { first } else { second };
         let ranges = Vec::from_iter([chain.sizes()[0], side, side].map(Range::below));
         let body = chain
             .entry([0, 1, 2].map(|place| ranges[place].var.term() + if place == 0 { Term::ZERO } else { corner[0] }));
@@ -144,6 +153,29 @@ pub(super) fn by_structure(leaf: &Leaf) -> Option<Step> {
     })
 }
 
+/// That a chain is the product of its first matrices and the others. The normal form cuts a length that is the sum of two
+/// names, so this is an instance of a lemma with names.
+fn cut<'a>(chain: &Chain, first: Term) -> Lemma<'a> {
+    let ([length, side], [k, a, b]) = (chain.sizes(), [0, 1, 2].map(|place| chain.0.ranges[place].var.term()));
+    let ([bond, row, column], [m, n]) = ([side; 3].map(Range::below), [length + 1; 2].map(Range::below));
+    let equation = |whole: Term, first: Term, second: Term| {
+        let later = Chain(Nest { ranges: chain.0.ranges.clone(), body: chain.entry([k + first, a, b]) });
+        let [bond_name, j, l] = [&bond, &row, &column].map(|range| range.var.term());
+        let product = bond.over(Fold::Sum, chain.product(first, j, bond_name) * later.product(second, bond_name, l));
+        row.over(Fold::All, column.over(Fold::All, chain.product(whole, j, l).equals(product)))
+    };
+    let general =
+        m.over(Fold::All, n.over(Fold::All, equation(m.var.term() + n.var.term(), m.var.term(), n.var.term())));
+    Lemma::new(equation(length, first, length - first), move |goal| {
+        have(goal, general, evaluation, |goal| {
+            let place = goal.context().laws().len() - 1;
+            at_indices(goal, 2, Vec::new(), &|goal, at| {
+                instance(goal, place, &[first, length - first, at[0].term(), at[1].term()], evaluation)
+            })
+        })
+    })
+}
+
 /// Cuts each chain at the site where the entry of one changes its formula, or as far from its other end.
 pub(super) fn by_cut(leaf: &Leaf) -> Option<Step> {
     let (goal, context, chains) = (leaf.goal, leaf.goal.context(), Chain::all(leaf.goal.claim()));
@@ -154,31 +186,78 @@ pub(super) fn by_cut(leaf: &Leaf) -> Option<Step> {
         comparisons.into_iter().find_map(|node| Some(&node.operands[..]).filter(is_end).map(|x| x[1]))
     };
     let first = chains.iter().find_map(end)?;
-    // The normal form cuts a length that is the sum of two names, so the lemma is an instance of one with names.
-    let lemma = |chain: &Chain, first: Term| {
-        let ([length, side], [k, a, b]) = (chain.sizes(), [0, 1, 2].map(|place| chain.0.ranges[place].var.term()));
-        let ([bond, row, column], [m, n]) = ([side; 3].map(Range::below), [length + 1; 2].map(Range::below));
-        let equation = |whole: Term, first: Term, second: Term| {
-            let later = Chain(Nest { ranges: chain.0.ranges.clone(), body: chain.entry([k + first, a, b]) });
-            let [bond_name, j, l] = [&bond, &row, &column].map(|range| range.var.term());
-            let product =
-                bond.over(Fold::Sum, chain.product(first, j, bond_name) * later.product(second, bond_name, l));
-            row.over(Fold::All, column.over(Fold::All, chain.product(whole, j, l).equals(product)))
-        };
-        let general =
-            m.over(Fold::All, n.over(Fold::All, equation(m.var.term() + n.var.term(), m.var.term(), n.var.term())));
-        Lemma::new(equation(length, first, length - first), move |goal| {
-            have(goal, general, evaluation, |goal| {
-                let place = goal.context().laws().len() - 1;
-                at_indices(goal, 2, Vec::new(), &|goal, at| {
-                    instance(goal, place, &[first, length - first, at[0].term(), at[1].term()], evaluation)
-                })
-            })
-        })
-    };
     [true, false].into_iter().find_map(|is_mirrored| {
         let mirrored = |chain: &Chain| context.form(chain.sizes()[0] - first).term();
         let place = |chain: &Chain| end(chain).unwrap_or_else(|| if is_mirrored { mirrored(chain) } else { first });
-        once("cut", || with_lemmas(goal, &Vec::from_iter(chains.iter().map(|chain| lemma(chain, place(chain)))), prove))
+        once("cut", || with_lemmas(goal, &Vec::from_iter(chains.iter().map(|chain| cut(chain, place(chain)))), prove))
+    })
+}
+
+/// A power of a matrix commutes with it.
+pub(super) fn by_commuting(leaf: &Leaf) -> Option<Step> {
+    let mut powers = Chain::all(leaf.goal.claim());
+    powers.retain(|chain| !chain.0.body.mentions(chain.0.ranges[0].var));
+    powers.iter_mut().for_each(|chain| chain.0.ranges[0] = chain.0.ranges[0].resized(|length| length + 1));
+    let lemmas = Vec::from_iter(powers.iter().map(|chain| cut(chain, Term::ONE)));
+    (!lemmas.is_empty()).then(|| once("commuting", || with_lemmas(leaf.goal, &lemmas, prove)))?
+}
+
+/// A chain that reads a family backwards is the transpose of one that reads it forwards.
+pub(super) fn by_reversal(leaf: &Leaf) -> Option<Step> {
+    let is_backward = |chain: &Chain| {
+        let site = chain.0.ranges[0].var;
+        let falls = |&k: &Term| {
+            k.digits().is_empty() && is_zero(Context::empty(), k.substitute(&[(site, site.term() + 1)]) + 1 - k)
+        };
+        chain.0.body.subterms().iter().any(|x| x.node().op.name().is_some() && x.node().operands.iter().any(falls))
+    };
+    let chain = Chain::all(leaf.goal.claim()).into_iter().find(is_backward)?;
+    let hints = chain.sizes().into_iter().map(Hint::from).chain(array(&chain.0)).collect();
+    once("reversal", || fact(leaf.goal, "reversal", hints, prove))
+}
+
+/// Traces of chains are equal if the entries are, which an induction can show.
+pub(super) fn by_opening(leaf: &Leaf) -> Option<Step> {
+    let (goal, (form, Relation::Zero)) = (leaf.goal, number(leaf)?) else { return None };
+    let ends = |part: Term| {
+        if let (Op::Chain(_), &[.., row, column]) = part.node().parts() { Some([row, column]) } else { None }
+    };
+    let traces = |term: &(Monomial, Rational)| {
+        let Network { ranges, factors } = Network::of(&term.0);
+        let is_traced = |range: &Range| {
+            factors.iter().filter_map(|&x| ends(x)).any(|ends| ends.iter().all(|end| end.mentions(range.var)))
+        };
+        let (traced, ranges): (Vec<Range>, _) = ranges.into_iter().partition(is_traced);
+        (traced, Nest { ranges, body: Term::product(factors) * term.1.clone() })
+    };
+    let terms = Vec::from_iter(form.terms().iter().map(traces));
+    let rows = terms
+        .first()
+        .map(|term| term.0.clone())
+        .filter(|rows| !rows.is_empty() && terms.iter().all(|x| x.0.len() == rows.len()))?;
+    let columns = Vec::from_iter(rows.iter().map(|row| Range::below(row.radix)));
+    [false, true].into_iter().take(rows.len()).find_map(|is_exchanged| {
+        let opened = |(place, (traced, nest)): (usize, &(Vec<Range>, Nest))| {
+            let mut names = Vec::from_iter(traced.iter().map(|range| range.var));
+            names.rotate_left(usize::from(is_exchanged && place > 0));
+            let onto =
+                |ranges: &[Range]| Vec::from_iter(names.iter().copied().zip(ranges.iter().map(|x| x.var.term())));
+            let open = |part: Term| {
+                let (mut operands, column) = (part.node().operands.clone(), ends(part)?[1]);
+                operands[4] = column.substitute(&onto(&columns));
+                Some(Term::new(part.node().op.clone(), operands))
+            };
+            Nest { ranges: nest.ranges.clone(), body: replaced(nest.body, &open).substitute(&onto(&rows)) }
+                .closed(Fold::Sum)
+        };
+        let entry = Term::sum(terms.iter().enumerate().map(opened));
+        let each = Nest { ranges: [&rows[..], &columns].concat(), body: entry.equals(0) }.closed(Fold::All);
+        let diagonal = Vec::from_iter(rows.iter().map(|row| row.var.term()));
+        let body = entry.substitute(&Vec::from_iter(columns.iter().map(|x| x.var).zip(diagonal.clone())));
+        let closing = |goal: Goal| {
+            let (place, nest) = (goal.context().laws().len() - 1, Nest { ranges: rows.clone(), body });
+            subtracting(goal, &[Multiple { place, values: diagonal.repeat(2), nest }], &0.into(), Relation::Zero)
+        };
+        (!Point::refutes(goal, each)).then(|| once("opening", || have(goal, each, prove, closing)))?
     })
 }

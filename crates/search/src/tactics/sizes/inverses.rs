@@ -6,7 +6,7 @@ use super::{Attempt, Leaf, Lemma, induction, is_zero, number, once, prove, with_
 use crate::expression::Relation;
 use crate::proof::{evaluation, fact, have};
 use certensor_kernel::term::{Fold, Nest, Op, Range, Term};
-use certensor_kernel::{Goal, Step};
+use certensor_kernel::{Goal, Hint, Step};
 use certensor_syntax::Function::Conj;
 
 /// A square matrix: the ranges of its row and its column, and its entry.
@@ -46,11 +46,11 @@ impl Square {
         Square::new(self.side(), |j, k| Term::new(Op::Inverse, vec![self.operand(), j, k]))
     }
 
-    fn transposed(&self) -> Square {
+    pub fn transposed(&self) -> Square {
         Square::new(self.side(), |j, k| self.at(k, j))
     }
 
-    fn times(&self, other: &Square) -> Square {
+    pub fn times(&self, other: &Square) -> Square {
         let bond = Range::below(self.side());
         Square::new(self.side(), |j, k| {
             bond.over(Fold::Sum, self.at(j, bond.var.term()) * other.at(bond.var.term(), k))
@@ -70,13 +70,33 @@ impl Square {
 }
 
 /// The operands of an operation in a term, the innermost first.
-fn operands(term: Term, op: Op) -> Vec<Square> {
+pub(super) fn operands(term: Term, op: Op) -> Vec<Square> {
     let is_closed = |operand: &Term| operand.free().iter().all(|&var| term.mentions(var));
     let nodes = term.subterms().into_iter().map(Term::node).filter(|node| node.op == op);
     let mut operands = Vec::from_iter(nodes.map(|node| node.operands[0]).filter(is_closed));
     operands.sort();
     operands.dedup();
     operands.into_iter().filter_map(Square::of).collect()
+}
+
+/// A fact of the kernel's table, and its values.
+pub(super) type Fact = (&'static str, Vec<Hint>);
+
+/// A fact whose names are a side, and then matrices.
+pub(super) fn about(name: &'static str, matrices: &[Square]) -> Option<Fact> {
+    let arrays = matrices.iter().map(|matrix| array(&matrix.0));
+    Some((name, [Some(matrices[0].side().into())].into_iter().chain(arrays).collect::<Option<_>>()?))
+}
+
+/// A proof that takes each fact whose conditions are shown, and then goes on by any tactic.
+pub(super) fn with_facts(goal: Goal, facts: &[Fact]) -> Option<Step> {
+    let Some(((name, values), others)) = facts.split_first() else { return prove(goal) };
+    let mut is_taken = false;
+    let proof = fact(goal, name, values.clone(), |goal| {
+        is_taken = true;
+        with_facts(goal, others)
+    });
+    if is_taken { proof } else { with_facts(goal, others) }
 }
 
 /// The place of the law which says that a product of two matrices is the identity.
@@ -106,26 +126,42 @@ pub(super) fn by_definition(leaf: &Leaf) -> Attempt {
     )
 }
 
-/// The determinant of a product, of a transpose and of a conjugate, by those of their parts.
+/// The determinant of a product, of a transpose and of an inverse, by those of their parts. The product may be one that
+/// a law gives, as for a unitary matrix.
 pub(super) fn by_determinants(leaf: &Leaf) -> Option<Step> {
     let goal = leaf.goal;
-    let (mut pending, mut pairs) = (operands(goal.claim(), Op::Determinant), Vec::new());
+    let (mut pending, mut products) = (operands(goal.claim(), Op::Determinant), Vec::new());
+    let families =
+        Vec::from_iter(pending.iter().flat_map(|x| x.0.body.free().to_vec()).filter(|var| var.variable().arity > 0));
+    let side = pending.first()?.side();
     while let Some(matrix) = pending.pop() {
-        let node = matrix.0.body.node();
-        let inner = match node.parts() {
-            (Op::Apply(Conj), &[body]) => Some(Square(Nest { ranges: matrix.0.ranges.clone(), body }).transposed()),
+        let inner = match matrix.0.body.node().parts() {
+            (Op::Apply(Conj), _) => Some(matrix.transposed()),
             (Op::Inverse, &[operand, ..]) => Square::of(operand),
             _ => None,
         };
-        let parts = matrix.factors(goal).map_or_else(|| Vec::from_iter(inner), Vec::from);
-        pairs.push([parts.first(), parts.last()].map(|part| part.unwrap_or(&matrix).clone()));
-        pending.extend(parts);
+        let factors = matrix.factors(goal);
+        pending.extend(
+            factors.iter().flatten().cloned().chain(inner.clone().filter(|_| matrix.0.body.node().op == Op::Inverse)),
+        );
+        products.push(match factors {
+            Some([a, b]) => [a, b, matrix],
+            None => [
+                inner.clone().unwrap_or(matrix.clone()),
+                Square::new(matrix.side(), Term::equals),
+                inner.unwrap_or(matrix),
+            ],
+        });
     }
-    fn taking(goal: Goal, pairs: &[[Square; 2]]) -> Option<Step> {
-        let Some(([a, b], rest)) = pairs.split_first() else { return prove(goal) };
-        fact(goal, "determinant", vec![a.side().into(), array(&a.0)?, array(&b.0)?], |goal| taking(goal, rest))
+    for law in goal.context().laws().iter().filter(|law| families.iter().any(|&var| law.body.mentions(var))) {
+        let ranges = vec![Range::below(side), Range::below(side)];
+        let Some([_, body]) = law.at(&[ranges[0].var.term(), ranges[1].var.term()]) else { continue };
+        let (Op::Equal, &[left, right]) = body.node().parts() else { continue };
+        let [left, right] = [left, right].map(|body| Square(Nest { ranges: ranges.clone(), body }));
+        products.extend(left.factors(goal).map(|[a, b]| [a, b, right]));
     }
-    (!pairs.is_empty()).then(|| once("determinants", || taking(goal, &pairs)))?
+    let facts: Vec<_> = products.iter().map(|three| about("determinant", three)).collect::<Option<_>>()?;
+    once("determinants", || with_facts(goal, &facts))
 }
 
 /// A matrix is 0 if its product with an invertible one is. That one is taken so as to cancel an inverse at one end.

@@ -2,14 +2,19 @@
 
 mod bounds;
 mod chains;
+mod exponentials;
 mod induction;
 mod instances;
 mod inverses;
+mod locality;
 mod matching;
 mod pointwise;
 mod rank;
 mod reindexing;
 mod rewriting;
+mod saturation;
+mod spectra;
+mod squares;
 mod unity;
 
 use super::{Leaf, prove};
@@ -32,20 +37,33 @@ const SAFE: &[fn(&Leaf) -> Attempt] =
 /// These guess.
 const HOPEFUL: &[super::Tactic] = &[
     rank::by_factors,
+    spectra::by_expectation,
+    spectra::by_roots,
+    exponentials::by_facts,
     inverses::by_determinants,
-    inverses::by_cancelling,
+    chains::by_reversal,
     chains::by_structure,
     chains::by_cut,
+    rewriting::in_operands,
     unity::by_period,
     instances::of_lemmas,
     unity::by_orthogonality,
+    unity::in_nest,
+    bounds::by_squaring,
+    squares::of_sums,
+    inverses::by_cancelling,
+    locality::by_sites_near,
     pointwise::compared,
     reindexing::by_exchange,
     chains::by_paths,
     reindexing::by_anchors,
     pointwise::in_pairs,
     bounds::of_counts,
+    chains::by_opening,
     induction::along_chain,
+    chains::by_commuting,
+    saturation::by_span,
+    saturation::by_multiple,
 ];
 
 thread_local! {
@@ -69,7 +87,7 @@ pub(super) fn attempt(leaf: &Leaf) -> Attempt {
 
 /// The tactics that come after all others.
 pub(super) fn at_last(leaf: &Leaf) -> Option<Step> {
-    let tactics = [bounds::by_square, bounds::by_hypothesis, induction::on_size];
+    let tactics = [bounds::by_hypothesis, squares::of_numbers, induction::on_size];
     leaf.goal.claim().is_sized().then(|| tactics.iter().find_map(|tactic| tactic(leaf)))?
 }
 
@@ -185,6 +203,11 @@ impl<'a> Lemma<'a> {
         Lemma(truth, Box::new(proof))
     }
 
+    /// One for any tactic.
+    fn open(truth: Term) -> Self {
+        Lemma::new(truth, prove)
+    }
+
     /// One that a step with counts for hints takes apart.
     fn by(truth: Term, rule: Rule, hints: Vec<usize>) -> Self {
         Lemma::new(truth, move |goal| step(goal, rule, hints.iter().map(|&k| Term::count(k))))
@@ -201,14 +224,14 @@ fn with_lemmas(goal: Goal, lemmas: &[Lemma], rest: impl FnMut(Goal) -> Option<St
     have(goal, Term::all(lemmas.iter().map(|lemma| lemma.0)), each, rest)
 }
 
-/// A proof of a goal whose number is `rest` plus the sum of `parts`. The lemmas show a factor of each part to be 0, and
-/// any tactic may show the goal's relation of `rest`.
+/// A proof of a goal whose number is the sum of `parts` and a rest. The lemmas show a factor of each part to be 0, and
+/// the last shows the goal's relation of the rest.
 ///
 /// The sum is a lemma of its own, since division by several equations need not find it. Doubled, its parts stay apart.
-fn reduced(goal: Goal, lemmas: &[Lemma], parts: &[Term], rest: Term, relation: Relation) -> Option<Step> {
+fn reduced(goal: Goal, lemmas: &[Lemma], parts: &[Term], rest: Lemma) -> Option<Step> {
     let vanishing = Term::sum(parts.iter().map(|&part| part * 2)).equals(0);
     let sum = Lemma::new(vanishing, |goal| with_lemmas(goal, lemmas, evaluation));
-    with_lemmas(goal, &[sum, Lemma::new(relation.of(rest), prove)], evaluation)
+    with_lemmas(goal, &[sum, rest], evaluation)
 }
 
 /// The parts of a term that have a meaning outside it.

@@ -161,7 +161,7 @@ fn of_sums(goal: Goal, form: &Form, relation: Relation) -> Option<Step> {
             .then_some(())?;
             let termwise = Lemma::by(relation.of(sum), Rule::Termwise, Vec::new());
             match relation {
-                Relation::Zero => reduced(goal, &[termwise], &[sum], rest.term(), relation),
+                Relation::Zero => reduced(goal, &[termwise], &[sum], Lemma::open(relation.of(rest.term()))),
                 _ => {
                     let whole = relation.of(sum * 2 + rest.term() * 2);
                     let parts = [termwise, Lemma::new(relation.of(rest.term()), prove)];
@@ -230,7 +230,7 @@ fn of_products(goal: Goal, form: &Form) -> Option<Step> {
         };
         let apart = || {
             let (lemmas, difference) = congruent(sides, p + q)?;
-            reduced(goal, &lemmas, &[(p + q) * left, difference * q], Term::ZERO, Relation::Zero)
+            reduced(goal, &lemmas, &[(p + q) * left, difference * q], Lemma::open(Term::ONE))
         };
         // A factor that one side has taken out of its product goes back to its place.
         let at_point = || {

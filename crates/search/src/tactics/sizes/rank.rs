@@ -4,7 +4,7 @@ use super::rewriting::Network;
 use super::{Leaf, once, prove};
 use crate::proof::by;
 use certensor_kernel::evaluate::Context;
-use certensor_kernel::term::{Binding, Fold, Nest, Op, Range, Term, Var};
+use certensor_kernel::term::{Binding, Fold, Nest, Op, Range, Sort, Term, Var};
 use certensor_kernel::{Goal, Hint, Rule, Step};
 
 /// The most names among which each subset is tried as a cut, and the most entries in one.
@@ -68,6 +68,33 @@ fn by_entries(own: &[Range], other: &[Range], factors: &[Term]) -> Option<Factor
     is_few.then(|| (Nest { ranges, body: Term::product(rest) * mixed }.closed(Fold::Sum), Vec::new()))
 }
 
+/// A product of sums of unmixed terms as a sum over hidden spins, each of which picks a term, as for an RBM.
+fn by_hidden_spins(context: Context, rows: &[Range], entry: Term) -> Option<Factored> {
+    let factors = if entry.node().op == Op::Mul { entry.node().operands.clone() } else { vec![entry] };
+    let (mut spins, mut parts) = (Vec::new(), Vec::new());
+    for factor in factors {
+        let nest = Nest::of(Fold::Product, factor);
+        if nest.ranges.is_empty() || !has(factor, rows) {
+            parts.push(factor);
+            continue;
+        }
+        let form = context.within(nest.condition(), nest.body).form(nest.body);
+        let lengths = Vec::from_iter(nest.ranges.iter().map(|range| range.radix));
+        let spin =
+            Range { var: Var::fresh(Sort::Integer, lengths.len()), radix: Term::count(form.terms().len()), lengths };
+        let choice = spin.var.at(&Vec::from_iter(nest.ranges.iter().map(|range| range.var.term())));
+        parts.extend([true, false].map(|is_row| {
+            let side = form.terms().iter().map(|(monomial, coefficient)| {
+                let own = monomial.filtered(|atom| has(atom.term(), rows) == is_row).term();
+                if is_row { own } else { own * coefficient.clone() }
+            });
+            Nest { ranges: nest.ranges.clone(), body: choice.select(side) }.closed(Fold::Product)
+        }));
+        spins.push(spin);
+    }
+    (!spins.is_empty()).then(|| (Nest { ranges: spins, body: Term::product(parts) }.closed(Fold::Sum), Vec::new()))
+}
+
 /// The ways to write an entry: by its normal form, and with its outermost sums as they stand.
 fn factorings(context: Context, sides: &[Vec<Range>; 2], entry: Term) -> Vec<Factored> {
     let outer = sides.concat();
@@ -89,6 +116,8 @@ fn factorings(context: Context, sides: &[Vec<Range>; 2], entry: Term) -> Vec<Fac
     found.extend(each.collect::<Option<Vec<Term>>>().map(|terms| (Term::sum(terms), Vec::new())));
     let pairs = [[0, 1], [1, 0]].into_iter().filter(|_| whole.ranges.is_empty());
     found.extend(pairs.filter_map(|[own, other]| by_entries(&sides[own], &sides[other], &whole.factors)));
+    let inner = context.within(Term::all(outer.iter().map(Range::condition)), Term::ONE);
+    found.extend(by_hidden_spins(inner, &sides[0], entry));
     found
 }
 

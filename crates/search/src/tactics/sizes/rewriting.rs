@@ -5,14 +5,18 @@
 
 use super::instances::{at_indices, instance};
 use super::matching::Guess;
-use super::{Attempt, Leaf, Lemma, are_distinct, flattened, have_same_sizes, is_zero, number, reduced};
-use crate::expression::Relation;
+use super::{
+    Attempt, Leaf, Lemma, are_distinct, binder, flattened, have_same_sizes, is_zero, number, once, prove, reduced,
+    with_lemmas,
+};
+use crate::expression::{Relation, all_atoms};
 use crate::proof::{by, evaluation};
 use certensor_kernel::evaluate::{Context, Law};
-use certensor_kernel::number::{Form, Kind, Monomial};
-use certensor_kernel::term::{Fold, Nest, Op, Range, Term, Var};
+use certensor_kernel::number::{Atom, Form, Kind, Monomial};
+use certensor_kernel::term::{Fold, Nest, Op, Range, Sort, Term, Var};
 use certensor_kernel::{Goal, Rule, Step};
-use certensor_syntax::Function::Conj;
+use certensor_syntax::Function::{Conj, Re};
+use rug::Rational;
 
 /// The most equations that are subtracted.
 const MAX_STEPS: usize = 200;
@@ -37,6 +41,12 @@ impl Network {
         Network { ranges: nest.ranges, factors: factors(nest.body * others.term()) }
     }
 
+    /// The context under its binders.
+    pub fn context(&self, outer: Context) -> Context {
+        let nest = Nest { ranges: self.ranges.clone(), body: Term::product(self.factors.clone()) };
+        outer.within(nest.condition(), nest.body)
+    }
+
     /// Rewriting makes this smaller.
     fn weight(&self) -> (usize, usize, usize) {
         let count =
@@ -56,82 +66,99 @@ pub(super) struct Equation {
 }
 
 /// An equation at some values, times the rest of a network.
+#[derive(Clone)]
 pub(super) struct Multiple {
     pub place: usize,
     pub values: Vec<Term>,
     pub nest: Nest,
 }
 
+/// Whether a name stands for something that a fact has brought in, such as a square root.
+fn is_witness(var: Var) -> bool {
+    let variable = var.variable();
+    variable.sort == Sort::Complex && variable.name.strip_prefix('k').is_some_and(|k| k.parse::<u32>().is_ok())
+}
+
+/// Whether a term has a chain, and is then on the left; its entries; and its conjugates.
+type Weight = (usize, bool, usize, usize);
+
 impl Equation {
-    /// The laws that have one largest term, and their conjugates.
-    pub fn all(context: Context) -> Vec<Equation> {
-        let oriented = |place: usize, law: &Law, is_conjugated: bool| {
-            let (Op::Equal, &[a, b]) = law.body.node().parts() else { return None };
+    /// For each equation among the laws, and for its conjugate, its terms that have an entry. A witness is never taken out.
+    fn by_terms(context: Context) -> Vec<Vec<(Weight, Equation)>> {
+        let terms = |place: usize, law: &Law, is_conjugated: bool| {
+            let (Op::Equal, &[a, b]) = law.body.node().parts() else { return Vec::new() };
             let inner = context.within(law.condition, law.body);
             let [left, form] = [a, a - b].map(|x| inner.form(if is_conjugated { x.apply(Conj) } else { x }));
-            let networks = Vec::from_iter(form.terms().iter().map(|term| (Network::of(&term.0), term)));
-            // Of two sides with chains, the left one is replaced.
-            let weight = |(network, term): &(Network, &(Monomial, _))| {
-                let (chains, entries, conjugates) = network.weight();
-                (chains, chains > 0 && left.terms().iter().any(|own| own.0 == term.0), entries, conjugates)
+            let equation = |(monomial, scale): &(Monomial, Rational)| {
+                let pattern = Network::of(monomial);
+                let (chains, entries, conjugates) = pattern.weight();
+                let weight =
+                    (chains, chains > 0 && left.terms().iter().any(|own| own.0 == *monomial), entries, conjugates);
+                (entries > 0 && !monomial.term().free().iter().any(|&var| is_witness(var))).then(|| {
+                    (weight, Equation { place, law: law.clone(), is_conjugated, pattern, scale: scale.clone().into() })
+                })
             };
-            let greatest = networks.iter().map(weight).max().filter(|weight| weight.2 > 0)?;
-            let mut largest = networks.iter().filter(|network| weight(network) == greatest);
-            let (pattern, term) = largest.next()?;
-            // The order of the factors decides between two products of different families.
-            let families = |network: &Network| {
-                Vec::from_iter(
-                    network
-                        .factors
-                        .iter()
-                        .map(|x| x.entries().into_iter().map(|x| x.node().op.name().copied()).collect::<Vec<_>>()),
-                )
-            };
-            (largest.all(|other| !pattern.ranges.is_empty() || families(&other.0) != families(pattern)))
-                .then_some(())?;
-            Some(Equation {
-                place,
-                law: law.clone(),
-                is_conjugated,
-                pattern: pattern.clone(),
-                scale: term.1.clone().into(),
-            })
+            form.terms().iter().filter_map(equation).collect()
         };
-        let laws = context.laws();
-        let both = laws.iter().enumerate().flat_map(|(place, law)| [false, true].map(|is| oriented(place, law, is)));
-        both.flatten().collect()
+        context
+            .laws()
+            .iter()
+            .enumerate()
+            .flat_map(|(place, law)| [false, true].map(|is| terms(place, law, is)))
+            .collect()
+    }
+
+    /// Those whose pattern is the one largest term of its law.
+    pub fn all(context: Context) -> Vec<Equation> {
+        // The order of the factors decides between two products of different families.
+        let families = |network: &Network| {
+            let of_factor = |x: &Term| Vec::from_iter(x.entries().into_iter().map(|x| x.node().op.name().copied()));
+            Vec::from_iter(network.factors.iter().map(of_factor))
+        };
+        let oriented = |terms: Vec<(Weight, Equation)>| {
+            let greatest = terms.iter().map(|term| term.0).max()?;
+            let mut largest = terms.into_iter().filter(|term| term.0 == greatest).map(|term| term.1);
+            let first = largest.next()?;
+            let differs = |other: Equation| families(&other.pattern) != families(&first.pattern);
+            (!first.pattern.ranges.is_empty() || largest.all(differs)).then_some(first)
+        };
+        Equation::by_terms(context).into_iter().filter_map(oriented).collect()
+    }
+
+    /// Those with any term for a pattern, but for one that only brings in a conjugate.
+    pub fn in_each_direction(context: Context) -> Vec<Equation> {
+        let mut laws = Equation::by_terms(context);
+        for terms in laws.iter_mut().filter(|terms| terms.iter().all(|term| term.0.2 == 1)) {
+            let most = terms.iter().map(|term| term.0.3).max();
+            terms.retain(|term| Some(term.0.3) == most);
+        }
+        laws.into_iter().flatten().map(|term| term.1).collect()
     }
 
     pub fn unknowns(&self) -> Guess {
         Guess::new(self.law.vars.iter().map(|var| var.0).chain(self.pattern.ranges.iter().map(|range| range.var)))
     }
 
-    /// A multiple that has a network for a term. `inner` is the context under that network's binders.
-    pub fn multiple(&self, inner: Context, network: &Network) -> Option<Multiple> {
-        self.placed(inner, network, &self.unknowns(), &mut Vec::new())
-    }
-
-    /// The same, where the first factors of the pattern are those at some places.
-    fn placed(&self, inner: Context, network: &Network, guess: &Guess, places: &mut Vec<usize>) -> Option<Multiple> {
-        let Some(&pattern) = self.pattern.factors.get(places.len()) else {
-            return self.completed(inner, network, guess, places);
-        };
-        (0..network.factors.len()).find_map(|place| {
-            let factor = Some(network.factors[place]).filter(|_| !places.contains(&place))?;
-            let fits = |guess: &Guess| {
-                guess.applied(pattern) == factor
-                    || !pattern.node().op.name().is_some_and(|_| guess.applied(pattern).node().op != factor.node().op)
-                        && is_zero(inner, guess.applied(pattern) - factor)
+    /// Up to so many multiples that have a network for a term. `inner` is the context under that network's binders.
+    pub fn multiples(&self, inner: Context, network: &Network, most: usize) -> Vec<Multiple> {
+        // Each guess comes with the places of the pattern's first factors.
+        let (mut pending, mut found) = (vec![(self.unknowns(), Vec::new())], Vec::new());
+        while let Some((guess, places)) = pending.pop().filter(|_| found.len() < most) {
+            let Some(&pattern) = self.pattern.factors.get(places.len()) else {
+                found.extend(self.completed(inner, network, &guess, &places));
+                continue;
             };
-            places.push(place);
-            let found = guess
-                .matched(pattern, factor)
-                .iter()
-                .filter(|guess| fits(guess))
-                .find_map(|guess| self.placed(inner, network, guess, places));
-            places.pop();
-            found
-        })
+            for (place, &factor) in network.factors.iter().enumerate().rev().filter(|x| !places.contains(&x.0)) {
+                let fits = |guess: &Guess| {
+                    let image = guess.applied(pattern);
+                    let may_be_equal = pattern.node().op.name().is_none() || image.node().op == factor.node().op;
+                    image == factor || may_be_equal && is_zero(inner, image - factor)
+                };
+                let guesses = guess.matched(pattern, factor).into_iter().rev().filter(fits);
+                pending.extend(guesses.map(|guess| (guess, [&places[..], &[place]].concat())));
+            }
+        }
+        found
     }
 
     /// The multiple, if the pattern's own names stand for names of the network that nothing else has.
@@ -166,6 +193,11 @@ impl Equation {
 }
 
 impl Multiple {
+    pub fn times(mut self, factor: Term) -> Multiple {
+        self.nest.body = self.nest.body * factor;
+        self
+    }
+
     /// That it is 0: at a generic index the law makes a factor 0.
     pub fn lemma(&self) -> Lemma<'_> {
         let truth = self.nest.closed(Fold::Sum).equals(0);
@@ -183,11 +215,10 @@ pub(super) fn rewritten(context: Context, equations: &[Equation], mut form: Form
     let (mut multiples, mut irreducible, mut seen) = (Vec::new(), Vec::new(), Vec::new());
     while let Some((monomial, coefficient)) = form.terms().iter().find(|term| !irreducible.contains(&term.0)).cloned() {
         let network = Network::of(&monomial);
-        let nest = Nest { ranges: network.ranges.clone(), body: Term::product(network.factors.clone()) };
-        let inner = context.within(nest.condition(), nest.body);
-        let multiple = equations.iter().find_map(|equation| equation.multiple(inner, &network));
-        let rest = multiple.filter(|_| multiples.len() < MAX_STEPS).and_then(|mut multiple| {
-            multiple.nest.body = multiple.nest.body * coefficient;
+        let inner = network.context(context);
+        let multiple = equations.iter().find_map(|equation| equation.multiples(inner, &network, 1).pop());
+        let rest = multiple.filter(|_| multiples.len() < MAX_STEPS).and_then(|multiple| {
+            let multiple = multiple.times(coefficient.into());
             let rest = form.clone() - context.form(multiple.nest.closed(Fold::Sum));
             (rest.terms().iter().all(|term| term.0 != monomial) && !seen.contains(&rest))
                 .then(|| multiples.push(multiple))?;
@@ -204,14 +235,33 @@ pub(super) fn rewritten(context: Context, equations: &[Equation], mut form: Form
 /// A proof that subtracts some multiples from the goal's number, and goes on with what is left.
 pub(super) fn subtracting(goal: Goal, multiples: &[Multiple], rest: &Form, relation: Relation) -> Option<Step> {
     let parts = Vec::from_iter(multiples.iter().map(|multiple| multiple.nest.closed(Fold::Sum)));
-    reduced(goal, &Vec::from_iter(multiples.iter().map(Multiple::lemma)), &parts, rest.term(), relation)
+    reduced(goal, &Vec::from_iter(multiples.iter().map(Multiple::lemma)), &parts, Lemma::open(relation.of(rest.term())))
 }
 
 pub(super) fn by_laws(leaf: &Leaf) -> Attempt {
     let (context, (form, relation)) = (leaf.goal.context(), number(leaf)?);
     form.atoms().iter().any(|atom| matches!(atom.data().kind, Kind::Opaque(_))).then_some(())?;
     let equations = Some(Equation::all(context)).filter(|equations| !equations.is_empty())?;
-    let (rest, multiples) = rewritten(context, &equations, form);
-    (!multiples.is_empty())
+    let (rest, multiples) = rewritten(context, &equations, form.clone());
+    // An inequality is about the real part, which brings the conjugates back.
+    let is_same =
+        matches!(relation, Relation::Positive | Relation::Nonnegative) && context.form(rest.term().apply(Re)) == form;
+    (!multiples.is_empty() && !is_same)
         .then(|| super::deeper("rewriting", 4, || subtracting(leaf.goal, &multiples, &rest, relation)))
+}
+
+/// The same for the sums under a root, or under another function.
+pub(super) fn in_operands(leaf: &Leaf) -> Option<Step> {
+    let context = leaf.goal.context();
+    let inner = all_atoms(&Vec::from_iter(leaf.atoms.iter().flat_map(|atom| atom.data().kind.operands().to_vec())));
+    let sums = Some(Vec::from_iter(inner.into_iter().filter(|&atom| binder(atom).is_some())))
+        .filter(|sums| !sums.is_empty())?;
+    let equations = Equation::all(context);
+    let lemma = |sum: Atom| {
+        let (rest, multiples) = rewritten(context, &equations, sum.into());
+        let proof = move |goal| subtracting(goal, &multiples, &0.into(), Relation::Zero);
+        (rest != sum.into()).then(|| Lemma::new(sum.term().equals(rest.term()), proof))
+    };
+    let lemmas = Vec::from_iter(sums.into_iter().filter_map(lemma));
+    (!lemmas.is_empty()).then(|| once("operands", || with_lemmas(leaf.goal, &lemmas, prove)))?
 }

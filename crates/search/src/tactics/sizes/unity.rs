@@ -1,12 +1,14 @@
 //! Roots of unity of any order.
 
-use super::{Leaf, binder, once, prove};
+use super::rewriting::{Multiple, Network, subtracting};
+use super::{Leaf, binder, deeper, number, once, prove};
 use crate::expression::{Relation, rational};
 use crate::proof::{by, evaluation, fact, have};
 use crate::sample::Point;
+use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::{Kind, Monomial};
-use certensor_kernel::term::{Fold, Nest, Op, Term};
-use certensor_kernel::{Rule, Step};
+use certensor_kernel::term::{Fold, Nest, Op, Range, Term};
+use certensor_kernel::{Goal, Rule, Step};
 use certensor_syntax::Function::{Abs, Re};
 
 /// The logarithm of a product of exponentials.
@@ -18,18 +20,23 @@ fn exponent(monomial: &Monomial) -> Option<Term> {
     monomial.powers().iter().map(part).collect::<Option<Vec<Term>>>().map(Term::sum)
 }
 
+/// The integer `m` for which a body is `exp(2*pi*i*m*k/n)`, where `k` runs up to `n`.
+fn turns(context: Context, range: &Range, body: Term) -> Option<Term> {
+    let ([(powers, _)], []) = (&context.form(body).terms().to_vec()[..], &range.lengths[..]) else { return None };
+    let turns = exponent(powers)? * range.radix / (Term::pi() * Term::i() * 2);
+    let m = context.normal(&context.form(turns.substitute(&[(range.var, Term::ONE)]))).term().apply(Re);
+    let is_linear = !powers.powers().is_empty() && super::is_zero(context, turns - m * range.var.term());
+    (is_linear && context.residue(m.is_integer(), None) == Term::ONE).then_some(m)
+}
+
 /// A sum of the powers of one root of unity is 0, unless that root is 1.
 pub(super) fn by_orthogonality(leaf: &Leaf) -> Option<Step> {
     let (goal, context) = (leaf.goal, leaf.goal.context());
     once("orthogonality", || {
         leaf.atoms.iter().filter_map(|&atom| binder(atom)).find_map(|(_, sum)| {
             let Nest { ranges, body } = Nest::of(Fold::Sum, sum);
-            let ([range], [(powers, _)]) = (&ranges[..], &context.form(body).terms().to_vec()[..]) else { return None };
-            let (n, k) = (range.radix, range.lengths.is_empty().then(|| range.var.term())?);
-            let turns = exponent(powers)? * n / (Term::pi() * Term::i() * 2);
-            let m = context.normal(&context.form(turns.substitute(&[(range.var, Term::ONE)]))).term().apply(Re);
-            (super::is_zero(context, turns - m * k) && context.residue(m.is_integer(), None) == Term::ONE)
-                .then_some(())?;
+            let [range] = &ranges[..] else { return None };
+            let (n, m) = (range.radix, turns(context, range, body)?);
             let by_cases = |goal| {
                 let each = |_, goal| {
                     evaluation(goal).or_else(|| fact(goal, "roots_of_unity", vec![n.into(), m.into()], prove))
@@ -65,4 +72,35 @@ pub(super) fn by_period(leaf: &Leaf) -> Option<Step> {
         let next = |place, goal| if place == 0 { absurd(goal) } else { evaluation(goal) };
         once("period", || by(goal, Rule::Cases, vec![form.term().equals(0).into()], next))
     })
+}
+
+/// The same for one index of several that are summed together, if only exponentials have it, as in Parseval's identity.
+pub(super) fn in_nest(leaf: &Leaf) -> Option<Step> {
+    let (goal, context, (form, relation)) = (leaf.goal, leaf.goal.context(), number(leaf)?);
+    let networks = form.terms().iter().map(|term| (Network::of(&term.0), &term.1));
+    networks.filter(|x| x.0.ranges.len() > 1 && x.0.ranges.iter().all(|range| range.lengths.is_empty())).find_map(
+        |(network, coefficient)| {
+            network.ranges.iter().find_map(|range| {
+                let (phases, rest): (Vec<Term>, Vec<Term>) =
+                    network.factors.iter().partition(|x| x.mentions(range.var));
+                let (inner, phase) = (network.context(context), Term::product(phases));
+                let m = turns(inner, range, phase)?;
+                let ranges = Vec::from_iter(network.ranges.iter().filter(|other| *other != range).cloned());
+                let is_small =
+                    inner.residue(Term::all([m.less(range.radix), (-m).less(range.radix)]), None) == Term::ONE;
+                let is_one = if is_small { m } else { m.modulo(range.radix) }.equals(0);
+                let error = range.over(Fold::Sum, phase) - range.radix * is_one;
+                let each = Nest { ranges: ranges.clone(), body: error.equals(0) }.closed(Fold::All);
+                let values = Vec::from_iter(ranges.iter().map(|range| range.var.term()));
+                let nest = Nest { ranges, body: error * Term::product(rest) * coefficient.clone() };
+                let left = form.clone() - context.form(nest.closed(Fold::Sum));
+                let using = |goal: Goal| {
+                    let multiple =
+                        Multiple { place: goal.context().laws().len() - 1, values: values.clone(), nest: nest.clone() };
+                    subtracting(goal, &[multiple], &left, relation)
+                };
+                deeper("nested roots", 4, || have(goal, each, prove, using))
+            })
+        },
+    )
 }
