@@ -31,6 +31,9 @@ impl Context {
     pub(super) fn folded(self, term: Term) -> Form {
         let (fold, range, body) =
             Range::named(term, |like| self.generic(like, &|var| term.mentions(var))).expect("it is a binder");
+        if let Some(form) = self.with_defects(term) {
+            return form;
+        }
         let range = range.resized(|size| self.size(size));
         let resized = range.over(fold, body);
         if range.sizes().iter().all(|size| size.is_number()) && resized.node().op != Op::Over(fold, range.var) {
@@ -53,6 +56,24 @@ impl Context {
                 Form::sum(groups.into_iter().map(part))
             }
             _ => self.product(inner, &range, body),
+        }
+    }
+
+    /// A product over a lattice in which single sites are changed is left as it is. Its normal form would be too long.
+    fn with_defects(self, term: Term) -> Option<Form> {
+        let Nest { ranges, body } = Some(self.opened(Fold::Product, term)).filter(|nest| nest.ranges.len() > 1)?;
+        let is_defect = |part: Term| {
+            let marks = Vec::from_iter(part.subterms().into_iter().filter(|x| x.node().op == Op::Equal && x.entries().is_empty()));
+            let fixes = |range: &Range| marks.iter().any(|x| ranges.iter().all(|other| x.mentions(other.var) == (other == range)));
+            ranges.iter().all(fixes)
+        };
+        let is_choice = |x: &Term| matches!(x.node().parts(), (Op::If, [_, _, usual]) if !usual.is_number());
+        body.subterms().into_iter().filter(is_choice).any(is_defect).then_some(())?;
+        let over = |&body: &Term| self.form(Nest { ranges: ranges.clone(), body }.closed(Fold::Product));
+        match body.node().parts() {
+            (Op::Mul, factors) => Some(Form::product(factors.iter().map(over))),
+            (Op::Apply(Exp), _) => None,
+            _ => Some(Atom::new(Kind::Opaque(term.canonical())).into()),
         }
     }
 
@@ -331,20 +352,13 @@ impl Context {
             return self.form(range.count().equals(0));
         }
         // The factor at a marked place comes out. The other factors are all that the rest of the body would give, divided
-        // by its own at that place, if that is not 0. Else it stays in if it has marks of its own, which would multiply.
-        let is_marked = |form: &Form| {
-            all_atoms([form]).into_iter().any(|atom| match atom.data().kind {
-                Kind::Opaque(term) => fold_of(term) == Some(Fold::Product),
-                Kind::Call(Op::Equal, _) => atom.term().entries().is_empty(),
-                _ => false,
-            })
-        };
+        // by its own at that place, if that is not 0.
         for (place, elsewhere) in inner.marked(range, &form) {
             let [here, missing] = [form.term(), elsewhere].map(|factor| factor.substitute(&[(range.var, place)]));
             let there = self.within(range.has(place), here);
             let (here, others) = match there.signs_of(missing).within(Signs::NONZERO) {
                 true => (here / missing, elsewhere),
-                false if there.signs_of(here - 1).within(Signs::ZERO) || is_marked(&there.form(here)) => continue,
+                false if there.signs_of(here - 1).within(Signs::ZERO) => continue,
                 false => (here, range.var.term().equals(place).choose(Term::ONE, elsewhere)),
             };
             return self.form(range.has(place).choose(here, Term::ONE) * over(others));

@@ -1,8 +1,8 @@
 //! The value of a number.
 
-use super::binders::is_matrix;
-use super::{Context, Evaluation, Key, contracted};
-use crate::number::{Atom, Ball, Form, Kind, Signs};
+use super::binders::{fold_of, is_matrix};
+use super::{Context, Evaluation, Key, Law, contracted};
+use crate::number::{Atom, Ball, Form, Kind, Signs, all_atoms};
 use crate::term::{Fold, Op, Sort, Term, definition};
 use certensor_syntax::Function;
 use rug::{Integer, Rational};
@@ -60,8 +60,9 @@ impl Evaluation {
 
     /// A result under fewer hypotheses, which is always right, if more of them could not improve it.
     fn inherited(&self, key: Key) -> Option<Number> {
-        let mut ancestors = std::iter::successors(self.data.parent, |step| step.0.data().parent);
-        let (data, known) = ancestors.find_map(|(context, _)| {
+        let (mut ancestors, mut since) = (std::iter::successors(self.data.parent, |step| step.0.data().parent), Vec::new());
+        let (data, known) = ancestors.find_map(|(context, hypothesis)| {
+            since.push(hypothesis);
             let known = context.data().results.borrow().numbers.get(&key).cloned()?;
             Some((context.data(), known))
         })?;
@@ -72,7 +73,14 @@ impl Evaluation {
             _ => atom.data().is_entire && has_same_equations,
         };
         match &known {
-            Number::Exact(form) => form.atoms().into_iter().all(is_final),
+            Number::Exact(form) if form.atoms().into_iter().all(is_final) => true,
+            // An equation between sums seldom bears on the inside of another.
+            Number::Exact(form) if !key.0.node().op.bound().is_empty() && since.into_iter().all(relates_sums) => {
+                let inside = all_atoms(&Vec::from_iter(form.atoms().iter().flat_map(|x| x.data().kind.operands().to_vec())));
+                let is_used = |equation: &Form| equation.terms()[0].0.powers().iter().all(|power| inside.contains(&power.0));
+                !self.data.facts.borrow().equations[data.facts.borrow().equations.len()..].iter().any(is_used)
+            }
+            Number::Exact(_) => false,
             Number::Enclosed(_) => key.0.free().len() == key.0.digits().len() && has_same_equations,
         }
         .then_some(known)
@@ -271,6 +279,16 @@ impl Evaluation {
                 exact => return exact,
             },
         })
+    }
+}
+
+/// Whether a hypothesis has only equations, each of them under a binder or with one in it.
+fn relates_sums(hypothesis: Term) -> bool {
+    match hypothesis.node().parts() {
+        (Op::And, parts) => parts.iter().copied().all(relates_sums),
+        (Op::Over(Fold::All, _), _) => Law::of(hypothesis, &[]).iter().all(|law| law.body.node().op == Op::Equal),
+        (Op::Equal, _) => hypothesis.subterms().into_iter().any(|part| fold_of(part).is_some()),
+        _ => false,
     }
 }
 

@@ -17,10 +17,11 @@ fn cancelling(goal: Goal, form: &Form, eigenvalue: Term, relation: Relation) -> 
     let last = *context.hypotheses().last()?;
     let known = comparison(if last.node().op == Op::And { last.node().operands[0] } else { last })?.0;
     let own = context.form(eigenvalue.apply(Re)).atoms();
-    let [ours, theirs] = [form, &context.form(known)]
+    let [ours, theirs] = [form, &context.normal(&context.form(known))]
         .map(|x| x.filtered(|term| term.powers().iter().any(|power| own.contains(&power.0))));
     let multiple = known * (!theirs.is_zero()).then(|| ours.quotient(&theirs))??.term();
-    let rest = context.form(form.term() - multiple).term();
+    let rest = context.form(form.term() - multiple);
+    let rest = if rest.atoms().iter().any(|atom| own.contains(atom)) { context.normal(&rest) } else { rest }.term();
     let whole = |goal| with_lemmas(goal, &[Lemma::new(relation.of(rest), prove)], evaluation);
     with_lemmas(goal, &[Lemma::new(relation.of(multiple * 2 + rest * 2), whole)], evaluation)
 }
