@@ -4,7 +4,7 @@ use super::{GOOD_BITS, PREC, Refusal, SLACK, middle, summation};
 use crate::budget::{Budget, Stop};
 use crate::model::{Entry, Rbm, Values};
 use crate::number::{Ball, Function, RealBall};
-use crate::sweep::{Extents, each_row};
+use crate::sweep::{Extents, Found, each_row};
 use num_complex::Complex64;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -141,7 +141,7 @@ impl Shallow {
         let products =
             each_row(Extents { units: self.units.len(), terms, sites, values }, entries, rows, GOOD_BITS, budget)?;
         let scaled = |product: Ball| if product.is_finite() { product.mul(&factor, PREC) } else { product };
-        Ok(Some(products.into_par_iter().map(scaled).collect()))
+        Ok(Some(products.into_par_iter().map(Found::ball).map(scaled).collect()))
     }
 
     fn amplitude(&self, row: &[u8], budget: &Budget) -> Result<Ball, Stop> {

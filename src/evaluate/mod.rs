@@ -65,6 +65,8 @@ pub struct Evaluator<'a> {
     /// Whether a long range was taken as an interval.
     pub has_relaxed: bool,
     has_point: bool,
+    /// Whether a sum over the states of an operator is under way.
+    has_vectors: bool,
     /// Each fixed variable's layer and value. A term's table lives in the last layer that fixes one of its variables.
     fixed: FxHashMap<Var, (usize, usize)>,
     layers: Vec<Layer>,
@@ -93,6 +95,7 @@ impl<'a> Evaluator<'a> {
             has_contracted: false,
             has_relaxed: false,
             has_point: false,
+            has_vectors: false,
             fixed,
             layers,
             exponentials,

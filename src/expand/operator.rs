@@ -6,6 +6,7 @@ use super::local::{Factor, Product, products};
 use super::sparse::Builder;
 use super::{Expanded, Expander, Halt, Need, Value, error, error_with_help};
 use crate::number::Rational;
+use crate::spectrum::Cell;
 use crate::syntax::{Comprehension, Span};
 use crate::term::{Fold, Term};
 use rustc_hash::FxHashMap;
@@ -45,27 +46,50 @@ impl Field {
     }
 }
 
+/// The row of each state of a basis.
+enum Rows<'k> {
+    /// At its key, if keys are few. A state that is not in the basis has `u32::MAX`.
+    Listed(Vec<u32>),
+    Hashed(FxHashMap<&'k [u64], u32>),
+}
+
+impl<'k> Rows<'k> {
+    fn new(keys: &'k [u64], words: usize) -> Self {
+        let top = keys.iter().copied().max().unwrap_or(0);
+        if words > 1 || top / 8 > keys.len() as u64 {
+            return Rows::Hashed(keys.chunks(words).zip(0..).collect());
+        }
+        let mut rows = vec![u32::MAX; top as usize + 1];
+        keys.iter().zip(0..).for_each(|(&key, row)| rows[key as usize] = row);
+        Rows::Listed(rows)
+    }
+
+    /// The row of the state that differs from `key` in the bits of `flips`.
+    fn find(&self, key: &[u64], flips: &[u64]) -> Option<u32> {
+        match self {
+            Rows::Listed(rows) => {
+                rows.get(usize::try_from(key[0] ^ flips[0]).ok()?).copied().filter(|&row| row != u32::MAX)
+            }
+            Rows::Hashed(rows) => rows.get(&flipped(key, flips)[..]).copied(),
+        }
+    }
+}
+
+fn flipped(key: &[u64], flips: &[u64]) -> Key {
+    key.iter().zip(flips).map(|(word, flips)| word ^ flips).collect()
+}
+
 /// A local term, ready to be applied.
 struct Action {
     fields: Vec<Field>,
-    /// For each column, the rows and entries that are not 0.
-    columns: Vec<Vec<(usize, Term)>>,
+    /// For each column, the entries that are not 0, each with the bits of a key that it flips.
+    columns: Vec<Vec<(Key, Term)>>,
 }
 
 impl Action {
-    /// Shows `visit` each state that one leads to, with its amplitude.
-    fn apply(&self, key: &[u64], mut visit: impl FnMut(Key, Term)) {
-        let column = self.fields.iter().fold(0, |column, field| column * field.values + field.read(key));
-        for &(mut row, entry) in &self.columns[column] {
-            let mut image = Key::from_slice(key);
-            if row != column {
-                for field in self.fields.iter().rev() {
-                    field.write(&mut image, row % field.values);
-                    row /= field.values;
-                }
-            }
-            visit(image, entry);
-        }
+    /// The entries in the column of a state.
+    fn column(&self, key: &[u64]) -> &[(Key, Term)] {
+        &self.columns[self.fields.iter().fold(0, |column, field| column * field.values + field.read(key))]
     }
 }
 
@@ -115,33 +139,33 @@ impl<'p> Expander<'p> {
         for (field, digits) in fields.iter().zip(digits) {
             keys.chunks_mut(words).zip(digits).for_each(|(key, &digit)| field.write(key, digit.into()));
         }
-        let rows: FxHashMap<&[u64], u32> = keys.chunks(words).zip(0..).collect();
+        let rows = Rows::new(&keys, words);
         let chains = products.iter().map(|product| self.actions(product, &fields)).collect::<Expanded<Vec<_>>>()?;
         let (mut builder, mut leaks) = (Builder::default(), Vec::new());
         let mut shown = rustc_hash::FxHashSet::default();
-        for (key, column) in keys.chunks(words).zip(0..) {
+        for key in keys.chunks(words) {
             for (place, chain) in chains.iter().enumerate() {
-                let (last, earlier) = chain.split_last().expect("a product has an action");
-                let mut deliver = |builder: &mut Builder, image: Key, entry| match () {
-                    _ if image[..] == *key => builder.add(column, entry),
-                    _ if let Some(&row) = rows.get(&image[..]) => builder.add(row, entry),
-                    _ => leaks.push((image, entry, place)),
+                let mut deliver = |builder: &mut Builder, flips: &[u64], entry| match rows.find(key, flips) {
+                    Some(row) => builder.add(row, entry),
+                    None => leaks.push((flipped(key, flips), entry, place)),
                 };
-                if earlier.is_empty() {
-                    last.apply(key, |image, entry| deliver(&mut builder, image, entry));
+                if let [only] = &chain[..] {
+                    only.column(key).iter().for_each(|(flips, entry)| deliver(&mut builder, flips, *entry));
                     continue;
                 }
-                let mut paths = vec![(Key::from_slice(key), Term::ONE)];
+                let mut paths = vec![(Key::from_elem(0, words), Term::ONE)];
                 for action in chain {
                     let mut next = Vec::new();
-                    for (key, weight) in paths {
-                        action.apply(&key, |image, entry| next.push((image, builder.times(self, weight, entry))));
+                    for (flips, weight) in paths {
+                        for (more, entry) in action.column(&flipped(key, &flips)) {
+                            next.push((flipped(&flips, more), builder.times(self, weight, *entry)));
+                        }
                         self.spend(1)?;
                     }
                     self.allow_entries(next.len())?;
                     paths = next;
                 }
-                paths.into_iter().for_each(|(image, entry)| deliver(&mut builder, image, entry));
+                paths.into_iter().for_each(|(flips, entry)| deliver(&mut builder, &flips, entry));
             }
             // Terms may leave the basis if their sum does not, as XX and YY do.
             leaks.sort_unstable();
@@ -172,7 +196,7 @@ impl<'p> Expander<'p> {
 
     /// The factors of a product in the order in which they act, with the scale in the first.
     fn actions(&mut self, product: &Product, fields: &[Field]) -> Expanded<Vec<Action>> {
-        let (mut actions, mut scale) = (Vec::new(), product.scale);
+        let (mut actions, mut scale, words) = (Vec::new(), product.scale, fields[fields.len() - 1].word + 1);
         self.insist_on_values(&[scale])?;
         for Factor { matrix, sites, span } in product.factors.iter().rev() {
             if let Some(site) = sites.iter().find(|&&site| site >= fields.len()) {
@@ -190,14 +214,25 @@ impl<'p> Expander<'p> {
                 (pattern.transposed(), values)
             })?;
             let values: Vec<Term> = values.iter().map(|&value| self.terms.mul(&[scale, value])).collect();
-            let column = |cells: &[crate::spectrum::Cell]| {
-                let entries = cells.iter().map(|cell| (cell.column as usize, values[cell.value as usize]));
-                entries.filter(|entry| entry.1 != Term::ZERO).collect()
+            let key = |mut place: usize| {
+                let mut key = Key::from_elem(0, words);
+                for field in fields.iter().rev() {
+                    field.write(&mut key, place % field.values);
+                    place /= field.values;
+                }
+                key
             };
-            actions.push(Action { fields, columns: pattern.rows().map(column).collect() });
+            let column = |(column, cells): (usize, &[Cell])| {
+                let entry =
+                    |cell: &Cell| (flipped(&key(column), &key(cell.column as usize)), values[cell.value as usize]);
+                cells.iter().map(entry).filter(|entry| entry.1 != Term::ZERO).collect()
+            };
+            let columns = pattern.rows().enumerate().map(column).collect();
+            actions.push(Action { fields, columns });
             scale = Term::ONE;
         }
-        actions.extend(actions.is_empty().then(|| Action { fields: Vec::new(), columns: vec![vec![(0, scale)]] }));
+        let scaling = || Action { fields: Vec::new(), columns: vec![vec![(Key::from_elem(0, words), scale)]] };
+        actions.extend(actions.is_empty().then(scaling));
         Ok(actions)
     }
 

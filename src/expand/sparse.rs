@@ -51,8 +51,8 @@ impl Builder {
 
     pub fn end_row(&mut self, expander: &mut Expander) -> Expanded<()> {
         let mut row = std::mem::take(&mut self.row);
-        row.sort_unstable();
-        let (mut cells, mut addends) = (Vec::with_capacity(row.len()), Vec::new());
+        row.sort_unstable_by_key(|&(column, term)| u64::from(column) << 32 | u64::from(term.number()));
+        let (mut cells, mut addends) = (Vec::with_capacity(row.len()), Vec::with_capacity(row.len()));
         for group in row.chunk_by(|a, b| a.0 == b.0) {
             addends.clear();
             addends.extend(group.iter().map(|part| part.1));

@@ -36,15 +36,18 @@ impl Entry {
 
     /// Entries that hold the real and the imaginary parts of a ball.
     pub fn parts_of(ball: &Ball) -> [Entry; 2] {
-        let Some(doubles) = ball.to_doubles().filter(|doubles| doubles.exponent < 900) else {
-            return [Entry::UNKNOWN; 2];
-        };
-        // A scale that is flushed to 0 leaves less than the least radius.
-        let scale = two_to(doubles.exponent);
+        let Some(doubles) = ball.to_doubles() else { return [Entry::UNKNOWN; 2] };
         [doubles.re, doubles.im].map(|[first, second, third]| {
-            let (high, low) = two_sum(first * scale, second * scale);
-            Entry { high, low, radius: (doubles.radius + third.abs()) * scale * UPWARDS + TINY }
+            Entry::around([first, second], doubles.radius + third.abs(), doubles.exponent)
         })
+    }
+
+    /// What holds the numbers within `radius` of the sum of two doubles, times `2^exponent`. All three are below `2^64`.
+    pub fn around([first, second]: [f64; 2], radius: f64, exponent: i64) -> Entry {
+        // A scale that is flushed to 0 leaves less than the least radius.
+        let scale = if exponent < 900 { two_to(exponent) } else { f64::NAN };
+        let (high, low) = two_sum(first * scale, second * scale);
+        Entry { high, low, radius: radius * scale * UPWARDS + TINY }
     }
 
     /// What holds a fraction.

@@ -7,6 +7,7 @@ pub(crate) mod cyclotomic;
 pub(crate) mod doubles;
 pub(crate) mod lanes;
 pub mod modular;
+pub(crate) mod parts;
 pub mod primes;
 pub(crate) mod rational;
 pub(crate) mod remainders;

@@ -9,6 +9,7 @@
 
 use super::limbs::{Number, normal_limbs, operation_error};
 use crate::budget::{Budget, Stop};
+use crate::number::column::Entry;
 use crate::number::lanes::{Lanes, dispatch};
 use crate::number::{Ball, RealBall};
 use fearless_simd::{Level, Simd};
@@ -33,17 +34,41 @@ pub struct Extents {
     pub values: usize,
 }
 
-/// That product at each row, or the unknown ball where fewer than `bits` good bits are left. At best there are about 90.
+/// A product at one row: each part is within `radius` of the sum of its two limbs, times `2^exponent`.
+#[derive(Clone, Copy, Debug)]
+pub struct Found {
+    limbs: [[f64; 2]; 2],
+    radius: f64,
+    exponent: i64,
+    /// Whether it is known to be real.
+    pub is_real: bool,
+}
+
+impl Found {
+    /// The same numbers, or the unknown ball.
+    pub fn ball(found: Option<Found>) -> Ball {
+        let Some(Found { limbs: [re, im], radius, exponent, is_real }) = found else { return Ball::unknown() };
+        let part = |limbs: [f64; 2]| RealBall::from_doubles(&limbs, radius, exponent, 128);
+        Ball::new(part(re), if is_real { RealBall::zero() } else { part(im) })
+    }
+
+    /// Its real and its imaginary part.
+    pub fn parts(self) -> [Entry; 2] {
+        self.limbs.map(|limbs| Entry::around(limbs, self.radius, self.exponent))
+    }
+}
+
+/// That product at each row, or None where fewer than `bits` good bits are left. At best there are about 90.
 ///
 /// `entries(unit, site)` lists the entries by term and then by value, each finite and non-zero; if one is
-/// not, every result is unknown. A row is one byte for each site.
+/// not, there is no result. A row is one byte for each site.
 pub fn each_row(
     extents: Extents,
     entries: impl Fn(usize, usize) -> Vec<Ball> + Sync,
     rows: &[u8],
     bits: u32,
     budget: &Budget,
-) -> Result<Vec<Ball>, Stop> {
+) -> Result<Vec<Option<Found>>, Stop> {
     each_row_at(Level::new(), extents, entries, rows, bits, budget)
 }
 
@@ -54,7 +79,7 @@ fn each_row_at(
     rows: &[u8],
     bits: u32,
     budget: &Budget,
-) -> Result<Vec<Ball>, Stop> {
+) -> Result<Vec<Option<Found>>, Stop> {
     let Extents { units, terms, sites, values } = extents;
     if terms * sites == 0 || !rows.len().is_multiple_of(sites) || rows.iter().any(|&at| usize::from(at) >= values) {
         return Err(Stop::Limit("the rows of a sweep do not fit its tables".into()));
@@ -65,7 +90,7 @@ fn each_row_at(
     let strip = |strip: usize| budget.poll().map(|()| stored_strip(extents, strip, &entries));
     let stored: Option<Vec<_>> = (0..strips).into_par_iter().map(strip).collect::<Result<_, _>>()?;
     let Some(stored) = stored.filter(|_| sites.div_ceil(group) <= MAX_GROUPS) else {
-        return Ok(vec![Ball::unknown(); rows.len() / sites]);
+        return Ok(vec![None; rows.len() / sites]);
     };
     let is_real = stored.iter().all(|strip| strip.is_real);
     let entry_error = stored.iter().map(|strip| strip.error).fold(0.0, f64::max);
@@ -74,12 +99,8 @@ fn each_row_at(
     let per_sum = sites as f64 * (entry_error + e) + terms as f64 * e;
     let finish = |Total { limbs, exponent, cancellation }: Total| {
         let relative = 1.02 * (cancellation * per_sum + (8 * strips + 8) as f64 * e);
-        if relative.is_nan() || relative > widest {
-            return Ball::unknown();
-        }
-        let radius = relative * (limbs[0].abs() + limbs[2].abs());
-        let part = |limbs| RealBall::from_doubles(limbs, radius, exponent as i64, 128);
-        Ball::new(part(&limbs[..2]), if is_real { RealBall::zero() } else { part(&limbs[2..]) })
+        let (radius, [a, b, c, d]) = (relative * (limbs[0].abs() + limbs[2].abs()), limbs);
+        (relative <= widest).then_some(Found { limbs: [[a, b], [c, d]], radius, exponent: exponent as i64, is_real })
     };
     let tile = |rows: &[u8]| {
         let place = |digits: &[u8]| digits.iter().fold(0, |place, &digit| place * values + usize::from(digit));
@@ -88,7 +109,7 @@ fn each_row_at(
         let totals = dispatch!(level, simd => kernel.run(simd))?;
         Ok(totals.into_iter().map(finish).collect())
     };
-    let tiles: Vec<Vec<Ball>> = rows.par_chunks(TILE_ROWS * sites).map(tile).collect::<Result<_, Stop>>()?;
+    let tiles: Vec<Vec<_>> = rows.par_chunks(TILE_ROWS * sites).map(tile).collect::<Result<_, Stop>>()?;
     Ok(tiles.into_iter().flatten().collect())
 }
 
@@ -267,6 +288,19 @@ mod tests {
 
     const PREC: u32 = 400;
 
+    fn each_row(
+        extents: Extents,
+        entries: impl Fn(usize, usize) -> Vec<Ball> + Sync,
+        rows: &[u8],
+        bits: u32,
+    ) -> Vec<Ball> {
+        super::each_row(extents, entries, rows, bits, &Budget::generous())
+            .unwrap()
+            .into_iter()
+            .map(Found::ball)
+            .collect()
+    }
+
     fn entry(scale: i64, unit: usize, site: usize, place: usize) -> Ball {
         let part = |seed: usize| {
             let numerator = ((seed + unit * 37 + site * site * 11 + place * (53 + unit + site)) % 101) as i64 - 50;
@@ -293,6 +327,9 @@ mod tests {
                 let found = each_row_at(level, extents, entries, &rows, 70, &Budget::generous()).unwrap();
                 assert_eq!(found.len(), 5);
                 for (found, row) in found.iter().zip(rows.chunks(sites)) {
+                    let [re, im] = found.unwrap().parts().map(Entry::ball);
+                    let found = Found::ball(*found);
+                    assert!(Ball::new(re, im).encloses(&truth(row)));
                     assert!(found.encloses(&truth(row)) && found.accuracy_bits() > 75, "{found:?}");
                 }
             }
@@ -319,7 +356,7 @@ mod tests {
             let sum = wide(1.5).add(&wide(second), PREC).mul(&rest, PREC);
             let truth = sum.pow_integer(&units.into(), PREC).mul(&phase, PREC);
             let extents = Extents { units, terms: 2, sites, values: 1 };
-            let found = &each_row(extents, entries, &vec![0; sites], 24, &Budget::generous()).unwrap()[0];
+            let found = &each_row(extents, entries, &vec![0; sites], 24)[0];
             assert!(found.encloses(&truth), "{extents:?} {width} {phase:?}: {found:?}");
             assert_eq!(found.is_finite(), width < 1e-9, "{extents:?} {width} {phase:?}");
         }
@@ -330,7 +367,7 @@ mod tests {
         let (low, high) = (Rational::ONE, Rational::new((1 << 40) + 1, 1 << 40));
         let entries = |_, _| vec![Ball::real(RealBall::from_bounds(&low, &high, PREC))];
         let extents = Extents { units: 9, terms: 1, sites: 10, values: 1 };
-        let found = |bits| each_row(extents, entries, &[0; 10], bits, &Budget::generous()).unwrap().remove(0);
+        let found = |bits| each_row(extents, entries, &[0; 10], bits).remove(0);
         assert!(found(30).is_finite() && !found(36).is_finite());
         assert!(found(30).re().contains(&low) && found(30).re().contains(&high.pow(90).unwrap()));
     }
@@ -339,7 +376,7 @@ mod tests {
     fn rows_stay_whole_from_tile_to_tile() {
         let entries = |_, site: usize| vec![Ball::one(), Ball::real((2 + site as i32).into())];
         let extents = Extents { units: 1, terms: 1, sites: 3, values: 2 };
-        let found = each_row(extents, entries, &[0, 1, 1].repeat(TILE_ROWS + 1), 70, &Budget::generous()).unwrap();
+        let found = each_row(extents, entries, &[0, 1, 1].repeat(TILE_ROWS + 1), 70);
         assert!(found.len() == TILE_ROWS + 1 && found.iter().all(|ball| ball.re().to_f64() == Some(12.0)));
     }
 
@@ -347,7 +384,7 @@ mod tests {
     fn a_sum_that_cancels_is_given_up() {
         let entries = |_, _| vec![Ball::one(), Ball::one(), Ball::one().neg(), Ball::one()];
         let extents = Extents { units: 1, terms: 2, sites: 1, values: 2 };
-        let found = each_row(extents, entries, &[0, 1], 70, &Budget::generous()).unwrap();
+        let found = each_row(extents, entries, &[0, 1], 70);
         assert!(!found[0].is_finite() && found[1].re().contains(&2.into()));
     }
 }

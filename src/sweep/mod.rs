@@ -26,7 +26,7 @@ use model::Model;
 use rows::Grid;
 
 pub use cost::cost;
-pub use each_row::{Extents, each_row};
+pub use each_row::{Extents, Found, each_row};
 
 /// A function of a few variables.
 #[derive(Clone, Debug)]

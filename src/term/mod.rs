@@ -49,6 +49,11 @@ impl Term {
     pub const I: Term = Term(3);
     /// Pi.
     pub const PI: Term = Term(4);
+
+    /// Its place in the order of terms.
+    pub fn number(self) -> u32 {
+        self.0
+    }
 }
 
 /// A variable that takes the values 0, 1, ... below its size, which is at least 1.
@@ -62,6 +67,18 @@ pub enum KnownSum {
     Exact(Cyclotomic),
     /// An enclosure, the good bits that it has or was meant to have, and whether an exact value was given up for it.
     Enclosed(Ball, u32, bool),
+}
+
+/// The table of a term that has no parameter.
+#[derive(Clone)]
+pub struct KnownVector {
+    /// The term.
+    pub term: Term,
+    /// All its free variables.
+    pub variables: Rc<[Var]>,
+    /// The precision of the balls from which it was made.
+    pub precision: u32,
+    pub(crate) parts: crate::number::parts::Parts,
 }
 
 struct Entry {
@@ -86,6 +103,8 @@ pub struct Terms {
     pub wanted: Vec<Term>,
     /// The values of long constant sums, which outlive each evaluation.
     pub sums: FxHashMap<Term, KnownSum>,
+    /// The latest tables of long wave functions, which do too.
+    pub vectors: Vec<KnownVector>,
     /// What the terms of sparse matrices refer to.
     pub sparse: SparseStore,
     packed: Vec<Rc<Packed>>,
@@ -101,10 +120,23 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let (wanted, sums, sparse, packed, merged) = Default::default();
+        let (wanted, sums, vectors, sparse, packed, merged) = Default::default();
         let (entries, ids, sizes, parameters, no_variables, bytes, depth) = Default::default();
-        let mut terms =
-            Terms { wanted, sums, sparse, packed, merged, entries, ids, sizes, parameters, no_variables, bytes, depth };
+        let mut terms = Terms {
+            wanted,
+            sums,
+            vectors,
+            sparse,
+            packed,
+            merged,
+            entries,
+            ids,
+            sizes,
+            parameters,
+            no_variables,
+            bytes,
+            depth,
+        };
         for value in [0, 1, -1] {
             terms.intern(Node::Number(value.into()));
         }

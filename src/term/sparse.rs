@@ -65,6 +65,11 @@ impl SparseStore {
         self.bytes
     }
 
+    /// Whether it has no matrix.
+    pub fn is_empty(&self) -> bool {
+        self.patterns.values().is_empty()
+    }
+
     /// Keeps the digits of a basis, site by site, and returns its number.
     pub fn add_basis(&mut self, digits: Vec<Vec<u16>>) -> u32 {
         self.bytes += digits.iter().map(|site| 2 * site.len() as u128).sum::<u128>();

@@ -104,12 +104,17 @@ impl Evaluator<'_> {
                 continue;
             }
             let leaf = |this: &mut Self| if is_open { this.tabulate(guard, &sites[depth..]) } else { Ok(Vec::new()) };
-            for (offset, holds) in self.with(&sites[..digits.len()], &digits, leaf)?.iter().enumerate() {
+            let mut held = Vec::new();
+            for (holds, offset) in self.with(&sites[..digits.len()], &digits, leaf)?.iter().zip(0u32..) {
                 let Some(holds) = holds.truth() else { return Ok(None) };
-                if holds {
-                    let state = digits.iter().copied().chain(crate::array::position(offset, &sizes[depth..]));
-                    states.iter_mut().zip(state).for_each(|(site, digit)| site.push(digit as u16));
-                }
+                held.extend(holds.then_some(offset));
+            }
+            for (site, &digit) in states.iter_mut().zip(&digits) {
+                site.extend(std::iter::repeat_n(digit as u16, held.len()));
+            }
+            for (site, &size) in states.iter_mut().zip(&sizes).skip(depth).rev() {
+                site.extend(held.iter().map(|offset| (offset % size as u32) as u16));
+                held.iter_mut().for_each(|offset| *offset /= size as u32);
             }
             let count = states.first().map_or(0, Vec::len);
             self.numbers.budget.allow((count * (4 * sites.len() + 64)) as u128)?;

@@ -7,9 +7,8 @@ use crate::linalg::Field;
 use crate::number::column::Entry;
 use crate::number::doubles::two_to;
 use crate::number::{Ball, Function, Rational, RealBall, Semiring};
-use crate::spectrum::{Cell, Pattern};
+use crate::spectrum::Cell;
 use crate::term::{Node, Sparse, Term};
-use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 use std::rc::Rc;
 
@@ -69,7 +68,7 @@ impl Evaluator<'_> {
         let (pattern, values, entries) = (self.terms.sparse_parts(matrix).0, self.list(matrix)?, self.list(operand)?);
         self.allow(entries.len() as u128)?;
         let width = entries.len() / pattern.side();
-        if let Some(product) = self.product_in_doubles(&pattern, &values, &entries, operand)? {
+        if let Some(product) = self.product_in_doubles(matrix, &entries, operand)? {
             return Ok(product);
         }
         let entry =
@@ -79,48 +78,29 @@ impl Evaluator<'_> {
 
     /// A long product with balls, in pairs of doubles. None if those cannot hold its numbers to the bits that are wanted.
     fn product_in_doubles(
-        &self,
-        pattern: &Pattern,
-        values: &[Scalar],
+        &mut self,
+        matrix: Term,
         entries: &[Scalar],
         operand: Term,
     ) -> Result<Option<Vec<Scalar>>, Stop> {
         const MANY_CELLS: usize = 1 << 12;
-        let is_ball = |entry: &Scalar| matches!(entry, Scalar::Ball(_));
-        if pattern.cell_count() < MANY_CELLS || !self.suits_columns(operand) || !entries.iter().all(is_ball) {
+        let is_long = self.terms.sparse_parts(matrix).0.cell_count() >= MANY_CELLS;
+        let suits = is_long && self.suits_columns(operand) && self.suits_columns(matrix);
+        if !suits || !entries.iter().all(|entry| matches!(entry, Scalar::Ball(_))) {
             return Ok(None);
         }
-        let (numbers, least) = (&self.numbers, two_to(-i64::from(self.aim) - 4));
-        let convert = |list: &[Scalar]| {
-            let parts = |value: &Scalar| {
-                let ball = numbers.ball(value);
-                let [re, im] = Entry::parts_of(&ball);
-                let is_narrow = re.radius() <= least * (re.size() + im.size()) && re.size() + im.size() < 1e100;
-                (is_narrow || ball.is_exact_zero()).then_some((re, (!ball.is_real()).then_some(im)))
-            };
-            list.par_iter().map(parts).collect::<Option<Vec<_>>>()
+        let (array, least) = (self.in_doubles(entries), two_to(-i64::from(self.aim) - 4));
+        let is_narrow = |[re, im]: &[Entry; 2]| re.radius() <= least * (re.size() + im.size());
+        if !array.0.iter().all(is_narrow) {
+            return Ok(None);
+        }
+        let (product, is_real) = self.sparse_times(matrix, &array)?;
+        let scalar = |[re, im]: [Entry; 2]| {
+            let ball = Ball::new(re.ball(), if is_real { RealBall::zero() } else { im.ball() });
+            ball.is_finite().then(|| ball.into())
         };
-        let (Some(values), Some(entries)) = (convert(values), convert(entries)) else { return Ok(None) };
-        let (width, level) = (entries.len() / pattern.side(), Level::new());
-        let entry = |place: usize| {
-            place.is_multiple_of(256).then(|| numbers.budget.poll()).transpose()?;
-            let (cells, vector) = (pattern.row(place / width), &entries[place % width..]);
-            let (mut re, mut im) = (Entry::default(), None::<Entry>);
-            dispatch!(level, _simd => for cell in cells {
-                let ((a, b), (c, d)) = (values[cell.value as usize], vector[cell.column as usize * width]);
-                re = re.plus(a.times(c));
-                if let Some(d) = d {
-                    im = Some(im.unwrap_or_default().plus(a.times(d)));
-                }
-                if let Some(b) = b {
-                    im = Some(im.unwrap_or_default().plus(b.times(c)));
-                    re = re.plus(b.times(d.unwrap_or_default()).negated());
-                }
-            });
-            Ok(Ball::new(re.ball(), im.map_or(RealBall::zero(), Entry::ball)).into())
-        };
-        numbers.note_enclosures(u32::MAX);
-        (0..entries.len()).into_par_iter().map(entry).collect::<Result<_, _>>().map(Some)
+        self.numbers.note_enclosures(u32::MAX);
+        Ok(product.into_par_iter().map(scalar).collect())
     }
 
     /// A row times the vector whose entries are `stride` apart.

@@ -138,6 +138,9 @@ impl<'a> Evaluator<'a> {
     fn long_sum(&mut self, term: Term, variables: &[Var], body: Term, scope: &[Var]) -> Result<Vec<Scalar>, Stop> {
         let symbolic_work = self.numbers.effort.terms as f64 * SYMBOLIC_WORK;
         let may_sweep = scope.is_empty() && !(self.numbers.effort.terms > 0 && self.terms.has_parameters(body));
+        if let Some(total) = self.sum_over_states(variables, body)? {
+            return Ok(vec![total]);
+        }
         if may_sweep
             && self.has_row_number(variables)
             && self.terms.count(variables) as f64 > symbolic_work
@@ -302,6 +305,13 @@ impl<'a> Evaluator<'a> {
         [(digits, head), (vec![rest], tail)]
     }
 
+    /// Whether a term is only enclosed when its variables are in the middle of their ranges.
+    pub(in crate::evaluate) fn looks_inexact(&mut self, term: Term) -> Result<bool, Stop> {
+        let scope = self.scope(term);
+        let middle: Vec<usize> = scope.iter().map(|&variable| self.terms.size(variable) / 2).collect();
+        Ok(matches!(self.with(&scope, &middle, |this| this.value(term))?, Scalar::Ball(_)))
+    }
+
     fn enumerate(&mut self, variables: &[Var], body: Term, scope: &[Var], fold: Fold) -> Result<Vec<Scalar>, Stop> {
         let combine = match fold {
             Fold::Sum => Numbers::add,
@@ -325,9 +335,7 @@ impl<'a> Evaluator<'a> {
         let mut tree = Balanced::default();
         let suits_columns = fold == Fold::Sum && scope.is_empty() && block >= LEAST_COLUMN && self.suits_columns(body);
         // Columns are for sums that are not exact anyway, as one of their terms or an earlier block shows.
-        let is_ball = |value: &Scalar| matches!(value, Scalar::Ball(_));
-        let middle: Vec<usize> = variables.iter().map(|&variable| self.terms.size(variable) / 2).collect();
-        let mut is_inexact = suits_columns && is_ball(&self.with(variables, &middle, |this| this.value(body))?);
+        let mut is_inexact = suits_columns && self.looks_inexact(body)?;
         self.walk(outer, Duration::ZERO, |this, _| {
             if is_inexact && let Some(sum) = this.column_sum(body, inner)? {
                 return tree.push(vec![sum], |a, b| join(&this.numbers, a, b)).map(ControlFlow::Continue);
@@ -335,7 +343,7 @@ impl<'a> Evaluator<'a> {
             let values = this.tabulate(body, &over)?;
             let reduce = |chunk: &[Scalar]| this.numbers.balanced(chunk.iter().cloned(), combine).transpose();
             let part = values.chunks(block).filter_map(reduce).collect::<Result<Vec<_>, _>>()?;
-            is_inexact = suits_columns && is_ball(&part[0]);
+            is_inexact = suits_columns && matches!(part[0], Scalar::Ball(_));
             tree.push(part, |a, b| join(&this.numbers, a, b)).map(ControlFlow::Continue)
         })?;
         Ok(tree.finish(|a, b| join(&self.numbers, a, b))?.expect("every variable has a value"))

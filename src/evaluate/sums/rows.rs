@@ -7,8 +7,9 @@ use super::lowering::NARROW;
 use super::sweeping::Sweep;
 use crate::budget::{Budget, Stop};
 use crate::evaluate::{Evaluator, Scalar};
+use crate::number::parts::Parts;
 use crate::number::{Ball, Function};
-use crate::sweep::{Block, Extents, Rows, Table, each_row};
+use crate::sweep::{Block, Extents, Found, Rows, Table, each_row};
 use crate::term::{Fold, Node, Term, Var};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
@@ -65,15 +66,21 @@ fn value_at(blocks: &[Block], sizes: &[usize], row: &[u8], bits: u32) -> Ball {
     blocks.iter().map(sum).reduce(|a, b| a.mul(&b, bits)).unwrap_or_else(Ball::one)
 }
 
-/// The product of blocks with equally many terms at each row, or the unknown ball. Each scope is a site of the kernel.
-fn by_kernel(blocks: &[&Block], sizes: &[usize], rows: &[u8], aim: u32, budget: &Budget) -> Result<Vec<Ball>, Stop> {
+/// The product of blocks with equally many terms at each row, where it is found. Each scope is a site of the kernel.
+fn by_kernel(
+    blocks: &[&Block],
+    sizes: &[usize],
+    rows: &[u8],
+    aim: u32,
+    budget: &Budget,
+) -> Result<Vec<Option<Found>>, Stop> {
     let tables = || blocks.iter().flat_map(|block| &block.terms).flatten();
     let scopes = Vec::from_iter(tables().map(|table| &table.scope).collect::<BTreeSet<_>>());
     let (units, terms, sites) = (blocks.len(), blocks[0].terms.len(), scopes.len());
     let values = tables().map(|table| table.entries.len()).max().unwrap_or(usize::MAX);
     // Blocks that share few scopes would be padded with many ones.
     if aim > KERNEL_BITS || values > 256 || units * terms * sites > 16 * tables().count() {
-        return Ok(vec![Ball::unknown(); rows.len() / sizes.len()]);
+        return Ok(vec![None; rows.len() / sizes.len()]);
     }
     let entries = |unit: usize, site: usize| {
         let term = |tables: &Vec<Table>| {
@@ -95,6 +102,32 @@ fn by_kernel(blocks: &[&Block], sizes: &[usize], rows: &[u8], aim: u32, budget: 
     each_row(Extents { units, terms, sites, values }, entries, &places, aim, budget)
 }
 
+/// [`by_kernel`] for the blocks with each number of terms.
+fn by_kinds(
+    blocks: &mut [Block],
+    (sizes, rows): (&[usize], &[u8]),
+    [aim, bits]: [u32; 2],
+    budget: &Budget,
+) -> Result<Vec<Vec<Option<Found>>>, Stop> {
+    // The kernel joins the tables of single spins, but not those of pairs.
+    for tables in blocks.iter_mut().flat_map(|block| &mut block.terms).filter(|tables| tables.len() > 4 * sizes.len()) {
+        *tables = merged(tables, sizes, (rows.len() / sizes.len() / SHARING).clamp(1, 256), bits, budget)?;
+    }
+    let mut kinds = BTreeMap::<usize, Vec<&Block>>::new();
+    blocks.iter().for_each(|block| kinds.entry(block.terms.len()).or_default().push(block));
+    kinds.into_values().map(|kind| by_kernel(&kind, sizes, rows, aim, budget)).collect()
+}
+
+/// One byte for each site of each row of a sweep with no constraint.
+fn listed(rows: Rows, sizes: &[usize]) -> Vec<u8> {
+    let digits = |offset| crate::array::position(offset, sizes).into_iter().map(|digit| digit as u8);
+    match rows {
+        Rows::Listed(rows) => rows,
+        Rows::All => (0..sizes.iter().product()).flat_map(digits).collect(),
+        Rows::Constrained { .. } => unreachable!("no guard was read"),
+    }
+}
+
 /// The product of `blocks` at each row, with `aim` good bits unless it cancels.
 fn product_at_each(
     mut blocks: Vec<Block>,
@@ -102,15 +135,9 @@ fn product_at_each(
     [aim, bits]: [u32; 2],
     budget: &Budget,
 ) -> Result<Vec<Ball>, Stop> {
-    // The kernel joins the tables of single spins, but not those of pairs.
-    for tables in blocks.iter_mut().flat_map(|block| &mut block.terms).filter(|tables| tables.len() > 4 * sizes.len()) {
-        *tables = merged(tables, sizes, (rows.len() / sizes.len() / SHARING).clamp(1, 256), bits, budget)?;
-    }
-    let mut kinds = BTreeMap::<usize, Vec<&Block>>::new();
-    blocks.iter().for_each(|block| kinds.entry(block.terms.len()).or_default().push(block));
     let mut product: Option<Vec<Ball>> = None;
-    for kind in kinds.into_values() {
-        let mut values = by_kernel(&kind, sizes, rows, aim, budget)?;
+    for found in by_kinds(&mut blocks, (sizes, rows), [aim, bits], budget)? {
+        let mut values: Vec<Ball> = found.into_par_iter().map(Found::ball).collect();
         let times = |(value, other): (&mut Ball, Ball)| *value = value.mul(&other, bits);
         values.par_iter_mut().zip(product.unwrap_or_default()).for_each(times);
         product = Some(values);
@@ -161,27 +188,57 @@ impl Evaluator<'_> {
         if let Some(joined) = self.with_logarithms_joined(term) {
             return Ok(Some(crate::evaluate::Table::clone(&*self.table(joined)?)));
         }
+        if !self.has_many_factors(term) {
+            return Ok(None);
+        }
+        let Some(sweep) = self.as_rows(term)?.filter(|sweep| !sweep.is_cyclotomic) else {
+            self.unswept.extend((width > NARROW || self.scope(term).len() == 1).then_some(term));
+            return Ok(None);
+        };
+        Ok(Some(crate::evaluate::Table { values: self.at_each_row(term, sweep)?.into(), scope: self.scope(term) }))
+    }
+
+    /// Whether a term is a product of many wide factors, or a sum over many hidden spins.
+    pub(in crate::evaluate) fn has_many_factors(&self, term: Term) -> bool {
         let factors = match self.terms.node(term) {
-            Node::Mul(items) => items.iter().filter(|&&item| self.width(item) == width).count(),
+            Node::Mul(items) => items.iter().filter(|&&item| self.width(item) == self.width(term)).count(),
             Node::Fold(Fold::Product, bound, _) => self.terms.count(bound).min(u32::MAX.into()) as usize,
             Node::Fold(Fold::Sum, bound, _) => bound.len(),
             _ => 0,
         };
-        if factors < MANY_FACTORS {
-            return Ok(None);
-        }
+        factors >= MANY_FACTORS
+    }
+
+    /// A term as the summand of a sweep that has a row for each entry of its table.
+    fn as_rows(&mut self, term: Term) -> Result<Option<Sweep>, Stop> {
         let scope = self.scope(term);
-        let sweep = match scope[..] {
-            [_] => self.as_sweep(&scope, term)?,
+        match scope[..] {
+            [_] => self.as_sweep(&scope, term),
             // So narrow a function is not taken apart.
-            _ if width <= NARROW => return Ok(None),
-            _ => self.sweep_over(scope.to_vec(), &[], term, Rows::All)?,
+            _ if self.width(term) <= NARROW => Ok(None),
+            _ => self.sweep_over(scope.to_vec(), &[], term, Rows::All),
+        }
+    }
+
+    /// The table of a long wave function in columns, if the kernel finds it at every row.
+    pub(in crate::evaluate) fn wave_function_in_columns(&mut self, term: Term) -> Result<Option<Parts>, Stop> {
+        let Some(Sweep { sizes, rows, products, summand, .. }) = self.as_rows(term)? else { return Ok(None) };
+        let (rows, bits, mut columns) = (listed(rows, &sizes), self.numbers.effort.precision + 24, Vec::new());
+        let times = |a: Parts, b: Parts| a.times(&b);
+        let gather = |found: Vec<Option<Found>>| {
+            let is_real = found.iter().try_fold(true, |is_real, found| Some(found.as_ref()?.is_real && is_real))?;
+            Some(Parts::gather(found.iter().flatten().map(|found| found.parts()), is_real))
         };
-        let Some(sweep) = sweep.filter(|sweep| !sweep.is_cyclotomic) else {
-            self.unswept.insert(term);
-            return Ok(None);
+        for mut product in products {
+            let kinds = by_kinds(&mut product.blocks, (&sizes, &rows), [self.aim, bits], self.numbers.budget)?;
+            let kinds: Option<Vec<Parts>> = kinds.into_iter().map(gather).collect();
+            let Some(column) = kinds.into_iter().flatten().reduce(times) else { return Ok(None) };
+            columns.push(column);
+        }
+        let factor = |&(product, is_conjugated): &(usize, bool)| {
+            if is_conjugated { columns[product].conj() } else { columns[product].clone() }
         };
-        Ok(Some(crate::evaluate::Table { values: self.at_each_row(term, sweep)?.into(), scope }))
+        Ok(summand.factors.iter().map(factor).reduce(times))
     }
 
     /// The same sum, if many of its terms are logarithms of positive numbers, with the logarithm of their product.
@@ -211,12 +268,7 @@ impl Evaluator<'_> {
     /// The value of `term`, which is the summand of a sweep with no constraint, at each row in order.
     fn at_each_row(&mut self, term: Term, sweep: Sweep) -> Result<Vec<Scalar>, Stop> {
         let Sweep { sizes, rows, products, summand, .. } = sweep;
-        let digits = |offset| crate::array::position(offset, &sizes).into_iter().map(|digit| digit as u8);
-        let rows = match rows {
-            Rows::Listed(rows) => rows,
-            Rows::All => (0..sizes.iter().product()).flat_map(digits).collect(),
-            Rows::Constrained { .. } => unreachable!("no guard was read"),
-        };
+        let rows = listed(rows, &sizes);
         let (bits, budget) = (self.numbers.effort.precision + 24, self.numbers.budget);
         let column =
             |product: crate::sweep::Product| product_at_each(product.blocks, (&sizes, &rows), [self.aim, bits], budget);

@@ -2,11 +2,13 @@
 //!
 //! What has no rule here, and what is narrow or a matter of index arithmetic, is tabulated as usual and converted.
 
+use super::packed::Doubles;
 use super::table::places;
 use crate::budget::Stop;
 use crate::evaluate::{Evaluator, Scalar};
 use crate::number::column::{Column, Entry};
 use crate::number::doubles::two_to;
+use crate::number::parts::{Parts, real};
 use crate::number::{Ball, Function, Rational, RealBall};
 use crate::term::{Node, Term, Var};
 use rustc_hash::FxHashMap;
@@ -14,101 +16,6 @@ use std::rc::Rc;
 
 /// The most good bits that columns can be expected to leave.
 const MOST_BITS: u32 = 76;
-
-/// The real parts, and the imaginary ones unless all are 0.
-#[derive(Clone)]
-struct Parts(Rc<Column>, Option<Rc<Column>>);
-
-fn real(column: Column) -> Parts {
-    Parts(column.into(), None)
-}
-
-fn complex(re: Column, im: Column) -> Parts {
-    Parts(re.into(), Some(im.into()))
-}
-
-impl Parts {
-    fn plus(&self, other: &Parts) -> Parts {
-        match (&self.1, &other.1) {
-            (Some(a), Some(b)) => complex(self.0.plus(&other.0), a.plus(b)),
-            (a, b) => Parts(self.0.plus(&other.0).into(), a.clone().or(b.clone())),
-        }
-    }
-
-    fn times(&self, other: &Parts) -> Parts {
-        match (self, other) {
-            (Parts(a, None), Parts(c, None)) => real(a.times(c)),
-            (Parts(a, Some(b)), Parts(c, None)) | (Parts(c, None), Parts(a, Some(b))) => {
-                complex(a.times(c), b.times(c))
-            }
-            (Parts(a, Some(b)), Parts(c, Some(d))) => {
-                complex(a.times(c).minus(&b.times(d)), a.times(d).plus(&b.times(c)))
-            }
-        }
-    }
-
-    fn scaled(&self, factor: f64) -> Parts {
-        Parts(self.0.scaled(factor).into(), self.1.as_ref().map(|im| im.scaled(factor).into()))
-    }
-
-    fn conj(&self) -> Parts {
-        Parts(self.0.clone(), self.1.as_ref().map(|im| im.scaled(-1.0).into()))
-    }
-
-    /// The squared moduli.
-    fn norm(&self) -> Column {
-        self.1.iter().fold(self.0.times(&self.0), |sum, im| sum.plus(&im.times(im)))
-    }
-
-    fn inverse(&self) -> Parts {
-        if self.1.is_some() { self.conj().times(&real(self.norm().inverse())) } else { real(self.0.inverse()) }
-    }
-
-    /// A power that is not the 0th.
-    fn power(&self, exponent: i64) -> Parts {
-        let (base, count) = (if exponent < 0 { self.inverse() } else { self.clone() }, exponent.unsigned_abs());
-        (0..count.ilog2()).rev().fold(base.clone(), |power, bit| {
-            let square = power.times(&power);
-            if count >> bit & 1 == 1 { square.times(&base) } else { square }
-        })
-    }
-
-    fn exp(&self) -> Parts {
-        let modulus = real(self.0.exp());
-        self.1.as_ref().map(|im| im.sin_cos()).map_or(modulus.clone(), |[sin, cos]| modulus.times(&complex(cos, sin)))
-    }
-
-    /// The hyperbolic sines and cosines.
-    fn sinh_cosh(&self) -> [Parts; 2] {
-        let rising = self.exp();
-        let (falling, rising) = (rising.inverse().scaled(0.5), rising.scaled(0.5));
-        [rising.plus(&falling.scaled(-1.0)), rising.plus(&falling)]
-    }
-
-    /// None if there is no rule. A real logarithm or root of a number that is not positive is unknown.
-    fn apply(&self, function: Function) -> Option<Parts> {
-        use Function::*;
-        let quotient = |[a, b]: [Parts; 2]| a.times(&b.inverse());
-        Some(match (function, self) {
-            (Exp, _) => self.exp(),
-            (Sinh, _) => self.sinh_cosh()[0].clone(),
-            (Cosh, _) => self.sinh_cosh()[1].clone(),
-            (Tanh, _) => quotient(self.sinh_cosh()),
-            (Conj, _) => self.conj(),
-            (Re, Parts(re, _)) => Parts(re.clone(), None),
-            // An unknown real part may stand for a number that is not real.
-            (Im, Parts(re, Some(im))) => real(im.plus(&re.scaled(0.0))),
-            (Abs, Parts(_, Some(_))) => real(self.norm().sqrt()),
-            (Abs, Parts(x, None)) => real(x.abs()),
-            (Sqrt, Parts(x, None)) => real(x.sqrt()),
-            (Log, Parts(x, None)) => real(x.log()),
-            (Atan, Parts(x, None)) => real(x.atan()),
-            (Sin | Cos, Parts(x, None)) => x.sin_cos().map(real)[usize::from(function == Cos)].clone(),
-            (Tan, Parts(x, None)) => quotient(x.sin_cos().map(real)),
-            _ => return None,
-        })
-    }
-}
 
 impl Evaluator<'_> {
     /// Whether columns have the bits that are wanted of a term.
@@ -128,7 +35,13 @@ impl Evaluator<'_> {
         Ok((is_narrow && ball.is_finite()).then(|| ball.into()))
     }
 
-    fn column(&mut self, term: Term, over: &[Var], known: &mut FxHashMap<Term, Parts>) -> Result<Parts, Stop> {
+    /// The values of a term at each assignment of `over`. `known` has those of some subterms.
+    pub(super) fn column(
+        &mut self,
+        term: Term,
+        over: &[Var],
+        known: &mut FxHashMap<Term, Parts>,
+    ) -> Result<Parts, Stop> {
         if let Some(parts) = known.get(&term) {
             return Ok(parts.clone());
         }
@@ -148,11 +61,18 @@ impl Evaluator<'_> {
         over: &[Var],
         known: &mut FxHashMap<Term, Parts>,
     ) -> Result<Option<Parts>, Stop> {
+        if let Some(parts) = self.vector(term, over)? {
+            return Ok(Some(parts));
+        }
         Ok(match self.terms.node(term).clone() {
             Node::Variable(variable) => {
                 let values = places(&[variable], over, self.terms);
                 Some(real(values.iter().map(|&value| Entry::exact(value.into())).collect()))
             }
+            Node::Packed(..) => self.doubles(term)?.map(|Doubles { scope, re, im }| {
+                let parts = |at: usize| [re[at], im.as_ref().map_or(0.0, |im| im[at])].map(Entry::exact);
+                Parts::gather(places(&scope, over, self.terms).iter().map(|&at| parts(at as usize)), im.is_none())
+            }),
             ref node @ (Node::Add(ref items) | Node::Mul(ref items)) => {
                 let join = if matches!(node, Node::Add(_)) { Parts::plus } else { Parts::times };
                 let mut total = self.column(items[0], over, known)?;
@@ -193,7 +113,14 @@ impl Evaluator<'_> {
     }
 
     fn converted(&mut self, term: Term, over: &[Var]) -> Result<Parts, Stop> {
-        let (table, mut is_real) = (self.table(term)?, true);
+        let table = self.table(term)?;
+        let ((entries, is_real), places) = (self.in_doubles(&table.values), places(&table.scope, over, self.terms));
+        Ok(Parts::gather(places.iter().map(|&place| entries[place as usize]), is_real))
+    }
+
+    /// The parts of each number, and whether all are real.
+    pub(in crate::evaluate) fn in_doubles(&self, values: &[Scalar]) -> (Vec<[Entry; 2]>, bool) {
+        let mut is_real = true;
         let entry = |value: &Scalar| match value {
             Scalar::Rational(value) => [Entry::of(value), Entry::exact(0.0)],
             _ => {
@@ -202,9 +129,6 @@ impl Evaluator<'_> {
                 Entry::parts_of(&ball)
             }
         };
-        let (entries, places) =
-            (Vec::from_iter(table.values.iter().map(entry)), places(&table.scope, over, self.terms));
-        let part = |part: usize| Rc::new(places.iter().map(|&place| entries[place as usize][part]).collect::<Column>());
-        Ok(Parts(part(0), (!is_real).then(|| part(1))))
+        (values.iter().map(entry).collect(), is_real)
     }
 }

@@ -5,7 +5,7 @@ use super::table::{Scope, Table};
 use crate::budget::Stop;
 use crate::evaluate::{Evaluator, Scalar};
 use crate::number::{Function, Rational};
-use crate::term::{Node, Term, Var};
+use crate::term::{Node, Sparse, Term, Var};
 use num_integer::Integer;
 use std::collections::hash_map::Entry;
 use std::rc::Rc;
@@ -190,6 +190,17 @@ impl Evaluator<'_> {
             };
             let places = values.map(|value| place(value?)).collect::<Option<_>>()?;
             Some((seen, places))
+        }
+        if let Node::Sparse(Sparse::Digit { basis, site }, row) = self.terms.node(term)
+            && let (Node::Variable(_), digits) =
+                (self.terms.node(row[0]), &self.terms.sparse.digits(*basis)[*site as usize])
+            && digits.len() == self.terms.size(variable)
+        {
+            let count = digits.iter().max().map_or(0, |&top| usize::from(top) + 1);
+            if count <= most {
+                let values = (0..count as i64).map(Rational::from).collect();
+                return Ok(Some((values, digits.iter().map(|&digit| digit as u8).collect())));
+            }
         }
         // Most terms that have too many values show that in their first few.
         if self.terms.size(variable) > 64 * SAMPLE {

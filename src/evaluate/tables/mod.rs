@@ -6,3 +6,4 @@ pub(super) mod fractions;
 pub(super) mod logarithm;
 pub(super) mod packed;
 pub(super) mod table;
+mod vectors;
