@@ -10,9 +10,7 @@ use crate::number::Function;
 impl Ball {
     /// The function's value at every point. A ball that straddles a cut gets the values of both sides.
     pub fn apply(&self, function: Function, prec: u32) -> Self {
-        if function == Function::Exp
-            && let Some(value) = self.exp_if_narrow(prec)
-        {
+        if let Some(value) = self.apply_if_narrow(function, prec) {
             return value;
         }
         if self.is_real()

@@ -143,10 +143,10 @@ impl Dyadic {
     }
 
     /// `±words * 2^exponent`, least significant word first. The result must be far inside the exponent range.
-    pub fn from_words(negative: bool, words: [u64; 4], exponent: i32, prec: u32, round: Round) -> Self {
+    pub fn from_words(negative: bool, words: &[u64], exponent: i32, prec: u32, round: Round) -> Self {
         thread_local!(static SCRATCH: RefCell<Integer> = const { RefCell::new(Integer::new()) });
         let mut value = SCRATCH.with_borrow_mut(|integer| {
-            integer.assign_digits(&words, Order::Lsf);
+            integer.assign_digits(words, Order::Lsf);
             if negative { rounded(&*integer.as_neg(), prec, round) } else { rounded(&*integer, prec, round) }
         });
         value.0 <<= exponent;

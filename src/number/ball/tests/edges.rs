@@ -112,15 +112,19 @@ fn powers_of_rectangles_around_zero_hold_every_point() {
 /// Rounding outward hides an error far below the precision, unless the true value is just past a short binary fraction.
 #[test]
 fn the_fixed_point_exp_holds_values_on_a_rounding_boundary() {
-    for (numer, side, prec) in iproduct!(33..64, [1, -1], [6, 20, 48, 118, 188, 200]) {
-        let value = &Rational::new(numer, 64) + &(&two_to(-240) * &side.into());
-        let [x, unit] = [&value, &Rational::ONE].map(|x| RealBall::from_rational(x, 300));
-        let exp = |z: Ball| z.exp_if_narrow(prec).unwrap();
-        assert!(exp(Ball::real(x.log(300))).re().contains(&value), "{value} at {prec}");
-        assert!(exp(Ball::real(x.log(300).neg())).re().overlaps(&unit.div(&x, 300)), "{value} at {prec}");
-        assert!(exp(Ball::imaginary(x.acos(300))).re().contains(&value), "{value} at {prec}");
-        assert!(exp(Ball::imaginary(x.asin(300).neg())).im().contains(&-&value), "{value} at {prec}");
-        assert!(exp(Ball::new(x.log(300), x.acos(300))).accuracy_bits() >= i64::from(prec) - 4, "{value} at {prec}");
+    for (numer, side, prec) in iproduct!(33..64, [1, -1], [6, 20, 48, 118, 136, 188, 200, 264, 392, 520]) {
+        let value = &Rational::new(numer, 64) + &(&two_to(-40 - prec as i32) * &side.into());
+        let [x, unit] = [&value, &Rational::ONE].map(|x| RealBall::from_rational(x, 640));
+        let exp = |z: Ball| z.apply_if_narrow(Exp, prec).unwrap();
+        assert!(exp(Ball::real(x.log(640))).re().contains(&value), "{value} at {prec}");
+        assert!(exp(Ball::real(x.log(640).neg())).re().overlaps(&unit.div(&x, 640)), "{value} at {prec}");
+        assert!(exp(Ball::imaginary(x.acos(640))).re().contains(&value), "{value} at {prec}");
+        assert!(exp(Ball::imaginary(x.asin(640).neg())).im().contains(&-&value), "{value} at {prec}");
+        for (function, angle) in [(Sin, x.asin(640)), (Cos, x.acos(640))] {
+            let found = Ball::real(angle).apply_if_narrow(function, prec).unwrap();
+            assert!(found.is_real() && found.re().contains(&value), "{function:?} is {value} at {prec}");
+        }
+        assert!(exp(Ball::new(x.log(640), x.acos(640))).accuracy_bits() >= i64::from(prec) - 4, "{value} at {prec}");
     }
 }
 

@@ -198,7 +198,7 @@ proptest! {
         let (xs, ys, zero) = (ends(x), ends(y), [Rational::ZERO; 2]);
         for (xs, ys) in [(&xs, &ys), (&xs, &zero), (&zero, &ys)] {
             let [re, im] = [xs, ys].map(|[a, b]| RealBall::from_bounds(a, b, 400));
-            let ball = Ball::new(re, im).exp_if_narrow(prec);
+            let ball = Ball::new(re, im).apply_if_narrow(Exp, prec);
             prop_assume!(ball.is_some());
             let ball = ball.unwrap();
             prop_assert!(ball.accuracy_bits() >= i64::from(prec).min((-width).into()) - 6);
