@@ -117,7 +117,8 @@ impl<'p> Claim<'p> {
         let (values, others) = hints.split_at_checked(self.names().len()).ok_or(rejected("a name has no value"))?;
         // Where all is shown to be defined in every case, the clauses alone need to be read at this one.
         let (statement, truth) = (self.statement, Expr { kind: ExprKind::And(Vec::new()), span: self.statement.span });
-        let clauses = (rule == Rule::Theorem && others.is_empty()).then(|| Statement { body: truth, ..statement.clone() });
+        let clauses =
+            (rule == Rule::Theorem && others.is_empty()).then(|| Statement { body: truth, ..statement.clone() });
         let case = Claim::new(self.program, clauses.as_ref().unwrap_or(statement), self.load).at(values);
         let [is_case, is_defined, body] = case.ok_or(rejected(UNREAD))?;
         let with = |truth| Term::all([is_defined, is_defined.implies(truth)]);

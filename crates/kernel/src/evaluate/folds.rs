@@ -63,8 +63,12 @@ impl Context {
     fn with_defects(self, term: Term) -> Option<Form> {
         let Nest { ranges, body } = Some(self.opened(Fold::Product, term)).filter(|nest| nest.ranges.len() > 1)?;
         let is_defect = |part: Term| {
-            let marks = Vec::from_iter(part.subterms().into_iter().filter(|x| x.node().op == Op::Equal && x.entries().is_empty()));
-            let fixes = |range: &Range| marks.iter().any(|x| ranges.iter().all(|other| x.mentions(other.var) == (other == range)));
+            let marks = Vec::from_iter(
+                part.subterms().into_iter().filter(|x| x.node().op == Op::Equal && x.entries().is_empty()),
+            );
+            let fixes = |range: &Range| {
+                marks.iter().any(|x| ranges.iter().all(|other| x.mentions(other.var) == (other == range)))
+            };
             ranges.iter().all(fixes)
         };
         let is_choice = |x: &Term| matches!(x.node().parts(), (Op::If, [_, _, usual]) if !usual.is_number());

@@ -60,7 +60,8 @@ impl Evaluation {
 
     /// A result under fewer hypotheses, which is always right, if more of them could not improve it.
     fn inherited(&self, key: Key) -> Option<Number> {
-        let (mut ancestors, mut since) = (std::iter::successors(self.data.parent, |step| step.0.data().parent), Vec::new());
+        let (mut ancestors, mut since) =
+            (std::iter::successors(self.data.parent, |step| step.0.data().parent), Vec::new());
         let (data, known) = ancestors.find_map(|(context, hypothesis)| {
             since.push(hypothesis);
             let known = context.data().results.borrow().numbers.get(&key).cloned()?;
@@ -76,8 +77,10 @@ impl Evaluation {
             Number::Exact(form) if form.atoms().into_iter().all(is_final) => true,
             // An equation between sums seldom bears on the inside of another.
             Number::Exact(form) if !key.0.node().op.bound().is_empty() && since.into_iter().all(relates_sums) => {
-                let inside = all_atoms(&Vec::from_iter(form.atoms().iter().flat_map(|x| x.data().kind.operands().to_vec())));
-                let is_used = |equation: &Form| equation.terms()[0].0.powers().iter().all(|power| inside.contains(&power.0));
+                let inside =
+                    all_atoms(&Vec::from_iter(form.atoms().iter().flat_map(|x| x.data().kind.operands().to_vec())));
+                let is_used =
+                    |equation: &Form| equation.terms()[0].0.powers().iter().all(|power| inside.contains(&power.0));
                 !self.data.facts.borrow().equations[data.facts.borrow().equations.len()..].iter().any(is_used)
             }
             Number::Exact(_) => false,

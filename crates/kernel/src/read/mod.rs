@@ -24,8 +24,8 @@ mod statement;
 mod value;
 
 pub use array::Array;
-pub use statement::read_truth;
 pub(crate) use log::Log;
+pub use statement::read_truth;
 pub(crate) use statement::{Instance, Reading};
 pub use value::Value;
 

@@ -78,8 +78,11 @@ impl Value {
     /// The value as an array whose shape is the same at all values of the binders.
     pub(super) fn uniform(&self, binders: &[Binder]) -> Read<Array> {
         let array = self.tensor()?;
-        let parts =
-            array.axes().iter().flat_map(|axis| &axis.0).flat_map(|part| part.lengths.iter().chain([&part.radix, &part.guard]));
+        let parts = array
+            .axes()
+            .iter()
+            .flat_map(|axis| &axis.0)
+            .flat_map(|part| part.lengths.iter().chain([&part.radix, &part.guard]));
         let varying = parts.copied().find(|size| binders.iter().any(|binder| size.mentions(binder.var)));
         varying.map_or(Ok(array), |size| Err(Unread::Open(size)))
     }

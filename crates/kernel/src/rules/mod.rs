@@ -98,7 +98,8 @@ impl Goal {
     pub fn apply(self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
         crate::work::spend(1);
         let has_text = hints.iter().any(|hint| matches!(hint, Hint::Text(_)));
-        let names = if has_text { [self.names(), Law::sites(MAX_SITES), vec![Operator::state()]].concat() } else { Vec::new() };
+        let names =
+            if has_text { [self.names(), Law::sites(MAX_SITES), vec![Operator::state()]].concat() } else { Vec::new() };
         let values = |hints: &[Hint]| {
             hints.iter().map(|hint| hint.value(&names)).collect::<Option<Vec<Value>>>().ok_or(BAD_HINT)
         };

@@ -96,7 +96,11 @@ impl Operator {
         let Some((&site, rest)) = sites.split_first() else { return cells.get(&at).copied().unwrap_or(Term::ZERO) };
         let select = |side: usize, item: &dyn Fn(usize) -> Term| {
             let items = Vec::from_iter((0..self.radix).map(|digit| item(at[side] * self.radix + digit)));
-            if items.iter().all(|&x| x == Term::ZERO) { Term::ZERO } else { self.states[side].var.at(&[site]).select(items) }
+            if items.iter().all(|&x| x == Term::ZERO) {
+                Term::ZERO
+            } else {
+                self.states[side].var.at(&[site]).select(items)
+            }
         };
         select(0, &|row| select(1, &|column| self.selected(cells, rest, [row, column])))
     }
@@ -116,7 +120,8 @@ impl Operator {
             let (mut factors, mut weights, mut named) = (vec![weight], vec![weight], Vec::new());
             hints = rest;
             while let [Value::Array(sites), Value::Array(rows), rest @ ..] = hints {
-                let [sites, entries] = [sites, rows].map(|x| x.entries()?.into_iter().map(own).collect::<Option<Vec<_>>>());
+                let [sites, entries] =
+                    [sites, rows].map(|x| x.entries()?.into_iter().map(own).collect::<Option<Vec<_>>>());
                 let (sites, entries) = (Vec::from_iter(sites?.into_iter().map(|site| site.apply(Floor))), entries?);
                 let rows = Vec::from_iter(entries.chunks(self.radix.checked_pow(sites.len() as u32)?.checked_add(1)?));
                 factors.push(self.window(context, &sites, &rows));
@@ -156,9 +161,12 @@ impl Goal {
     pub(super) fn by_windows(self, hints: &[Value]) -> Applied {
         let (operator, [energy, gap], hints) = self.operator(hints).ok_or(BAD_HINT)?;
         let [positive, is_positive] = operator.positive(self.context, hints).ok_or(BAD_HINT)?;
-        let is_positive = |entry: Term| [is_positive, operator.everywhere(entry.equals(positive))].map(|x| self.showing(x));
+        let is_positive =
+            |entry: Term| [is_positive, operator.everywhere(entry.equals(positive))].map(|x| self.showing(x));
         if gap == Term::ZERO {
-            return Ok([&is_positive(operator.less(energy))[..], &[self.assuming(energy.at_most(operator.energy()))]].concat());
+            return Ok(
+                [&is_positive(operator.less(energy))[..], &[self.assuming(energy.at_most(operator.energy()))]].concat()
+            );
         }
         let [s, t] = operator.states.each_ref().map(|state| state.var);
         let others = Term::all([

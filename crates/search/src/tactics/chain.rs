@@ -156,7 +156,8 @@ pub(super) fn by_automaton(goal: Goal, size: Var) -> Attempt {
                 return by(goal, Rule::Cases, vec![is_zero.into()], |_, goal| prove_along(goal)).map(Some);
             }
             Ok(space) => {
-                let short = Goal::new(context.assuming(size.term().less(Term::integer(plan.period * plan.start))), claim)?;
+                let short =
+                    Goal::new(context.assuming(size.term().less(Term::integer(plan.period * plan.start))), claim)?;
                 let then = vec![size_by_size(short, size, least)?];
                 return Some(Some(Step { rule: Rule::Automaton, hints: hints(plan, &space), then }));
             }

@@ -39,7 +39,8 @@ fn patterns(families: usize, radix: usize) -> impl Iterator<Item = Vec<Term>> {
             let repeated = site.modulo(2.into()).equals(0).choose(digit(front), digit(front + period - 1));
             (0..front).fold(repeated, |others, k| site.equals(Term::count(k)).choose(digit(k), others))
         };
-        tuples(vec![radix; families * (front + period)]).map(move |digits| digits.chunks(front + period).map(family).collect())
+        tuples(vec![radix; families * (front + period)])
+            .map(move |digits| digits.chunks(front + period).map(family).collect())
     })
 }
 
@@ -56,7 +57,8 @@ fn closed_form(context: Context, number: Term, size: Var, sizes: &[i64]) -> Opti
     if holds(|x| x[0].clone() + x[2].clone() - x[1].clone() - x[1].clone()) {
         return Some(context.form(first + (second - first) * steps).term());
     }
-    holds(|x| &x[0] * &x[2] - x[1].pow(2)).then(|| first * context.normal(&context.form(second / first)).term().pow(steps))
+    holds(|x| &x[0] * &x[2] - x[1].pow(2))
+        .then(|| first * context.normal(&context.form(second / first)).term().pow(steps))
 }
 
 /// A contradiction from the laws that `assumed` has beyond those of `goal`.
@@ -70,9 +72,12 @@ fn by_instance(goal: Goal, assumed: Goal, size: Var, radix: usize) -> Option<Ste
             let value = closed_form(context, error, size, &sizes)?;
             closed_form(context, condition, size, &sizes)?;
             let hints = Vec::from_iter([Term::count(place)].into_iter().chain(values).map(Hint::from));
-            let contradicted = |goal: Goal| {
-                by(goal, Rule::Instance, hints.clone(), |place, goal| if place == 0 { prove_along(goal) } else { evaluation(goal) })
-            };
+            let contradicted =
+                |goal: Goal| {
+                    by(goal, Rule::Instance, hints.clone(), |place, goal| {
+                        if place == 0 { prove_along(goal) } else { evaluation(goal) }
+                    })
+                };
             let is_not_zero = |goal| have(goal, error.equals(value), |goal| by_automaton(goal, size)?, prove);
             have(assumed, !error.equals(0), is_not_zero, contradicted)
         })
@@ -88,6 +93,8 @@ fn of_count(goal: Goal, size: Var, states: &Range, body: Term) -> Option<Step> {
         closed_form(goal.context(), states.over(Fold::Sum, body * is_it), size, &sizes).filter(|&x| x == Term::ONE)?;
         let others = states.over(Fold::Sum, body * !is_it);
         let is_one_more = states.over(Fold::Sum, body).equals(others + 1);
-        have(goal, Term::ZERO.at_most(others), evaluation, |goal| have(goal, is_one_more, |goal| by_automaton(goal, size)?, prove))
+        have(goal, Term::ZERO.at_most(others), evaluation, |goal| {
+            have(goal, is_one_more, |goal| by_automaton(goal, size)?, prove)
+        })
     })
 }

@@ -73,5 +73,9 @@ pub(super) fn by_squaring(leaf: &Leaf) -> Option<Step> {
     let absurd = |goal| have(goal, Term::ZERO.less(excess * (excess + a.term() * 4)), evaluation, evaluation);
     let each = |k, goal| if k == 0 { evaluation(goal) } else { absurd(goal) };
     let rest = |goal| by(goal, Rule::Cases, vec![Term::ZERO.at_most(form.term()).into()], each);
-    (!a.is_zero()).then(|| deeper("squaring", 3, || have(goal, bounds, evaluation, |goal| have(goal, Term::ZERO.at_most(squares), prove, rest))))?
+    (!a.is_zero()).then(|| {
+        deeper("squaring", 3, || {
+            have(goal, bounds, evaluation, |goal| have(goal, Term::ZERO.at_most(squares), prove, rest))
+        })
+    })?
 }

@@ -151,7 +151,17 @@ impl Reducer {
                 let root = Term::sum(block.halves.iter().zip(coefficients).map(|(&half, c)| half * c));
                 block.summed(root.apply(Abs).pow(2)) * factor
             };
-if std::env::var("T").is_ok() { for b in &blocks { eprintln!("BLOCK {} {:?} {:?}", b.open.len(), b.charge, Vec::from_iter(b.halves.iter().map(|&h| crate::readable(&h.into())))); } eprintln!("TARGET {}", crate::as_text(&target.term().into()).unwrap()); } //DEBUG
+            if std::env::var("T").is_ok() {
+                for b in &blocks {
+                    eprintln!(
+                        "BLOCK {} {:?} {:?}",
+                        b.open.len(),
+                        b.charge,
+                        Vec::from_iter(b.halves.iter().map(|&h| crate::readable(&h.into())))
+                    );
+                }
+                eprintln!("TARGET {}", crate::as_text(&target.term().into()).unwrap());
+            } //DEBUG
             let each = blocks.iter().zip(gram::squares(&products, target)?);
             Some(Term::sum(each.flat_map(|(block, squares)| squares.into_iter().map(move |x| square(block, x)))))
         })
@@ -164,7 +174,8 @@ fn homogenised(context: Context, target: &Form, phases: &[Var]) -> Vec<Block> {
         [(norm, _), (constant, _)] if constant.powers().is_empty() => Some(norm.form()),
         _ => None,
     });
-    let networks = norms.flat_map(|norm| Vec::from_iter((target * &norm).terms().iter().map(|term| Network::of(&term.0))));
+    let networks =
+        norms.flat_map(|norm| Vec::from_iter((target * &norm).terms().iter().map(|term| Network::of(&term.0))));
     networks.flat_map(|network| cuts(context, &network, phases)).filter(|cut| cut.open.len() <= MAX_OPEN[0]).collect()
 }
 
@@ -215,7 +226,8 @@ fn by_squares(leaf: &Leaf) -> Option<Step> {
     ends.dedup();
     once("squares", || {
         let found = ends.into_iter().find_map(|end| reducer.squares(&cuts[..end], &target));
-        let squares = found.or_else(|| reducer.squares(&homogenised(context, &target, &phases), &target))? * scale.term();
+        let squares =
+            found.or_else(|| reducer.squares(&homogenised(context, &target, &phases), &target))? * scale.term();
         let error = form.term() - squares;
         let is_exact = |goal| with_lemmas(goal, &[Lemma::new(error.equals(0), prove)], evaluation);
         with_lemmas(goal, &[Lemma::new(relation.of(squares * 2 + error * 2), is_exact)], evaluation)

@@ -57,7 +57,12 @@ pub(super) struct Whole<'a> {
 
 /// The sum of some strings, each shared among the cells of a window in which it fits. A share is given by the number of
 /// those cells and the place among them.
-pub(super) fn shared(cell: &Strings, period: usize, width: usize, share: fn(usize, usize) -> Rational) -> Option<Strings> {
+pub(super) fn shared(
+    cell: &Strings,
+    period: usize,
+    width: usize,
+    share: fn(usize, usize) -> Rational,
+) -> Option<Strings> {
     let mut window = Strings::zero(cell.radix, width);
     for (word, form) in &cell.terms {
         let (first, length) = span(word)?;
@@ -88,7 +93,8 @@ impl Whole<'_> {
         let shares = [even, |k, _| u8::from(k == 0).into(), |k, count| u8::from(k + 1 == count).into()];
         let mut best = f64::NEG_INFINITY;
         for width in (period..).take_while(|&width| cell.radix.pow(width as u32) <= MAX_STATES) {
-            let mut windows = Vec::from_iter(shares.into_iter().filter_map(|share| shared(&cell, period, width, share)));
+            let mut windows =
+                Vec::from_iter(shares.into_iter().filter_map(|share| shared(&cell, period, width, share)));
             windows.dedup();
             let Some(first) = windows.first().cloned() else { continue };
             windows.extend(self.with_left_end(&first, period));
@@ -96,7 +102,9 @@ impl Whole<'_> {
             if let Some(found) = windows.iter().find_map(&mut accepted) {
                 return Ok(found);
             }
-            let Some((slack, raised)) = work::attempt(ASCENT_WORK, || self.raised(&first, period)).flatten() else { continue };
+            let Some((slack, raised)) = work::attempt(ASCENT_WORK, || self.raised(&first, period)).flatten() else {
+                continue;
+            };
             best = best.max(slack / period as f64);
             if let Some(found) = raised.and_then(|window| accepted(&window)) {
                 return Ok(found);
@@ -110,7 +118,8 @@ impl Whole<'_> {
         let (sample, [own, next]) = (self.sample, self.sample.own);
         let growth = sample.form(self.corner.substitute(&[(sample.size, sample.size.term() + 1)]) - self.corner);
         let cells = Rational::from((sample.sites_at(next).checked_sub(sample.sites)?, period * (next - own) as usize));
-        (!self.is_free && cells > 0 && !growth.term().mentions(sample.size)).then(|| window.corner() - growth.scaled(&cells.recip()))
+        (!self.is_free && cells > 0 && !growth.term().mentions(sample.size))
+            .then(|| window.corner() - growth.scaled(&cells.recip()))
     }
 
     /// The window with the telescoping term that takes in what an open chain has at its left end.
@@ -129,7 +138,9 @@ impl Whole<'_> {
         let (lowest, x) = floats.raised(window.radix.pow(period as u32), target + 0.02 * target.abs());
         let rounded = |denominator| Strings::of_table(&x.rounded(denominator), window.radix, window.width - period);
         let mut windows = DENOMINATORS.into_iter().map(|denominator| telescoped(window.clone(), &rounded(denominator)));
-        let is_enough = |window: &Strings| Floats::new(&window.table(), point).lowest() > target.midpoint(lowest).max(target) - TOLERANCE;
+        let is_enough = |window: &Strings| {
+            Floats::new(&window.table(), point).lowest() > target.midpoint(lowest).max(target) - TOLERANCE
+        };
         Some((lowest - target, (lowest > target - 0.02 * target.abs()).then(|| windows.find(is_enough)).flatten()))
     }
 
@@ -166,7 +177,8 @@ impl Whole<'_> {
         let spare = (!matches!(tight, Some(None)) && (!is_ring || tight.is_none())).then(|| self.lowered(window));
         let mut bulks = Vec::from_iter(tight.flatten().into_iter().chain(spare.flatten()));
         bulks.dedup_by(|a, b| a.0 == b.0);
-        let choices = (0..if is_ring { 1 } else { 2 }).flat_map(move |taken| bulks.clone().into_iter().map(move |x| (taken, x)));
+        let choices =
+            (0..if is_ring { 1 } else { 2 }).flat_map(move |taken| bulks.clone().into_iter().map(move |x| (taken, x)));
         choices.flat_map(move |(taken, (window, squares))| {
             let inside = Vec::from_iter((taken * period..=sites - width - taken * period).step_by(period));
             let places = if is_ring { around.clone() } else { inside };
@@ -206,7 +218,8 @@ impl Whole<'_> {
                 false => self.above(&end, Some(&level).filter(|level| !level.term().mentions(self.sample.size))?)?,
             };
             let first = if before_seam > 0 { count - Term::count(before_seam) } else { Term::ZERO };
-            (cover.constant, cover.least_sites) = (cover.constant - window.corner().term(), cover.least_sites.max(width));
+            (cover.constant, cover.least_sites) =
+                (cover.constant - window.corner().term(), cover.least_sites.max(width));
             let wraps = 0 < before_seam && before_seam < width;
             cover.runs.push(Run { window, squares, first, count: Term::ONE, wraps, places: vec![place] });
         }

@@ -88,8 +88,11 @@ impl Floats {
     /// Each eigenvalue, with the entries of its vector.
     fn levels(&self) -> Vec<(f64, Vec<(usize, f64)>)> {
         let of_block = |block: Vec<usize>| {
-            let levels = diagonalised(block.iter().map(|&j| block.iter().map(|&k| self.rows[j][k]).collect()).collect());
-            Vec::from_iter(levels.into_iter().map(|(level, vector)| (level, block.iter().copied().zip(vector).collect())))
+            let levels =
+                diagonalised(block.iter().map(|&j| block.iter().map(|&k| self.rows[j][k]).collect()).collect());
+            Vec::from_iter(
+                levels.into_iter().map(|(level, vector)| (level, block.iter().copied().zip(vector).collect())),
+            )
         };
         blocks(self.rows.len(), |j, k| self.rows[j][k] != 0.0).into_iter().flat_map(of_block).collect()
     }
@@ -109,7 +112,8 @@ impl Floats {
         let (side, rest) = (self.side, self.side / cell);
         let count = self.rows.len() / cell;
         work::spend(count * count * cell / 4);
-        for (at, state) in (0..count * count).flat_map(|k| (0..cell).map(move |state| ([k / count, k % count], state))) {
+        for (at, state) in (0..count * count).flat_map(|k| (0..cell).map(move |state| ([k / count, k % count], state)))
+        {
             visit(at, at.map(|k| k / rest * side + k % rest * cell + state), 1.0);
             visit(at, at.map(|k| k / rest * side + state * rest + k % rest), -1.0);
         }
@@ -118,7 +122,9 @@ impl Floats {
     /// With `kron(x, 1) - kron(1, x)` added.
     pub fn telescoped(&self, x: &Floats) -> Floats {
         let mut sum = self.clone();
-        self.telescoping(self.side / x.side, |[j, k], [row, column], sign| sum.rows[row][column] += sign * x.rows[j][k]);
+        self.telescoping(self.side / x.side, |[j, k], [row, column], sign| {
+            sum.rows[row][column] += sign * x.rows[j][k]
+        });
         sum
     }
 
@@ -128,7 +134,9 @@ impl Floats {
         let lowest = levels.iter().map(|level| level.0).fold(f64::INFINITY, f64::min);
         let weight = |level: f64| (coldness * (lowest - level)).exp();
         let total: f64 = levels.iter().map(|level| weight(level.0)).sum();
-        for (share, vector) in levels.iter().map(|(level, vector)| (weight(*level) / total, vector)).filter(|x| x.0 > 1e-12) {
+        for (share, vector) in
+            levels.iter().map(|(level, vector)| (weight(*level) / total, vector)).filter(|x| x.0 > 1e-12)
+        {
             vector.iter().for_each(|&(j, x)| vector.iter().for_each(|&(k, y)| state.rows[j][k] += share * x * y));
         }
         (lowest, state)
@@ -152,9 +160,12 @@ impl Floats {
                     return best;
                 }
                 let mut next = ahead.clone();
-                self.telescoping(cell, |[j, k], [row, column], sign| next.rows[j][k] += sign * state.rows[row][column] / coldness);
+                self.telescoping(cell, |[j, k], [row, column], sign| {
+                    next.rows[j][k] += sign * state.rows[row][column] / coldness
+                });
                 let momentum = step as f64 / (step as f64 + 3.0);
-                let entries = ahead.rows.iter_mut().flatten().zip(next.rows.iter().flatten().zip(last.rows.iter().flatten()));
+                let entries =
+                    ahead.rows.iter_mut().flatten().zip(next.rows.iter().flatten().zip(last.rows.iter().flatten()));
                 entries.for_each(|(ahead, (next, last))| *ahead = next + momentum * (next - last));
                 last = next;
             }

@@ -22,11 +22,15 @@ impl Quadratic {
     pub fn of(operator: &Operator, entry: Term) -> Option<Quadratic> {
         let [s, t] = operator.states.each_ref().map(|state| state.var);
         let each = |parts: &[Term]| {
-            let inner = |(k, &part): (usize, &Term)| Some((Quadratic::of(operator, part)?, [&parts[..k], &parts[k + 1..]].concat()));
+            let inner = |(k, &part): (usize, &Term)| {
+                Some((Quadratic::of(operator, part)?, [&parts[..k], &parts[k + 1..]].concat()))
+            };
             parts.iter().enumerate().find_map(inner)
         };
         match entry.node().parts() {
-            (Op::Add, terms) => each(terms).map(|(inner, others)| Quadratic { rest: inner.rest + Term::sum(others), ..inner }),
+            (Op::Add, terms) => {
+                each(terms).map(|(inner, others)| Quadratic { rest: inner.rest + Term::sum(others), ..inner })
+            }
             (Op::Mul, factors) => each(factors).and_then(|(inner, others)| {
                 let scale = Some(Term::product(others)).filter(|scale| !scale.mentions(s) && !scale.mentions(t))?;
                 Some(Quadratic { scale: inner.scale * scale, rest: inner.rest * scale, ..inner })
@@ -35,7 +39,8 @@ impl Quadratic {
                 let (_, between, body) = Range::of(entry)?;
                 let factors = (body.node().op == Op::Mul).then(|| body.node().operands.clone())?;
                 let (right, left): (Vec<Term>, Vec<Term>) = factors.into_iter().partition(|factor| factor.mentions(t));
-                let factors = [(left, t), (right, s)].map(|(factors, end)| Term::product(factors).bind(&[Binding::renaming(between.var, end)]));
+                let factors = [(left, t), (right, s)]
+                    .map(|(factors, end)| Term::product(factors).bind(&[Binding::renaming(between.var, end)]));
                 let is_along = |part: &Term| matches!(part.node().parts(), (Op::Over(Fold::Sum, _), [_, _]));
                 let are_sums = factors.iter().all(|factor| factor.subterms().iter().any(is_along));
                 are_sums.then_some(Quadratic { scale: Term::ONE, factors, rest: Term::ZERO })
@@ -49,9 +54,11 @@ impl Quadratic {
         let [left, right, rest] = [self.factors[0], self.factors[1], self.rest].map(|entry| sample.strings(entry));
         let (left, right, rest, context) = (left?, right?, rest?, sample.parameters.context);
         let (word, own) = left.terms.iter().find(|term| span(term.0).is_some())?;
-        let ratio = |other: &Strings| other.terms.get(word).map_or(0.into(), |form| sample.form(form.term() / own.term()));
+        let ratio =
+            |other: &Strings| other.terms.get(word).map_or(0.into(), |form| sample.form(form.term() / own.term()));
         let whole = Whole { sample, corner: sample.corner(self.factors[0]), strings: left.clone(), is_free: false };
-        let tight = whole.covered(|cover| (!sample.form(cover.constant).term().mentions(sample.size)).then_some(cover)).ok()?;
+        let tight =
+            whole.covered(|cover| (!sample.form(cover.constant).term().mentions(sample.size)).then_some(cover)).ok()?;
         // With `H` for the sum of those windows, the factors are `H + a` and `ratio*(H + b)`.
         let (a, scale) = (sample.form(tight.constant), sample.form(self.scale) * ratio(&right));
         let b = sample.form(right.corner().term() / ratio(&right).term()) - left.corner() + a.clone();
@@ -97,15 +104,21 @@ impl<'a> Near<'a> {
             let product = || {
                 let (x, y) = (runs[a].window.placed(width, 0), runs[b].window.placed(width, distance));
                 let mut sum = x.times(&y);
-                if a == b && distance == 0 { sum.add(&x, &-gap.clone()) } else { sum.add(&y.times(&x), &1.into()) }
+                if a == b && distance == 0 {
+                    sum.add(&x, &-gap.clone())
+                } else {
+                    sum.add(&y.times(&x), &1.into())
+                }
                 sum
             };
             Some(known.entry((a, b, distance)).or_insert_with(product).clone())
         };
-        let (mut strings, mut window) = [sites, self.width].map(|width| Strings::zero(runs[0].window.radix, width)).into();
+        let (mut strings, mut window) =
+            [sites, self.width].map(|width| Strings::zero(runs[0].window.radix, width)).into();
         let placed = Vec::from_iter((0..runs.len()).flat_map(|run| runs[run].places.iter().map(move |&at| (at, run))));
         for (&(x, a), &(y, b)) in placed.iter().flat_map(|first| placed.iter().map(move |second| (first, second))) {
-            if let Some(product) = (is_ring || (x, a) <= (y, b)).then(|| pair(a, b, (y + sites - x) % sites)).flatten() {
+            if let Some(product) = (is_ring || (x, a) <= (y, b)).then(|| pair(a, b, (y + sites - x) % sites)).flatten()
+            {
                 strings.add(&product.placed(sites, x), &1.into());
             }
         }
@@ -123,7 +136,8 @@ impl<'a> Near<'a> {
         let (runs, sites, names) = (&self.tight.runs, self.sample.operator.sites(), Law::sites(2));
         let piece = |(a, b): (&Run, &Run)| {
             let second = Run { first: b.first.substitute(&[(names[0], names[1].term())]), ..b.clone() };
-            let is_far = |distance: Term, run: &Run| Term::count(self.width).less(distance + Term::count(run.window.width));
+            let is_far =
+                |distance: Term, run: &Run| Term::count(self.width).less(distance + Term::count(run.window.width));
             let around = if a.wraps { is_far(a.first + sites - second.first, a) } else { Term::ONE };
             let weight = Term::all([is_far(second.first - a.first, b), around]) * 2;
             Piece { weight, counts: [a.count, b.count], windows: vec![a.among(sites), second.among(sites)] }

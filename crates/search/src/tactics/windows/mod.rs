@@ -45,7 +45,9 @@ struct Sum {
 impl Run {
     /// Its sites on a chain, its squares, and its number of states.
     fn among(&self, sites: Term) -> (Vec<Term>, Squares, usize) {
-        let site = |k| if self.wraps && k > 0 { (self.first + Term::count(k)).modulo(sites) } else { self.first + Term::count(k) };
+        let site = |k| {
+            if self.wraps && k > 0 { (self.first + Term::count(k)).modulo(sites) } else { self.first + Term::count(k) }
+        };
         let Strings { radix, width, .. } = self.window;
         ((0..width).map(site).collect(), self.squares.clone(), radix.pow(width as u32))
     }
@@ -54,7 +56,8 @@ impl Run {
 impl Sum {
     fn of(sample: &Sample, cover: Cover) -> Sum {
         let (sites, constant) = (sample.operator.sites(), sample.form(cover.constant).term());
-        let of_run = |run: &Run| Piece { weight: Term::ONE, counts: [run.count, Term::ONE], windows: vec![run.among(sites)] };
+        let of_run =
+            |run: &Run| Piece { weight: Term::ONE, counts: [run.count, Term::ONE], windows: vec![run.among(sites)] };
         let rest = Piece::constant(constant);
         Sum { pieces: cover.runs.iter().map(of_run).chain([rest]).collect(), constant, least_sites: cover.least_sites }
     }
@@ -72,17 +75,24 @@ impl Piece {
             let entries = squares.iter().flat_map(|(weight, vector)| {
                 [weight.term()].into_iter().chain((0..*states).map(|k| vector.get(&k).map_or(Term::ZERO, Form::term)))
             });
-            hints.extend([array(&[sites.len()], sites.clone()), array(&[squares.len(), states + 1], entries.collect())]);
+            hints
+                .extend([array(&[sites.len()], sites.clone()), array(&[squares.len(), states + 1], entries.collect())]);
         }
-        if self.weight == Term::ZERO || self.windows.iter().any(|window| window.1.is_empty()) { Vec::new() } else { hints }
+        if self.weight == Term::ZERO || self.windows.iter().any(|window| window.1.is_empty()) {
+            Vec::new()
+        } else {
+            hints
+        }
     }
 }
 
 /// The number with which a comparison compares a level, whether the level is to lie above it, and the relation.
 fn solved(context: Context, claim: Term, level: Term) -> Option<(Term, bool, Relation)> {
     let (number, relation) = comparison(claim)?;
-    let [a, b, c] = [0, 1, 2].map(|value| context.form(replaced(number, &|part| (part == level).then(|| value.into()))));
-    let slope = Some(b.clone() - a.clone()).filter(|slope| *slope == c - b && context.signs(slope).within(Signs::NONZERO))?;
+    let [a, b, c] =
+        [0, 1, 2].map(|value| context.form(replaced(number, &|part| (part == level).then(|| value.into()))));
+    let slope =
+        Some(b.clone() - a.clone()).filter(|slope| *slope == c - b && context.signs(slope).within(Signs::NONZERO))?;
     Some((context.normal(&-(a * context.inverse(&slope))).term(), context.signs(&slope) == Signs::POSITIVE, relation))
 }
 
@@ -90,8 +100,11 @@ fn solved(context: Context, claim: Term, level: Term) -> Option<(Term, bool, Rel
 pub(super) fn by_levels(goal: Goal) -> Option<Step> {
     let (operator, context) = (&goal.operators().into_iter().next()?, goal.context());
     let is_gap = goal.claim().subterms().iter().any(|part| part.node().op == Op::Gap);
-    note(Finding::Levels("an energy is bounded from below or compared with an eigenvalue, and a gap is bounded from below"));
-    let (bound, is_above, relation) = solved(context, goal.claim(), if is_gap { operator.gap() } else { operator.energy() })?;
+    note(Finding::Levels(
+        "an energy is bounded from below or compared with an eigenvalue, and a gap is bounded from below",
+    ));
+    let (bound, is_above, relation) =
+        solved(context, goal.claim(), if is_gap { operator.gap() } else { operator.energy() })?;
     let strictness = if relation == Relation::Positive { rug::Rational::from(STRICTNESS).into() } else { Term::ZERO };
     let from_above = |goal| {
         note(Finding::Levels("no eigenvector with that energy was found; name a claim about one after `using`"));
@@ -116,7 +129,8 @@ pub(super) fn by_levels(goal: Goal) -> Option<Step> {
 fn on_signs(goal: Goal) -> Option<Step> {
     let names = Vec::from_iter(goal.claim().free().iter().copied().filter(|var| var.variable().sort >= Sort::Real));
     let signs = names.iter().filter(|var| var.variable().arity == 0).map(|var| var.term().less(0));
-    let open = signs.filter(|_| names.len() <= MAX_SIGNED).find(|&sign| !goal.context().residue(sign, None).is_number())?;
+    let open =
+        signs.filter(|_| names.len() <= MAX_SIGNED).find(|&sign| !goal.context().residue(sign, None).is_number())?;
     by(goal, Rule::Cases, vec![open.into()], |_, goal| by_levels(goal))
 }
 
@@ -139,7 +153,12 @@ fn tight_energy(goal: Goal, operator: &Operator) -> Option<Term> {
         return floats::recognised(floats.lowest()).map(Term::from);
     };
     let sample = &Sample::new(goal, &parameters, operator, size)?;
-    let whole = Whole { sample, strings: sample.strings(operator.entry)?, corner: sample.corner(operator.entry), is_free: true };
+    let whole = Whole {
+        sample,
+        strings: sample.strings(operator.entry)?,
+        corner: sample.corner(operator.entry),
+        is_free: true,
+    };
     // Windows with parameters are not lowered. They are most often written so as to vanish on the ground state.
     Some(whole.covered(|cover| Some(sample.form(cover.constant).term())).unwrap_or(Term::ZERO))
 }
@@ -158,14 +177,21 @@ impl Bound<'_> {
         let Some(size) = size_of(operator) else { return self.on_short_chain(goal, parameters, rest) };
         note(Finding::Levels("the operator is no sum of short local terms that repeat along the chain"));
         let sample = &Sample::new(goal, parameters, operator, size)?;
-        let entry = if self.gap == Term::ZERO { operator.less(self.energy) } else { operator.quadratic(self.energy, self.gap) };
+        let entry =
+            if self.gap == Term::ZERO { operator.less(self.energy) } else { operator.quadratic(self.energy, self.gap) };
         let with_start = |sum: Sum| start(sample, &sum).map(|start| (sum, start));
         let (sum, start) = if let Some(quadratic) = Quadratic::of(operator, entry) {
             note(Finding::Levels("Knabe's bound does not reach that gap with the windows that are tried"));
             quadratic.summed(sample, with_start)?
         } else {
-            let whole = Whole { sample, strings: sample.strings(operator.entry)?, corner: sample.corner(operator.entry) - self.energy, is_free: false };
-            let shortfall = |by: Option<f64>| by.map_or(Finding::Levels("no positive window was found"), Finding::Shortfall);
+            let whole = Whole {
+                sample,
+                strings: sample.strings(operator.entry)?,
+                corner: sample.corner(operator.entry) - self.energy,
+                is_free: false,
+            };
+            let shortfall =
+                |by: Option<f64>| by.map_or(Finding::Levels("no positive window was found"), Finding::Shortfall);
             whole.covered(|cover| with_start(Sum::of(sample, cover))).map_err(|by| note(shortfall(by))).ok()?
         };
         if start == sample.sizes[0] {
@@ -191,9 +217,15 @@ impl Bound<'_> {
     }
 
     fn applied(&self, goal: Goal, pieces: &[Piece], rest: &dyn Fn(Goal) -> Option<Step>) -> Option<Step> {
-        let hints = [Term::ZERO, self.energy, self.gap].map(Hint::from).into_iter().chain(pieces.iter().flat_map(Piece::hints));
+        let hints =
+            [Term::ZERO, self.energy, self.gap].map(Hint::from).into_iter().chain(pieces.iter().flat_map(Piece::hints));
         let last = if self.gap == Term::ZERO { 2 } else { 3 };
-        by(goal, Rule::Windows, hints.collect(), |place, goal| if place < last { aside(|| prove_along(goal)) } else { rest(goal) })
+        by(
+            goal,
+            Rule::Windows,
+            hints.collect(),
+            |place, goal| if place < last { aside(|| prove_along(goal)) } else { rest(goal) },
+        )
     }
 }
 
@@ -203,7 +235,9 @@ fn start(sample: &Sample, sum: &Sum) -> Option<i64> {
         let constant = sample.form(sample.at(sum.constant, size));
         sample.parameters.points.iter().any(|point| floats::value(&constant, point)[0] < -1e-12)
     };
-    let Some(last) = sample.sizes.iter().rposition(|&size| sample.sites_at(size) < sum.least_sites || is_negative(size)) else {
+    let Some(last) =
+        sample.sizes.iter().rposition(|&size| sample.sites_at(size) < sum.least_sites || is_negative(size))
+    else {
         return Some(sample.sizes[0]);
     };
     let states = sample.operator.radix.checked_pow(sample.sites_at(sample.sizes[last]) as u32)?;

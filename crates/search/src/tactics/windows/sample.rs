@@ -28,9 +28,16 @@ pub(super) struct Parameters {
 impl Parameters {
     pub fn of(goal: Goal) -> Option<Parameters> {
         let hypotheses = goal.context().hypotheses().into_iter().flat_map(conjuncts);
-        let is_plain = |truth: &Term| !truth.is_sized() && truth.subterms().iter().all(|x| x.node().op.bound().is_empty());
+        let is_plain =
+            |truth: &Term| !truth.is_sized() && truth.subterms().iter().all(|x| x.node().op.bound().is_empty());
         let context = hypotheses.filter(is_plain).fold(Context::empty(), Context::assuming);
-        let names = goal.claim().free().iter().filter(|var| var.variable().arity == 0).map(|var| var.term()).collect::<Vec<_>>();
+        let names = goal
+            .claim()
+            .free()
+            .iter()
+            .filter(|var| var.variable().arity == 0)
+            .map(|var| var.term())
+            .collect::<Vec<_>>();
         let names = Term::sum(names.into_iter().filter(|name| !name.is_sized()));
         Some(Parameters { context, points: Point::several(Goal::new(context, names.equals(0))?, 4) })
     }
@@ -61,13 +68,15 @@ impl Entries {
         let values = |(&[row, column], &unit): (&[Var; 2], &u8)| {
             [(row, usize::from(unit) / self.radix), (column, usize::from(unit) % self.radix)]
         };
-        self.context.normal(&self.context.form_at(self.entry, &Vec::from_iter(self.digits.iter().zip(units).flat_map(values))))
+        self.context
+            .normal(&self.context.form_at(self.entry, &Vec::from_iter(self.digits.iter().zip(units).flat_map(values))))
     }
 
     pub fn table(&self) -> Table {
         let states = Vec::from_iter(tuples(vec![self.radix; self.digits.len()]));
         let row = |row: &Vec<usize>| {
-            let units = |column: &Vec<usize>| Word::from_iter(row.iter().zip(column).map(|(a, b)| (a * self.radix + b) as u8));
+            let units =
+                |column: &Vec<usize>| Word::from_iter(row.iter().zip(column).map(|(a, b)| (a * self.radix + b) as u8));
             Row::from_iter(states.iter().map(|column| self.at(&units(column))).enumerate().filter(|x| !x.1.is_zero()))
         };
         states.iter().map(row).collect()
@@ -81,7 +90,9 @@ impl Entries {
             let mut all = Strings::zero(radix, sites);
             for first in 0..sites {
                 let mut window = Strings::zero(radix, range);
-                for units in tuples(vec![radix * radix; range]).map(|units| Word::from_iter(units.iter().map(|&x| x as u8))) {
+                for units in
+                    tuples(vec![radix * radix; range]).map(|units| Word::from_iter(units.iter().map(|&x| x as u8)))
+                {
                     let mut word = [&units[..], &vec![0; sites - range]].concat();
                     word.rotate_right(first);
                     let entry = known.entry(word).or_insert_with_key(|word| self.at(word));
@@ -126,7 +137,8 @@ pub(super) struct Sample<'a> {
 
 impl<'a> Sample<'a> {
     pub fn new(goal: Goal, parameters: &'a Parameters, operator: &'a Operator, size: Var) -> Option<Sample<'a>> {
-        let mut sample = Sample { parameters, operator, size, sizes: allowed_sizes(goal, size)?, own: [0; 2], sites: 0 };
+        let mut sample =
+            Sample { parameters, operator, size, sizes: allowed_sizes(goal, size)?, own: [0; 2], sites: 0 };
         let own = sample.sizes.windows(2).find(|pair| sample.sites_at(pair[0]) >= SITES)?;
         (sample.own, sample.sites) = ([own[0], own[1]], sample.sites_at(own[0]));
         (sample.sites <= 2 * SITES && (2..=6).contains(&operator.radix)).then_some(sample)

@@ -29,7 +29,8 @@ fn mapped(matrix: &Matrix, change: impl Fn(&Form) -> Form) -> Matrix {
 }
 
 fn of_block(context: Context, matrix: &Matrix) -> Option<Vec<WeightedSquare>> {
-    let are_added = |squares: &Vec<WeightedSquare>| squares.iter().all(|x| context.signs(&x.0).within(Signs::NONNEGATIVE));
+    let are_added =
+        |squares: &Vec<WeightedSquare>| squares.iter().all(|x| context.signs(&x.0).within(Signs::NONNEGATIVE));
     let eliminated = || inertia::squares(context, matrix.clone()).filter(are_added);
     let names = matrix.iter().flatten().filter(|entry| !entry.is_constant()).map(|entry| entry.term().free());
     match names.filter_map(|names| names.first().copied()).min() {
@@ -45,7 +46,8 @@ fn of_block(context: Context, matrix: &Matrix) -> Option<Vec<WeightedSquare>> {
 
 /// A positive multiple of a projector is its own square, over that multiple.
 fn as_projector(context: Context, matrix: &Matrix) -> Option<Vec<WeightedSquare>> {
-    let (trace, square) = (Form::sum((0..matrix.len()).map(|k| matrix[k][k].clone())), product(context, matrix, matrix));
+    let (trace, square) =
+        (Form::sum((0..matrix.len()).map(|k| matrix[k][k].clone())), product(context, matrix, matrix));
     let mut multiples = (1..=matrix.len()).map(|rank| trace.scaled(&(1, rank).into()));
     let multiple = multiples.find(|multiple| mapped(matrix, |entry| context.normal(&(entry * multiple))) == square)?;
     let weight = (context.signs(&multiple) == Signs::POSITIVE).then(|| context.inverse(&multiple))?;

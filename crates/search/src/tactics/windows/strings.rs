@@ -54,7 +54,8 @@ impl Strings {
             let digit = |index: usize, site: usize| index / radix.pow((width - 1 - site) as u32) % radix;
             Word::from_iter((0..width).map(|site| (digit(row, site) * radix + digit(column, site)) as u8))
         };
-        let entries = table.iter().enumerate().flat_map(|(j, row)| row.iter().map(move |(&k, x)| (word(j, k), x.clone())));
+        let entries =
+            table.iter().enumerate().flat_map(|(j, row)| row.iter().map(move |(&k, x)| (word(j, k), x.clone())));
         Strings { radix, width, terms: entries.collect() }.without_first_unit().without_means()
     }
 
@@ -93,10 +94,12 @@ impl Strings {
 
     pub fn table(&self) -> Table {
         let (radix, diagonal) = (self.radix, Vec::from_iter(self.diagonal()));
-        let units = self.clone().respelled(&diagonal, &[0], -Rational::from((1, radix))).respelled(&[0], &diagonal, 1.into());
+        let units =
+            self.clone().respelled(&diagonal, &[0], -Rational::from((1, radix))).respelled(&[0], &diagonal, 1.into());
         let mut table = vec![Row::new(); radix.pow(self.width as u32)];
         for (word, form) in units.terms {
-            let index = |digit: fn(usize, usize) -> usize| word.iter().fold(0, |at, &x| at * radix + digit(x.into(), radix));
+            let index =
+                |digit: fn(usize, usize) -> usize| word.iter().fold(0, |at, &x| at * radix + digit(x.into(), radix));
             table[index(|letter, radix| letter / radix)].insert(index(|letter, radix| letter % radix), form);
         }
         table
