@@ -7,8 +7,7 @@ use crate::number::{Ball, Rational, RealBall};
 use crate::session::session;
 use crate::syntax::{Expr, ExprKind, Order, Program, Statement};
 use certensor_kernel::evaluate::Context;
-use certensor_kernel::term::Term;
-use certensor_kernel::{Array, Claim, Goal, Hint, Step, work};
+use certensor_kernel::{Claim, Goal, Hint, Step, work};
 use certensor_search::{Lead, Miss};
 use std::time::Duration;
 

@@ -180,7 +180,7 @@ impl<'p> Expander<'p> {
         let Value::Array(matrix) = value else {
             return matches!(value, Value::Local(_) | Value::Number(_) | Value::Empty(_)).then(|| value.clone());
         };
-        let sparse = self.as_sparse(matrix, span).ok()??;
+        let sparse = self.as_sparse(matrix).ok()??;
         let sites = &self.bases[self.terms.sparse_parts(sparse).2? as usize].sites;
         let is_whole = sites.iter().all(|site| site.len() == sites[0].len())
             && sites[0].len().checked_pow(sites.len() as u32) == Some(matrix.shape()[0]);

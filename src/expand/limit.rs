@@ -25,9 +25,6 @@ enum Local<'p> {
 
 impl<'p> Expander<'p> {
     pub(super) fn order(&mut self, expr: &'p Expr, order: &'p Order) -> Expanded<Value> {
-        if self.survey.is_some() {
-            return super::survey::unsupported();
-        }
         self.rehearse(order)?;
         let mut locals = Vec::new();
         for slot in self.slots.clone() {

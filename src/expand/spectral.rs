@@ -39,7 +39,7 @@ impl Expander<'_> {
     }
 
     fn closed_form(&mut self, op: Op, matrix: &Array, shape: &[usize]) -> Expanded<Option<Vec<Term>>> {
-        if shape[0] > MAX_SIDE || self.is_rehearsing || self.survey.is_some() {
+        if shape[0] > MAX_SIDE || self.is_rehearsing {
             return Ok(None);
         }
         let entries = self.entries(matrix)?.iter().map(|&entry| self.settled(entry)).collect::<Expanded<Vec<_>>>()?;
