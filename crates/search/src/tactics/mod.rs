@@ -146,16 +146,6 @@ fn by_tactics(goal: Goal) -> Option<Step> {
     let comparison =
         comparison(claim).map(|(number, relation)| (number, context.fraction(&context.form(number)).0, relation));
     let leaf = Leaf { goal, atoms: all_atoms(comparison.iter().map(|parts| &parts.1)), comparison };
-    if std::env::var("T").is_ok() {
-        eprintln!(
-            "{:w$}[{}k] {} ;; {:.1500}",
-            "",
-            work::left() / 1000,
-            crate::readable(&claim.into()),
-            leaf.comparison.as_ref().and_then(|c| crate::as_text(&c.1.term().into())).unwrap_or_default(),
-            w = DEPTH.get() as usize
-        );
-    } //DEBUG
     if let Some(settled) = sizes::attempt(&leaf) {
         return settled;
     }

@@ -81,26 +81,6 @@ pub(super) fn attempt(leaf: &Leaf) -> Attempt {
     {
         return Some(None);
     }
-    if std::env::var("T").is_ok() {
-        return SAFE
-            .iter()
-            .find_map(|tactic| tactic(leaf))
-            .or_else(|| {
-                HOPEFUL
-                    .iter()
-                    .enumerate()
-                    .find_map(|(k, tactic)| {
-                        let before = work::left();
-                        let found = work::attempt(work::left() / 4 * 3, || tactic(leaf)).flatten();
-                        if before - work::left() > 50000 {
-                            eprintln!("      #{k} {}k {}", (before - work::left()) / 1000, found.is_some());
-                        }
-                        found
-                    })
-                    .map(Some)
-            })
-            .or_else(|| on_entry(leaf));
-    } //DEBUG
     let hopeful = || HOPEFUL.iter().find_map(|tactic| work::attempt(work::left() / 4 * 3, || tactic(leaf)).flatten());
     SAFE.iter().find_map(|tactic| tactic(leaf)).or_else(|| hopeful().map(Some)).or_else(|| on_entry(leaf))
 }

@@ -151,17 +151,6 @@ impl Reducer {
                 let root = Term::sum(block.halves.iter().zip(coefficients).map(|(&half, c)| half * c));
                 block.summed(root.apply(Abs).pow(2)) * factor
             };
-            if std::env::var("T").is_ok() {
-                for b in &blocks {
-                    eprintln!(
-                        "BLOCK {} {:?} {:?}",
-                        b.open.len(),
-                        b.charge,
-                        Vec::from_iter(b.halves.iter().map(|&h| crate::readable(&h.into())))
-                    );
-                }
-                eprintln!("TARGET {}", crate::as_text(&target.term().into()).unwrap());
-            } //DEBUG
             let each = blocks.iter().zip(gram::squares(&products, target)?);
             Some(Term::sum(each.flat_map(|(block, squares)| squares.into_iter().map(move |x| square(block, x)))))
         })
