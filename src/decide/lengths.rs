@@ -4,7 +4,6 @@ use super::trials::Trials;
 use super::{Outcome, Verdict, claim, real_length, recheck};
 use crate::budget::Budget;
 use crate::syntax::{Program, Statement};
-use certensor_search::Miss;
 use std::time::Duration;
 
 /// How long sizes are tried before a proof is sought, once there is a case, and how many.
@@ -31,10 +30,9 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_k
     if let (None, Some(guess)) = (&trials.fault, trials.guess()) {
         let example = guess.example.clone();
         match recheck::prove(program, statement, guess, is_kept, budget) {
-            Ok(Ok(proof)) => return proof,
-            Ok(Err(miss @ Miss::FailsLate)) => (reason, second_look) = (miss.to_string(), LONG_LOOK),
-            Ok(Err(miss)) => reason = format!("no proof for every size: {miss}"),
-            Err(stop) => reason = stop.to_string(),
+            Ok(proof) => return proof,
+            Err(failure) if failure.fails_late => (reason, second_look) = (failure.reason, LONG_LOOK),
+            Err(failure) => reason = failure.reason,
         }
         if let Some(proof) = real_length::prove(program, statement, &budget.lasting(budget.remaining().min(REAL_TIME)))
         {
@@ -46,5 +44,6 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_k
     look(&mut trials, second_look, usize::MAX);
     trials.run(LAST_LOOK.0, budget, |trials| trials.fault.is_some() && trials.count < LAST_LOOK.1);
     let proved_for = trials.proved_for();
-    trials.fault.unwrap_or_else(|| Outcome { proved_for, ..trials.doubt.unwrap_or(Verdict::Undecided(reason).into()) })
+    let doubt = trials.doubt.filter(|_| proved_for.is_none());
+    trials.fault.unwrap_or_else(|| Outcome { proved_for, ..doubt.unwrap_or(Verdict::Undecided(reason).into()) })
 }

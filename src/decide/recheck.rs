@@ -8,7 +8,7 @@ use crate::session::session;
 use crate::syntax::{Expr, ExprKind, Order, Program, Statement};
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::{Claim, Goal, Hint, Step, work};
-use certensor_search::{Lead, Miss};
+use certensor_search::{Lead, Miss, Obstacle};
 use std::time::Duration;
 
 /// The units of work that the search for one certificate may take, about a quarter of a second.
@@ -43,19 +43,23 @@ fn certified(claim: &Claim, lead: &Lead, units: u64) -> Result<Step, Miss> {
 }
 
 /// The steps that the kernel has followed to the lead's verdict: for a reader and, if `is_kept`, for the kernel.
-fn sought(
-    program: &Program,
-    statement: &Statement,
+fn steps(
+    (program, statement): (&Program, &Statement),
+    claim: &Claim,
     lead: &Lead,
     units: u64,
     is_kept: bool,
-    budget: &Budget,
-) -> Result<Result<(Vec<String>, Option<Certificate>), Miss>, Stop> {
-    in_kernel(program, statement, 3 * units, budget, |claim| {
-        let step = certified(claim, lead, units)?;
-        let certificate = is_kept.then(|| work::attempt(units, || Certificate::new(program, statement, &step)));
-        Ok((certensor_search::summary(claim, &step), certificate.flatten().flatten()))
-    })
+) -> Result<(Vec<String>, Option<Certificate>), Miss> {
+    let step = certified(claim, lead, units)?;
+    let certificate = is_kept.then(|| work::attempt(units, || Certificate::new(program, statement, &step)));
+    Ok((certensor_search::summary(claim, &step), certificate.flatten().flatten()))
+}
+
+/// Why the kernel has no proof for every size.
+pub(super) struct Failure {
+    pub reason: String,
+    /// Whether an automaton has shown that some size fails.
+    pub fails_late: bool,
 }
 
 /// The kernel's own proof of a claim that holds in the example of `guess`, or why it has none.
@@ -65,16 +69,23 @@ pub(super) fn prove(
     guess: Outcome,
     is_kept: bool,
     budget: &Budget,
-) -> Result<Result<Outcome, Miss>, Stop> {
+) -> Result<Outcome, Failure> {
     let lead = Lead { is_proved: true, case: values(&guess.example), has_poles: guess.has_poles() };
-    let found = sought(program, statement, &lead, PROVING_WORK, is_kept, budget)?;
-    Ok(found.map(|(proof, certificate)| Outcome {
-        method: Some("every size"),
-        is_rechecked: true,
-        proof,
-        certificate,
-        ..guess
-    }))
+    let failure = |claim: &Claim, miss: Miss| {
+        let is_explained = matches!(miss, Miss::Open | Miss::Unread | Miss::TooDear);
+        let reason = match is_explained.then(|| certensor_search::obstacle(claim)).flatten() {
+            Some(Obstacle { place: Some(place), reason }) => format!("in `{}`, {reason}", program.text(place)),
+            Some(Obstacle { place: None, reason }) => reason,
+            None => miss.to_string(),
+        };
+        Failure { reason: format!("no proof for every size: {reason}"), fails_late: miss == Miss::FailsLate }
+    };
+    let search = |claim: &Claim| {
+        steps((program, statement), claim, &lead, PROVING_WORK, is_kept).map_err(|miss| failure(claim, miss))
+    };
+    let (proof, certificate) = in_kernel(program, statement, 3 * PROVING_WORK, budget, search)
+        .unwrap_or_else(|stop| Err(Failure { reason: stop.to_string(), fails_late: false }))?;
+    Ok(Outcome { method: Some("every size"), is_rechecked: true, proof, certificate, ..guess })
 }
 
 /// Whether the kernel's rules show that no values meet the clauses.
@@ -103,7 +114,8 @@ pub(super) fn recheck(
         _ => return outcome,
     };
     let budget = budget.lasting(budget.remaining().max(LEAST_TIME));
-    match sought(program, statement, &lead, SEARCH_WORK, is_kept, &budget) {
+    let search = |claim: &Claim| steps((program, statement), claim, &lead, SEARCH_WORK, is_kept);
+    match in_kernel(program, statement, 3 * SEARCH_WORK, &budget, search) {
         Ok(Ok((proof, certificate))) => return Outcome { is_rechecked: true, proof, certificate, ..outcome },
         Ok(Err(fault @ (Miss::Contradicted | Miss::Rejected(_)))) => {
             let verdict = if lead.is_proved { "a proof" } else { "a counterexample" };
