@@ -88,7 +88,8 @@ impl Engine<'_> {
             };
             let (clauses, body, name, description) =
                 (each.clauses.clone(), each.body.clone(), String::new(), String::new());
-            let statement = Statement { role: Role::Show, name, description, span: *span, clauses, lemmas: Vec::new(), body };
+            let statement =
+                Statement { role: Role::Show, name, description, span: *span, clauses, lemmas: Vec::new(), body };
             decide::formula(program, &statement, budget).map_err(|failure| Error::of(failure, program))
         })
     }

@@ -108,6 +108,7 @@ impl Evidence<'_, '_> {
                 parts.push(match (weight.contains(' '), string.is_empty()) {
                     (_, true) => weight,
                     (true, _) => format!("({weight})*{string}"),
+                    _ if weight == "1" || weight == "-1" => weight.replace('1', &string),
                     _ => format!("{weight}*{string}"),
                 });
             }

@@ -124,13 +124,13 @@ impl<'e, 'p> Evidence<'e, 'p> {
             let is_long = |text: &String| text.len() > MAX_LEGIBLE_TEXT && !text.contains(['[', '±']);
             if texts.iter().any(is_long) {
                 let [left, right] = sides.values.each_ref().map(|value| self.text(value, effort, 0));
-                outcome.notes.push(format!("the sides are {} and {}", left?, right?));
+                outcome.digits = Some([left?, right?]);
             }
             outcome.hint = if sides.is_equation { self.hint(sides, place, cases).ok().flatten() } else { None };
         }
         outcome.differences = self.differences(sides, effort)?;
         if sides.is_equation {
-            outcome.notes.extend(self.local_difference(sides, effort)?);
+            self.local_difference(sides, effort)?.into_iter().for_each(|hint| outcome.add_hint(hint));
         }
         Ok(())
     }

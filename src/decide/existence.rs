@@ -74,7 +74,11 @@ pub(super) fn check(program: &Program, whole: &Statement, count: usize, budget: 
 
 /// The note that names the values of a proof.
 pub(super) fn note(values: &[(String, String)]) -> String {
-    format!("with {}", Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}"))).join(", "))
+    format!("with {}", listed(values))
+}
+
+fn listed(values: &[(String, String)]) -> String {
+    Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
 }
 
 impl Existence<'_> {
@@ -136,12 +140,16 @@ impl Existence<'_> {
             return Trial::Useless(None);
         };
         let mut outcome = search(self.program, &Statement { clauses, ..self.whole.clone() }, false, self.budget);
-        match outcome.verdict {
-            Verdict::Refuted => return Trial::FailsAt(outcome.witness.split_off(guess.len())),
-            Verdict::Proved => outcome.example.iter_mut().zip(guess).for_each(|(shown, own)| *shown = own.clone()),
-            _ => {}
+        if let Verdict::Refuted = outcome.verdict {
+            return Trial::FailsAt(outcome.witness.split_off(guess.len()));
         }
-        outcome.notes.insert(0, note(guess));
+        // The engine often writes a value more briefly than the solver does.
+        let mut guess = guess.clone();
+        for (own, shown) in guess.iter_mut().zip(&mut outcome.example) {
+            *shown = if shown.1.len() < own.1.len() && !shown.1.contains('±') { shown.clone() } else { own.clone() };
+            *own = shown.clone();
+        }
+        outcome.notes.insert(0, note(&guess));
         match outcome.verdict {
             // The kernel has yet to see the claim as it is written.
             Verdict::Proved => Trial::Holds(Outcome { is_rechecked: false, ..outcome }.into()),
@@ -153,9 +161,10 @@ impl Existence<'_> {
     fn refutation(&self, proof: Outcome, samples: Option<&[Case]>) -> Outcome {
         let each = self.rest.iter().flat_map(Clause::names).map(|name| (name.clone(), "_".to_owned()));
         let example = samples.map_or_else(|| each.collect(), <[Case]>::concat);
-        let cases = samples.iter().flat_map(|samples| samples.iter().map(|case| note(case)));
-        let notes =
-            Vec::from_iter(samples.map(|_| format!("no values fit at once {}", Vec::from_iter(cases).join("; "))));
+        let cases = samples.iter().flat_map(|samples| samples.iter().map(|case| listed(case)));
+        let notes = Vec::from_iter(
+            samples.map(|_| format!("no values fit all of these cases: {}", Vec::from_iter(cases).join("; "))),
+        );
         let outcome = Outcome { method: proof.method, example, notes, ..Verdict::Refuted.into() };
         let depends = |clause: &Clause| matches!(clause, Clause::For(_, domain) if has_local(domain.clone()));
         let written = Statement { clauses: Vec::new(), body: self.node(self.as_written()), ..self.whole.clone() };

@@ -20,13 +20,14 @@ const REAL_TIME: Duration = Duration::from_secs(2);
 /// The verdict on a statement with at least so many unbounded names. If `is_kept`, a certificate is kept as text.
 pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_kept: bool, budget: &Budget) -> Outcome {
     let mut trials = Trials::new(program, statement, names);
-    let look = |trials: &mut Trials, (time, count): (Duration, usize), enough_cases: usize| {
-        let is_wanted = |trials: &Trials| trials.count < count && trials.cases() < enough_cases;
-        trials.run(time, budget, |trials| trials.fault.is_none() && is_wanted(trials));
+    let look = |trials: &mut Trials, (time, count): (Duration, usize)| {
+        trials.run(time, budget, |trials| trials.fault.is_none() && trials.count < count);
     };
-    look(&mut trials, SECOND_LOOK, 1);
-    look(&mut trials, FIRST_LOOK, usize::MAX);
-    let (mut reason, mut second_look) = ("no size was found at which it has a case and holds".to_owned(), SECOND_LOOK);
+    trials.run(SECOND_LOOK.0, budget, |trials| {
+        trials.fault.is_none() && trials.count < SECOND_LOOK.1 && !trials.has_case()
+    });
+    look(&mut trials, FIRST_LOOK);
+    let (mut reason, mut second_look) = ("no size was found at which it has a case".to_owned(), SECOND_LOOK);
     if let (None, Some(guess)) = (&trials.fault, trials.guess()) {
         let example = guess.example.clone();
         match recheck::prove(program, statement, guess, is_kept, budget) {
@@ -41,7 +42,7 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_k
     } else if trials.fault.is_none() && recheck::has_no_case(program, statement, budget) {
         return claim::without_case(statement);
     }
-    look(&mut trials, second_look, usize::MAX);
+    look(&mut trials, second_look);
     trials.run(LAST_LOOK.0, budget, |trials| trials.fault.is_some() && trials.count < LAST_LOOK.1);
     let proved_for = trials.proved_for();
     let doubt = trials.doubt.filter(|_| proved_for.is_none());

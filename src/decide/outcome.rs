@@ -41,6 +41,8 @@ pub struct Outcome {
     pub example: Vec<(String, String)>,
     /// The two sides of the comparison that fails at the witness.
     pub sides: Option<[String; 2]>,
+    /// Their digits, if they are long exact numbers.
+    pub digits: Option<[String; 2]>,
     /// Where they differ, if they are arrays.
     pub differences: Option<Differences>,
     /// A cheap repair that holds: "the left side is -1 times the right".
@@ -88,6 +90,10 @@ impl Outcome {
         self
     }
 
+    pub(super) fn add_hint(&mut self, hint: String) {
+        self.hint = Some(self.hint.take().map_or(hint.clone(), |earlier| format!("{earlier}; {hint}")));
+    }
+
     pub(super) fn has_poles(&self) -> bool {
         self.notes.iter().any(|note| note.starts_with(EXCEPTION))
     }
@@ -103,6 +109,7 @@ impl From<Verdict> for Outcome {
             witness,
             example,
             sides,
+            digits: None,
             differences: None,
             hint,
             notes,

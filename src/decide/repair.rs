@@ -43,12 +43,20 @@ pub fn with_repairs(program: &Program, statement: &Statement, mut outcome: Outco
     }
     let budget = budget.lasting(budget.remaining().min(TIME));
     let repairs = Repairs { program, statement, witness: &outcome.witness, budget };
-    let sites = repairs.sites();
-    let found = sites.iter().take_while(|_| repairs.budget.poll().is_ok()).filter_map(|site| repairs.repair(site));
-    let found = Vec::from_iter(found.take(MAX_REPAIRS));
+    let mut found: Vec<(Span, String)> = Vec::new();
+    for site in repairs.sites().iter().take_while(|_| repairs.budget.poll().is_ok()) {
+        // A change within one that serves is most often the same change in other words.
+        if found.iter().all(|(span, _)| !span.contains(site.expr.span)) {
+            let is_new = |words: &String| found.iter().all(|earlier| earlier.1 != *words);
+            found.extend(repairs.repair(site).filter(is_new).map(|words| (site.expr.span, words)));
+        }
+        if found.len() == MAX_REPAIRS {
+            break;
+        }
+    }
     if !found.is_empty() {
-        let hint = format!("it holds at the cases tried with {}", found.join(", or with "));
-        outcome.hint = Some(outcome.hint.map_or(hint.clone(), |earlier| format!("{earlier}; {hint}")));
+        let changes = Vec::from_iter(found.into_iter().map(|change| change.1));
+        outcome.add_hint(format!("it holds at the cases tried with {}", changes.join(", or with ")));
     }
     outcome
 }
@@ -143,7 +151,8 @@ impl Repairs<'_> {
                 let near = [&old + &one, &old - &one, &old * &two, &old * &Rational::new(1, 2), -&old];
                 let is_change = |new: &Rational| *new != old && (site.parent.1 || !new.is_zero());
                 let values = self.root(site, &old).into_iter().chain(near).filter(is_change);
-                let words = |new: &Rational| format!("{new} for the {} in {}", self.program.text(own), place(around));
+                let within = if own == around { String::new() } else { format!("the {} in ", self.program.text(own)) };
+                let words = |new: &Rational| format!("{new} for {within}{}", place(around));
                 values.map(|new| (ExprKind::Number(new.to_rug()), words(&new))).collect()
             }
             ExprKind::Negate(operand) => vec![(operand.kind.clone(), format!("no minus in {}", place(own)))],

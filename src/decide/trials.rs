@@ -1,6 +1,7 @@
 //! A claim with unbounded names at its smallest sizes, each checked as a claim of its own.
 
 use super::claim::{Checked, Extent, check_at};
+use super::lemmas::clauses_of;
 use super::{Outcome, Verdict};
 use crate::budget::Budget;
 use crate::syntax::{Program, Statement};
@@ -16,7 +17,7 @@ pub(super) struct Trials<'p> {
     next: Vec<usize>,
     /// How many were tried.
     pub count: usize,
-    /// The first case in which it holds.
+    /// The first case that was found.
     example: Option<Vec<(String, String)>>,
     /// The expressions whose zeros were left out at any size.
     poles: Vec<String>,
@@ -36,9 +37,8 @@ impl<'p> Trials<'p> {
         Trials { program, statement, next: vec![0; names], count: 0, example, poles, proved, doubt, fault, dear }
     }
 
-    /// The sizes with one case or more at which it holds.
-    pub fn cases(&self) -> usize {
-        self.proved.len()
+    pub fn has_case(&self) -> bool {
+        self.example.is_some()
     }
 
     /// The outcome that a proof would have, with the first case and each pole, if there is a case.
@@ -75,12 +75,23 @@ impl<'p> Trials<'p> {
             // The next run takes it up again.
             Verdict::Undecided(_) if budget.poll().is_err() => return,
             Verdict::Undecided(_) if share.poll().is_err() => self.dear.push(self.next.clone()),
-            Verdict::Undecided(_) => self.doubt = self.doubt.take().or(Some(checked.outcome)),
+            Verdict::Undecided(_) => {
+                self.doubt = self.doubt.take().or(Some(checked.outcome));
+                self.seek_case(&share);
+            }
             Verdict::Error(_) | Verdict::Refuted => self.fault = Some(checked.outcome),
             Verdict::Proved => self.add(checked),
         }
         self.count += 1;
         advance(&mut self.next);
+    }
+
+    /// A size that is left open may still lend its case to a proof.
+    fn seek_case(&mut self, budget: &Budget) {
+        if self.example.is_none() {
+            let checked = check_at(self.program, &clauses_of(self.statement), &self.next, Extent::Whole, budget);
+            self.example = checked.has_case.then_some(checked.outcome.example);
+        }
     }
 
     fn add(&mut self, next: Checked) {

@@ -124,7 +124,7 @@ impl Checked<'_> {
 
     /// The evidence, each piece with its label.
     fn evidence(&self) -> Vec<(&'static str, String)> {
-        let Outcome { witness, sides, differences, hint, notes, proved_for, .. } = &self.outcome;
+        let Outcome { witness, sides, digits, differences, hint, notes, proved_for, .. } = &self.outcome;
         let witness = (!witness.is_empty()).then(|| ("witness", bindings(witness)));
         let sides = ["left", "right"].into_iter().zip(sides.iter().flatten().cloned());
         let hint = hint.iter().map(|hint| ("hint", hint.clone()));
@@ -132,6 +132,7 @@ impl Checked<'_> {
         witness
             .into_iter()
             .chain(sides)
+            .chain(digits.iter().map(|digits| ("digits", digits.join(" and "))))
             .chain(differences.iter().map(|differences| ("differ", differences.to_string())))
             .chain(hint)
             .chain(sizes)

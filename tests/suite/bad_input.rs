@@ -114,7 +114,7 @@ fn slips_of_newcomers_get_the_fix() {
 fn a_file_too_large_for_the_memory_is_undecided_and_no_mistake() {
     let text = "ab\n".repeat(20_000);
     let files = folder(&[("a.claims", "claim a: load(\"a.npy\")[0, 0, 0] == 1"), ("a.txt", &text)]);
-    certensor::array::save(&files.path().join("a.npy"), &[2, 50, 50], &[1.0.into(); 5000], true).unwrap();
+    certensor::array::save(&files.path().join("a.npy"), &[2, 200, 200], &vec![1.0.into(); 80_000], true).unwrap();
     for command in [
         "check a.claims",
         "inspect a.npy",

@@ -23,7 +23,6 @@ fn an_operator_with_no_meaning_is_an_error() {
         ("0*energy([[0, 0], [1, 0]])", "not Hermitian"),
         ("ground([[i]])[0]", "not Hermitian"),
         ("energy([[1, 2]])", "square matrix"),
-        ("energy(on(X, 0))", "until it has a basis"),
         ("energy(operator(X for s in pm^1))", "expected a local term"),
         ("energy(operator(on(X, 2) for s in pm^2))", "no site 2"),
         ("energy(operator(on(X, -1) for s in pm^2))", "whole number"),

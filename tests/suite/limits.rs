@@ -105,7 +105,7 @@ fn lengths_that_no_word_holds_are_never_computed_with() {
     for (truth, expected) in [
         ("sum(v(70)[:]) == 2^70 and len(v(63)) == 2^63", "proved"),
         ("sum(v(70)[1:]) == 2^64 - 2", "undecided"),
-        ("sum(v(63)[1:]) == 2^63 - 1", "undecided"),
+        ("sum(v(63)[1:]) == 2^63 - 1", "proved"),
         ("trace(diag(v(70))) == 2^70", "undecided"),
         ("len(reshape(v(70), [-1, 2])) == 2^69", "undecided"),
         ("v(70) @ v(71) == 2^70", "error"),

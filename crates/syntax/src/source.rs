@@ -138,6 +138,11 @@ impl Span {
         self.start as usize..self.end as usize
     }
 
+    /// Whether another span lies within it.
+    pub fn contains(self, other: Span) -> bool {
+        self.source == other.source && self.start <= other.start && other.end <= self.end
+    }
+
     /// From the start of this span to the end of a later one.
     pub(super) fn to(self, last: Span) -> Span {
         Span { end: last.end, ..self }

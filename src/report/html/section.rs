@@ -57,6 +57,7 @@ impl Section {
         let witness = (!outcome.witness.is_empty()).then(|| ("Witness", math::bindings(&outcome.witness)));
         let sides =
             ["Left side", "Right side"].into_iter().zip(outcome.sides.iter().flatten().map(|side| math::value(side)));
+        let digits = outcome.digits.iter().map(|digits| ("Digits", markup(&digits.join(" and "))));
         let differences =
             outcome.differences.iter().map(|found| ("Differ", markup(&found.to_string()).replace('\n', "<br>")));
         let hint = outcome.hint.iter().map(|hint| ("Hint", markup(hint)));
@@ -65,8 +66,15 @@ impl Section {
             .iter()
             .map(|note| ("Note", math::note(note, claim.statement).unwrap_or_else(|| markup(note))));
         let row = |(label, value)| format!("<dt>{label}</dt><dd class=\"formula\">{value}</dd>\n");
-        let evidence: String =
-            witness.into_iter().chain(sides).chain(differences).chain(hint).chain(notes).map(row).collect();
+        let evidence: String = witness
+            .into_iter()
+            .chain(sides)
+            .chain(digits)
+            .chain(differences)
+            .chain(hint)
+            .chain(notes)
+            .map(row)
+            .collect();
         let evidence = if evidence.is_empty() { evidence } else { format!("<dl>\n{evidence}</dl>\n") };
         Section::new(claim.program, claim.statement, kind, verdict, evidence + &proof(&outcome.proof), budget)
     }
