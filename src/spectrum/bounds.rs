@@ -65,7 +65,7 @@ impl Floats<'_> {
         for (cells, row) in self.pattern.rows().zip(0..) {
             self.budget.poll()?;
             longest = longest.max(cells.len());
-            let mut diagonal = -level;
+            let mut diagonal = 0.0;
             for cell in cells.iter().filter(|cell| cell.column <= row) {
                 let value = self.values[cell.value as usize];
                 if cell.column == row {
@@ -78,6 +78,7 @@ impl Floats<'_> {
                     moduli[end as usize] += value.abs();
                 }
             }
+            diagonal -= level;
             lower.push((row, row, diagonal));
             trace += diagonal.abs() + LIFT * lifted.iter().map(|x| x[row as usize].powi(2)).sum::<f64>();
         }

@@ -97,19 +97,20 @@ impl Momenta {
             let Some(guess) = guess else { continue };
             let at = |map: &Permutation, row: u32| map[row as usize];
             let orbit = |row: u32| momenta.places[row as usize].0;
+            let joins_orbits = !all(&|row| orbit(at(&guess, row)) == orbit(row));
             // A map of which a power is the identity is a permutation.
-            if all(&|row| orbit(at(&guess, row)) == orbit(row))
+            if !joins_orbits && order != 2
                 || !keeps(pattern, colours, &guess)
                 || !all(&|row| (0..order).fold(row, |row, _| at(&guess, row)) == row)
             {
                 continue;
             }
             let commutes = |(g, _): &(Permutation, usize)| all(&|row| at(g, at(&guess, row)) == at(&guess, at(g, row)));
-            if generators.iter().all(commutes) && momenta.order() * order <= MAX_ORDER {
+            if !generators.iter().all(commutes) {
+                mirror = if order == 2 { Some(guess) } else { mirror };
+            } else if joins_orbits && momenta.order() * order <= MAX_ORDER {
                 generators.push((guess, order));
                 momenta = Momenta::new(side, &generators);
-            } else if order == 2 {
-                mirror = Some(guess);
             }
         }
         let inverts = |mirror: &Permutation| {

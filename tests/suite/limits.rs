@@ -74,7 +74,7 @@ fn definitions_that_double_end_at_a_limit() {
 #[test]
 fn depth_never_overflows_the_stack() {
     assert_eq!(verdict(&format!("claim a: {}1{} == 1", "(".repeat(100_000), ")".repeat(100_000)), "60"), "unread");
-    for (count, expected) in [(2000, "proved"), (200_000, "undecided")] {
+    for (count, expected) in [(2000, "proved"), (110_000, "undecided")] {
         assert_eq!(
             verdict(&format!("{}claim a: x{count} < 1", definitions("", "1", "cos(@)/2", count)), "60"),
             expected

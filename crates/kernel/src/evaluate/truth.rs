@@ -3,7 +3,7 @@
 use super::{Evaluation, Number};
 use crate::number::Signs;
 use crate::term::{Fold, Op, Sort, Term, radices};
-use certensor_syntax::Function::{Abs, Conj, Cosh, Exp, Re, Sqrt};
+use certensor_syntax::Function::{Abs, Conj, Cosh, Exp, Re, Sinh, Sqrt, Tanh};
 
 /// The most terms of a sum whose signs are looked at one by one.
 const MAX_SIGNED_TERMS: usize = 1 << 12;
@@ -58,6 +58,9 @@ impl Evaluation {
             },
             _ if self.closed(term) != term => self.truth(self.closed(term)),
             (Op::Over(Fold::All, _), _) => self.context.everywhere(term),
+            (Op::Similar(_), entries) => {
+                Term::new(node.op.clone(), entries.iter().map(|&x| self.context.form(x).term()).collect())
+            }
             (Op::Bounded(_), _) if let Ok(terms) = self.context.unbounded_terms(term) => {
                 self.truth(Term::all(terms.iter().map(|(_, coefficient)| coefficient.term().equals(0))))
             }
@@ -129,6 +132,7 @@ impl Evaluation {
             (Op::Apply(Abs), &[x]) => of_modulus(self.signs(x)),
             (Op::Apply(Conj), &[x]) => self.signs(x),
             (Op::Apply(Re), &[x]) if self.signs(x).within(Signs::REAL) => self.signs(x),
+            (Op::Apply(Sinh | Tanh), &[x]) if self.signs(x).within(Signs::REAL) => self.signs(x),
             (Op::Apply(Sqrt), &[x]) if self.signs(x).within(Signs::NONNEGATIVE) => self.signs(x),
             (Op::Apply(Exp | Cosh), &[x]) if self.signs(x).within(Signs::REAL) => Signs::POSITIVE,
             (Op::If, &[condition, a, b]) => match self.truth(condition) {

@@ -39,7 +39,10 @@ impl Reader<'_> {
             Builtin::Trace => Value::Number(self.trace(first)?),
             Builtin::Transpose if matches!(first, Value::Empty(_)) => first.clone(),
             Builtin::Transpose => first.array(..)?.transposed().into(),
-            Builtin::Dagger if let Value::Local(local) = first => Value::Local(local.adjoint()),
+            Builtin::Dagger if let Value::Local(local) = first => {
+                self.need(!local.is_number())?;
+                Value::Local(local.adjoint())
+            }
             Builtin::Dagger => self.builtin(Builtin::Transpose, values)?.map(|entry| entry.apply(Conj))?,
             Builtin::Eye => Array::identity(Axis::plain(self.count(number(0)?)?), Term::ONE).into(),
             Builtin::Inv => self.inverse(first)?,
@@ -49,6 +52,8 @@ impl Reader<'_> {
                 if let matrix = first.array(2..=2)?
                     && matrix.is_sized() =>
             {
+                let is_whole = |axis: &Axis| axis.0.iter().all(|part| part.guard == Term::ONE);
+                matrix.axes().iter().all(is_whole).then_some(()).ok_or(Unread::Meaningless)?;
                 Value::Number(Term::new(Op::Rank, vec![matrix.spread(matrix.axes())]))
             }
             Builtin::Rank => Value::Number(first.array(2..=2)?.rank()),
@@ -103,6 +108,10 @@ impl Reader<'_> {
                     list => list.array(1..=1)?.entries().ok_or(Unread::Meaningless)?,
                 };
                 self.side(first)?;
+                for (place, &site) in sites.iter().enumerate() {
+                    let differs = sites[..place].iter().map(|&other| !site.equals(other));
+                    self.need(Term::all(differs.chain([site.is_integer(), Term::ZERO.at_most(site)])))?;
+                }
                 Value::Local(Local::on(first.array(2..=2)?.clone(), sites))
             }
             Builtin::Basis => first.array(..)?.basis().ok_or(Unread::Meaningless)?.into(),

@@ -199,7 +199,11 @@ impl Reader<'_> {
             Domain::List(_) | Domain::Rows(_) => {
                 !self.for_each(&domain.axis().expect("it is finite"), |this, index| {
                     let element = this.element(domain, &index)?;
-                    // An element of another shape is another element.
+                    // An element of another kind or shape is another element, even if `==` would take it.
+                    let is_array = |value: &Value| matches!(value, Value::Array(_));
+                    if is_array(&element) != is_array(value) || matches!(value, Value::Local(_)) {
+                        return Ok(Term::ONE);
+                    }
                     Ok(this
                         .apart(|this| this.equality(&element, value))
                         .map_or(Term::ONE, |(same, fits)| !Term::all([fits, same])))

@@ -22,6 +22,8 @@ pub struct Local {
     pub(super) matrices: Rc<[(Vec<Term>, Term)]>,
     /// The truth that one does. An empty sum is a number.
     pub(super) occurs: Term,
+    /// Whether a plain number went into it.
+    has_number: bool,
 }
 
 impl Drop for Local {
@@ -66,7 +68,12 @@ impl Local {
         let matrices: Rc<[_]> =
             parts.iter().flat_map(|part| part.matrices.iter()).filter(|&x| seen.insert(x)).cloned().collect();
         crate::work::spend(matrices.len() / 4);
-        Local { placed: Rc::new(placed), matrices, occurs }
+        Local { placed: Rc::new(placed), matrices, occurs, has_number: parts.iter().any(|part| part.has_number) }
+    }
+
+    /// A truth that holds wherever it is a plain number, which has no `@` and no `dagger`.
+    pub(super) fn is_number(&self) -> Term {
+        Term::all([self.has_number.into(), !self.occurs])
     }
 
     /// Its matrix on some sites, and the truth that it fits them.
@@ -80,14 +87,16 @@ impl Local {
             return Ok(local.clone());
         }
         let scale = value.number()?;
-        Ok(Local::made_of(&[], Term::ZERO, move |sites, _| {
+        let mut local = Local::made_of(&[], Term::ZERO, move |sites, _| {
             let spelling = sites.clone();
             let entry = move |at: &[Index]| at[0].spelled(&spelling).equals(&at[1].spelled(&spelling)) * scale;
             (Array::new(vec![sites.clone(); 2], entry), Term::ONE)
-        }))
+        });
+        local.has_number = matches!(value, Value::Number(_));
+        Ok(local)
     }
 
-    /// A square matrix on some sites, the first of them slowest, and the identity on the others.
+    /// A square matrix on some distinct sites, the first of them slowest, and the identity on the others.
     pub(super) fn on(matrix: Array, named: Vec<Term>) -> Local {
         let matrices = [(named.clone(), matrix.lengths()[0])].into();
         let placed = move |sites: &Axis, first: Term| {
@@ -98,11 +107,8 @@ impl Local {
                 move |state: &Index| Index(whole.iter().map(|&site| at_site(state, site)).collect())
             };
             let size = Term::product(restricted(&sites.generic().1).0.iter().map(|digit| digit.part.radix));
-            let differ = (0..named.len())
-                .flat_map(|j| named[..j].iter().map(move |&other| (j, other)))
-                .map(|(j, other)| !named[j].equals(other));
             let are_sites = named.iter().map(|site| site.is_index(site_count(sites)));
-            let fits = Term::all(are_sites.chain(differ).chain([size.equals(matrix.lengths()[0])]));
+            let fits = Term::all(are_sites.chain([size.equals(matrix.lengths()[0])]));
             let (matrix, spelling) = (matrix.clone(), sites.clone());
             let entry = move |at: &[Index]| {
                 let [row, column] = [0, 1].map(|side| at[side].spelled(&spelling));
@@ -115,7 +121,7 @@ impl Local {
             };
             (Array::new(vec![sites.clone(); 2], entry), fits)
         };
-        Local { placed: Rc::new(placed), matrices, occurs: Term::ONE }
+        Local { placed: Rc::new(placed), matrices, occurs: Term::ONE, has_number: false }
     }
 
     /// Combines the entries of several.

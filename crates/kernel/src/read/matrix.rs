@@ -53,11 +53,13 @@ impl Reader<'_> {
     /// `a @ b`.
     pub(super) fn matrix_product(&mut self, a: &Value, b: &Value) -> Read<Value> {
         let (a, b) = match (a, b) {
-            (Value::Empty(scale), other @ (Value::Array(_) | Value::Empty(_) | Value::Local(_)))
-            | (other @ (Value::Array(_) | Value::Local(_)), Value::Empty(scale)) => return scaled(other, *scale),
             (Value::Local(_), _) | (_, Value::Local(_)) => {
-                return Ok(Value::Local(Local::of(a)?.times(&Local::of(b)?)));
+                let [x, y] = [Local::of(a)?, Local::of(b)?];
+                self.need(Term::any([x.occurs, y.occurs, Term::all([!x.is_number(), !y.is_number()])]))?;
+                return Ok(Value::Local(x.times(&y)));
             }
+            (Value::Empty(scale), other @ (Value::Array(_) | Value::Empty(_)))
+            | (other @ Value::Array(_), Value::Empty(scale)) => return scaled(other, *scale),
             _ => (a.array(1..=2)?.clone(), b.array(1..=2)?.clone()),
         };
         let (inner, outer) = a.axes().split_last().expect("it has an axis");

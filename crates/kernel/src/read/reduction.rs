@@ -108,7 +108,7 @@ impl<'p> Reader<'p> {
                 Piece::Over(binders, inside) => {
                     let (inside, needs) = self.apart(|this| this.combined(fold, inside))?;
                     self.need(bind(Fold::All, binders, needs))?;
-                    self.combined_over(fold, binders.clone(), inside)?
+                    self.combined_over(fold, binders.clone(), inside).and_then(|value| self.unguarded(value))?
                 }
             });
         }
@@ -139,9 +139,11 @@ impl<'p> Reader<'p> {
             let is_empty = factors.iter().all(|factor| matches!(factor, Value::Empty(_)));
             return Ok(if is_empty { Value::Empty } else { Value::Number }(Term::product(numbers)));
         }
-        let has_locals = factors.iter().any(|factor| matches!(factor, Value::Local(_)));
+        if factors.iter().any(|factor| matches!(factor, Value::Local(_))) {
+            let locals = factors.iter().map(Local::of).collect::<Read<Vec<Local>>>()?;
+            return Ok(Value::Local(locals.into_iter().reduce(|a, b| a.times(&b)).expect("there is one")));
+        }
         factors.iter().try_fold(Value::Empty(Term::ONE), |product, factor| match factor {
-            _ if has_locals => self.matrix_product(&product, &Value::Local(Local::of(factor)?)),
             Value::Empty(_) => self.matrix_product(&product, factor),
             _ => factor.array(2..=2).and_then(|_| self.matrix_product(&product, factor)),
         })

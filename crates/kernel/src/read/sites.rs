@@ -60,8 +60,8 @@ impl Reader<'_> {
         }
     }
 
-    /// Local terms and numbers as matrices on common sites. With `is_exact` those must be just the ones that they name.
-    pub(super) fn placed(&mut self, values: &[Value], is_exact: bool) -> Read<Vec<Value>> {
+    /// Local terms and numbers as matrices on common sites.
+    pub(super) fn placed(&mut self, values: &[Value]) -> Read<Vec<Value>> {
         let locals = values.iter().map(Local::of).collect::<Read<Vec<Local>>>()?;
         let matrices = Vec::from_iter(locals.iter().flat_map(|local| local.matrices.iter()));
         let in_numbers = |(sites, side): &&(Vec<Term>, Term)| {
@@ -73,7 +73,6 @@ impl Reader<'_> {
                 let sizes = sizes(&matrices).ok_or(Unread::Meaningless)?;
                 Axis(sizes.into_iter().map(|size| Part::plain(Term::count(size))).collect())
             }
-            None if is_exact => return Err(Unread::Meaningless),
             None => {
                 let (first, side) = matrices.iter().find(|matrix| !matrix.0.is_empty()).ok_or(Unread::Meaningless)?;
                 let radix = side.as_count().and_then(|side| root(side, first.len())).ok_or(Unread::Meaningless)?;

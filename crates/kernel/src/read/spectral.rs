@@ -26,7 +26,7 @@ impl Reader<'_> {
     pub(super) fn on_own_sites(&mut self, value: &Value) -> Read<Value> {
         let Value::Local(local) = value else { return Ok(value.clone()) };
         self.need(local.occurs)?;
-        self.placed(std::slice::from_ref(value), false).map(|mut only| only.remove(0))
+        self.placed(std::slice::from_ref(value)).map(|mut only| only.remove(0))
     }
 
     /// The operand of a matrix that needs to be Hermitian. On a chain, its rows and columns stay states.

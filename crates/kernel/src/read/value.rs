@@ -133,10 +133,21 @@ impl Reader<'_> {
         if has(|value| matches!(value, Value::Empty(_))) && has(|value| matches!(value, Value::Array(_))) {
             return Err(differ);
         }
-        Ok(match Array::zip(self.aligned(values).or(Err(differ))?, choose).into() {
-            Value::Number(term) if !has(|value| matches!(value, Value::Number(_))) => Value::Empty(term),
-            value => value,
-        })
+        match Array::zip(self.aligned(values).or(Err(differ))?, choose).into() {
+            Value::Number(term) if !has(|value| matches!(value, Value::Number(_))) => Ok(Value::Empty(term)),
+            value => self.unguarded(value),
+        }
+    }
+
+    /// A value that leaves a guard or a binder. Its axes outlast those, so their sizes must be natural numbers everywhere:
+    /// `[-2, -2]` has the length 4 and no position. An axis of one digit is safe, since only its length is ever used.
+    pub(super) fn unguarded(&mut self, value: Value) -> Read<Value> {
+        let axes = if let Value::Array(array) = &value { array.axes() } else { &[] };
+        let is_plain = |axis: &&Axis| matches!(&axis.0[..], [part] if part.lengths.is_empty());
+        for part in axes.iter().filter(|axis| !is_plain(axis)).flat_map(|axis| &axis.0) {
+            part.lengths.iter().chain([&part.radix]).try_for_each(|&size| self.count(size).map(drop))?;
+        }
+        Ok(value)
     }
 
     /// Whether `test` holds of each pair of entries.
@@ -155,7 +166,7 @@ impl Reader<'_> {
         match (a, b) {
             (Value::Truth(a), Value::Truth(b)) | (Value::Number(a), Value::Number(b)) => Ok(a.equals(*b)),
             (Value::Local(_), _) | (_, Value::Local(_)) => {
-                self.placed(&[a.clone(), b.clone()], false).and_then(|both| self.equality(&both[0], &both[1]))
+                self.placed(&[a.clone(), b.clone()]).and_then(|both| self.equality(&both[0], &both[1]))
             }
             _ => self.entrywise(a, b, |a, b| a.equals(b)),
         }

@@ -123,7 +123,8 @@ pub(super) fn least_size(goal: Goal, size: Var) -> Option<i64> {
 /// The first sizes that the hypotheses on the size alone allow.
 pub(super) fn allowed_sizes(goal: Goal, size: Var) -> Option<Vec<i64>> {
     let hypotheses = goal.context().hypotheses().into_iter().flat_map(conjuncts);
-    let (least, allowed) = (least_size(goal, size)?, Term::all(hypotheses.filter(|truth| truth.free()[..] == [size])));
+    let is_on_size = |truth: &Term| truth.free()[..] == [size] && !has_loop(*truth);
+    let (least, allowed) = (least_size(goal, size)?, Term::all(hypotheses.filter(is_on_size)));
     let is_allowed = |&value: &i64| allowed.substitute(&[(size, Term::integer(value))]) != Term::ZERO;
     Some((least..least + MAX_START).filter(is_allowed).collect())
 }

@@ -346,3 +346,41 @@ fn a_value_with_a_name_in_its_shape_must_fit_its_domain() {
     }
     assert_proved("for v in Real^1: v[0]^2 >= 0", "[0]");
 }
+
+#[test]
+fn an_axis_whose_sizes_are_negative_does_not_leave_its_guard() {
+    let lets = "let grid(n) = [1 for a in range(n) for b in range(n)] let flat(n) = [1 for k in range(n*n)]";
+    for zero in [
+        "sum(grid(40 - N) if N <= 40 else flat(40 - N))",
+        "sum(sum((grid(40 - N) if k == 0 else flat(40 - N)) for k in range(2) if k == 1 or N <= 40))",
+        "flat(40 - N) @ (prod(diag(grid(40 - N)) for k in range(1) if N <= 40) @ flat(40 - N))",
+        "flat(40 - N) @ (prod(diag(grid(40 - N)) for k in range(1 if N <= 40 else 0)) @ flat(40 - N))",
+    ] {
+        assert_not_proved(&format!("{lets} claim it for N in at_least(0): N <= 40 or {zero} == 0"), "0");
+    }
+    assert_proved(&format!("{lets} claim it for N in at_least(0): sum(grid(N) if N <= 40 else flat(N)) == N^2"), "0");
+}
+
+#[test]
+fn a_local_term_has_its_needs_wherever_it_is_written() {
+    let claim = |rest: &str, site| format!("for N in at_least(0) where X = [[0, 1], [1, 0]] {rest}").replace('#', site);
+    for (rest, good, bad) in [
+        (": on(X, #)^0 == on(eye(2), 0)", "N", "1000 - N"),
+        ("where A = on(X, #): N >= 0", "2*N", "N/2"),
+        ("where A = on(kron(X, X), [N, #]): N >= 0", "N + 1", "1000"),
+        ("where H = sum(on(X, 0) for k in range(1) if N != #) + 1: dagger(H) == H", "-1", "1000"),
+        ("where H = sum(on(X, 0) for k in range(1) if N != #): H @ 2 == 2*H", "-1", "1000"),
+    ] {
+        assert_proved(&claim(rest, good), "0");
+        assert_not_proved(&claim(rest, bad), "0");
+    }
+    assert_not_proved("for N in at_least(1): rank(operator(on(eye(2), 0) for s in {1, -1}^N if s[0] == 1)) == 0", "1");
+}
+
+#[test]
+fn an_element_of_a_set_has_the_kind_that_it_has_there() {
+    let claim = "for x in {prod(2 for k in range(n)) for n in range(3)}: norm([x]) <= 3";
+    assert_refuted(claim, "4");
+    assert_not_refuted(claim, "eye(25)");
+    assert_not_proved("exists x in {2}: x @ x == 4", "2*on(eye(2), 0)");
+}
