@@ -50,7 +50,9 @@ impl Context {
         let mut signature =
             (Vec::from_iter(term.free().iter().copied().filter(|var| var.variable().arity > 0)), own.clone());
         signature.1.sort();
+        let canonical = term.canonical();
         let is_equal = |&known: &Term| match fold_of(known) == fold_of(term) && !nest.ranges.is_empty() {
+            _ if known == canonical => true,
             true => {
                 let other = Nest::of(fold, known);
                 let fits = |j: usize, k: usize, theirs: &Uses| {
@@ -71,9 +73,8 @@ impl Context {
         let known = tables(|tables| tables.contexts.binders.get(&signature).cloned()).unwrap_or_default();
         work::spend(known.len() / 8);
         let first = known.iter().filter(is_candidate).copied().find(is_equal).unwrap_or_else(|| {
-            let term = term.canonical();
-            tables(|tables| tables.contexts.binders.entry(signature).or_default().push(term));
-            term
+            tables(|tables| tables.contexts.binders.entry(signature).or_default().push(canonical));
+            canonical
         });
         Atom::new(Kind::Opaque(first)).into()
     }

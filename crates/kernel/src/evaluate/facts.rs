@@ -10,6 +10,8 @@ use certensor_syntax::Function;
 use rug::Rational;
 use rustc_hash::FxHashMap;
 
+const SIMPLIFYING_WORK: u64 = 1 << 18;
+
 #[derive(Default)]
 pub(super) struct Facts {
     /// For a form `x`, constants `c` with the signs of `x + c`.
@@ -125,7 +127,7 @@ impl Context {
             (Op::Less, &[a, b]) => {
                 self.learn_signs((b - a).apply(Function::Re), if holds { Signs::POSITIVE } else { Signs::NONPOSITIVE })
             }
-            _ => match self.residue(truth, None) {
+            _ => match self.simplified(truth) {
                 open if open != truth => self.learn(open, holds),
                 open => {
                     let open = open.canonical();
@@ -134,6 +136,12 @@ impl Context {
                 }
             },
         }
+    }
+
+    /// What is left of a hypothesis. One about whole chains stays as it is if its normal forms are dear.
+    fn simplified(self, truth: Term) -> Term {
+        let units = if truth.is_sized() { SIMPLIFYING_WORK } else { return self.residue(truth, None) };
+        crate::work::attempt(units, || self.residue(truth, None)).unwrap_or(truth)
     }
 
     /// The value of a truth that is a hypothesis as it stands.

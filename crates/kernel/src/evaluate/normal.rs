@@ -175,7 +175,10 @@ impl Context {
                 }
             }
         };
-        Form::product(self.normal(form).terms().iter().map(of_term))
+        // Each term drops what it can of the common denominator, so that `exp(x + y/n)` has the factor `exp(x)`.
+        let exponent = self.normal(form);
+        let terms = exponent.terms().iter().map(|term| self.cancelled(&Form::new([term.clone()])));
+        Form::product(Form::sum(terms).terms().iter().map(of_term))
     }
 
     /// `u^q`, for `q` not 0. With `n` the floor of `q` it is `u^n*u^(q - n)`, at 0 too.

@@ -71,8 +71,10 @@ pub fn prove_along(goal: Goal) -> Option<Step> {
     let (mut is_hopeless, mut result) = ([false; 2], None);
     for (place, units) in [(0, FIRST_WORK), (1, FIRST_WORK), (0, work::left() / 4 * 3), (1, u64::MAX)] {
         if result.is_none() && !is_hopeless[place] {
-            let ended = work::attempt(units, tactics[place]);
-            (is_hopeless[place], result) = (ended.is_some(), ended.flatten());
+            let before = work::left();
+            result = work::attempt(units, tactics[place]).flatten();
+            // A tactic that runs short in one of its parts ends with some work to spare.
+            is_hopeless[place] = before - work::left() < units / 4;
         }
     }
     result.flatten().or_else(|| without_denominator(goal))

@@ -72,14 +72,10 @@ fn by_instance(goal: Goal, assumed: Goal, size: Var, radix: usize) -> Option<Ste
             let value = closed_form(context, error, size, &sizes)?;
             closed_form(context, condition, size, &sizes)?;
             let hints = Vec::from_iter([Term::count(place)].into_iter().chain(values).map(Hint::from));
-            let contradicted =
-                |goal: Goal| {
-                    by(goal, Rule::Instance, hints.clone(), |place, goal| {
-                        if place == 0 { prove_along(goal) } else { evaluation(goal) }
-                    })
-                };
-            let is_not_zero = |goal| have(goal, error.equals(value), |goal| by_automaton(goal, size)?, prove);
-            have(assumed, !error.equals(0), is_not_zero, contradicted)
+            by(assumed, Rule::Instance, hints, |place, goal| match place {
+                0 => prove_along(goal),
+                _ => have(goal, error.equals(value), |goal| by_automaton(goal, size)?, prove),
+            })
         })
     })
 }
