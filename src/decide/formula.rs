@@ -13,7 +13,7 @@ use crate::term::{Node, Relation, Term};
 /// The body of a `show` as source text, in a line for each case of its finite domains.
 pub fn formula(program: &Program, statement: &Statement, budget: &Budget) -> Result<String, Failure> {
     let mut expander = Expander::new(program, budget);
-    let cases = expander.cases(statement, &[])?;
+    let cases = expander.free_cases(statement)?;
     if let Some(name) = expander.unbounded_names().first() {
         return Err(Failure::Undecided(format!("a closed form needs a value for the integer `{name}`")));
     }

@@ -79,8 +79,17 @@ impl Unbounded {
 impl<'p> Expander<'p> {
     /// The cases of a statement. The k-th number that it draws from an `at_least` is `offsets[k]` above the least.
     pub fn cases(&mut self, statement: &'p Statement, offsets: &[usize]) -> Expanded<Cases> {
-        (self.unbounded.offsets, self.statement) = (offsets.to_vec(), statement.span);
-        let purpose = if statement.role == Role::Show { Purpose::Table } else { Purpose::Claim };
+        self.unbounded.offsets = offsets.to_vec();
+        self.cases_for(statement, if statement.role == Role::Show { Purpose::Table } else { Purpose::Claim })
+    }
+
+    /// Those of a `show` whose names may stay free, as a claim's do.
+    pub fn free_cases(&mut self, statement: &'p Statement) -> Expanded<Cases> {
+        self.cases_for(statement, Purpose::Claim)
+    }
+
+    fn cases_for(&mut self, statement: &'p Statement, purpose: Purpose) -> Expanded<Cases> {
+        self.statement = statement.span;
         let (pieces, defined) =
             self.apart(|this| this.pieces(&statement.clauses, purpose, &mut |this| this.case(statement)))?;
         let mut cases = Vec::new();

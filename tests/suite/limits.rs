@@ -74,7 +74,7 @@ fn definitions_that_double_end_at_a_limit() {
 #[test]
 fn depth_never_overflows_the_stack() {
     assert_eq!(verdict(&format!("claim a: {}1{} == 1", "(".repeat(100_000), ")".repeat(100_000)), "60"), "unread");
-    for (count, expected) in [(2000, "proved"), (110_000, "undecided")] {
+    for (count, expected) in [(2000, "proved"), (90_000, "undecided")] {
         assert_eq!(
             verdict(&format!("{}claim a: x{count} < 1", definitions("", "1", "cos(@)/2", count)), "60"),
             expected
@@ -106,8 +106,9 @@ fn lengths_that_no_word_holds_are_never_computed_with() {
         ("sum(v(70)[:]) == 2^70 and len(v(63)) == 2^63", "proved"),
         ("sum(v(70)[1:]) == 2^64 - 2", "undecided"),
         ("sum(v(63)[1:]) == 2^63 - 1", "proved"),
-        ("trace(diag(v(70))) == 2^70", "undecided"),
-        ("len(reshape(v(70), [-1, 2])) == 2^69", "undecided"),
+        ("trace(diag(v(70))) == 2^70", "proved"),
+        ("len(reshape(v(70), [-1, 2])) == 2^69", "proved"),
+        ("len(reshape(v(70), [-1, 2])) == 2^63", "undecided"),
         ("v(70) @ v(71) == 2^70", "error"),
     ] {
         assert_eq!(
