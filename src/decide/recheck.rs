@@ -11,12 +11,12 @@ use certensor_kernel::{Claim, Goal, Hint, Step, work};
 use certensor_search::{Lead, Miss, Obstacle};
 use std::time::Duration;
 
-/// The units of work that the search for one certificate may take, about a quarter of a second.
-const SEARCH_WORK: u64 = 3_000_000;
+/// The units of work that the search for one certificate may take, about a third of a second.
+const SEARCH_WORK: u64 = 4_000_000;
 /// Those that following one may take. A certificate in a file repeats what its search could look up.
-const FOLLOWING_WORK: u64 = 32 * SEARCH_WORK;
+const FOLLOWING_WORK: u64 = 24 * SEARCH_WORK;
 /// Those for a proof at every size, which the engine has no other way to reach.
-const PROVING_WORK: u64 = 8 * SEARCH_WORK;
+const PROVING_WORK: u64 = 6 * SEARCH_WORK;
 /// The time that the kernel has however late the verdict came, so that the label does not depend on that.
 const LEAST_TIME: Duration = Duration::from_secs(2);
 

@@ -76,6 +76,8 @@ fn gather(site: Site, sites: &mut Vec<Site>) {
         let path = [&site.path[..], &[children.len()]].concat();
         children.push(Site { path, expr: child.clone(), parent, ..site });
     });
+    // The name in a `diff` is no number.
+    children.retain(|child| !matches!(&expr.kind, ExprKind::Diff(_, name, _) if name.span == child.expr.span));
     sites.push(site);
     children.into_iter().rev().for_each(|child| gather(child, sites));
 }

@@ -245,6 +245,12 @@ fn sharp_bounds() {
 }
 
 #[test]
+fn orders_existence_kinds_and_local_terms() {
+    run(60, 90, |seed| Generator::new(seed).worded_claims()[0].clone(), |text| compare_known(text, true));
+    run(60, 90, |seed| Generator::new(seed).worded_claims()[1].clone(), |text| compare_known(text, false));
+}
+
+#[test]
 fn laws_for_every_length() {
     run_laws(&laws::LENGTHS, 10, Cases::Shortest, [40, 50, 30]);
 }

@@ -26,14 +26,16 @@ const FUNCTIONS: &str = "exp exp log sqrt sqrt sin cos tan sinh cosh tanh asin a
                          abs arg re im conj conj";
 
 const INTEGERS: &str = "$k + $k; $k - $k; $k * $k; $k % 2; $k % 3; $k % $k; $k // $k; $k^2; (-1)^$k; abs($k); \
-    min($k, $k); max($k, $k); $k if $t else $k; floor($k / 2); rank($m); binomial(3, $k); factorial(abs($k)); \
+    min($k, $k); max($k, $k); $k if $t else $k; floor($k / 2); rank($m); sign($k); ceil($k / 2); \
+    rank_mod([[$k, $k], [$k, $k]], 3); binomial(3, $k); factorial(abs($k)); \
     [$k, $k, $k][$k]; [$k, $k][$k % 2]; for #k in $d << sum($k >>); for #k in $d if $t << sum(1 >>); \
     for #k in $d if $t << max($k >>); for #k in $d if $t << len([$k >>])";
 
 const NUMBERS: &str = "$k; $k; $n + $n; $n - $n; $n * $n; $n * $n; $n / $n; -$n; $n^$k; $n^(1/2); $n^$n; $f($n); \
     $f($n); $f($k); exp(pi*i*$k/6); exp($n*$k + $n*$k); cos(pi*$k/4); $n if $t else $n; 0 * $n; $A - $A; $A * $A; \
     $A * conj($A); abs($n)^2; re($n) // $k; re($n) % (1/2); g($n, $k); constant; $v[$k]; $v[$k % 3]; $v @ $v; sum($v); \
-    prod($v); $m[$k % 2, $k % 2]; trace($m); det($m); min(re($n), $k); for #k in $d << sum($n >>); \
+    prod($v); $m[$k % 2, $k % 2]; trace($m); det($m); norm($v); opnorm($m); eigenvalues($m)[$k % 2]; \
+    gap($M + dagger($M)); entropy($M @ dagger($M)); cot($n); min(re($n), $k); for #k in $d << sum($n >>); \
     for #k in $d << prod($n >>); for #k in $d if $t << sum($n >>); for #k in $d if $t << prod($n >>); \
     for #k in $d for #k in $d << sum($n * $n >>); for #k, #k in {0, 1}^2 if $t << sum($n >>); \
     for #v in {0, 1}^3 << sum($n >>); for #v in {-1, 1}^3 if $t << sum($n >>); for #n in $v << sum($n >>); \
@@ -41,7 +43,8 @@ const NUMBERS: &str = "$k; $k; $n + $n; $n - $n; $n * $n; $n * $n; $n / $n; -$n;
     for #n in range(-1/2, 1, 1/2) << prod($n >>); for #n in {$n, $n} << sum($n >>)";
 
 const TRUTHS: &str = "$k $c $k; $k $c $k; $k $c $k $c $k; $n == $n; $n != $n; re($n) $c abs($n); $n $c $k; not $t; \
-    $t and $t; $t or $t; $t if $t else $t; $n == $n within 1/2; $v == $v; $m != $m; proportional($v, $v); \
+    $t and $t; $t or $t; $t if $t else $t; $n == $n within 1/2; $v == $v; $m != $m; $m == 0; psd($m); \
+    psd($M + dagger($M)); proportional($v, $v); \
     sum($v) == 1; for #k in $d << all($t >>); for #k in $d if $t << any($t >>)";
 
 const VECTORS: &str = "[$n, $n, $n]; $v + $v; $v - $v; $n * $v; $v / $n; -$v; conj($v); $v if $t else $v; \
@@ -50,7 +53,8 @@ const VECTORS: &str = "[$n, $n, $n]; $v + $v; $v - $v; $n * $v; $v / $n; -$v; co
     for #k in {1, 2} << sum($v >>); for #k in range(-1, 3) << [$n >>][0:3]";
 
 const MATRICES: &str = "[[$n, $n], [$n, $n]]; $m + $m; $m @ $m; $m @ $m; $n * $m; $m^$k; inv($m); transpose($m); \
-    dagger($m); $m if $t else $m; diag($v[0:2]); reshape(concat($v, [$n]), [2, 2]); kron($m, $m)[1:3, 0:2]; \
+    dagger($m); expm($m); comm($m, $m); anticomm($m, $m); outer($v[:2], $v[1:]); \
+    diag(singular_values($m)); partial_trace(kron($m, $m), [2, 2], [$k % 2]); $m if $t else $m; diag($v[0:2]); reshape(concat($v, [$n]), [2, 2]); kron($m, $m)[1:3, 0:2]; \
     for #k in {0, 1, 2} << prod($m >>); for #k in {0, 1} << sum($m >>); for #k in {0, 1} << [[$n, $k] >>]; \
     for #k in {0, 1} << [$m[:, $k % 2] >>]";
 
@@ -120,6 +124,21 @@ const SUMS: &str = "sum(a(h)*b(h) for h in D^n if p(h)); sum(conj(a(h))*b(h) for
     sum(a(h) for h in D^n) * conj(sum(a(h) for h in D^n if p(h))) / 1000; all(a(h) == b(h) for h in D^n if p(h)); \
     all(a(h) == a([h[(j + 1) % n] for j in range(n)]) for h in D^n if p(h)); any(a(h) == 0 for h in D^n if p(h))";
 
+/// Each holds for the matrices `A` and `B` just if `SLIP` is 0.
+const WORDED: &str = "for t -> 0: expm(t*A) @ expm(t*B) == expm(t*(A + B)) + t^2*(comm(A, B)/2 + SLIP*A) + O(t^3); \
+    for t -> 0: inv(eye(2) - t*A) == eye(2) + t*A + t^2*(A @ A + SLIP*B) + O(t^3); \
+    for x -> inf: log(det(eye(2) + A/x)) == (trace(A) + SLIP)/x + O(1/x^2); \
+    for t -> 0: energy(diag([0, 1]) + t*(A + dagger(A))) == 2*t*A[0, 0] - t^2*(144 + SLIP) + O(t^3); \
+    exists a, b in Real^2: A @ A == a*A + b*eye(2) + SLIP*[[0, 1], [0, 0]]; \
+    exists c in Real for x in Real: det(A + x*B) == det(A) + c*x + (det(B) + SLIP)*x^2; \
+    for U in Unitary(2): trace(U @ A @ dagger(U)) == trace(A) + SLIP*U[0, 1]; \
+    for H in Hermitian(2): trace(comm(H, A) @ H) == SLIP*im(H[0, 1]); \
+    for P in Projector(2): trace(P @ A @ P) == trace(A @ P) + SLIP*det(P); \
+    for G in Invertible(2): det(G @ B @ inv(G)) == det(B) + SLIP*G[1, 1]; \
+    for j, k in range(3)^2: on(A, j) @ on(B, k) == (on(A @ B, j) if j == k else on(kron(A, B), [j, k])) + SLIP*on(A, 2); \
+    : comm(create(0) @ annihilate(2), on(A, 1)) == create(0) @ annihilate(2) @ on(A - Z @ A @ Z + SLIP*B, 1) \
+      where Z = diag([1, -1])";
+
 pub struct Generator {
     random: TestRng,
     /// The kind of each name in scope; the name at index 3 is `x3`.
@@ -169,6 +188,14 @@ impl Generator {
         let weight = self.file("let w(#k, #k) = $n; let w(#k, #k) = $k", 2);
         let claim = format!("claim c for N in at_least({}) for s in {{0, 1}}^N", self.pick("1; 2; 3"));
         format!("{weight}\nlet T = [[w(a, b) for b in {{0, 1}}] for a in {{0, 1}}]\n{claim}: {}", self.pick(CHAINS))
+    }
+
+    /// A file with one claim of an order, of existence, of a kind of matrix or of local terms: true, and with a slip.
+    pub fn worded_claims(&mut self) -> [String; 2] {
+        let claim = self.pick(WORDED);
+        let mut matrix = || self.fill("[[$k, 5], [7, $k]]", 0);
+        let text = format!("let A = {}\nlet B = {} + [[0, 1], [0, 0]]\nclaim c {claim}", matrix(), matrix());
+        ["0", "1e-9"].map(|slip| text.replace("SLIP", slip))
     }
 
     fn claim(&mut self, clauses: &'static str, depth: u32) -> String {

@@ -14,6 +14,7 @@ mod destinations;
 mod differential;
 mod generator;
 mod hamiltonians;
+mod hints;
 mod index;
 mod inspect;
 mod isometric;

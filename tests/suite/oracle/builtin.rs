@@ -60,8 +60,49 @@ pub fn call(builtin: Builtin, arguments: &[Value]) -> Answer<Value> {
             Ok(Truth(rows.iter().all(|row| row.iter().any(|&z| z != ZERO)) && rank(rows)? == 1))
         }
         Norm => tidy(first.flat().iter().map(Complex64::norm_sqr).sum::<f64>().sqrt().into()).map(Number),
-        Expm | Eigenvalues | RankMod | Matrices(_) | Similar | On | Basis | Energy | Ground | Overlap => Err(Unsure),
+        Expm => exponential(&first.rows()?),
+        Eigenvalues => Ok(Array(eigenvalues(&first.rows()?)?.map(Number).into())),
+        Energy if first.equals(&call(Dagger, arguments)?)? => Ok(Number(eigenvalues(&first.rows()?)?[0])),
+        Energy => Err(Undefined),
+        RankMod => rank_modulo(&first.rows()?, integer(number(1)?)?).map(Value::count),
+        Matrices(_) | Similar | On | Basis | Ground | Overlap => Err(Unsure),
     }
+}
+
+/// By its series, for a matrix small enough that the terms do not cancel.
+fn exponential(rows: &[Vec<Complex64>]) -> Answer<Value> {
+    if rows.iter().flatten().map(|z| z.norm()).sum::<f64>() > 8.0 {
+        return Err(Unsure);
+    }
+    let column = |k: usize| {
+        let mut term = Vec::from_iter((0..rows.len()).map(|j| if j == k { ONE } else { ZERO }));
+        (1..80).fold(term.clone(), |sum, order| {
+            let entry = |row: &Vec<Complex64>| row.iter().zip(&term).map(|(a, x)| a * x).sum::<Complex64>();
+            term = rows.iter().map(|row| entry(row) / f64::from(order)).collect();
+            sum.iter().zip(&term).map(|(a, b)| a + b).collect()
+        })
+    };
+    Value::matrix(rows.len(), rows.len(), |j, k| tidy(column(k)[j]))
+}
+
+/// Those of a 2 x 2 matrix. The principal root never has a negative real part, so they rise.
+fn eigenvalues(rows: &[Vec<Complex64>]) -> Answer<[Complex64; 2]> {
+    let [first, second] = rows else { return Err(Unsure) };
+    let mean = (first[0] + second[1]) / 2.0;
+    let root = number::apply(Function::Sqrt, tidy(mean * mean - determinant(rows)?)?)?;
+    Ok([tidy(mean - root)?, tidy(mean + root)?])
+}
+
+/// By counting the distinct combinations of the rows.
+fn rank_modulo(rows: &[Vec<Complex64>], prime: i64) -> Answer<usize> {
+    let mut span = std::collections::BTreeSet::from([vec![0; rows[0].len()]]);
+    for row in rows {
+        let row = row.iter().map(|&z| integer(z)).collect::<Answer<Vec<i64>>>()?;
+        let shifted =
+            |old: &Vec<i64>, c: i64| old.iter().zip(&row).map(|(a, b)| (a + c * b).rem_euclid(prime)).collect();
+        span = span.iter().flat_map(|old| (0..prime).map(|c| shifted(old, c))).collect();
+    }
+    Ok(span.len().ilog(prime as usize) as usize)
 }
 
 pub fn reduce(reduction: Reduction, values: &[Value]) -> Answer<Value> {

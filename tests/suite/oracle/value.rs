@@ -77,7 +77,11 @@ impl Value {
     }
 
     pub fn equals(&self, other: &Value) -> Answer<bool> {
-        Ok(self.operate(Operator::Subtract, other)?.flat().iter().all(|&z| z == ZERO))
+        let difference = match other {
+            Number(ZERO) if !self.shape().is_empty() => self.clone(),
+            _ => self.operate(Operator::Subtract, other)?,
+        };
+        Ok(difference.flat().iter().all(|&z| z == ZERO))
     }
 
     pub fn compare(&self, comparison: Comparison, other: &Value) -> Answer<bool> {

@@ -212,6 +212,10 @@ impl Evaluation {
             _ => {}
         }
         let (x, context) = (self.number(base), self.context);
+        // A denominator cancels only if its form is known not to be 0, which its parts may show.
+        if let (Number::Exact(form), Some(..0), None) = (&x, whole, self.bits) {
+            context.record(form, self.signs(base));
+        }
         let is_long = |x: &Form| {
             self.bits.is_some() && x.bits().saturating_mul(whole.unwrap_or(1).unsigned_abs() as usize) > 1 << 14
         };

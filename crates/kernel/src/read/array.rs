@@ -1,10 +1,13 @@
 //! Arrays, as functions from positions to terms. An entry is asked for only at positions that the array has.
 
-use super::axis::{Axis, Binder, Index};
+use super::axis::{Axis, Binder, Index, bind};
 use crate::term::{Fold, Op, Sort, Term, Var};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
+
+/// The most entries that are written out for a fold, where they could stay digits.
+const MAX_FOLDED: usize = 1 << 7;
 
 /// An array. With no axes it is a number.
 #[derive(Clone)]
@@ -157,7 +160,12 @@ impl Array {
 
     /// All its entries combined.
     pub(super) fn fold(&self, fold: Fold) -> Term {
+        let count = Term::product(self.lengths()).as_count();
         match self.axes().first() {
+            Some(axis) if axis.0.len() > 1 && count.is_some_and(|count| count > MAX_FOLDED) => {
+                let (binders, index): (Vec<_>, Vec<_>) = self.axes().iter().map(Axis::generic).unzip();
+                bind(fold, &binders.concat(), self.entry(&index))
+            }
             Some(axis) => axis.fold(fold, |index| self.row(index).fold(fold)),
             None => self.entry(&[]),
         }

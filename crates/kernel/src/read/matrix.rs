@@ -72,7 +72,9 @@ impl Reader<'_> {
             let term = |k: Index| {
                 a.entry(&[&at[..kept], std::slice::from_ref(&k)].concat()) * b.entry(&[&[k], &at[kept..]].concat())
             };
-            if keeps_bond {
+            // Where the row is spelled in digits no term is seen to be 0, and a contraction does better.
+            let is_spelled = at.iter().flat_map(|index| &index.0).any(|digit| !digit.value.digits().is_empty());
+            if keeps_bond || is_spelled && bond.0.len() > 1 {
                 let (binders, k) = bond.generic();
                 bind(Fold::Sum, &binders, term(k))
             } else {

@@ -65,6 +65,10 @@ thread_local! {
 /// A proof of a goal, if some tactic finds one with the work that is left.
 pub fn prove(goal: Goal) -> Option<Step> {
     let claim = goal.claim();
+    // One entry that differs ends the evaluation, so the estimate says little.
+    if claim.free().is_empty() && claim.node().op == Op::Not && matches!((!claim).node().op, Op::Fold(..)) {
+        return enclosing(goal, &EARLY_BITS[..1], exactly);
+    }
     if !is_affordable(claim)
         || claim.subterms().iter().any(|term| term.digits().len() > 10)
             && 8.0 * estimate(as_squares(claim)) < estimate(claim)
