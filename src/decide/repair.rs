@@ -85,7 +85,11 @@ fn gather(site: Site, sites: &mut Vec<Site>) {
 fn replace(expr: &mut Expr, path: &[usize], kind: &ExprKind) {
     let Some((&place, rest)) = path.split_first() else { return expr.kind = kind.clone() };
     let mut places = 0..;
-    expr.for_each_child(|child| (places.next() == Some(place)).then(|| replace(child, rest, kind)).unwrap_or(()));
+    expr.for_each_child(|child| {
+        if places.next() == Some(place) {
+            replace(child, rest, kind);
+        }
+    });
 }
 
 impl Repairs<'_> {

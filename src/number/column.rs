@@ -408,8 +408,21 @@ mod tests {
     #[test]
     fn functions_hold_both_ends_of_each_entry() {
         use Function::*;
-        let edges =
-            [0.0, 1.0, -1.0, 0.3465, 0.7853, 1.5707963267948966, -300.5, -302.0, 620.0, 800.0, 1e15, 1e300, 1e-300];
+        let edges = [
+            0.0,
+            1.0,
+            -1.0,
+            0.3465,
+            0.785,
+            std::f64::consts::FRAC_PI_2,
+            -300.5,
+            -302.0,
+            620.0,
+            800.0,
+            1e15,
+            1e300,
+            1e-300,
+        ];
         for radius in [0.0, 1e-20, 1e-3, 0.05, 0.9] {
             let entries = (0..200).map(|seed| random(seed, [1e-5, 1.0, 30.0, 1e6][seed as usize % 4], radius));
             let column: Column = entries.chain(edges.map(|high| Entry { high, low: 0.0, radius })).collect();

@@ -68,7 +68,7 @@ def install(path: Path, names: list[str]) -> None:
     """Puts a switch on each condition of a file, and appends its name."""
     text, edits = path.read_bytes(), []
     nodes = descendants(PARSER.parse(text.partition(b"#[cfg(test)]")[0]).root_node)
-    for node, value in {(site[0].id, site[1]): site for node in nodes for site in sites(node)}.values():
+    for node, value in {(site[0].id, site[1]): site for each in nodes for site in sites(each)}.values():
         around = ancestors(node)
         functions = [
             outer.child_by_field_name("name").text.decode() for outer in around if outer.type == "function_item"

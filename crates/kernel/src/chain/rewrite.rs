@@ -146,16 +146,18 @@ impl Rewriter<'_> {
                     (fixed.len() > 1 && self.beat.is_some()).then(|| self.context.form(Term::product(fixed)));
                 constant.filter(Form::is_cyclotomic).map_or(term, |constant| constant.term() * Term::product(others))
             }
-            (Op::Equal, &[a, b]) if is_real(&[a, b]) => match collected_sum(a - b) {
-                x => match [x, -x].map(|x| self.ranges().is_positive(x)) {
+            (Op::Equal, &[a, b]) if is_real(&[a, b]) => {
+                let x = collected_sum(a - b);
+                match [x, -x].map(|x| self.ranges().is_positive(x)) {
                     [Some(true), _] | [_, Some(true)] => Term::ZERO,
                     [Some(false), Some(false)] => Term::ONE,
                     _ => self.settled(x.equals(0)),
-                },
-            },
-            (Op::Less, &[a, b]) if is_real(&[a, b]) => match collected_sum(b - a) {
-                x => self.ranges().is_positive(x).map_or_else(|| self.settled(Term::ZERO.less(x)), Term::from),
-            },
+                }
+            }
+            (Op::Less, &[a, b]) if is_real(&[a, b]) => {
+                let x = collected_sum(b - a);
+                self.ranges().is_positive(x).map_or_else(|| self.settled(Term::ZERO.less(x)), Term::from)
+            }
             (Op::Modulo, &[x, modulus]) if is_real(&[x, modulus]) => match modulus.as_number().filter(|m| *m > 0) {
                 Some(number) => match Linear::of(x).reduced(&number).term() {
                     rest if self.ranges().is_below(rest, modulus) => rest,

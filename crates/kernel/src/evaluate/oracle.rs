@@ -24,7 +24,7 @@ impl Context {
             true => self.signs_of_numerator(form),
             // Division by the equations hides the floors that linear arithmetic takes cases on.
             false if is_discrete(form) => self.discrete_signs(form, self.known_signs(form) & self.signs(&numerator)),
-            false => self.known_signs(form) & self.signs(&numerator) * self.signs_by_terms(&scale),
+            false => self.known_signs(form) & (self.signs(&numerator) * self.signs_by_terms(&scale)),
         };
         self.data().facts.borrow_mut().signs.insert(form.clone(), signs);
         signs
@@ -40,7 +40,7 @@ impl Context {
         }
         let (content, primitive) = form.without_content();
         if !signs.is_single() && !content.powers().is_empty() && !primitive.is_cyclotomic() {
-            signs = signs & self.monomial_signs(&content) * self.signs(&primitive);
+            signs = signs & (self.monomial_signs(&content) * self.signs(&primitive));
         }
         // The conjugate of a sum costs as much as the sum did, so only a comparison with it asks for that.
         let has_sum =
@@ -55,7 +55,7 @@ impl Context {
         if let Some((flipped, norm)) = (!signs.is_single()).then(|| self.flipped(form)).flatten()
             && let divisor @ (Signs::POSITIVE | Signs::NEGATIVE) = self.signs_by_terms(&flipped)
         {
-            signs = signs & self.signs(&norm) * divisor;
+            signs = signs & (self.signs(&norm) * divisor);
         }
         if !signs.is_single() && !signs.within(Signs::NONZERO) && self.divides_nonzero(form) {
             signs = signs & Signs::NONZERO;

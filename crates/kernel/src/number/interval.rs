@@ -161,7 +161,7 @@ impl Interval {
 
     /// `x^n`, for `n > 0`.
     pub fn pow(&self, n: u32) -> Interval {
-        let base = if n % 2 == 0 { self.abs() } else { self.clone() };
+        let base = if n.is_multiple_of(2) { self.abs() } else { self.clone() };
         base.rising(|x, direction| rug::ops::PowAssignRound::pow_assign_round(x, n, direction))
     }
 

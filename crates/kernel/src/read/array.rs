@@ -13,9 +13,11 @@ const MAX_FOLDED: usize = 1 << 7;
 #[derive(Clone)]
 pub struct Array(Rc<Data>);
 
+type Entry = dyn Fn(&[Index]) -> Term;
+
 struct Data {
     axes: Vec<Axis>,
-    entry: Box<dyn Fn(&[Index]) -> Term>,
+    entry: Box<Entry>,
     /// The entries that were asked for. A position alone would be no key: the radix that it is spelled in may be the
     /// array's own only under some guard.
     known: RefCell<FxHashMap<Vec<Index>, Term>>,

@@ -55,6 +55,9 @@ pub(crate) type Read<T> = Result<T, Unread>;
 /// A local name's value and, for a `where`, the expression that `diff` must see through.
 type Slot<'p> = (Value, Option<&'p Expr>);
 
+/// A call's value and needs. Its arguments are kept alive, so that their addresses stay theirs.
+type Call = (Value, Term, Vec<Value>);
+
 /// What tells the arguments of one call from those of another.
 #[derive(PartialEq, Eq, Hash)]
 enum Argument {
@@ -69,8 +72,7 @@ pub(crate) struct Reader<'p> {
     slots: Vec<Slot<'p>>,
     /// Those of the innermost guard or binder.
     needs: Vec<Term>,
-    /// Each call's value and needs. Its arguments are kept alive, so that their addresses stay theirs.
-    calls: FxHashMap<(usize, Vec<Argument>), (Value, Term, Vec<Value>)>,
+    calls: FxHashMap<(usize, Vec<Argument>), Call>,
     /// The definitions that an enclosing `diff` varies.
     varied: Vec<(usize, Value)>,
     /// The number of values of each name that has run over a finite domain.

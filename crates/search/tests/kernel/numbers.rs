@@ -32,7 +32,7 @@ fn assert_holds(interval: &Interval, value: &Float, case: &dyn std::fmt::Debug) 
 fn precise(function: Function, x: Float) -> Float {
     match function {
         Re | Conj => x,
-        Im => x * 0,
+        Im => Float::new(x.prec()),
         Abs => x.abs(),
         Floor => x.floor(),
         Exp => x.exp(),
@@ -50,7 +50,7 @@ fn precise(function: Function, x: Float) -> Float {
         Asinh => x.asinh(),
         Acosh => x.acosh(),
         Atanh => x.atanh(),
-        Arg => (x.clone() * 0u32).abs().atan2(&x),
+        Arg => Float::new(x.prec()).atan2(&x),
     }
 }
 
