@@ -95,6 +95,20 @@ GROUPS = {
         "circuit-25": (value("circuit", "amplitude", 10), unproved("cotengra", "peers/circuit.py")),
         "elementary-sum": (value("sums", "damped", 10), SUMS),
     },
+    "spectra": {
+        "eigenvalue-200": (
+            value("dense", "eigenvalues(C + transpose(C))[50]", 9),
+            rigorous("Arb", "peers/spectra.py", "eigenvalue", 9, 64),
+        ),
+        "singular-200": (
+            value("dense", "singular_values(C)[50]", 9),
+            rigorous("Arb", "peers/spectra.py", "singular", 9, 64),
+        ),
+        "exponential-200": (
+            value("dense", "squares(expm(C))", 9),
+            rigorous("Arb", "peers/spectra.py", "exponential", 9, 64),
+        ),
+    },
     "spelling": {
         "w4-loaded": (value("w4", "loaded", 25), W4),
         "w4-logarithms": (value("w4", "logarithms", 25), W4),

@@ -42,17 +42,18 @@ fn certified(claim: &Claim, lead: &Lead, units: u64) -> Result<Step, Miss> {
     if theorem.is_proved() == lead.is_proved { Ok(step) } else { Err(Miss::Contradicted) }
 }
 
-/// The steps that the kernel has followed to the lead's verdict: for a reader and, if `is_kept`, for the kernel.
-fn steps(
+/// The outcome of a lead, with the steps that the kernel has followed: for a reader and, if `is_kept`, for the kernel.
+fn with_steps(
     (program, statement): (&Program, &Statement),
     claim: &Claim,
-    lead: &Lead,
+    step: &Step,
     units: u64,
     is_kept: bool,
-) -> Result<(Vec<String>, Option<Certificate>), Miss> {
-    let step = certified(claim, lead, units)?;
-    let certificate = is_kept.then(|| work::attempt(units, || Certificate::new(program, statement, &step)));
-    Ok((certensor_search::summary(claim, &step), certificate.flatten().flatten()))
+    outcome: Outcome,
+) -> Outcome {
+    let certificate = is_kept.then(|| work::attempt(units, || Certificate::new(program, statement, step)));
+    let proof = certensor_search::summary(claim, step);
+    Outcome { is_rechecked: true, proof, certificate: certificate.flatten().flatten(), ..outcome }
 }
 
 /// Why the kernel has no proof for every size.
@@ -81,11 +82,14 @@ pub(super) fn prove(
         Failure { reason: format!("no proof for every size: {reason}"), fails_late: miss == Miss::FailsLate }
     };
     let search = |claim: &Claim| {
-        steps((program, statement), claim, &lead, PROVING_WORK, is_kept).map_err(|miss| failure(claim, miss))
+        let step = certified(claim, &lead, PROVING_WORK).map_err(|miss| failure(claim, miss))?;
+        // What the small sizes took for poles may be ruled out by the clauses.
+        let notes = if step.hints.len() > lead.case.len() { guess.notes.clone() } else { Vec::new() };
+        let outcome = Outcome { method: Some("every size"), notes, ..guess };
+        Ok(with_steps((program, statement), claim, &step, PROVING_WORK, is_kept, outcome))
     };
-    let (proof, certificate) = in_kernel(program, statement, 3 * PROVING_WORK, budget, search)
-        .unwrap_or_else(|stop| Err(Failure { reason: stop.to_string(), fails_late: false }))?;
-    Ok(Outcome { method: Some("every size"), is_rechecked: true, proof, certificate, ..guess })
+    in_kernel(program, statement, 3 * PROVING_WORK, budget, search)
+        .unwrap_or_else(|stop| Err(Failure { reason: stop.to_string(), fails_late: false }))
 }
 
 /// Whether the kernel's rules show that no values meet the clauses.
@@ -114,9 +118,12 @@ pub(super) fn recheck(
         _ => return outcome,
     };
     let budget = budget.lasting(budget.remaining().max(LEAST_TIME));
-    let search = |claim: &Claim| steps((program, statement), claim, &lead, SEARCH_WORK, is_kept);
+    let search = |claim: &Claim| {
+        let step = certified(claim, &lead, SEARCH_WORK)?;
+        Ok(with_steps((program, statement), claim, &step, SEARCH_WORK, is_kept, outcome.clone()))
+    };
     match in_kernel(program, statement, 3 * SEARCH_WORK, &budget, search) {
-        Ok(Ok((proof, certificate))) => return Outcome { is_rechecked: true, proof, certificate, ..outcome },
+        Ok(Ok(rechecked)) => return rechecked,
         Ok(Err(fault @ (Miss::Contradicted | Miss::Rejected(_)))) => {
             let verdict = if lead.is_proved { "a proof" } else { "a counterexample" };
             return Verdict::Undecided(format!("the search found {verdict}, but {fault}; please report this as a bug"))

@@ -90,3 +90,22 @@ fn watch_checks_again_when_an_import_is_saved() {
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!([first.unwrap(), second.unwrap()], ["1 claim: 1 not as stated", "1 claim: 1 as stated"]);
 }
+
+#[test]
+fn a_pole_that_the_clauses_rule_out_is_not_listed() {
+    let found =
+        outcome("claim a for n in at_least(1) for v in Complex^n if v @ conj(v) != 0: v @ conj(v)/(conj(v) @ v) == 1");
+    assert_eq!((&found["verdict"], &found["notes"]), (&json!("proved"), &json!([])));
+    let found = outcome("claim a for n in at_least(1) for x in Real: sum(x^k for k in range(n)) == (1 - x^n)/(1 - x)");
+    assert_eq!((&found["verdict"], &found["notes"]), (&json!("proved"), &json!(["except where 1 - x = 0"])));
+}
+
+#[test]
+fn a_search_that_meets_a_sum_over_states_ends_without_a_fault() {
+    let found = outcome(
+        "claim a for N, d, D in at_least(1)^3 for A in Complex^[N, d, D, D]
+           if all(sum(dagger(M) @ M for M in A[k]) == eye(D) for k in range(N)):
+         sum(norm(prod(A[k, s[k]] for k in range(N)))^2 for s in range(d)^N) == D",
+    );
+    assert!(found["verdict"] == "proved" || found["reason"].as_str().unwrap().starts_with("no proof"), "{found}");
+}

@@ -6,7 +6,7 @@ use certensor_kernel::{Goal, Rule, work};
 use rustc_hash::FxHashSet;
 
 /// The units that one entry of a table takes, for short numbers.
-const ENTRY: f64 = 4.0;
+const ENTRY: f64 = 3.0;
 
 fn cases(digits: &[certensor_kernel::term::Var]) -> f64 {
     radices(digits).into_iter().map(|radix| radix as f64).product()

@@ -3,7 +3,7 @@
 use crate::expression::replaced;
 use crate::tactics::{size_of, without_automaton};
 use certensor_kernel::evaluate::Context;
-use certensor_kernel::term::{Op, Sort, Term, Var};
+use certensor_kernel::term::{Fold, Op, Sort, Term, Var};
 use certensor_kernel::{Claim, Goal, work};
 use certensor_syntax::Span;
 use rustc_hash::FxHashSet;
@@ -67,11 +67,17 @@ pub fn obstacle(claim: &Claim) -> Option<Obstacle> {
 
 /// The innermost expression that the kernel cannot read, or that has no automaton.
 fn blamed(claim: &Claim) -> Option<Obstacle> {
-    let parts = Vec::from_iter(claim.parts());
+    let parts = Vec::from_iter(claim.parts().filter(|part| part.0 != Span::default()));
     if let Some(&(place, _)) = parts.iter().rev().take_while(|part| part.1.is_none()).last() {
         return Some(Obstacle { place: Some(place), reason: "it is read at fixed sizes only".to_owned() });
     }
-    let size = size_of(Goal::new(Context::empty(), claim.truths()?[1])?)?;
+    let holds = claim.truths()?[1];
+    let size = size_of(Goal::new(Context::empty(), holds)?)?;
+    // The dimension of a vector or a matrix is no length of a chain.
+    let is_of_chain =
+        |part: &Term| matches!(part.node().parts(), (Op::Over(Fold::Sum, _), [_, _, _]) | (Op::Chain(_), _));
+    let is_array = |var: &Var| var.variable().arity > 0 && var.variable().sort >= Sort::Real;
+    (holds.subterms().iter().any(is_of_chain) || !holds.free().iter().any(is_array)).then_some(())?;
     // Other tactics clear denominators.
     let is_denominator = |x: Term| x.free()[..] == [size] && x.node().op == Op::Pow && x.node().operands[1].is_number();
     let (number, mut seen) = (Var::fresh(Sort::Real, 0).term(), FxHashSet::default());

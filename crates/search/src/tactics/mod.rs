@@ -28,6 +28,8 @@ use std::cell::Cell;
 /// The precisions that are tried on constants, before and after their normal forms.
 const EARLY_BITS: [usize; 2] = [64, 320];
 const LATE_BITS: [usize; 2] = [4096, 1 << 15];
+/// The work for finding an entry in which two large arrays differ.
+const EXCEPTION_WORK: u64 = 1 << 20;
 /// The most tactics that stand on one another.
 const MAX_DEPTH: u32 = 40;
 
@@ -66,8 +68,12 @@ thread_local! {
 pub fn prove(goal: Goal) -> Option<Step> {
     let claim = goal.claim();
     // One entry that differs ends the evaluation, so the estimate says little.
-    if claim.free().is_empty() && claim.node().op == Op::Not && matches!((!claim).node().op, Op::Fold(..)) {
-        return enclosing(goal, &EARLY_BITS[..1], exactly);
+    let has_exception =
+        claim.free().is_empty() && claim.node().op == Op::Not && matches!((!claim).node().op, Op::Fold(..));
+    if has_exception
+        && let Some(proof) = work::attempt(EXCEPTION_WORK, || enclosing(goal, &EARLY_BITS, exactly)).flatten()
+    {
+        return Some(proof);
     }
     if !is_affordable(claim)
         || claim.subterms().iter().any(|term| term.digits().len() > 10)

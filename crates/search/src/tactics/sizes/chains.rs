@@ -225,7 +225,8 @@ pub(super) fn by_opening(leaf: &Leaf) -> Option<Step> {
     let traces = |term: &(Monomial, Rational)| {
         let Network { ranges, factors } = Network::of(&term.0);
         let is_traced = |range: &Range| {
-            factors.iter().filter_map(|&x| ends(x)).any(|ends| ends.iter().all(|end| end.mentions(range.var)))
+            let closes = |ends: [Term; 2]| ends.iter().all(|end| end.mentions(range.var));
+            range.lengths.is_empty() && factors.iter().filter_map(|&x| ends(x)).any(closes)
         };
         let (traced, ranges): (Vec<Range>, _) = ranges.into_iter().partition(is_traced);
         (traced, Nest { ranges, body: Term::product(factors) * term.1.clone() })

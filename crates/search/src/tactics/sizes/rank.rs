@@ -78,6 +78,7 @@ fn by_hidden_spins(context: Context, rows: &[Range], entry: Term) -> Option<Fact
             parts.push(factor);
             continue;
         }
+        nest.ranges.iter().all(|range| range.lengths.is_empty()).then_some(())?;
         let form = context.within(nest.condition(), nest.body).form(nest.body);
         let lengths = Vec::from_iter(nest.ranges.iter().map(|range| range.radix));
         let spin =

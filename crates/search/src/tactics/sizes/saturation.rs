@@ -72,9 +72,8 @@ fn insertions(context: Context, network: &Network, free: &[Range]) -> Vec<Multip
         for (axis, &index) in
             entry.operands.iter().enumerate().filter(|_| matches!(entry.op, Op::Name(_) | Op::Inverse))
         {
-            let Some(range) = network.ranges.iter().chain(free).find(|range| range.var.term() == index) else {
-                continue;
-            };
+            let is_index = |range: &&Range| range.lengths.is_empty() && range.var.term() == index;
+            let Some(range) = network.ranges.iter().chain(free).find(is_index) else { continue };
             let (bond, mut operands, mut factors) =
                 (Range::below(range.radix), entry.operands.clone(), network.factors.clone());
             operands[axis] = bond.var.term();
