@@ -92,6 +92,18 @@ fn replace(expr: &mut Expr, path: &[usize], kind: &ExprKind) {
     });
 }
 
+/// Multiplies the sides of an equation by pi, since an equation of two fractions is read as a mere truth.
+fn keep_sides(truth: &mut Expr) {
+    match truth.kind {
+        ExprKind::And(_) => truth.for_each_child(keep_sides),
+        ExprKind::Compare(..) => truth.for_each_child(|side| {
+            let pi = Expr { kind: ExprKind::Pi, span: side.span };
+            side.kind = ExprKind::Arithmetic(pi.into(), vec![(Operator::Multiply, side.clone())]);
+        }),
+        _ => {}
+    }
+}
+
 impl Repairs<'_> {
     /// Those of the claim, and then those of the user's own definitions that it uses.
     fn sites(&self) -> Vec<Site> {
@@ -186,7 +198,9 @@ impl Repairs<'_> {
     /// The short fraction at which the mismatch would vanish, from its values at three points.
     fn root(&self, site: &Site, old: &Rational) -> Option<Rational> {
         let at = |step: i64| {
-            let (program, statement) = self.changed(site, &ExprKind::Number((old + &Rational::from(step)).to_rug()));
+            let (program, mut statement) =
+                self.changed(site, &ExprKind::Number((old + &Rational::from(step)).to_rug()));
+            keep_sides(&mut statement.body);
             recheck::mismatch(&program, &statement, self.witness, &self.budget)
         };
         // If f is (a*x + b)/(c*x + 1), with the values p, q and r at 0, 1 and 2, its root is 2*u/(u + v), where

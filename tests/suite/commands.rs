@@ -66,7 +66,7 @@ fn the_number_of_threads_changes_nothing() {
 
 #[test]
 fn explain_names_the_steps() {
-    let run = certensor(root(), &["check", "--only", "energy", "--explain", "--format", "json"]);
+    let run = certensor(root(), &["check", "--only", "eq11_layers", "--explain", "--format", "json"]);
     let output: Value = serde_json::from_str(&run.stdout).unwrap();
     assert!(output["claims"][0]["explanation"][0].is_string(), "{}", run.transcript);
 }
