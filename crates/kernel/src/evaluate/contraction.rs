@@ -25,6 +25,7 @@ pub struct Network {
 impl Network {
     /// Its digits that a term has.
     pub fn scope(&self, term: Term) -> Vec<Var> {
+        work::spend(term.digits().len() * self.digits.len() / 256);
         term.digits().iter().copied().filter(|digit| self.digits.contains(digit)).collect()
     }
 }

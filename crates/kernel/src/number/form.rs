@@ -141,6 +141,11 @@ impl PartialOrd for Monomial {
     }
 }
 
+/// The units of work that writing some terms takes. A long monomial counts as several.
+fn weight(terms: &[(Monomial, Rational)]) -> usize {
+    terms.iter().map(|term| 1 + term.0.0.len() / 4).sum()
+}
+
 impl Form {
     /// The sum of some terms. Only `Turn` and `Exp` may have negative exponents, and only those and `Root` fractions.
     pub(crate) fn new(terms: impl IntoIterator<Item = (Monomial, Rational)>) -> Form {
@@ -150,7 +155,7 @@ impl Form {
     }
 
     fn collected(mut terms: Vec<(Monomial, Rational)>) -> Form {
-        work::spend(1 + terms.len());
+        work::spend(1 + weight(&terms));
         terms.sort_by(|a, b| b.0.cmp(&a.0));
         terms.dedup_by(|later, first| (later.0 == first.0).then(|| first.1 += &later.1).is_some());
         terms.retain(|term| term.1 != 0);
@@ -292,7 +297,8 @@ impl Mul for &Form {
     type Output = Form;
     fn mul(self, other: &Form) -> Form {
         let words = 1 + (self.bits() + other.bits()) / 512;
-        work::spend(self.0.len().saturating_mul(other.0.len()).saturating_mul(words * (1 + words.ilog2() as usize)));
+        let pairs = weight(&self.0).saturating_mul(other.0.len()).max(weight(&other.0).saturating_mul(self.0.len()));
+        work::spend(pairs.saturating_mul(words * (1 + words.ilog2() as usize)));
         let mut terms = Vec::with_capacity(self.0.len() * other.0.len());
         for (a, b) in self.0.iter().flat_map(|a| other.0.iter().map(move |b| (a, b))) {
             a.0.times(&b.0).reduce_into(Rational::from(&a.1 * &b.1), &mut terms);

@@ -31,7 +31,8 @@ impl Term {
 
     /// The term with each listed name replaced, all at once.
     pub fn bind(self, bindings: &[Binding]) -> Term {
-        let used: Vec<&Binding> = bindings.iter().filter(|binding| self.mentions(binding.var)).collect();
+        let mut used: Vec<&Binding> = bindings.iter().filter(|binding| self.mentions(binding.var)).collect();
+        used.sort_by_key(|binding| binding.var);
         for binding in &used {
             let variable = binding.var.variable();
             assert!(binding.value.sort() <= variable.sort && binding.sites.len() == variable.arity, "it does not fit");
@@ -39,8 +40,12 @@ impl Term {
         self.bound_to(&used, &mut FxHashMap::default())
     }
 
+    /// The bindings are in the order of their names.
     fn bound_to(self, bindings: &[&Binding], done: &mut FxHashMap<Term, Term>) -> Term {
-        if !bindings.iter().any(|binding| self.mentions(binding.var)) {
+        let binding_of = |var: &Var| {
+            bindings.get(bindings.partition_point(|binding| binding.var < *var)).filter(|binding| binding.var == *var)
+        };
+        if !self.free().iter().any(|var| binding_of(var).is_some()) {
             return self;
         }
         if let Some(&known) = done.get(&self) {
@@ -62,7 +67,7 @@ impl Term {
             };
             operands.push(if is_skipped { Term::ZERO } else { operand.bound_to(bindings, done) });
         }
-        let result = match bindings.iter().find(|binding| node.op == Op::Name(binding.var)) {
+        let result = match node.op.name().and_then(binding_of) {
             Some(binding) => binding.value.substitute(&Vec::from_iter(binding.sites.iter().copied().zip(operands))),
             None => Term::new(node.op.clone(), operands),
         };
