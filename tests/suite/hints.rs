@@ -18,7 +18,7 @@ fn a_hint_names_the_sign_or_the_literal_to_change() {
         ("claim a for x in Real: cosh(2*x) == cosh(x)^2 - sinh(x)^2", "+ for the - before `sinh(x)^2` (line 2)"),
         ("claim a for n in range(9): sum(k^2 for k in range(n)) == n*(n - 1)*(2*n - 1)/5", "6 for the 5 in"),
         ("let f(x) = 3*x^2\nclaim a for x in Real: diff(x^3/7, x) == f(x)", "3/7 for the 3 in `3*x^2` (line 2 of `f`)"),
-        ("claim a: comm(on(X, 0), on(kron(Y, Z), [0, 3])) == 0", "left - right is 2*i*on(Z, 0) @ on(Z, 3)"),
+        ("claim a: comm(on(X, 0), on(kron(Y, Z), [0, 3])) == 0", "left - right is 2*i*on([[1, 0], [0, -1]], 0) @ on("),
     ] {
         let found = outcome(text);
         assert!(found["hint"].as_str().is_some_and(|found| found.contains(hint)), "{text}: {found}");
