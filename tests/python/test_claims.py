@@ -32,7 +32,7 @@ def test_each_claim_has_its_verdict_and_evidence():
     assert (bool(report), report.exit_code, len(report)) == (False, 2, 4)
     sign = report["sign"]
     assert (sign.line, sign.witness, sign.sides) == (5, {"s": "[-1, -1]"}, ("1", "-1"))
-    assert sign.hint == "the sides differ by a sign"
+    assert sign.hint.startswith("the sides differ by a sign; it holds at the cases tried with no minus in `-prod(s)`")
     assert report[-1].reason in repr(report[-1])
     assert report.to_dict()["claims"][1]["witness"] == {"k": "2"}
     assert ("sign" in report, "absent" in report) == (True, False)
