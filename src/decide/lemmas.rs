@@ -51,6 +51,6 @@ pub(super) fn prove(program: &Program, statement: &Statement, is_kept: bool, bud
     let budget = (!statement.lemmas.is_empty()).then(|| budget.lasting(budget.remaining() / 2))?;
     let checked = check_at(program, &clauses_of(statement), &[], Extent::UnlessUnbounded, &budget);
     let guess = Outcome { example: checked.has_case.then_some(checked.outcome.example)?, ..Verdict::Proved.into() };
-    let proof = recheck::prove(program, statement, guess, is_kept, &budget).ok()?;
+    let proof = recheck::prove(program, statement, guess, recheck::PROVING_WORK, is_kept, &budget).ok()?;
     Some(Outcome { method: Some("lemmas"), ..proof })
 }

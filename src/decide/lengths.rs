@@ -8,6 +8,8 @@ use std::time::Duration;
 
 /// How long sizes are tried before a proof is sought, once there is a case, and how many.
 const FIRST_LOOK: (Duration, usize) = (Duration::from_millis(100), 8);
+/// The same after a brief search for a proof.
+const MIDDLE_LOOK: (Duration, usize) = (Duration::from_millis(800), 64);
 /// The same after no proof was found.
 const SECOND_LOOK: (Duration, usize) = (Duration::from_secs(3), 300);
 /// The same if an automaton has shown that some size fails.
@@ -27,10 +29,17 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_k
         trials.fault.is_none() && trials.count < SECOND_LOOK.1 && !trials.has_case()
     });
     look(&mut trials, FIRST_LOOK);
+    // Among several names a small counterexample comes late, and should not wait for a long search for a proof.
+    if let (None, Some(guess), 2..) = (&trials.fault, trials.guess(), names) {
+        match recheck::prove(program, statement, guess, recheck::SEARCH_WORK, is_kept, budget) {
+            Ok(proof) => return proof,
+            Err(_) => look(&mut trials, MIDDLE_LOOK),
+        }
+    }
     let (mut reason, mut second_look) = ("no size was found at which it has a case".to_owned(), SECOND_LOOK);
     if let (None, Some(guess)) = (&trials.fault, trials.guess()) {
         let example = guess.example.clone();
-        match recheck::prove(program, statement, guess, is_kept, budget) {
+        match recheck::prove(program, statement, guess, recheck::PROVING_WORK, is_kept, budget) {
             Ok(proof) => return proof,
             Err(failure) if failure.fails_late => (reason, second_look) = (failure.reason, LONG_LOOK),
             Err(failure) => reason = failure.reason,

@@ -12,11 +12,11 @@ use certensor_search::{Lead, Miss, Obstacle};
 use std::time::Duration;
 
 /// The units of work that the search for one certificate may take, about a third of a second.
-const SEARCH_WORK: u64 = 4_000_000;
+pub(super) const SEARCH_WORK: u64 = 4_000_000;
 /// Those that following one may take. A certificate in a file repeats what its search could look up.
 const FOLLOWING_WORK: u64 = 24 * SEARCH_WORK;
 /// Those for a proof at every size, which the engine has no other way to reach.
-const PROVING_WORK: u64 = 6 * SEARCH_WORK;
+pub(super) const PROVING_WORK: u64 = 6 * SEARCH_WORK;
 /// The time that the kernel has however late the verdict came, so that the label does not depend on that.
 const LEAST_TIME: Duration = Duration::from_secs(2);
 
@@ -68,6 +68,7 @@ pub(super) fn prove(
     program: &Program,
     statement: &Statement,
     guess: Outcome,
+    units: u64,
     is_kept: bool,
     budget: &Budget,
 ) -> Result<Outcome, Failure> {
@@ -82,7 +83,7 @@ pub(super) fn prove(
         Failure { reason: format!("no proof for every size: {reason}"), fails_late: miss == Miss::FailsLate }
     };
     let search = |claim: &Claim| {
-        let step = certified(claim, &lead, PROVING_WORK).map_err(|miss| failure(claim, miss))?;
+        let step = certified(claim, &lead, units).map_err(|miss| failure(claim, miss))?;
         // What the small sizes took for poles may be ruled out by the clauses.
         let notes = if step.hints.len() > lead.case.len() { guess.notes.clone() } else { Vec::new() };
         let outcome = Outcome { method: Some("every size"), notes, ..guess };

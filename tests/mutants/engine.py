@@ -34,7 +34,7 @@ EDITS = [
     ("forgets clauses", "decide/claim.rs", "Goal { guard: case.guard, truth: truth(case), defined: prover.terms.and(&parts) }", "Goal::new(Term::ONE, truth(case))"),
     ("needs no case", "decide/claim.rs", "found.is_some()", "true"),
     ("trusts points", "decide/strategies.rs", "witness.map_or(Attempt::Open, Attempt::Fails)", "witness.map_or(Attempt::Holds, Attempt::Fails)"),
-    ("trusts small sizes", "decide/lengths.rs", "recheck::prove(program, statement, guess, is_kept, budget)", "Ok(guess)"),
+    ("trusts small sizes", "decide/lengths.rs", "recheck::prove(program, statement, guess, recheck::PROVING_WORK, is_kept, budget)", "Ok(guess)"),
     ("believes all", "decide/claim.rs", "prover.settle(&goals)", "Finding::Holds"),
 ]  # fmt: skip
 
