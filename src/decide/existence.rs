@@ -4,7 +4,7 @@
 //! fit those, the claim is refuted. A rest with finite domains is taken whole from the start.
 
 use super::pinned::{self, Case};
-use super::{Outcome, Verdict, recheck, search};
+use super::{Outcome, Verdict, bindings, recheck, search};
 use crate::budget::Budget;
 use crate::syntax::{Builtin, Clause, Comprehension, Expr, ExprKind, Program, Reduction, Statement};
 
@@ -74,11 +74,7 @@ pub(super) fn check(program: &Program, whole: &Statement, count: usize, budget: 
 
 /// The note that names the values of a proof.
 pub(super) fn note(values: &[(String, String)]) -> String {
-    format!("with {}", listed(values))
-}
-
-fn listed(values: &[(String, String)]) -> String {
-    Vec::from_iter(values.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
+    format!("with {}", bindings(values))
 }
 
 impl Existence<'_> {
@@ -161,7 +157,7 @@ impl Existence<'_> {
     fn refutation(&self, proof: Outcome, samples: Option<&[Case]>) -> Outcome {
         let each = self.rest.iter().flat_map(Clause::names).map(|name| (name.clone(), "_".to_owned()));
         let example = samples.map_or_else(|| each.collect(), <[Case]>::concat);
-        let cases = samples.iter().flat_map(|samples| samples.iter().map(|case| listed(case)));
+        let cases = samples.iter().flat_map(|samples| samples.iter().map(|case| bindings(case)));
         let notes = Vec::from_iter(
             samples.map(|_| format!("no values fit all of these cases: {}", Vec::from_iter(cases).join("; "))),
         );

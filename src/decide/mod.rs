@@ -31,6 +31,7 @@ mod value;
 pub use certificate::{Certificate, Certificates, Line, SIGNATURE};
 pub use differences::{Difference, Differences};
 pub use formula::formula;
+pub(crate) use outcome::bindings;
 pub use outcome::{Outcome, Verdict};
 pub use recheck::is_counterexample;
 pub use repair::with_repairs;

@@ -63,6 +63,11 @@ pub struct Outcome {
     pub certificate: Option<Certificate>,
 }
 
+/// A case as text, such as `x = 1, y = 2`.
+pub(crate) fn bindings(pairs: &[(String, String)]) -> String {
+    Vec::from_iter(pairs.iter().map(|(name, value)| format!("{name} = {value}"))).join(", ")
+}
+
 /// How the note on a pole begins.
 const EXCEPTION: &str = "except where ";
 

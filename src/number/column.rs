@@ -413,7 +413,7 @@ mod tests {
             1.0,
             -1.0,
             0.3465,
-            0.785,
+            std::f64::consts::FRAC_PI_4 - 9.8e-5,
             std::f64::consts::FRAC_PI_2,
             -300.5,
             -302.0,

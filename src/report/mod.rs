@@ -16,6 +16,7 @@ mod network;
 mod tables;
 pub mod text;
 
+use crate::decide::bindings;
 use crate::decide::{Number, Outcome, Verdict};
 use crate::syntax::{Errors, Program, Role, Statement, printable};
 use std::time::Duration;
@@ -166,9 +167,4 @@ fn formula(number: &Number) -> Option<String> {
 /// Text that stays text in XML and HTML, between tags or in a quoted attribute.
 fn markup(text: &str) -> String {
     quick_xml::escape::escape(printable(text)).into_owned()
-}
-
-/// `a = 1, b = [2, 3]`.
-fn bindings(pairs: &[(String, String)]) -> String {
-    pairs.iter().map(|(name, value)| format!("{name} = {value}")).collect::<Vec<_>>().join(", ")
 }

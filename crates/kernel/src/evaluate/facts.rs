@@ -10,6 +10,7 @@ use certensor_syntax::Function;
 use rug::Rational;
 use rustc_hash::FxHashMap;
 
+/// The work for the normal forms of one hypothesis with sizes in it.
 const SIMPLIFYING_WORK: u64 = 1 << 18;
 
 #[derive(Default)]
@@ -140,8 +141,8 @@ impl Context {
 
     /// What is left of a hypothesis. One about whole chains stays as it is if its normal forms are dear.
     fn simplified(self, truth: Term) -> Term {
-        let units = if truth.is_sized() { SIMPLIFYING_WORK } else { return self.residue(truth, None) };
-        crate::work::attempt(units, || self.residue(truth, None)).unwrap_or(truth)
+        let residue = || self.residue(truth, None);
+        if truth.is_sized() { crate::work::attempt(SIMPLIFYING_WORK, residue).unwrap_or(truth) } else { residue() }
     }
 
     /// The value of a truth that is a hypothesis as it stands.

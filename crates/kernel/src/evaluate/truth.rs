@@ -58,6 +58,7 @@ impl Evaluation {
             },
             _ if self.closed(term) != term => self.truth(self.closed(term)),
             (Op::Over(Fold::All, _), _) => self.context.everywhere(term),
+            // Equal entries give the same truth, however they are written.
             (Op::Similar(_), entries) => {
                 Term::new(node.op.clone(), entries.iter().map(|&x| self.context.form(x).term()).collect())
             }
@@ -132,6 +133,7 @@ impl Evaluation {
             (Op::Apply(Abs), &[x]) => of_modulus(self.signs(x)),
             (Op::Apply(Conj), &[x]) => self.signs(x),
             (Op::Apply(Re), &[x]) if self.signs(x).within(Signs::REAL) => self.signs(x),
+            // On the real line both rise through 0.
             (Op::Apply(Sinh | Tanh), &[x]) if self.signs(x).within(Signs::REAL) => self.signs(x),
             (Op::Apply(Sqrt), &[x]) if self.signs(x).within(Signs::NONNEGATIVE) => self.signs(x),
             (Op::Apply(Exp | Cosh), &[x]) if self.signs(x).within(Signs::REAL) => Signs::POSITIVE,

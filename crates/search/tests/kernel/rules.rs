@@ -225,3 +225,24 @@ fn a_false_claim_is_seen_to_be_false_at_a_point_that_the_lead_does_not_name() {
         assert_eq!(certified(claim, &lead(true, "0")), Err(certensor_search::Miss::Contradicted), "{claim}");
     }
 }
+
+#[test]
+fn a_sign_or_a_cancellation_needs_its_condition() {
+    for (claim, right, wrong, case) in [
+        ("for x in #: sinh(x) != 0 and tanh(x) != 0", "Positive", "Real", "1"),
+        ("for x in Positive: sinh(#*x) != 0", "-1", "i", "1"),
+        ("for x in Positive: tanh(#) > 0", "x", "2 - x", "1"),
+        ("for x in Positive: sinh(x)*(1/sinh(x)) == #", "1", "-1", "1"),
+        ("for x, y in Real^2 for n in Positive: exp(x + y/n) == exp(#)*exp(y/n)", "x", "x/n", "0; 0; 1"),
+        (": similar([[[1 + 1, 0], [0, sqrt(9)]]], [[[3, 1], [0, #]]])", "2", "3", ""),
+        (
+            "where A = kron([[0, 1], [1, 0]] for k in range(4)): A @ A == diag([# if k == 15 else 1 for k in range(16)])",
+            "1",
+            "2",
+            "",
+        ),
+    ] {
+        assert_proved(&claim.replace('#', right), case);
+        assert_not_proved(&claim.replace('#', wrong), case);
+    }
+}
