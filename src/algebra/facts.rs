@@ -28,7 +28,7 @@ pub struct ExactFacts {
 impl Algebra {
     /// What can be proved of `a`.
     pub fn facts(&self, a: &Exact) -> Result<ExactFacts, Stop> {
-        let signs = self.sharp_signs(a)?;
+        let signs = self.signs(a)?;
         Ok(ExactFacts {
             real: signs.is_real(),
             imaginary: signs.within(Signs::IMAGINARY),

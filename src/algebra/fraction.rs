@@ -95,7 +95,9 @@ impl Algebra {
     /// A form that is 0 wherever `a` is, and that is shared by the multiples of `a` by constants, exponentials and
     /// reciprocals. It is 1 if the numerator of `a` is itself such a multiple of 1.
     pub fn zero_set(&self, a: &Exact) -> Result<Exact, Stop> {
-        Ok(self.normalise(&self.numerator(a)?)?.1)
+        let cleared = self.clear_denominators(a)?.0;
+        let divisor = cleared.least_powers().partition(|g, exponent| exponent.sign().is_lt() || g.signs.is_nonzero()).0;
+        Ok(self.normalise(&self.shift(&cleared, &divisor.recip())?)?.1)
     }
 
     pub(super) fn inv_coefficient(&self, coefficient: &Cyclotomic) -> Result<Cyclotomic, Stop> {

@@ -16,19 +16,7 @@ fn is_logarithm(generator: &Generator) -> bool {
     generator.as_applied(Function::Log).is_some()
 }
 
-impl Exact {
-    /// `(u, v)` such that `u - v` is a positive multiple of this number, and in whose exponentials its logarithms unwind.
-    /// `None` unless it has some, each with a rational coefficient.
-    pub(super) fn as_difference_of_logarithms(&self) -> Option<(Exact, Exact)> {
-        use Function::{Acosh, Asinh, Atanh, Log};
-        let mut groups =
-            self.coefficients_of(|generator| matches!(generator.kind, Kind::Apply(Log | Asinh | Acosh | Atanh, _)));
-        groups.remove(&super::Monomial::ONE);
-        groups.keys().all(|key| key.as_power().is_some_and(|power| power.1.is_one())).then_some(())?;
-        let shares = groups.values().map(Exact::as_rational).collect::<Option<Vec<_>>>()?;
-        Some(self.scale(&common_measure(&shares).recip()?).as_difference())
-    }
-}
+impl Exact {}
 
 impl ZeroTest<'_> {
     /// Proves a sum 0 whose logarithms all have rational coefficients, once it is divided by the first of them.

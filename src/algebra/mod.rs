@@ -13,7 +13,6 @@ mod algebraic;
 mod analytic;
 mod arithmetic;
 mod cases;
-mod conditions;
 mod conjugate;
 mod display;
 mod enclose;
@@ -23,11 +22,9 @@ mod facts;
 mod fraction;
 mod functions;
 mod generator;
-mod ideal;
 mod lattice;
 mod logarithms;
 mod monomial;
-mod monotony;
 mod parameter;
 mod polynomial;
 mod positivity;
@@ -44,7 +41,6 @@ mod zero;
 mod tests;
 
 pub use arithmetic::Algebra;
-pub use conditions::{Condition, Conditions};
 pub use facts::ExactFacts;
 pub use parameter::{Bound, Parameter, Region};
 

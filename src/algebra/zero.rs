@@ -63,7 +63,7 @@ impl Algebra {
             return Ok(Some(true));
         }
         if a.has_parameters() {
-            return Ok(self.sharp_signs(a)?.is_nonzero().then_some(false));
+            return Ok(self.signs(a)?.is_nonzero().then_some(false));
         }
         let is_feasible = a.separation_bits().is_some_and(|bits| bits < i64::from(ALGEBRAIC_BITS).into());
         self.separate(a, if is_feasible { ALGEBRAIC_BITS } else { LATE_BITS })

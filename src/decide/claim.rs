@@ -21,6 +21,10 @@ pub(super) struct Checked {
     pub exceptions: Vec<String>,
     /// The names that run over unbounded integers.
     pub unbounded: Vec<String>,
+    /// Whether it is undecided after a first look, which is all that it was to have.
+    pub was_cut: bool,
+    /// Whether it has a real or complex name.
+    pub has_parameters: bool,
 }
 
 impl Checked {
@@ -48,7 +52,9 @@ pub(super) fn without_case(statement: &Statement) -> Outcome {
 pub(super) enum Extent {
     Whole,
     Definedness,
-    /// Nothing if it turns out to have an `at_least`, and else all.
+    /// A first look, and a case.
+    Brief,
+    /// Nothing if it turns out to have an `at_least`, and else a first look.
     UnlessUnbounded,
 }
 
@@ -60,16 +66,19 @@ pub(super) fn check_at(
     budget: &Budget,
 ) -> Checked {
     let mut expander = Expander::new(program, budget);
-    let mut checked =
-        Checked { outcome: Verdict::Proved.into(), has_case: false, exceptions: Vec::new(), unbounded: Vec::new() };
+    let mut checked = Checked {
+        outcome: Verdict::Proved.into(),
+        has_case: false,
+        exceptions: Vec::new(),
+        unbounded: Vec::new(),
+        was_cut: false,
+        has_parameters: false,
+    };
     let cases = expander.cases(statement, offsets).map_err(Failure::from);
     let is_skipped = extent == Extent::UnlessUnbounded && !expander.unbounded_names().is_empty();
-    if expander.suits_kernel
-        && extent == Extent::UnlessUnbounded
-        && !is_skipped
-        && let Some(outcome) = super::by_kernel(program, statement, budget)
-    {
-        return Checked { outcome, has_case: true, ..checked };
+    if expander.suits_kernel && extent == Extent::UnlessUnbounded && !is_skipped {
+        let outcome = Verdict::Undecided("it is left to the kernel".to_owned()).into();
+        return Checked { outcome, was_cut: true, ..checked };
     }
     if !is_skipped
         && let Err(failure) = cases.and_then(|cases| decide(&mut expander, &cases, extent, budget, &mut checked))
@@ -110,7 +119,9 @@ fn decide(
     checked: &mut Checked,
 ) -> Result<(), Failure> {
     expander.terms.wanted.extend(cases.cases.iter().map(truth));
+    let is_brief = matches!(extent, Extent::Brief | Extent::UnlessUnbounded);
     let mut prover = Prover::new(&mut expander.terms, budget);
+    prover.is_brief = is_brief;
     let doubt = match prover.definedness(&requirements(cases), &expander.requirements, Poles::Excused)? {
         Definedness::Shown(exceptions) => {
             checked.exceptions = exceptions;
@@ -125,8 +136,9 @@ fn decide(
     if extent == Extent::Definedness {
         return Ok(());
     }
-    let is_total = doubt.is_none() && checked.exceptions.is_empty();
+    let (is_total, was_cut) = (doubt.is_none() && checked.exceptions.is_empty(), prover.was_cut);
     let mut prover = Prover::new(&mut expander.terms, budget);
+    (prover.is_brief, prover.was_cut) = (is_brief, was_cut);
     let mut goal = |case: &Case| {
         // The first binds the variables that are free in the second, so each is copied by itself.
         let parts = [cases.defined, case.defined];
@@ -134,6 +146,7 @@ fn decide(
         Goal { guard: case.guard, truth: truth(case), defined: prover.terms.and(&parts) }
     };
     let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
+    checked.has_parameters = goals.iter().any(|&goal| prover.has_parameters(goal));
     let finding = prover.settle(&goals);
     let method = Some(prover.method.name());
     let mut said = rustc_hash::FxHashSet::default();
@@ -146,15 +159,14 @@ fn decide(
             // The verdict stands even if there is no time to illustrate it.
             evidence.illustrate(&cases.cases, &mut checked.outcome).ok();
         }
-        Finding::Open(place, witness, stop) => {
+        Finding::Open(place, witness, stop) if !prover.was_cut => {
             let seen = Evidence::new(expander, &cases.cases[place], witness, budget).and_then(|mut e| e.agreement());
             checked.outcome.notes.extend(seen.ok().flatten());
             return Err(Failure::Undecided(stop.map_or("no method settles it".to_owned(), |stop| stop.to_string())));
         }
-        Finding::Holds => {
-            if let Some(reason) = doubt {
-                return Err(Failure::Undecided(reason));
-            }
+        Finding::Holds | Finding::Open(..) => {
+            (checked.was_cut, prover.is_brief) = (prover.was_cut, false);
+            let doubt = doubt.or(matches!(finding, Finding::Open(..)).then(|| "no method settles it".to_owned()));
             let absurd: Vec<Goal> = goals.iter().map(|&goal| Goal { truth: Term::ZERO, ..goal }).collect();
             let found = match absurd.iter().position(|&goal| goal == Goal::new(Term::ONE, Term::ZERO)) {
                 Some(place) => Some((place, Witness::any())),
@@ -162,12 +174,15 @@ fn decide(
                     Finding::Fails(place, witness) => Some((place, witness)),
                     Finding::Holds => None,
                     Finding::Open(..) => {
-                        return Err(Failure::Undecided("no case that meets the clauses was found".into()));
+                        checked.was_cut = false;
+                        return Err(Failure::Undecided(
+                            doubt.unwrap_or("no case that meets the clauses was found".into()),
+                        ));
                     }
                 },
             };
             checked.has_case = found.is_some();
-            if !checked.has_case && !checked.exceptions.is_empty() {
+            if doubt.is_none() && !checked.has_case && !checked.exceptions.is_empty() {
                 // The clauses may allow nothing but poles of the body, as `x <= y and y <= x` does for `1/(x - y)`.
                 let mut needs = requirements(cases);
                 let clauses = std::mem::replace(&mut needs[0].truth, Term::ONE);
@@ -186,6 +201,10 @@ fn decide(
                     Evidence::new(expander, &cases.cases[place], witness, budget).and_then(|mut e| e.bindings());
                 checked.outcome.example = example.unwrap_or_default();
             }
+            if let Some(reason) = doubt {
+                return Err(Failure::Undecided(reason));
+            }
+            checked.was_cut = false;
             if cases.cases.len() == 1 {
                 checked.outcome.notes.extend(super::evidence::remarks(expander, budget).unwrap_or_default());
             }

@@ -167,7 +167,9 @@ impl Existence<'_> {
         if samples.is_none() || !self.rest.iter().any(depends) {
             return outcome;
         }
-        match recheck::recheck(self.program, &written, outcome.clone(), false, self.budget).is_rechecked {
+        match recheck::recheck(self.program, &written, outcome.clone(), recheck::SEARCH_WORK, false, self.budget)
+            .is_rechecked
+        {
             true => outcome,
             false => Verdict::Undecided("no values were found, and none were ruled out".into()).into(),
         }

@@ -49,7 +49,8 @@ pub(super) fn clauses_of(statement: &Statement) -> Statement {
 /// The kernel's proof of a claim with lemmas and no unbounded name. The engine has no use for them.
 pub(super) fn prove(program: &Program, statement: &Statement, is_kept: bool, budget: &Budget) -> Option<Outcome> {
     let budget = (!statement.lemmas.is_empty()).then(|| budget.lasting(budget.remaining() / 2))?;
-    let checked = check_at(program, &clauses_of(statement), &[], Extent::UnlessUnbounded, &budget);
+    let checked = Some(check_at(program, &clauses_of(statement), &[], Extent::Whole, &budget))
+        .filter(|checked| checked.unbounded.is_empty())?;
     let guess = Outcome { example: checked.has_case.then_some(checked.outcome.example)?, ..Verdict::Proved.into() };
     let proof = recheck::prove(program, statement, guess, recheck::PROVING_WORK, is_kept, &budget).ok()?;
     Some(Outcome { method: Some("lemmas"), ..proof })

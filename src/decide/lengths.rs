@@ -1,7 +1,7 @@
 //! Claims with unbounded names: the smallest sizes are tried, the kernel is asked for a proof, and more sizes are tried.
 
 use super::trials::Trials;
-use super::{Outcome, Verdict, claim, real_length, recheck};
+use super::{Outcome, Verdict, claim, recheck};
 use crate::budget::Budget;
 use crate::syntax::{Program, Statement};
 use std::time::Duration;
@@ -16,8 +16,6 @@ const SECOND_LOOK: (Duration, usize) = (Duration::from_secs(3), 300);
 const LONG_LOOK: (Duration, usize) = (Duration::MAX, 5000);
 /// The same after a counterexample, in search of an undefined case.
 const LAST_LOOK: (Duration, usize) = (Duration::from_millis(400), 64);
-/// How long a proof for every real size is sought.
-const REAL_TIME: Duration = Duration::from_secs(2);
 
 /// The verdict on a statement with at least so many unbounded names. If `is_kept`, a certificate is kept as text.
 pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_kept: bool, budget: &Budget) -> Outcome {
@@ -38,19 +36,15 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_k
     }
     let (mut reason, mut second_look) = ("no size was found at which it has a case".to_owned(), SECOND_LOOK);
     if let (None, Some(guess)) = (&trials.fault, trials.guess()) {
-        let example = guess.example.clone();
         match recheck::prove(program, statement, guess, recheck::PROVING_WORK, is_kept, budget) {
             Ok(proof) => return proof,
             Err(failure) if failure.fails_late => (reason, second_look) = (failure.reason, LONG_LOOK),
             Err(failure) => reason = failure.reason,
         }
-        if let Some(proof) = real_length::prove(program, statement, &budget.lasting(budget.remaining().min(REAL_TIME)))
-        {
-            return Outcome { example, ..proof };
-        }
     } else if trials.fault.is_none() && recheck::has_no_case(program, statement, budget) {
         return claim::without_case(statement);
     }
+    trials.look_closely();
     look(&mut trials, second_look);
     trials.run(LAST_LOOK.0, budget, |trials| trials.fault.is_some() && trials.count < LAST_LOOK.1);
     let proved_for = trials.proved_for();

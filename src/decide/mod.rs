@@ -5,24 +5,21 @@ mod claim;
 mod definedness;
 mod descent;
 mod differences;
+mod equations;
 mod evidence;
 mod existence;
 mod formula;
-mod hypotheses;
 mod lemmas;
 mod lengths;
 mod outcome;
 mod pinned;
 mod points;
 mod prover;
-mod real_length;
 mod recheck;
 mod repair;
 mod shown;
 mod splitting;
 mod strategies;
-mod subdivision;
-mod substitution;
 #[cfg(test)]
 mod tests;
 mod trials;
@@ -45,7 +42,7 @@ use crate::syntax::{ExprKind, Program, Statement};
 /// with a large stack.
 pub fn check(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
     lemmas::with_lemmas(program, statement, |each| {
-        recheck::recheck(program, each, search(program, each, false, budget), false, budget)
+        recheck::recheck(program, each, search(program, each, false, budget), recheck::SEARCH_WORK, false, budget)
     })
 }
 
@@ -57,7 +54,8 @@ pub fn verify(program: &Program, statement: &Statement, certificates: &Certifica
 /// As [`check`], with the certificate of a verdict that is rechecked, if its text is seen to serve as well.
 pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
     let mut outcome = lemmas::with_lemmas(program, statement, |each| {
-        let mut outcome = recheck::recheck(program, each, search(program, each, true, budget), true, budget);
+        let mut outcome =
+            recheck::recheck(program, each, search(program, each, true, budget), recheck::SEARCH_WORK, true, budget);
         outcome.certificate.take_if(|certificate| recheck::follow(program, each, certificate, budget).is_err());
         outcome
     });
@@ -76,12 +74,7 @@ fn search(program: &Program, statement: &Statement, is_kept: bool, budget: &Budg
         return existence::check(program, whole, *count, budget);
     }
     let mut outcome = match claim::check_at(program, statement, &[], claim::Extent::UnlessUnbounded, budget) {
-        checked if checked.unbounded.is_empty() => match checked.finish(statement) {
-            open @ Outcome { verdict: Verdict::Undecided(_), .. } => {
-                by_kernel(program, statement, budget).unwrap_or(open)
-            }
-            outcome => outcome,
-        },
+        checked if checked.unbounded.is_empty() => finished(program, statement, checked, is_kept, budget),
         checked => lengths::check(program, statement, checked.unbounded.len(), is_kept, budget),
     };
     if let (Verdict::Refuted, ExprKind::Order(order)) = (&outcome.verdict, &statement.body.kind) {
@@ -90,9 +83,64 @@ fn search(program: &Program, statement: &Statement, is_kept: bool, budget: &Budg
     outcome
 }
 
-/// A proof that the kernel's own search finds, with no verdict of the engine to lead it.
-fn by_kernel(program: &Program, statement: &Statement, budget: &Budget) -> Option<Outcome> {
-    let example = (statement.body != pinned::falsity()).then(|| pinned::some_case(program, statement, budget))?.ok()?;
-    let guess = Outcome { method: Some("algebra"), example, ..Verdict::Proved.into() };
-    recheck::is_provable(program, statement, &guess, budget).then_some(guess)
+/// The outcome of a claim with no unbounded name, after a first look. Searches for a proof and for a counterexample take turns.
+fn finished(
+    program: &Program,
+    statement: &Statement,
+    first: claim::Checked,
+    is_kept: bool,
+    budget: &Budget,
+) -> Outcome {
+    let guess = first.has_case.then(|| {
+        Outcome { example: first.outcome.example.clone(), ..Verdict::Proved.into() }.except_at(first.exceptions.clone())
+    });
+    let proof = |units| by_kernel(program, statement, guess.clone(), units, is_kept, budget);
+    if let Some(outcome) = first.was_cut.then(|| proof(recheck::FIRST_WORK)).flatten() {
+        return outcome;
+    }
+    let checked =
+        if first.was_cut { claim::check_at(program, statement, &[], claim::Extent::Whole, budget) } else { first };
+    let has_parameters = checked.has_parameters;
+    match checked.finish(statement) {
+        // Over an infinite domain the engine's symbols only lead the kernel.
+        lead @ Outcome { verdict: Verdict::Proved, .. } if has_parameters => {
+            let outcome = recheck::recheck(program, statement, lead, recheck::PROVING_WORK, is_kept, budget);
+            match outcome.explanation.last().and_then(|line| line.strip_prefix(recheck::UNCHECKED)) {
+                Some(why) => {
+                    Verdict::Undecided(format!("the search found a proof, which was not rechecked: {why}")).into()
+                }
+                None => outcome,
+            }
+        }
+        open @ Outcome { verdict: Verdict::Undecided(_), .. } if statement.body != pinned::falsity() => {
+            let at_case = |case: pinned::Case| {
+                let pinned = Statement { clauses: pinned::clauses(&statement.clauses, &case)?, ..statement.clone() };
+                Some(search(program, &pinned, false, budget))
+                    .filter(|outcome| matches!(outcome.verdict, Verdict::Refuted))
+            };
+            let refutation =
+                guess.as_ref().and_then(|_| recheck::suspect_case(program, statement, budget)).and_then(at_case);
+            let outcome = refutation.or_else(|| proof(recheck::PROVING_WORK));
+            outcome
+                .or_else(|| recheck::has_no_case(program, statement, budget).then(|| claim::without_case(statement)))
+                .unwrap_or(open)
+        }
+        outcome => outcome,
+    }
+}
+
+/// A proof that the kernel's own search finds, with no verdict of the engine to lead it. The guess has a case and the poles.
+fn by_kernel(
+    program: &Program,
+    statement: &Statement,
+    guess: Option<Outcome>,
+    units: u64,
+    is_kept: bool,
+    budget: &Budget,
+) -> Option<Outcome> {
+    (statement.body != pinned::falsity()).then_some(())?;
+    let guess = guess.or_else(|| {
+        Some(Outcome { example: pinned::some_case(program, statement, budget).ok()?, ..Verdict::Proved.into() })
+    })?;
+    recheck::by_rules(program, statement, guess, units, is_kept, budget)
 }

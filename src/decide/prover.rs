@@ -2,12 +2,15 @@
 
 use super::points::Point;
 use super::strategies::{Attempt, SCHEDULE, Strategy};
-use crate::budget::{Budget, Stop, within_limits};
+use crate::budget::{Budget, Stop};
 use crate::evaluate::{Assignment, Effort, Evaluator, Search};
 use crate::term::{Fold, Node, Relation, Term, Terms};
 
 /// The efforts at which symbols are tried, from cheap to dear.
 pub(super) const IN_SYMBOLS: [Effort; 3] = [Effort::LADDER[1], Effort::LADDER[4], Effort::LADDER[6]];
+
+/// The efforts of a first look.
+const FIRST_LOOK: usize = 2;
 
 /// That `truth` holds wherever `guard` does and both are defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,10 +70,6 @@ pub(super) enum Method {
     Enclosure,
     Contraction,
     Symbolic,
-    Cases,
-    Hypotheses,
-    Substitution,
-    Subdivision,
 }
 
 impl Method {
@@ -80,10 +79,6 @@ impl Method {
             Method::Enclosure => "enclosure",
             Method::Contraction => "contraction",
             Method::Symbolic => "symbolic",
-            Method::Cases => "cases",
-            Method::Hypotheses => "hypotheses",
-            Method::Substitution => "substitution",
-            Method::Subdivision => "subdivision",
         }
     }
 }
@@ -93,6 +88,9 @@ pub(super) struct Prover<'a> {
     pub budget: &'a Budget,
     pub method: Method,
     pub explanation: Vec<String>,
+    /// Whether goals with parameters get only a first look, and whether one has been left open for that reason.
+    pub is_brief: bool,
+    pub was_cut: bool,
     /// Whether the last sweep gave up exact numbers for speed.
     was_tired: bool,
     /// Whether it did so in long work, which more bits are likelier to settle than exact numbers are to finish.
@@ -104,7 +102,8 @@ type Open = Vec<(usize, Goal, Witness)>;
 
 impl<'a> Prover<'a> {
     pub fn new(terms: &'a mut Terms, budget: &'a Budget) -> Self {
-        Prover { terms, budget, method: Method::Exact, explanation: Vec::new(), was_tired: false, was_long: false }
+        let (explanation, is_brief, was_cut, was_tired, was_long) = Default::default();
+        Prover { terms, budget, method: Method::Exact, explanation, is_brief, was_cut, was_tired, was_long }
     }
 
     pub fn evaluator(&mut self, effort: Effort, point: &Point) -> Evaluator<'_> {
@@ -131,6 +130,10 @@ impl<'a> Prover<'a> {
 
     fn climb(&mut self, open: &mut Open) -> Result<Option<(usize, Witness)>, Stop> {
         for (rung, (mut effort, strategies)) in Effort::LADDER.into_iter().zip(SCHEDULE).enumerate() {
+            if rung == FIRST_LOOK && self.is_brief && open.iter().any(|(_, goal, _)| self.has_parameters(*goal)) {
+                self.was_cut = true;
+                break;
+            }
             if rung == 1 && open.iter().all(|(_, goal, _)| self.is_numeric_inequality(*goal)) {
                 effort.terms = 0;
             }
@@ -254,12 +257,6 @@ impl<'a> Prover<'a> {
             self.method = self.method.max(Method::Symbolic);
         }
         Ok(holds)
-    }
-
-    /// Whether a goal is shown to hold with few symbols, at once or by cases. `false` says nothing.
-    pub fn is_shown(&mut self, goal: Goal) -> Result<bool, Stop> {
-        Ok(within_limits(self.holds_at_once(goal, IN_SYMBOLS[0]))? == Some(true)
-            || within_limits(self.holds_in_each_case(goal, IN_SYMBOLS[0]))? == Some(true))
     }
 
     /// Whether evaluation with free parameters shows that a goal holds. `false` says nothing.

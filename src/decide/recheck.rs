@@ -7,18 +7,23 @@ use crate::number::{Ball, Rational, RealBall};
 use crate::session::session;
 use crate::syntax::{Expr, ExprKind, Order, Program, Statement};
 use certensor_kernel::evaluate::Context;
-use certensor_kernel::{Claim, Goal, Hint, Step, work};
+use certensor_kernel::{Claim, Goal, Hint, Rule, Step, work};
 use certensor_search::{Lead, Miss, Obstacle};
 use std::time::Duration;
 
 /// The units of work that the search for one certificate may take, about a third of a second.
 pub(super) const SEARCH_WORK: u64 = 4_000_000;
+/// Those for a proof of what a first look has left open, before a counterexample is sought at length.
+pub(super) const FIRST_WORK: u64 = 2 * SEARCH_WORK;
 /// Those that following one may take. A certificate in a file repeats what its search could look up.
 const FOLLOWING_WORK: u64 = 24 * SEARCH_WORK;
-/// Those for a proof at every size, which the engine has no other way to reach.
+/// Those for a proof that the engine has no other way to reach.
 pub(super) const PROVING_WORK: u64 = 6 * SEARCH_WORK;
 /// The time that the kernel has however late the verdict came, so that the label does not depend on that.
 const LEAST_TIME: Duration = Duration::from_secs(2);
+
+/// How the line begins that says why a verdict was not rechecked.
+pub(super) const UNCHECKED: &str = "not rechecked: ";
 
 /// Runs `task` on the kernel's reading of a statement.
 fn in_kernel<T>(
@@ -56,6 +61,14 @@ fn with_steps(
     Outcome { is_rechecked: true, proof, certificate: certificate.flatten().flatten(), ..outcome }
 }
 
+/// A certificate for a claim that holds in the example of `guess`. What that takes for poles may be ruled out by the clauses.
+fn proved(claim: &Claim, guess: Outcome, units: u64) -> Result<(Step, Outcome), Miss> {
+    let lead = Lead { is_proved: true, case: values(&guess.example), has_poles: guess.has_poles() };
+    let step = certified(claim, &lead, units)?;
+    let notes = if step.hints.len() > lead.case.len() { guess.notes.clone() } else { Vec::new() };
+    Ok((step, Outcome { notes, ..guess }))
+}
+
 /// Why the kernel has no proof for every size.
 pub(super) struct Failure {
     pub reason: String,
@@ -72,7 +85,6 @@ pub(super) fn prove(
     is_kept: bool,
     budget: &Budget,
 ) -> Result<Outcome, Failure> {
-    let lead = Lead { is_proved: true, case: values(&guess.example), has_poles: guess.has_poles() };
     let failure = |claim: &Claim, miss: Miss| {
         let is_explained = matches!(miss, Miss::Open | Miss::Unread | Miss::TooDear);
         let reason = match is_explained.then(|| certensor_search::obstacle(claim)).flatten() {
@@ -83,10 +95,8 @@ pub(super) fn prove(
         Failure { reason: format!("no proof for every size: {reason}"), fails_late: miss == Miss::FailsLate }
     };
     let search = |claim: &Claim| {
-        let step = certified(claim, &lead, units).map_err(|miss| failure(claim, miss))?;
-        // What the small sizes took for poles may be ruled out by the clauses.
-        let notes = if step.hints.len() > lead.case.len() { guess.notes.clone() } else { Vec::new() };
-        let outcome = Outcome { method: Some("every size"), notes, ..guess };
+        let (step, outcome) = proved(claim, guess, units).map_err(|miss| failure(claim, miss))?;
+        let outcome = Outcome { method: Some("every size"), ..outcome };
         Ok(with_steps((program, statement), claim, &step, PROVING_WORK, is_kept, outcome))
     };
     in_kernel(program, statement, 3 * PROVING_WORK, budget, search)
@@ -106,6 +116,7 @@ pub(super) fn recheck(
     program: &Program,
     statement: &Statement,
     mut outcome: Outcome,
+    units: u64,
     is_kept: bool,
     budget: &Budget,
 ) -> Outcome {
@@ -120,18 +131,18 @@ pub(super) fn recheck(
     };
     let budget = budget.lasting(budget.remaining().max(LEAST_TIME));
     let search = |claim: &Claim| {
-        let step = certified(claim, &lead, SEARCH_WORK)?;
-        Ok(with_steps((program, statement), claim, &step, SEARCH_WORK, is_kept, outcome.clone()))
+        let step = certified(claim, &lead, units)?;
+        Ok(with_steps((program, statement), claim, &step, units, is_kept, outcome.clone()))
     };
-    match in_kernel(program, statement, 3 * SEARCH_WORK, &budget, search) {
+    match in_kernel(program, statement, 3 * units, &budget, search) {
         Ok(Ok(rechecked)) => return rechecked,
         Ok(Err(fault @ (Miss::Contradicted | Miss::Rejected(_)))) => {
             let verdict = if lead.is_proved { "a proof" } else { "a counterexample" };
             return Verdict::Undecided(format!("the search found {verdict}, but {fault}; please report this as a bug"))
                 .into();
         }
-        Ok(Err(miss)) => outcome.explanation.push(format!("not rechecked: {miss}")),
-        Err(stop) => outcome.explanation.push(format!("not rechecked: {stop}")),
+        Ok(Err(miss)) => outcome.explanation.push(format!("{UNCHECKED}{miss}")),
+        Err(stop) => outcome.explanation.push(format!("{UNCHECKED}{stop}")),
     }
     outcome
 }
@@ -146,9 +157,29 @@ pub fn is_counterexample(program: &Program, statement: &Statement, case: &[(Stri
     is_certified(program, statement, &Lead { is_proved: false, case: values(case), has_poles: false }, budget)
 }
 
-/// Whether it proves a claim that holds in the example of `guess`.
-pub(super) fn is_provable(program: &Program, statement: &Statement, guess: &Outcome, budget: &Budget) -> bool {
-    is_certified(program, statement, &Lead { is_proved: true, case: values(&guess.example), has_poles: false }, budget)
+/// Its proof of a claim without sizes that holds in the example of `guess`.
+pub(super) fn by_rules(
+    program: &Program,
+    statement: &Statement,
+    guess: Outcome,
+    units: u64,
+    is_kept: bool,
+    budget: &Budget,
+) -> Option<Outcome> {
+    fn is_analytic(step: &Step) -> bool {
+        matches!(step.rule, Rule::Boxes | Rule::Slope) || step.then.iter().any(is_analytic)
+    }
+    let search = |claim: &Claim| {
+        let (step, outcome) = proved(claim, guess, units).ok()?;
+        let outcome = Outcome { method: Some(if is_analytic(&step) { "analysis" } else { "algebra" }), ..outcome };
+        Some(with_steps((program, statement), claim, &step, units, is_kept, outcome))
+    };
+    in_kernel(program, statement, 3 * units, budget, search).ok()?
+}
+
+/// A case in a box of real names on which the claim seems to be false.
+pub(super) fn suspect_case(program: &Program, statement: &Statement, budget: &Budget) -> Option<Vec<(String, String)>> {
+    in_kernel(program, statement, SEARCH_WORK, budget, certensor_search::suspect_case).ok()?
 }
 
 /// Values at which the body may hold, given a case and whether each of its values is free to vary.

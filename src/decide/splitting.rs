@@ -1,6 +1,6 @@
-//! Proof by cases: a goal holds if it holds in each of some cases that together cover its domain.
+//! Cases, which tell a pole from a region without values. A goal holds if it holds in each of some cases that together cover its domain.
 
-use super::prover::{Goal, Method, Prover};
+use super::prover::{Goal, Prover};
 use crate::algebra::{Bound, Region};
 use crate::budget::Stop;
 use crate::evaluate::Effort;
@@ -29,12 +29,7 @@ pub(super) struct Piece {
 impl Prover<'_> {
     /// Whether the goal is shown to hold. `false` says nothing.
     pub(super) fn holds_in_each_case(&mut self, goal: Goal, effort: Effort) -> Result<bool, Stop> {
-        let mut fuel = MAX_GOALS;
-        let holds = self.holds_by_splitting(goal, effort, &mut fuel)?;
-        if holds {
-            self.method = self.method.max(Method::Cases);
-        }
-        Ok(holds)
+        self.holds_by_splitting(goal, effort, &mut MAX_GOALS.clone())
     }
 
     fn holds_by_splitting(&mut self, goal: Goal, effort: Effort, fuel: &mut usize) -> Result<bool, Stop> {

@@ -1,8 +1,8 @@
 //! Each route to a proof, by itself. In a whole check a counterexample is often found first, and would hide its faults.
 
 use super::claim::truth;
-use super::prover::{Finding, Goal, IN_SYMBOLS, Prover};
-use crate::budget::{Budget, Stop};
+use super::prover::{Goal, IN_SYMBOLS, Prover};
+use crate::budget::Budget;
 use crate::expand::Expander;
 use crate::syntax::Program;
 
@@ -12,15 +12,19 @@ pub(super) fn program(statements: &str) -> Program {
     Program::from_source("test.claims", &text, &[]).unwrap_or_else(|errors| panic!("{errors}"))
 }
 
-type Route = fn(&mut Prover, Goal) -> Result<bool, Stop>;
+/// A way to a proof of a claim's text.
+type Route = fn(&Program, &Budget) -> bool;
 
-fn proves(route: Route, claim: &str) -> bool {
-    let (program, budget) = (program(&format!("claim it {claim}")), Budget::generous());
-    let mut expander = Expander::new(&program, &budget);
-    let Ok(cases) = expander.cases(&program.statements()[0], &[]) else { panic!("{claim} has no meaning") };
-    let mut prover = Prover::new(&mut expander.terms, &budget);
-    cases.cases.iter().all(|case| route(&mut prover, Goal::new(case.guard, truth(case))).unwrap())
-}
+const BY_CASES: Route = |program, budget| {
+    let mut expander = Expander::new(program, budget);
+    let Ok(cases) = expander.cases(&program.statements()[0], &[]) else { panic!("it has no meaning") };
+    let mut prover = Prover::new(&mut expander.terms, budget);
+    cases.cases.iter().all(|case| prover.holds_in_each_case(Goal::new(case.guard, truth(case)), IN_SYMBOLS[0]).unwrap())
+};
+
+const BY_KERNEL: Route = |program, budget| {
+    super::by_kernel(program, &program.statements()[0], None, super::recheck::SEARCH_WORK, false, budget).is_some()
+};
 
 /// In each claim, `?` stands for a text that makes it true, and then for one that makes it false.
 #[track_caller]
@@ -28,7 +32,9 @@ fn assert_tells_apart(route: Route, claims: &[(&str, &str, &str)]) {
     let mut faults = Vec::new();
     for (claim, right, wrong) in claims {
         for (claim, is_true) in [(claim.replace('?', right), true), (claim.replace('?', wrong), false)] {
-            faults.extend((proves(route, &claim) != is_true).then_some(claim));
+            faults.extend(
+                (route(&program(&format!("claim it {claim}")), &Budget::generous()) != is_true).then_some(claim),
+            );
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
@@ -37,7 +43,7 @@ fn assert_tells_apart(route: Route, claims: &[(&str, &str, &str)]) {
 #[test]
 fn cases_cover_the_domain() {
     assert_tells_apart(
-        |prover, goal| prover.holds_in_each_case(goal, IN_SYMBOLS[0]),
+        BY_CASES,
         &[
             ("for x in interval(-1, 3): abs(x + 1/2) ? 7/2", "<=", "<"),
             ("for x in interval(-3, 1): abs(x - 1/2) ? 7/2", "<=", "<"),
@@ -63,7 +69,7 @@ fn cases_cover_the_domain() {
 #[test]
 fn hypotheses_are_all_that_is_assumed() {
     assert_tells_apart(
-        |prover, goal| prover.follows_from_guard(goal, IN_SYMBOLS[1]),
+        BY_KERNEL,
         &[
             ("for x, y in Real^2 if all(x*y == s[0]^2 for s in pm^1): x^2*y^2 == ?", "1", "2"),
             ("for x, y in Real^2 if any(x*y == s[0] for s in ?^1): x^2*y^2 == 1", "pm", "bit"),
@@ -75,7 +81,7 @@ fn hypotheses_are_all_that_is_assumed() {
 #[test]
 fn boxes_leave_no_gap() {
     assert_tells_apart(
-        |prover, goal| Ok(matches!(prover.subdivide(goal, 300)?, Finding::Holds)),
+        BY_KERNEL,
         &[
             // A failure at one end only, far from the centre of the expansion.
             ("for x in interval(1, 1.4): exp(x) - 2*x < ?", "1.2553", "1.2551"),
@@ -98,7 +104,7 @@ fn boxes_leave_no_gap() {
 #[test]
 fn tails_meet_the_box() {
     assert_tells_apart(
-        |prover, goal| prover.holds_in_box_and_tails(goal),
+        BY_KERNEL,
         &[
             ("for x in Real: x*exp(-x^2) < ?", "0.43", "0.4288"),
             ("for x in Real: x*exp(-x^2) > -?", "0.43", "0.4288"),
@@ -117,7 +123,7 @@ fn tails_meet_the_box() {
 #[test]
 fn a_stand_in_takes_every_value() {
     assert_tells_apart(
-        |prover, goal| prover.holds_by_substitution(goal),
+        BY_KERNEL,
         &[
             ("for z in Complex: exp(im(z)) ? 1 + im(z)", ">=", ">"),
             ("for z in Complex: sinh(abs(z)) ? abs(z)", ">=", ">"),
@@ -132,18 +138,13 @@ fn a_stand_in_takes_every_value() {
 }
 
 #[test]
-fn a_real_length_starts_at_the_least_and_excuses_no_pole() {
-    for (claim, is_proved) in [
-        ("for N in at_least(2): N^2 > N", true),
-        ("for N in at_least(1): N^2 > N", false),
-        ("for N in at_least(3): 0/(N^2 - 4) == 0", true),
-        ("for N in at_least(1): 0/(N^2 - 4) == 0", false),
-        ("for N in at_least(1): all(k <= N - 1 for k in range(N + 1))", false),
-        ("for N in at_least(1): (60 % N) % (N + 1) == 60 % (N + 1)", false),
-        ("for N in at_least(1): trace(prod(eye(2) for k in range(1) if N^2 < 50)) >= 2", false),
-    ] {
-        let program = program(&format!("claim it {claim}"));
-        let proof = super::real_length::prove(&program, &program.statements()[0], &Budget::generous());
-        assert_eq!(proof.is_some(), is_proved, "{claim}");
-    }
+fn an_integer_starts_at_the_least_and_excuses_no_pole() {
+    assert_tells_apart(
+        BY_KERNEL,
+        &[
+            ("for N in at_least(?): N^2 > N", "2", "1"),
+            ("for N in at_least(?): 0/(N^2 - 4) == 0", "3", "1"),
+            ("for N in at_least(?): log(N) < sqrt(N) - 1/2", "1", "0"),
+        ],
+    );
 }

@@ -29,12 +29,28 @@ pub(super) struct Trials<'p> {
     pub fault: Option<Outcome>,
     /// Those that ran out of time. None that is as great in each name is tried.
     dear: Vec<Vec<usize>>,
+    /// Whether parameters get only a first look, and the first size that this has left open.
+    is_brief: bool,
+    first_cut: Option<Vec<usize>>,
 }
 
 impl<'p> Trials<'p> {
     pub fn new(program: &'p Program, statement: &'p Statement, names: usize) -> Self {
-        let (example, poles, proved, doubt, fault, dear) = Default::default();
-        Trials { program, statement, next: vec![0; names], count: 0, example, poles, proved, doubt, fault, dear }
+        let (example, poles, proved, doubt, fault, dear, first_cut) = Default::default();
+        Trials {
+            program,
+            statement,
+            next: vec![0; names],
+            count: 0,
+            example,
+            poles,
+            proved,
+            doubt,
+            fault,
+            dear,
+            is_brief: true,
+            first_cut,
+        }
     }
 
     pub fn has_case(&self) -> bool {
@@ -66,7 +82,11 @@ impl<'p> Trials<'p> {
     fn try_next(&mut self, budget: &Budget) {
         // One dear size must leave time for those that are great in another name.
         let share = budget.lasting(budget.remaining() / if self.next.len() > 1 { 3 } else { 1 });
-        let extent = if self.fault.is_some() { Extent::Definedness } else { Extent::Whole };
+        let extent = match self.fault {
+            Some(_) => Extent::Definedness,
+            None if self.is_brief => Extent::Brief,
+            None => Extent::Whole,
+        };
         let checked = check_at(self.program, self.statement, &self.next, extent, &share);
         if checked.unbounded.len() > self.next.len() {
             return *self = Trials::new(self.program, self.statement, checked.unbounded.len());
@@ -75,6 +95,10 @@ impl<'p> Trials<'p> {
             // The next run takes it up again.
             Verdict::Undecided(_) if budget.poll().is_err() => return,
             Verdict::Undecided(_) if share.poll().is_err() => self.dear.push(self.next.clone()),
+            Verdict::Undecided(_) if checked.was_cut => {
+                self.first_cut.get_or_insert(self.next.clone());
+                self.note(&checked);
+            }
             Verdict::Undecided(_) => {
                 self.doubt = self.doubt.take().or(Some(checked.outcome));
                 self.seek_case(&share);
@@ -96,9 +120,22 @@ impl<'p> Trials<'p> {
 
     fn add(&mut self, next: Checked) {
         let sizes = next.outcome.example.iter().filter(|binding| next.unbounded.contains(&binding.0));
-        self.proved.extend(next.has_case.then(|| sizes.cloned().collect()));
-        self.example = self.example.take().or(next.has_case.then_some(next.outcome.example));
-        self.poles.extend(Vec::from_iter(next.exceptions.into_iter().filter(|pole| !self.poles.contains(pole))));
+        let sizes = Vec::from_iter(sizes.cloned());
+        self.proved.extend((next.has_case && !self.proved.contains(&sizes)).then_some(sizes));
+        self.note(&next);
+    }
+
+    fn note(&mut self, next: &Checked) {
+        self.example = self.example.take().or(next.has_case.then(|| next.outcome.example.clone()));
+        self.poles.extend(Vec::from_iter(next.exceptions.iter().filter(|pole| !self.poles.contains(pole)).cloned()));
+    }
+
+    /// From now on each size is looked at in full, from the first that a first look has left open.
+    pub fn look_closely(&mut self) {
+        self.is_brief = false;
+        if let Some(first) = self.first_cut.take().filter(|_| self.fault.is_none()) {
+            self.next = first;
+        }
     }
 
     /// The sizes at which it was proved, as in `N = 1 to 9` or `(N, M) = (1, 1), (1, 2)`.

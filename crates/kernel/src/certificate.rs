@@ -15,6 +15,11 @@ pub enum Rule {
     Never,
     Evaluate,
     Enclose,
+    Expand,
+    Signs,
+    Boxes,
+    Slope,
+    Generalise,
     Split,
     Cases,
     Have,
@@ -22,6 +27,7 @@ pub enum Rule {
     Fact,
     Squares,
     Separator,
+    Minors,
     Automaton,
     Windows,
     Eigenvector,
@@ -32,32 +38,18 @@ pub enum Rule {
     Induction,
 }
 
-const NAMES: &[(Rule, &str)] = &[
-    (Rule::Theorem, "theorem"),
-    (Rule::Counterexample, "counterexample"),
-    (Rule::Never, "never"),
-    (Rule::Evaluate, "evaluate"),
-    (Rule::Enclose, "enclose"),
-    (Rule::Split, "split"),
-    (Rule::Cases, "cases"),
-    (Rule::Have, "have"),
-    (Rule::Substitute, "substitute"),
-    (Rule::Fact, "fact"),
-    (Rule::Squares, "squares"),
-    (Rule::Separator, "separator"),
-    (Rule::Automaton, "automaton"),
-    (Rule::Windows, "windows"),
-    (Rule::Eigenvector, "eigenvector"),
-    (Rule::Factors, "factors"),
-    (Rule::Termwise, "termwise"),
-    (Rule::Congruence, "congruence"),
-    (Rule::Instance, "instance"),
-    (Rule::Induction, "induction"),
-];
+#[rustfmt::skip]
+const RULES: [Rule; 26] = {
+    use Rule::*;
+    [
+        Theorem, Counterexample, Never, Evaluate, Enclose, Expand, Signs, Boxes, Slope, Generalise, Split, Cases, Have, Substitute,
+        Fact, Squares, Separator, Minors, Automaton, Windows, Eigenvector, Factors, Termwise, Congruence, Instance, Induction,
+    ]
+};
 
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(NAMES.iter().find(|entry| entry.0 == *self).expect("each has a name").1)
+        f.write_str(&format!("{self:?}").to_lowercase())
     }
 }
 
@@ -65,7 +57,7 @@ impl FromStr for Rule {
     type Err = Rejection;
 
     fn from_str(name: &str) -> Result<Rule, Rejection> {
-        NAMES.iter().find(|entry| entry.1 == name).map(|entry| entry.0).ok_or(Rejection(None, "there is no such rule"))
+        RULES.into_iter().find(|rule| rule.to_string() == name).ok_or(Rejection(None, "there is no such rule"))
     }
 }
 

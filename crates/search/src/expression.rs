@@ -3,7 +3,7 @@
 use certensor_kernel::evaluate::Context;
 pub(crate) use certensor_kernel::number::all_atoms;
 use certensor_kernel::number::{Exponent, Form};
-use certensor_kernel::term::{Op, Term};
+use certensor_kernel::term::{Fold, Op, Term};
 use rug::Rational;
 
 pub(crate) fn rational(q: Exponent) -> Rational {
@@ -62,10 +62,19 @@ impl Relation {
 
 /// A term with some of its parts replaced, outside binders.
 pub(crate) fn replaced(term: Term, replacement: &impl Fn(Term) -> Option<Term>) -> Term {
-    certensor_kernel::work::spend(1);
-    let node = term.node();
-    replacement(term).unwrap_or_else(|| match node.op.bound() {
-        [] => Term::new(node.op.clone(), node.operands.iter().map(|&x| replaced(x, replacement)).collect()),
-        _ => term,
-    })
+    term.replaced(replacement, &mut Default::default())
+}
+
+pub(crate) fn is_zero(context: Context, number: Term) -> bool {
+    context.normal(&context.form(number)).is_zero()
+}
+
+/// The parts of a term that have a meaning outside it.
+pub(crate) fn closed_parts(term: Term) -> impl Iterator<Item = Term> {
+    term.subterms().into_iter().filter(move |part| part.free().iter().all(|&var| term.mentions(var)))
+}
+
+/// A term in which the outermost sums over digits are written out.
+pub(crate) fn written_out(term: Term) -> Term {
+    replaced(term, &|part| matches!(part.node().op, Op::Fold(Fold::Sum, _)).then(|| written_out(part.written_out())))
 }

@@ -3,6 +3,7 @@
 //! Douglas and Rachford's iteration finds them in floats. Their free entries are then rounded to simple fractions, the
 //! others are solved for exactly, and exact elimination shows whether the result is semidefinite (Peyrl and Parrilo).
 
+use crate::simplex::{Row, clear};
 use certensor_kernel::number::{Form, Monomial};
 use certensor_kernel::work;
 use rug::Rational;
@@ -14,8 +15,7 @@ const DENOMINATORS: [u32; 8] = [1, 2, 4, 12, 48, 240, 5040, 1 << 20];
 
 /// A positive factor, and the coefficients of the linear form whose square it multiplies.
 pub(crate) type Square = (Rational, Vec<Rational>);
-/// The coefficients of some unknowns. That at the place [`CONSTANT`] is the right side.
-type Row = BTreeMap<usize, Rational>;
+/// The place in a row of its right side.
 const CONSTANT: usize = usize::MAX;
 
 /// The place of an entry among those on and below the diagonal.
@@ -72,12 +72,6 @@ pub(crate) fn squares(blocks: &[Vec<Vec<Form>>], target: &Form) -> Option<Vec<Ve
 
 /// Gauss and Jordan's elimination: each row by the unknown that it alone has, unless there is no solution.
 fn eliminated(rows: impl Iterator<Item = Row>) -> Option<BTreeMap<usize, Row>> {
-    let clear = |row: &mut Row, pivot: usize, other: &Row| {
-        let Some(factor) = row.get(&pivot).cloned() else { return };
-        work::spend(other.len());
-        other.iter().for_each(|(&k, c)| *row.entry(k).or_default() -= factor.clone() * c);
-        row.retain(|_, c| *c != 0);
-    };
     let mut solved = BTreeMap::<usize, Row>::new();
     for mut row in rows {
         solved.iter().for_each(|(&pivot, other)| clear(&mut row, pivot, other));

@@ -3,6 +3,7 @@
 mod cost;
 mod existence;
 mod expression;
+mod factors;
 mod gram;
 mod lattice;
 mod mismatch;
@@ -11,6 +12,7 @@ mod poles;
 mod print;
 mod proof;
 mod sample;
+mod simplex;
 mod space;
 mod spectra;
 mod summary;
@@ -22,8 +24,7 @@ pub use obstacle::{Obstacle, obstacle};
 pub use print::{as_text, readable};
 pub use spectra::{MAX_SIDE, Unfolded, unfolded};
 pub use summary::summary;
-pub use tactics::prove;
-pub use tactics::prove_along;
+pub use tactics::{prove, prove_along, suspect_case};
 
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::Term;

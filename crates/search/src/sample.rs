@@ -7,7 +7,7 @@ use certensor_kernel::{Goal, work};
 use rug::Rational;
 
 /// How many points are tried.
-const TRIALS: u64 = 24;
+const TRIALS: u64 = 48;
 
 /// A value for each name.
 pub(crate) struct Point(Vec<Binding>);
@@ -29,7 +29,7 @@ impl Point {
         let hypotheses = Term::all(context.hypotheses());
         let point = |trial: u64| {
             let value = |(place, &var): (usize, &Var)| {
-                let (t, scale) = (share(2 * place, trial), Rational::from([2, 8, 2, 40][trial as usize % 4]));
+                let (t, scale) = (share(2 * place, trial), Rational::from([4, 16, 1, 80, 2][trial as usize % 5]) / 2);
                 let real = match context.enclosed(var.term(), 64).ball(context, 64).re.ends() {
                     [Some(low), Some(high)] => (high - &low) * t + low,
                     [Some(low), None] => low + t * scale,
@@ -37,9 +37,13 @@ impl Point {
                     [None, None] => (t * 2 - 1) * scale,
                 };
                 match var.variable().sort {
-                    Sort::Complex if trial % 3 != 2 => {
-                        (var, Term::from(real) + Term::i() * (share(2 * place + 1, trial) * 4 - 2))
-                    }
+                    Sort::Complex if trial % 3 != 2 => (
+                        var,
+                        Term::from(real)
+                            + Term::i()
+                                * ((share(2 * place + 1, trial) * 2 - 1)
+                                    * Rational::from(([4, 1, 4, 12][trial as usize % 4], 2))),
+                    ),
                     Sort::Complex | Sort::Real => (var, real.into()),
                     _ => (var, real.round().into()),
                 }
@@ -55,6 +59,28 @@ impl Point {
         };
         let trials = if names.is_empty() { 1 } else { TRIALS };
         (0..trials).map(point).filter(|point| point.truth(hypotheses) != Some(false)).take(count).collect()
+    }
+
+    /// The same, and those at which one name is 0 or all are 0, 1 or -1, where an inequality is most often tight.
+    pub fn with_corners(goal: Goal, count: usize) -> Vec<Point> {
+        let (mut points, hypotheses) = (Point::several(goal, count), Term::all(goal.context().hypotheses()));
+        let corners =
+            [0, 1, -1].into_iter().filter(|_| !goal.names().is_empty()).map(|value| Point::everywhere(goal, value));
+        let on_axis = |place: usize| {
+            let mut bindings = points.first()?.0.clone();
+            bindings[place].value = Term::ZERO;
+            Some(Point(bindings))
+        };
+        let corners = corners
+            .chain((0..goal.names().len()).filter(|_| (2..=4).contains(&goal.names().len())).filter_map(on_axis));
+        let is_case = |point: &Point| point.truth(hypotheses) != Some(false);
+        points.extend(Vec::from_iter(corners.filter(|point| !points.is_empty() && is_case(point))));
+        points
+    }
+
+    fn everywhere(goal: Goal, value: i32) -> Point {
+        let sites = |var: Var| Vec::from_iter((0..var.variable().arity).map(|_| Var::fresh(Sort::Integer, 0)));
+        Point(goal.names().into_iter().map(|var| Binding { var, sites: sites(var), value: value.into() }).collect())
     }
 
     /// A point with small sizes that meet the bounds on them, and with arbitrary entries in each family.
@@ -104,11 +130,7 @@ impl Point {
 /// Whether a truth is soon seen to fail, where its names are all 0, 1 or -1, or at a few arbitrary points.
 pub(crate) fn finds_false(truth: Term) -> bool {
     let Some(goal) = Goal::new(Context::empty(), truth) else { return false };
-    let everywhere = |value: i32| {
-        let sites = |var: Var| Vec::from_iter((0..var.variable().arity).map(|_| Var::fresh(Sort::Integer, 0)));
-        Point(goal.names().into_iter().map(|var| Binding { var, sites: sites(var), value: value.into() }).collect())
-    };
-    let points = || [0, 1, -1].map(everywhere).into_iter().chain(Point::several(goal, 8));
+    let points = || [0, 1, -1].map(|value| Point::everywhere(goal, value)).into_iter().chain(Point::several(goal, 8));
     !goal.names().is_empty()
         && work::attempt(1 << 18, || points().any(|point| point.truth(truth) == Some(false))) == Some(true)
 }

@@ -6,7 +6,6 @@
 use super::points::{Point, fits, on_grid};
 use super::*;
 use crate::budget::within_limits;
-use std::cell::Cell;
 use std::collections::BTreeSet;
 
 fn entries(table: &str) -> impl Iterator<Item = &str> {
@@ -16,12 +15,6 @@ fn entries(table: &str) -> impl Iterator<Item = &str> {
 /// What each method of `positivity.rs` gives for a real number.
 pub fn by_algebra(number: &Exact) -> Vec<Result<Signs, Stop>> {
     positivity::METHODS.map(|method| method(&algebra(), number, 3)).into()
-}
-
-/// What each method of `monotony.rs` gives for a real number.
-pub fn by_calculus(number: &Exact) -> Vec<Result<Signs, Stop>> {
-    let algebra = algebra().limited(96);
-    monotony::METHODS.map(|method| method(&algebra, number, monotony::Fuel { depth: 1, steps: &Cell::new(4) })).into()
 }
 
 type Methods = fn(&Exact) -> Vec<Result<Signs, Stop>>;
@@ -81,41 +74,10 @@ fn the_bounds_of_a_parameter_are_its_own() {
         let end = |value: i64| Some(Bound { value: value.into(), strict: false });
         let bounded = Parameter { region: Region::Real { lower: end(lower), upper: end(upper) }, ..parameter("x") };
         let number = algebra().substitute(&exact(text), &parameter("x"), &Exact::parameter(&bounded)).unwrap().unwrap();
-        for signs in by_algebra(&number).into_iter().chain(by_calculus(&number)).flatten() {
+        for signs in by_algebra(&number).into_iter().flatten() {
             assert!((Signs::POSITIVE | Signs::NEGATIVE | Signs::ZERO).within(signs), "{text}");
         }
     }
-}
-
-#[test]
-fn signs_from_slopes_fit_their_values() {
-    let table = "abs(x) - log(cosh(x)) | abs(x) + sinh(x) | abs(x) - sinh(x) | abs(u) - u/2
-        log(1 + p) - log(p) | 2*log(p) - log(1 + p^2) | log(p) - 1 | log(p)/2 - log(1 + p)/3 | log(p)^2 - log(p) | x*log(p) + 1
-        log(-p) - log(-q) | log(i*p) - log(i*p + i) | asinh(x) - log(1 + x^2) | log(1 + n) | x - asinh(x)
-        asin(u) - pi/2 | asin(u) + pi/2 | asin(u) - 2 | asin(u) + 2 | asin(u) - 1 | asin(tanh(x)) + pi/2 | pi/2 - atan(x)
-        atan(p) + 1 | atan(x) + 1 | atan(1 + p) - 2 | atan(1 + p) - 1 | atan(x)^2 - 2 | 1/atan(x) + 2 | asin(n/(1 + n)) - 1/2
-        atan(x) - 3/2 + y | atan(p) - 1 - pi/2
-        exp(x) - exp(y)*(1 + x - y) | exp(x) - exp(y) | p*log(p/q) - p + q | p - q | x - y | t^2 - u^2 | (u - t)^2*u*t | u*p*(p - u)^2
-        (p - n)*p | p - n | (p - x)^2*x | (p - q)*(1/q - 1/p + q - p) | (x - y)*(1/y - 1/x) | (x - y)*(tan(x) - tan(y))
-        (x - y)*(floor(x) - floor(y) - x/2 + y/2) | (p - x)*(p^2 - x^2) | (u - t)*(u^3 - t^3) | abs(z - w)^2 - re(z - w)
-        y^3/(3*x^3) - y^2/(2*x^2) + 1/6 | x^3/(3*p^3) - x^2/(2*p^2) + 1/6
-        exp(x) - 1 - x | exp(p) - 1 - p | exp(n) - 1 - n | p - 1 - log(p) | p - sin(p) | n*(p - sin(p)) | (y - 1)^2*(p - sin(p))
-        x - sin(x) | exp(u) - 1 | exp(u - 1) - u | exp(p) - 2 | p - atan(p) | asinh(p) - atan(p) | 2*atan(p) - asinh(p) - p/3
-        asinh(p) - p + p^3/6 | atan(p) - p + p^3/6 | p - tan(p) | 1 - 1/(1 - p) | sqrt(n) - n/2 | 1 - cos(p) - p/9
-        (p - sin(p))/(1 + p) | (p - sin(p))/x | x*(p - sin(p))/(1 + p) | 1/(p - sin(p)) | 1/(x - sin(x)) | (n - sin(n))/(-1 - p)
-        abs(x) - 2*abs(sin(x/2)) | sqrt(2 - 2*cos(p)) - p | sqrt(2 - 2*cos(x)) - x | x - sqrt(x^2 + 1) | sqrt(p) + 1 - p | abs(x) - 1
-        sqrt(log(1 + p)) - sqrt(p) | sqrt(n) - sqrt(n + n^2) | 1 + sqrt(1 + p) | y*exp(p) - y | x - sqrt(1 + x^2)/2
-        exp(x^2/2) - cosh(x) | exp(x^2/3) - cosh(x) | exp(p) - 1 - p^2 | exp(x) - x^2 | x*exp(x) - x^3 | exp(p)*y - p";
-    check_table(table, by_calculus, monotony::METHODS.len());
-}
-
-/// No ball shows that these reach 0.
-#[test]
-fn a_hidden_zero_is_not_ruled_out() {
-    let table = "asin(1/(1 + n)) - pi/2 | asin(-1/(1 + n)) + pi/2 | abs(atan(1/2) + atan(1/3) - pi/4)*p";
-    each_line(&table.replace('|', "\n"), |text| {
-        by_calculus(&exact(text)).into_iter().flatten().all(|signs| signs.meets(Signs::ZERO))
-    });
 }
 
 #[test]

@@ -2,7 +2,6 @@
 
 mod branches;
 mod cells;
-mod contradictions;
 mod identities;
 mod knowledge;
 mod methods;

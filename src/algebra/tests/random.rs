@@ -63,7 +63,7 @@ fn seeds(count: u64) -> std::ops::Range<u64> {
 fn cross_check(text: &str, random: &mut Random) -> (u32, bool) {
     let (algebra, expr) = (Algebra::new(&Budget::generous(), 300), parse(text));
     let Ok(value) = algebra.evaluate(&expr) else { return (0, false) };
-    let (signs, is_zero) = (algebra.sharp_signs(&value).unwrap(), algebra.is_zero(&value).unwrap());
+    let (signs, is_zero) = (algebra.signs(&value).unwrap(), algebra.is_zero(&value).unwrap());
     let reread = algebra.evaluate(&parse(&value.to_string()));
     let forms = [algebra.simplify(&value), algebra.expand_inverses(&value), algebra.refine(&value), reread, Ok(value)];
     let mut compared = 0;
@@ -136,7 +136,7 @@ fn no_method_misjudges_the_sign_of_a_comparison() {
         let form =
             random.pick("(X)-(Y) (X)-(Y) (X)-(Y)-1 (X)-(Y)*(Z) ((X)-(Y))/(Z) ((X)-(Y))*(Z) (X)+(Y)-(Z) (X)-pi/2");
         let text = form.replace('X', &a).replace('Y', &b).replace('Z', &c);
-        [methods::by_algebra, methods::by_calculus].map(|all| methods::check_signs(&text, all).len()) != [0, 0]
+        !methods::check_signs(&text, methods::by_algebra).is_empty()
     });
     assert!(settled.count() > 3);
 }

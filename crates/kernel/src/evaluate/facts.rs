@@ -205,11 +205,16 @@ impl Context {
         if signs == Signs::NONE {
             return self.facts(|facts| facts.is_absurd = true);
         }
-        if self.signs(form).within(signs) {
+        let is_known = self.signs(form).within(signs);
+        if is_known && (signs == Signs::ZERO || form.terms().len() == 1 && self.equations().is_empty()) {
             return;
         }
         let (numerator, scale) = self.fraction(form);
         let (content, primitive) = numerator.without_content();
+        let is_told = || !signs.within(Signs::NONZERO) || self.signs(&primitive).within(Signs::NONZERO);
+        if is_known && is_told() && (numerator == *form || self.signs(&(&numerator * &scale)).within(signs)) {
+            return;
+        }
         // If `form` is `part*factor` and the factor is not 0, the part is `form/factor`.
         let factors = [1.into(), scale.clone(), scale * content.form()];
         for (part, factor) in [form.clone(), numerator, primitive.clone()].into_iter().zip(factors) {

@@ -12,7 +12,7 @@ use crate::term::{Binding, Fold, Nest, Op, Range, Sort, Term, Var};
 use certensor_syntax::Function::{Exp, Floor};
 use std::collections::BTreeMap;
 
-/// The greatest `c` for which the last term is taken off a binder of the size `n + c`.
+/// The most terms that are written out at a joint. Four times as many are taken off a binder of the size `n + c`.
 const MAX_PEELED: i32 = 3;
 
 /// The powers that have a name in them, and the others.
@@ -92,7 +92,9 @@ impl Context {
     fn halves(self, size: Term) -> Option<[Term; 2]> {
         let first = match size.node().parts() {
             (Op::Add, terms) => *terms.iter().find(|term| !term.is_number())?,
-            (Op::Mul, &[times, each]) if times.as_count().is_some_and(|times| times <= MAX_PEELED as usize) => each,
+            (Op::Mul, &[times, each]) if times.as_count().is_some_and(|times| times <= MAX_PEELED as usize) => {
+                self.before(size).is_none().then_some(each)?
+            }
             _ => return None,
         };
         let halves = [first, self.form(size - first).term().apply(Floor)];
@@ -126,7 +128,7 @@ impl Context {
     pub(super) fn before(self, size: Term) -> Option<Term> {
         let form = self.form(size);
         let constant = form.filtered(|monomial| monomial.powers().is_empty()).as_rational()?;
-        ((1..=MAX_PEELED).any(|c| constant == c) && self.signs(&form) == Signs::POSITIVE).then(|| size - 1)
+        ((1..=4 * MAX_PEELED).any(|c| constant == c) && self.signs(&form) == Signs::POSITIVE).then(|| size - 1)
     }
 
     /// A binder over `n + 1` integers as one over `n` and the last, and one over `m + n` as two. A family of `n + 1` rows

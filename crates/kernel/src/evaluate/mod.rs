@@ -5,8 +5,11 @@
 //! factors have been moved outwards by [`contracted`] costs what a contraction does.
 
 mod binders;
+mod boxes;
 mod contraction;
 mod enclosure;
+mod expansion;
+mod factorials;
 mod facts;
 mod folds;
 mod laws;
@@ -20,6 +23,7 @@ mod series;
 mod spectral;
 mod truth;
 
+pub use boxes::{Boxes, Cell};
 pub use contraction::{Network, contracted, networks};
 pub use laws::Law;
 pub use number::Number;
@@ -33,7 +37,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 /// Some hypotheses, and what has been worked out under them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Context(u32);
 
 /// A term, the values of its digits as one number, and the precision.
@@ -126,6 +130,18 @@ impl Context {
         Evaluation::new(self, None).signs(term)
     }
 
+    /// Those that the signs of its parts allow.
+    pub(crate) fn signs_by_parts(self, term: Term) -> crate::number::Signs {
+        Evaluation::new(self, None).signs_by_parts(term)
+    }
+
+    /// What is left of a truth once its equations are multiplied out, with so many bits for each exponent.
+    pub(crate) fn expanded(self, truth: Term, width: u32) -> Term {
+        let mut evaluation = Evaluation::new(self, None);
+        evaluation.expansion.width = width;
+        evaluation.truth(truth)
+    }
+
     /// What is left of a truth once its comparisons are made, in forms or with enclosures of some precision.
     pub fn residue(self, truth: Term, bits: Option<u32>) -> Term {
         Evaluation::new(self, bits).truth(truth)
@@ -140,12 +156,13 @@ struct Evaluation {
     bits: Option<u32>,
     /// The value and the radix of each digit that is bound.
     digits: FxHashMap<Var, (usize, usize)>,
+    expansion: expansion::Expansion,
 }
 
 impl Evaluation {
     fn new(context: Context, bits: Option<u32>) -> Evaluation {
         assert!(bits.is_none_or(|bits| (2..=1 << 24).contains(&bits)), "a precision is expected");
-        Evaluation { context, data: context.data(), bits, digits: FxHashMap::default() }
+        Evaluation { context, data: context.data(), bits, digits: FxHashMap::default(), expansion: Default::default() }
     }
 
     /// `None` if the term has too many digits for its result to be asked for again.

@@ -63,8 +63,8 @@ impl Context {
     /// Where `u` is not 0, `u*(1/u)` is 1, so the terms are brought to one denominator and `u` is cancelled as often as it
     /// divides. The numerator is then replaced by its remainder on division by the equations.
     pub fn fraction(self, form: &Form) -> (Form, Form) {
-        let (numerator, scale) = self.over_one_denominator(form);
-        let equations = self.equations();
+        let (numerator, scale) = self.over_one_denominator(&self.aligned(form.clone(), true));
+        let (numerator, equations) = (self.aligned(numerator, false), self.equations());
         if equations.is_empty() {
             return (numerator, scale);
         }
@@ -266,7 +266,7 @@ impl Context {
         let y = self.normal(y);
         let of_rest = match y.as_rational().as_ref().and_then(as_exponent) {
             _ if y.is_zero() || u == 1.into() => 1.into(),
-            _ if u.is_zero() && self.signs(&y).within(Signs::NONZERO) => u,
+            _ if u.is_zero() => self.form(y.term().equals(0)),
             _ if self.signs(&u).within(Signs::NONZERO) => self.exp(&(&y * &self.log((0.into(), u)))),
             Some(q) => self.root(&u, Side::Upper, q),
             None if let Some(fewer) = self.before(y.term()).filter(|_| y.is_integer()) => {

@@ -151,7 +151,7 @@ impl Evaluation {
             (&Op::Apply(function), &[x]) => self.apply(function, x),
             (Op::Modulo, &[a, b]) => self.number(a - b * (a / b).apply(Function::Floor)),
             (op @ (Op::Factorial | Op::Binomial), operands) => {
-                Number::Exact(counted(op, operands.iter().map(|&x| context.normal(&self.form(x))).collect()))
+                Number::Exact(counted(context, op, operands.iter().map(|&x| context.normal(&self.form(x))).collect()))
             }
             (Op::Select, [place, items @ ..]) if let Some(item) = self.selected(*place, items) => self.number(item),
             (Op::If, &[condition, a, b]) => match (self.truth(condition), self.bits) {
@@ -208,6 +208,15 @@ impl Evaluation {
             }
             // A denominator keeps its factors.
             ((Op::Mul, factors), Some(n @ ..0)) => return self.number(Term::product(factors.iter().map(|x| x.pow(n)))),
+            ((Op::Mul, factors), None) if exponent.sort() <= Sort::Integer => {
+                return self.number(Term::product(factors.iter().map(|x| x.pow(exponent))));
+            }
+            ((Op::Pow, &[x, k]), None) if exponent.sort().max(k.sort()) <= Sort::Integer => {
+                return self.number(x.pow(k * exponent));
+            }
+            ((Op::Apply(Function::Exp), &[x]), None) if exponent.sort() <= Sort::Integer => {
+                return self.number((x * exponent).apply(Function::Exp));
+            }
             ((Op::Pow, &[x, k]), Some(n @ ..0)) if k.as_count().is_some() => return self.number(x.pow(k * n)),
             _ => {}
         }
@@ -311,9 +320,19 @@ fn opaque(term: Term) -> Number {
 }
 
 /// A factorial or a binomial coefficient.
-fn counted(op: &Op, operands: Vec<Form>) -> Form {
+fn counted(context: Context, op: &Op, operands: Vec<Form>) -> Form {
     let Some(values) = operands.iter().map(Form::as_rational).collect::<Option<Vec<Rational>>>() else {
-        return Atom::new(Kind::Call(op.clone(), operands)).into();
+        let factorial = |x: Form| counted(context, &Op::Factorial, vec![x]);
+        return match &operands[..] {
+            [n, k] => [k.clone(), n.clone() - k.clone()]
+                .into_iter()
+                .fold(factorial(n.clone()), |all, x| all * context.inverse(&factorial(x))),
+            [n] if context.signs(n) == Signs::NEGATIVE => 0.into(),
+            [n] if n.terms().iter().all(|term| term.1 > 0) && n.is_integer() && context.before(n.term()).is_some() => {
+                n * &factorial(n.clone() - 1.into())
+            }
+            _ => Atom::new(Kind::Call(Op::Factorial, operands)).into(),
+        };
     };
     let (n, k) = (&values[0], &values[values.len() - 1]);
     if !n.is_integer() || !k.is_integer() || *k < 0 || k > n {

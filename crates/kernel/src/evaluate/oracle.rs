@@ -163,7 +163,10 @@ impl Context {
             Kind::Log(x, _) if self.signs(x) == Signs::POSITIVE => self.signs(&(x.clone() - 1.into())),
             Kind::Log(x, _) if self.signs(x).within(Signs::NONNEGATIVE) => Signs::REAL,
             Kind::Log(..) => Signs::ANY,
-            Kind::Call(Op::Factorial | Op::Binomial | Op::Equal | Op::Less, _) => Signs::NONNEGATIVE,
+            Kind::Call(Op::Factorial, n) if n[0].is_integer() && self.signs(&n[0]).within(Signs::NONNEGATIVE) => {
+                Signs::POSITIVE
+            }
+            Kind::Call(Op::Factorial | Op::Equal | Op::Less, _) => Signs::NONNEGATIVE,
             Kind::Call(Op::Pow, x) if self.signs(&x[0]).within(Signs::NONNEGATIVE) && self.is_real(&x[1]) => {
                 Signs::NONNEGATIVE
             }

@@ -43,6 +43,14 @@ impl Evaluation {
                 },
             },
             (Op::Select, [place, items @ ..]) if let Some(item) = self.selected(*place, items) => self.truth(item),
+            (Op::Equal, &[a, b]) if self.expansion.width > 0 && a.sort() > Sort::Integer => {
+                let rest = self.numerator(a - b);
+                if self.context.signs(&rest) == Signs::ZERO {
+                    Term::ONE
+                } else {
+                    self.compare(term, [a, b], Signs::ZERO)
+                }
+            }
             (Op::Equal, &[a, b]) => self.compare(term, [a, b], Signs::ZERO),
             (Op::Less, &[a, b]) => self.compare(term, [b, a].map(|side| side.apply(Re)), Signs::POSITIVE),
             (Op::Fold(Fold::All, digits), &[body]) => match body.node().parts() {
@@ -106,7 +114,7 @@ impl Evaluation {
         )
     }
 
-    fn signs_by_parts(&mut self, term: Term) -> Signs {
+    pub(super) fn signs_by_parts(&mut self, term: Term) -> Signs {
         let of_modulus = |signs: Signs| match signs {
             Signs::ZERO => signs,
             _ => Signs::POSITIVE | signs & Signs::ZERO,
@@ -132,7 +140,7 @@ impl Evaluation {
             }
             (Op::Apply(Abs), &[x]) => of_modulus(self.signs(x)),
             (Op::Apply(Conj), &[x]) => self.signs(x),
-            (Op::Apply(Re), &[x]) if self.signs(x).within(Signs::REAL) => self.signs(x),
+            (Op::Apply(Re), &[x]) if self.signs(x).within(Signs::REAL) => self.signs(x) & self.signs_by_parts(x),
             // On the real line both rise through 0.
             (Op::Apply(Sinh | Tanh), &[x]) if self.signs(x).within(Signs::REAL) => self.signs(x),
             (Op::Apply(Sqrt), &[x]) if self.signs(x).within(Signs::NONNEGATIVE) => self.signs(x),

@@ -36,7 +36,7 @@ pub enum Kind {
     Log(Form, Side),
     /// The conjugate of another atom.
     Conj(Atom),
-    /// A power, a floor, a factorial, a binomial coefficient or a comparison that was not worked out.
+    /// A power, a floor, a factorial or a comparison that was not worked out.
     Call(Op, Vec<Form>),
     /// Any other term.
     Opaque(Term),
@@ -92,6 +92,8 @@ pub(super) fn rewritten_turn(turn: Exponent, rewrite: fn(Exponent) -> Option<For
 }
 
 const DEPTH_SHIFT: u32 = 56;
+/// The depth of a plain name. Constants lie below it, so that no equation puts a name in the place of one.
+const NAMES: u64 = 100;
 
 impl Atom {
     /// The atom of the roots of unity, which is below all others.
@@ -116,11 +118,14 @@ impl Atom {
         };
         let (period, fingerprint) = (period_of(&kind), fingerprint_of(&kind, &operands));
         let (depth, place) = match (&kind, &inner[..]) {
-            (Kind::Name(var, _), []) => (1, 4 * var.number() as u64),
-            (Kind::Conj(name), _) if name.0 >> DEPTH_SHIFT == 1 => (1, (name.0 & ((1 << DEPTH_SHIFT) - 1)) + 2),
-            _ => (2 + inner.iter().map(|atom| atom.0 >> DEPTH_SHIFT).max().unwrap_or(0), fingerprint >> 10 << 1),
+            (Kind::Name(var, _), []) => (NAMES, 4 * var.number() as u64),
+            (Kind::Conj(name), _) if name.0 >> DEPTH_SHIFT == NAMES => (NAMES, (name.0 & ((1 << DEPTH_SHIFT) - 1)) + 2),
+            _ => {
+                let depths = inner.iter().map(|atom| atom.0 >> DEPTH_SHIFT);
+                (1 + depths.fold(if is_constant { 0 } else { NAMES }, u64::max), fingerprint >> 10 << 1)
+            }
         };
-        if depth >= 200 {
+        if depth >= if is_constant { NAMES } else { 255 } {
             work::give_up();
         }
         let is_truth = matches!(kind, Kind::Call(Op::Equal | Op::Less, _));

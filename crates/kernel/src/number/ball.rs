@@ -49,6 +49,11 @@ impl Ball {
         Ball { re: self.re.hull(&other.re), im: self.im.hull(&other.im) }
     }
 
+    /// A ball that holds what both do.
+    pub fn meet(&self, other: &Ball) -> Ball {
+        Ball { re: self.re.restricted(Signs::ZERO, &other.re), im: self.im.restricted(Signs::ZERO, &other.im) }
+    }
+
     /// The conjugate.
     pub fn conj(&self) -> Ball {
         Ball { re: self.re.clone(), im: self.im.neg() }

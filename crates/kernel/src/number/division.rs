@@ -71,6 +71,9 @@ impl Form {
 
     /// A form that gives this one when it is multiplied by `divisor`, which is not 0, if division finds one.
     pub fn quotient(&self, divisor: &Form) -> Option<Form> {
+        if self.is_zero() {
+            return Some(self.clone());
+        }
         let ((above, dividend), (below, divisor)) = (self.without_content(), divisor.without_content());
         let content = above.zip(&below, |a, b| a - b);
         let is_allowed = |&(atom, q): &(Atom, Exponent)| q > Exponent::ZERO || matches!(atom.data().kind, Kind::Exp(_));

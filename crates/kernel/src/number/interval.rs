@@ -59,6 +59,18 @@ impl Interval {
         [&self.low, &self.high].map(|end| is_moderate(end).then(|| end.to_rational()).flatten())
     }
 
+    /// Whether it has one point.
+    pub fn is_point(&self) -> bool {
+        self.low == self.high
+    }
+
+    /// Its lower end, a point near its middle or its upper end, for 0, 1 or 2, if that is finite.
+    pub fn point(&self, halves: usize) -> Option<Interval> {
+        let middle = || (Float::with_val(self.bits(), &self.low + &self.high) / 2u32).max(&self.low);
+        let point = if halves == 1 { middle() } else { [&self.low, &self.high][halves / 2].clone() };
+        (point.is_finite() && point <= self.high).then(|| Interval { low: point.clone(), high: point })
+    }
+
     /// The signs of its points.
     pub fn signs(&self) -> Signs {
         let parts = [(self.low < 0, Signs::NEGATIVE), (self.high > 0, Signs::POSITIVE)];

@@ -47,7 +47,7 @@ impl Reader<'_> {
             Builtin::Eye => Array::identity(Axis::plain(self.count(number(0)?)?), Term::ONE).into(),
             Builtin::Inv => self.inverse(first)?,
             Builtin::Det if first.array(..)?.is_sized() => Value::Number(self.sized_inverse(first)?.0),
-            Builtin::Det => Value::Number(self.determinant(first)?.0),
+            Builtin::Det => Value::Number(crate::term::determinant(&self.rows(first)?)),
             Builtin::Rank
                 if let matrix = first.array(2..=2)?
                     && matrix.is_sized() =>

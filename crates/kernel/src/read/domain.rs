@@ -164,6 +164,7 @@ impl Reader<'_> {
         let named = |at: &[usize], arity| {
             Var::named(format!("{name}{}_s{slot}", String::from_iter(at.iter().map(|k| format!("__{k}")))), sort, arity)
         };
+        self.signed.extend(matches!(domain, Domain::Integers).then(|| named(&[], 0)));
         Ok(match lengths.iter().map(|length| length.as_count()).collect::<Option<Vec<usize>>>() {
             Some(shape) => Array::listed(&shape, tuples(shape.clone()).map(|at| named(&at, 0).term()).collect()).into(),
             None => Array::of_lengths(named(&[], lengths.len()), lengths).into(),

@@ -87,6 +87,13 @@ impl Reader<'_> {
     /// A power of a matrix or of a local term.
     pub(super) fn matrix_power(&mut self, base: &Value, exponent: Term) -> Read<Value> {
         let exponent = self.size(exponent)?;
+        // An exponent is taken to be natural unless it is written with an `Integer`, or falls as its names all rise.
+        let at = |n: i32| {
+            exponent.substitute(&Vec::from_iter(
+                exponent.free().iter().filter(|x| x.variable().arity == 0).map(|&x| (x, n.into())),
+            ))
+        };
+        let may_fall = at(1 << 10).less(0) == Term::ONE || self.signed.iter().any(|&name| exponent.mentions(name));
         let identity = match base {
             Value::Local(_) => Value::Local(Local::of(&Value::Number(Term::ONE))?),
             _ if exponent.less(0) == Term::ONE => {
@@ -94,6 +101,25 @@ impl Reader<'_> {
             }
             _ => Array::identity(self.side(base)?, Term::ONE).into(),
         };
+        if may_fall
+            && !exponent.is_number()
+            && let Value::Array(matrix) = base
+            && !matrix.is_sized()
+        {
+            let power = |this: &mut Self, matrix: &Value, n: Term| -> Read<Value> {
+                let rows = this
+                    .rows(matrix)?
+                    .into_iter()
+                    .map(|row| Array::stack(row.into_iter().map(Array::scalar).collect()));
+                Ok(chain(Binder::new(Part::plain(n)), this.side(matrix)?, Array::stack(rows.collect())).into())
+            };
+            let (is_negative, forward) = (exponent.less(0), power(self, base, exponent)?);
+            self.need(exponent.is_integer())?;
+            let backward =
+                self.under(is_negative, |this| this.inverse(base).and_then(|x| power(this, &x, -exponent)))?;
+            let both = [backward.unwrap_or(forward.clone()), forward];
+            return self.merged(is_negative, &both, move |both| is_negative.choose(both[0], both[1]));
+        }
         match self.count(exponent)?.as_count() {
             Some(0) => Ok(identity),
             Some(1) => Ok(base.clone()),

@@ -77,22 +77,16 @@ pub(crate) struct Reader<'p> {
     varied: Vec<(usize, Value)>,
     /// The number of values of each name that has run over a finite domain.
     counts: FxHashMap<crate::term::Var, Term>,
+    /// The names that run over all integers.
+    signed: Vec<crate::term::Var>,
     /// What was read where, if that is wanted.
     pub log: Option<Log>,
 }
 
 impl<'p> Reader<'p> {
     pub fn new(program: &'p Program, load: Loader<'p>) -> Self {
-        Reader {
-            program,
-            load,
-            slots: Vec::new(),
-            needs: Vec::new(),
-            calls: FxHashMap::default(),
-            varied: Vec::new(),
-            counts: FxHashMap::default(),
-            log: None,
-        }
+        let (slots, needs, calls, varied, counts, signed, log) = Default::default();
+        Reader { program, load, slots, needs, calls, varied, counts, signed, log }
     }
 
     fn need(&mut self, truth: Term) -> Read<()> {

@@ -4,6 +4,7 @@ mod chain;
 mod logic;
 mod operator;
 mod rank;
+mod real;
 mod sizes;
 
 pub use operator::Operator;
@@ -74,27 +75,7 @@ impl Goal {
         Goal { context: self.context.assuming(self.showing(truth).claim), claim: self.claim }
     }
 
-    /// The goals that a step leaves.
-    ///
-    /// | rule | hints | goals |
-    /// | --- | --- | --- |
-    /// | `evaluate` | | what normal forms leave of the claim, if anything |
-    /// | `enclose` | a precision | what enclosures leave of it |
-    /// | `split` | | the parts of its outermost connective |
-    /// | `cases` | a truth | the claim with that as a hypothesis; with its negation |
-    /// | `have` | a truth | that truth; the claim with it as a hypothesis |
-    /// | `substitute` | a name, a number | that they are equal; the goal with the number for the name |
-    /// | `fact` | a name in the table, values | that they are a case of it; the claim with its body as a hypothesis |
-    /// | `squares` | | that a sum of the squares of its errors is 0 |
-    /// | `separator` | a matrix, digits | the claim with a bound on that matrix's rank as a hypothesis |
-    /// | `automaton` | a size, a plan, an invariant space | the claim at the sizes below the plan's start |
-    /// | `windows` | an operator, an energy, a gap, squares | that they add up to it; the claim with the bound as a hypothesis |
-    /// | `eigenvector` | an operator, a number, an amplitude | that it is one; the claim with the energy at most that number |
-    /// | `factors` | a matrix, a sum of products, a cut | that this is its entry; the claim with a bound on its rank |
-    /// | `termwise` | | what it says of a sum or a product, of each term or factor |
-    /// | `congruence` | an order of binders | that the ranges of two sums or products agree, and their bodies |
-    /// | `instance` | a law, values | that they meet its condition; the claim with its body as a hypothesis |
-    /// | `induction` | | the claim at the index 0; that it passes from each index to the next |
+    /// The goals that a step leaves. `docs/kernel.md` has a table of the rules, their hints and their goals.
     pub fn apply(self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
         crate::work::spend(1);
         let has_text = hints.iter().any(|hint| matches!(hint, Hint::Text(_)));
@@ -112,6 +93,13 @@ impl Goal {
         let applied = || match (rule, hints) {
             (Rule::Evaluate, []) => Ok(self.evaluated(None)),
             (Rule::Enclose, _) if let [bits @ 2..=MAX_BITS] = counts()?[..] => Ok(self.evaluated(Some(bits as u32))),
+            (Rule::Expand, _) if let [width @ 2..=32] = counts()?[..] => {
+                Ok(self.left(self.context.expanded(self.claim, width as u32)))
+            }
+            (Rule::Signs, []) => self.by_signs(),
+            (Rule::Boxes, _) => self.by_boxes(&values(hints)?),
+            (Rule::Slope, _) => self.by_slope(&terms()?),
+            (Rule::Generalise, _) if let [number, kind] = terms()?[..] => self.generalised(number, kind == Term::ONE),
             (Rule::Split, []) => self.split(),
             (Rule::Cases, _) => Ok(vec![self.assuming(truth()?), self.assuming(!truth()?)]),
             (Rule::Have, _) => Ok(vec![self.showing(truth()?), self.assuming(truth()?)]),
@@ -124,6 +112,7 @@ impl Goal {
             (Rule::Separator, _) if let [matrix, ref digits @ ..] = counts()?[..] => {
                 self.with_rank_bound(matrix, digits)
             }
+            (Rule::Minors, _) if let [matrix] = counts()?[..] => self.with_generic_rank(matrix),
             (Rule::Factors, _) => self.with_factors(hints),
             (Rule::Termwise, []) => self.termwise(),
             (Rule::Congruence, _) => self.by_congruence(&counts()?),
@@ -136,7 +125,10 @@ impl Goal {
 
     /// By the contract of evaluation. Anything follows from hypotheses that contradict one another.
     fn evaluated(self, bits: Option<u32>) -> Vec<Goal> {
-        let left = if self.context.is_absurd() { Term::ONE } else { self.context.residue(self.claim, bits) };
+        self.left(if self.context.is_absurd() { Term::ONE } else { self.context.residue(self.claim, bits) })
+    }
+
+    fn left(self, left: Term) -> Vec<Goal> {
         Vec::from_iter((left != Term::ONE).then(|| self.showing(left)))
     }
 

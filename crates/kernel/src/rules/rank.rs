@@ -3,7 +3,8 @@
 use super::{Applied, BAD_HINT, Goal};
 use crate::Hint;
 use crate::evaluate::{Network, networks};
-use crate::term::{Fold, Nest, Op, Range, Term, Var, radices};
+use crate::number::Form;
+use crate::term::{Fold, Nest, Op, Range, Term, Var, radices, tuples};
 
 /// A matrix whose entry is one sum of a product.
 pub struct Matrix {
@@ -65,6 +66,33 @@ impl Goal {
             return Err("the digits do not separate the rows from the columns");
         }
         Ok(vec![self.assuming(rank.at_most(Term::product(radices(&cut).into_iter().map(Term::count))))])
+    }
+
+    /// Polynomials in unrelated atoms have no zero divisors. So if Bareiss's elimination finds `r` pivots among them, all larger
+    /// minors are 0 as polynomials, and so at all values.
+    pub(super) fn with_generic_rank(self, place: usize) -> Applied {
+        let rank = *self.ranks().get(place).ok_or("there is no such rank")?;
+        let (matrix, context) = (rank.node().operands[0].node(), self.context);
+        let (Op::Fold(Fold::Rows, above), &[row]) = matrix.parts() else { return Err("its sides are not numbers") };
+        let (Op::Fold(Fold::Columns, beside), &[entry]) = (&row.node().op.clone(), &row.node().operands[..]) else {
+            return Err(BAD_HINT);
+        };
+        let at = |j: &[usize], k: Vec<usize>| Vec::from_iter(above.iter().chain(beside).copied().zip([j, &k].concat()));
+        let row = |j: Vec<usize>| Vec::from_iter(tuples(radices(beside)).map(|k| context.form_at(entry, &at(&j, k))));
+        let (mut rows, mut last, mut count) = (Vec::from_iter(tuples(radices(above)).map(row)), Form::from(1), 0);
+        let is_free = |x: &Form| x.atoms().iter().all(|atom| atom.data().period.is_none());
+        rows.iter().flatten().all(is_free).then_some(()).ok_or("its entries are related")?;
+        while let Some((j, k)) =
+            rows.iter().enumerate().find_map(|(j, row)| Some((j, row.iter().position(|x| !x.is_zero())?)))
+        {
+            let pivots = rows.swap_remove(j);
+            for row in &mut rows {
+                let cleared = row.iter().zip(&pivots).map(|(x, y)| (x * &pivots[k] - y * &row[k]).quotient(&last));
+                *row = cleared.collect::<Option<_>>().ok_or("a division fails")?;
+            }
+            (last, count) = (pivots[k].clone(), count + 1);
+        }
+        Ok(vec![self.assuming(rank.at_most(count))])
     }
 
     /// The rows, the columns and the entry of a rank whose sides are terms, with the names `r0`, ... and `c0`, ...

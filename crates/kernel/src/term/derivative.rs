@@ -3,7 +3,7 @@
 use super::functions::{definition, slope};
 use super::{Fold, Op, Sort, Term, Var};
 use crate::work;
-use certensor_syntax::Function::{Conj, Exp, Floor, Im, Log, Re};
+use certensor_syntax::Function::{Abs, Conj, Exp, Floor, Im, Log, Re};
 use rustc_hash::FxHashMap;
 
 /// Differentiation with respect to one entry of a name: along the real line if its sort is real, and else complex.
@@ -94,7 +94,11 @@ impl Derivative {
             (Op::Equal | Op::Less | Op::Factorial | Op::Binomial | Op::Modulo, all) if are_integers(all) => {
                 (all, Term::ONE)
             }
-            (Op::Equal, all @ &[a, b]) => (all, !a.equals(b)),
+            // A difference that is linear in the name may also be constant.
+            (Op::Equal, all @ &[a, b]) => {
+                let is_linear = self.var.variable().arity == 0 && !self.slope(a - b).mentions(self.var);
+                (all, Term::any([!a.equals(b), if is_linear { self.slope(a - b).equals(0) } else { Term::ZERO }]))
+            }
             (Op::Less, all @ &[a, b]) => (all, Term::any([a.less(b), b.less(a)])),
             (Op::Pow, all @ &[x, y]) if are_integers(&[y]) => (all, Term::any([Term::ZERO.at_most(y), !x.equals(0)])),
             (Op::Pow, all @ &[x, _]) if !x.mentions(self.var) => (all, !x.equals(0)),
@@ -127,6 +131,7 @@ impl Derivative {
 /// The same term in operations that have a rule.
 fn restated(term: Term) -> Option<Term> {
     match term.node().parts() {
+        (Op::Apply(Abs), &[x]) if x.sort() <= Sort::Real => Some(x.less(0).choose(-x, x)),
         (&Op::Apply(function), &[x]) => definition(function, x),
         (Op::Modulo, &[a, b]) => Some(a - b * (a / b).apply(Floor)),
         (Op::Fold(Fold::Product, _), _) => Some(term.written_out()),

@@ -45,7 +45,8 @@ pub(crate) fn is_regular(function: Function, z: Term) -> Term {
 /// Whether a claim may raise `base` to `exponent`.
 pub(crate) fn has_power(base: Term, exponent: Term) -> Term {
     let is_harmless = Term::any([exponent.equals(0), Term::ZERO.less(exponent)]);
-    Term::new(Op::Pole, vec![Term::any([!base.equals(0), is_harmless])])
+    let factors = if base.node().op == Op::Mul { base.node().operands.clone() } else { vec![base] };
+    Term::all(factors.into_iter().map(|x| Term::new(Op::Pole, vec![Term::any([!x.equals(0), is_harmless])])))
 }
 
 /// The derivative of a function that is holomorphic off its cuts and poles, wherever its definition is smooth.

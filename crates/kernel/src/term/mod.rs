@@ -15,7 +15,7 @@ pub use derivative::Derivative;
 pub use functions::definition;
 pub(crate) use functions::{has_power, is_regular};
 pub use range::{Nest, Range};
-pub use square::{Square, characteristic};
+pub use square::{Square, characteristic, determinant};
 pub use substitute::Binding;
 
 use crate::work::{self, tables};

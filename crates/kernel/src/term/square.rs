@@ -3,6 +3,9 @@
 use super::{Fold, Op, Term, Var};
 use crate::work;
 
+/// The greatest side of a determinant that is expanded by minors.
+const MAX_BY_MINORS: usize = 10;
+
 /// A square matrix whose rows and columns are each counted by one name.
 pub struct Square {
     /// How many rows it has.
@@ -62,4 +65,20 @@ pub fn characteristic(a: &[Vec<Term>]) -> (Vec<Term>, Vec<Vec<Term>>) {
         coefficients.push(-Term::sum((0..n).map(|j| product[j][j])) / Term::count(degree));
     }
     (coefficients, m)
+}
+
+/// The determinant. With names in a small matrix it is expanded by minors, each made once, in which no term has to cancel.
+pub fn determinant(a: &[Vec<Term>]) -> Term {
+    if a.len() > MAX_BY_MINORS || a.iter().flatten().all(|entry| entry.free().is_empty()) {
+        return characteristic(a).0[a.len()] * if a.len().is_multiple_of(2) { 1 } else { -1 };
+    }
+    // The minor of the first rows and of the columns that are the bits of its place.
+    let mut minors = vec![Term::ONE];
+    for set in 1..1usize << a.len() {
+        let (row, columns) = (&a[set.count_ones() as usize - 1], (0..a.len()).rev().filter(|k| set >> k & 1 == 1));
+        minors.push(Term::sum(
+            columns.zip([1, -1].into_iter().cycle()).map(|(k, sign)| row[k] * sign * minors[set ^ 1 << k]),
+        ));
+    }
+    minors[minors.len() - 1]
 }

@@ -74,6 +74,16 @@ impl Term {
         *done.entry(self).or_insert(result)
     }
 
+    /// The term with some of its parts replaced, outside binders. `done` keeps what has become of each part.
+    pub fn replaced(self, replacement: &impl Fn(Term) -> Option<Term>, done: &mut FxHashMap<Term, Term>) -> Term {
+        let node = self.node();
+        let new = done.get(&self).copied().or_else(|| replacement(self)).unwrap_or_else(|| match &node.op {
+            op if !op.bound().is_empty() => self,
+            op => Term::new(op.clone(), node.operands.iter().map(|x| x.replaced(replacement, done)).collect()),
+        });
+        *done.entry(self).or_insert(new)
+    }
+
     /// The outermost operation, with the names that it binds renamed. The new ones must not be free in the term.
     fn with_binders(self, mut rename: impl FnMut(Var) -> Var) -> super::Node {
         let node = self.node();

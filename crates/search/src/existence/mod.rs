@@ -6,6 +6,8 @@
 mod newton;
 mod recognition;
 
+pub(crate) use recognition::recognised;
+
 use crate::print::as_text;
 use crate::spectra::unfolded;
 use certensor_kernel::evaluate::Context;
@@ -38,7 +40,7 @@ pub fn solutions(claim: &Claim, case: &[(String, bool)]) -> Vec<Vec<String>> {
         return Vec::new();
     }
     let as_values = |point: Vec<f64>| {
-        let recognised = point.into_iter().map(recognition::recognised).collect::<Option<Vec<Term>>>()?;
+        let recognised = point.into_iter().map(recognised).collect::<Option<Vec<Term>>>()?;
         let known = Vec::from_iter(unknowns.iter().copied().zip(recognised.into_iter().map(|x| x.apply(Re))));
         let exact = |term: Term| {
             let value = solved.iter().fold(term, |term, &binding| term.substitute(&[binding])).substitute(&known);

@@ -2,7 +2,7 @@
 //! multiple of it is the root of a quadratic with small coefficients.
 
 use certensor_kernel::term::Term;
-use certensor_syntax::Function::{Acos, Log, Sqrt};
+use certensor_syntax::Function::{Acos, Exp, Log, Sqrt};
 use std::f64::consts::PI;
 
 /// How far a double may be from its closed form.
@@ -35,7 +35,7 @@ fn quadratic(x: f64, height: i64) -> Option<Term> {
     })
 }
 
-pub(super) fn recognised(x: f64) -> Option<Term> {
+pub(crate) fn recognised(x: f64) -> Option<Term> {
     let (size, sign) = (x.abs(), if x < 0.0 { -1 } else { 1 });
     let at_height = |height: i64| {
         let of_power = |m: i32| Some(quadratic(size.powi(m), height)?.pow(Term::ONE / m));
@@ -48,6 +48,7 @@ pub(super) fn recognised(x: f64) -> Option<Term> {
         let mut multiples = MULTIPLES.into_iter().filter(is_plain);
         quadratic(size, height)
             .or_else(|| Some(fraction(size / PI, height * 4)? * Term::pi()))
+            .or_else(|| Some(fraction(size.ln(), height)?.apply(Exp)))
             .or_else(|| multiples.find_map(|m| of_exponential(m).or_else(|| of_cosine(m)).or_else(|| of_power(m))))
     };
     HEIGHTS.into_iter().find_map(at_height).map(|size| size * sign)

@@ -5,8 +5,8 @@
 
 use super::polynomial::{Matrix, from_fn, shifted};
 use super::{Move, array, fact, rows_of};
-use crate::proof::by;
-use crate::tactics::{Leaf, prove};
+use crate::proof::{by, deeper};
+use crate::tactics::{Leaf, on_comparison, open_sign, prove};
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::{Atom, Exponent, Form, Kind, Monomial, Signs};
 use certensor_kernel::term::{Op, Term};
@@ -20,6 +20,15 @@ const MAX_SIDE: usize = 64;
 pub(crate) type WeightedSquare = (Form, Vec<Form>);
 
 pub(crate) fn by_inertia(leaf: &Leaf) -> Option<Step> {
+    compared(leaf, false)
+}
+
+/// With the sign of a pivot shown, or taken in cases.
+pub(crate) fn by_pivot(leaf: &Leaf) -> Option<Step> {
+    compared(leaf, true)
+}
+
+fn compared(leaf: &Leaf, takes_cases: bool) -> Option<Step> {
     let (context, form) = (leaf.goal.context(), &leaf.comparison.as_ref()?.1);
     let (atom, eigenvalue) = form.atoms().into_iter().find_map(|atom| match atom.data().kind {
         Kind::Opaque(term) if term.node().op == Op::Eigenvalue => Some((atom, term)),
@@ -36,7 +45,15 @@ pub(crate) fn by_inertia(leaf: &Leaf) -> Option<Step> {
     let (n, matrix) = (rows.len(), from_fn(rows.len(), |j, k| context.form(rows[j][k])));
 
     let difference = shifted(&matrix, &x, &1.into());
-    let mut squares = squares(context, difference.clone()).or_else(|| over_monomials(context, &difference))?;
+    let mut squares = match reduced(context, difference.clone()) {
+        Ok(squares) => squares,
+        Err(_) if !takes_cases && let Some(squares) = over_monomials(context, &difference) => squares,
+        Err(pivot) => {
+            let pivot = pivot
+                .filter(|pivot| takes_cases && context.signs(pivot).within(Signs::REAL) && !pivot.term().is_sized())?;
+            return deeper("pivots", 2 * n, || on_comparison(leaf.goal, open_sign(context, &pivot)?));
+        }
+    };
     squares.extend(squares.is_empty().then(|| (0.into(), vec![0.into(); n])));
     let is_added = |square: &WeightedSquare| context.signs(&square.0).within(Signs::NONNEGATIVE);
     squares.sort_by_key(is_added);
@@ -55,7 +72,12 @@ pub(crate) fn by_inertia(leaf: &Leaf) -> Option<Step> {
 }
 
 /// The squares of a Hermitian matrix. Each step takes out `(M v) (M v)^dagger/(v^dagger M v)`, which lowers the rank.
-pub(crate) fn squares(context: Context, mut matrix: Matrix) -> Option<Vec<WeightedSquare>> {
+pub(crate) fn squares(context: Context, matrix: Matrix) -> Option<Vec<WeightedSquare>> {
+    reduced(context, matrix).ok()
+}
+
+/// The same, or an entry of the diagonal whose sign would let the reduction go on.
+fn reduced(context: Context, mut matrix: Matrix) -> Result<Vec<WeightedSquare>, Option<Form>> {
     let (side, mut found) = (matrix.len(), Vec::new());
     let is_signed = |x: &Form| [Signs::POSITIVE, Signs::NEGATIVE].contains(&context.signs(x));
     while let Some(at) = (0..side * side).find(|at| !matrix[at / side][at % side].is_zero()) {
@@ -64,8 +86,14 @@ pub(crate) fn squares(context: Context, mut matrix: Matrix) -> Option<Vec<Weight
             // With no diagonal left, `v` is the unit vector `j` plus `M[k, j]` times the unit vector `k`.
             None => {
                 let (j, k) = (at / side, at % side);
+                let open = || (0..side).map(|j| matrix[j][j].clone()).find(|x| !x.is_zero());
                 let image = Vec::from_iter(matrix.iter().map(|row| row[j].clone() + &row[k] * &matrix[k][j]));
-                (Some(context.normal(&(image[j].clone() + &matrix[j][k] * &image[k]))).filter(is_signed)?, image)
+                (
+                    Some(context.normal(&(image[j].clone() + &matrix[j][k] * &image[k])))
+                        .filter(is_signed)
+                        .ok_or_else(open)?,
+                    image,
+                )
             }
         };
         let (weight, form) = (context.inverse(&pivot), Vec::from_iter(image.iter().map(|x| context.conj(x))));
@@ -74,9 +102,9 @@ pub(crate) fn squares(context: Context, mut matrix: Matrix) -> Option<Vec<Weight
             false => context.normal(&(matrix[j][k].clone() - &(&weight * &image[j]) * &form[k])),
         });
         found.push((weight, form));
-        (found.len() <= side).then_some(())?;
+        (found.len() <= side).then_some(()).ok_or(None)?;
     }
-    Some(found)
+    Ok(found)
 }
 
 /// The monomials of a row are those whose squared moduli its diagonal has. A term is shared among the pairs that make it.

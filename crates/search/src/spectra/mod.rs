@@ -9,11 +9,11 @@ mod kronecker;
 pub(crate) mod polynomial;
 mod roots;
 
-use crate::expression::all_atoms;
-use crate::proof::{by, evaluation};
-use crate::tactics::prove;
+use crate::expression::{all_atoms, comparison};
+use crate::proof::{by, evaluation, have};
+use crate::tactics::{Leaf, by_squares, prove};
 use certensor_kernel::evaluate::{Context, Stuck};
-use certensor_kernel::number::{Form, Kind};
+use certensor_kernel::number::{Form, Kind, Signs};
 use certensor_kernel::term::{Op, Sort, Square, Term};
 use certensor_kernel::{Array, Goal, Hint, Rule, Step, Value, work};
 use certensor_syntax::Function::{Im, Re};
@@ -134,10 +134,22 @@ fn spectrum(context: Context, matrix: &[Vec<Form>]) -> Option<Move> {
 pub(crate) fn by_closed_form(goal: Goal) -> Option<Step> {
     let terms = [vec![goal.claim()], goal.context().hypotheses()].concat();
     let (rule, hints) = match next_move(goal.context(), first_unresolved(goal.context(), &terms)?)? {
+        Move::Cases(truth) if let Some(proof) = by_discriminant(goal, truth) => return proof,
         Move::Cases(truth) => (Rule::Cases, vec![truth.into()]),
         Move::Fact(hints) => (Rule::Fact, hints),
     };
     by(goal, rule, hints, |_, goal| prove(goal))
+}
+
+/// What comes of a goal once a radicand in an open comparison is shown to be a sum of squares, as for a Hermitian matrix.
+fn by_discriminant(goal: Goal, truth: Term) -> Option<Option<Step>> {
+    let context = goal.context();
+    all_atoms([&context.form(comparison(truth)?.0)]).into_iter().find_map(|atom| {
+        let Kind::Root(x, _) = &atom.data().kind else { return None };
+        let bound = (context.signs(x) == Signs::REAL).then(|| Term::ZERO.at_most(x.term()))?;
+        let proof = work::attempt(work::left() / 8, || by_squares(&Leaf::of(Goal::new(context, bound)?)))??;
+        Some(have(goal, bound, |_| Some(proof.clone()), prove))
+    })
 }
 
 /// The same for a constant in the claim, whose form serves all the parts of that.

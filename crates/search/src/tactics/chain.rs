@@ -1,13 +1,12 @@
 //! Claims about chains of every length: how to read one as an automaton, and the short chains that are left.
 
 use super::{prove, windows, witness};
-use crate::expression::term_of;
-use crate::expression::{Relation, comparison};
+use crate::expression::{Relation, closed_parts, comparison, replaced, term_of};
 use crate::obstacle::{Finding, note};
-use crate::proof::{by, evaluation, have};
+use crate::proof::{by, deeper, evaluation, have};
 use certensor_kernel::chain::{Automaton, Plan, Space, TOO_SHORT, conjuncts};
 use certensor_kernel::evaluate::Context;
-use certensor_kernel::number::Exponent;
+use certensor_kernel::number::{Exponent, Signs};
 use certensor_kernel::term::{Op, Sort, Term, Var};
 use certensor_kernel::{Array, Goal, Hint, Rule, Step, Value, work};
 use certensor_syntax::Function::Floor;
@@ -62,6 +61,15 @@ pub fn prove_along(goal: Goal) -> Option<Step> {
     let Some(size) = size.filter(|_| !has_levels) else {
         return windows::by_levels(goal).or_else(|| work::attempt(FIRST_WORK, || prove(goal)).flatten());
     };
+    if has_loop(claim)
+        && least_size(goal, size).is_none()
+        && Signs::NEGATIVE.within(goal.context().signs_of(size.term()))
+    {
+        return deeper("sign of size", 2, || super::floors::by_sign(goal, size));
+    }
+    if let Some(proof) = by_direction(goal, size) {
+        return proof;
+    }
     if let Some(proof) = witness::by_witness(goal, size) {
         return Some(proof);
     }
@@ -69,15 +77,46 @@ pub fn prove_along(goal: Goal) -> Option<Step> {
     let mut tactics: [&dyn Fn() -> Attempt; 2] = [&|| by_automaton(goal, size), &|| prove(goal).map(Some)];
     tactics.rotate_left(usize::from(!has_loop(claim)));
     let (mut is_hopeless, mut result) = ([false; 2], None);
-    for (place, units) in [(0, FIRST_WORK), (1, FIRST_WORK), (0, work::left() / 4 * 3), (1, u64::MAX)] {
+    for (place, units) in [
+        (0, FIRST_WORK),
+        (1, FIRST_WORK),
+        (0, 4 * FIRST_WORK),
+        (1, 8 * FIRST_WORK),
+        (0, work::left() / 4 * 3),
+        (1, u64::MAX),
+    ] {
         if result.is_none() && !is_hopeless[place] {
-            let before = work::left();
+            let (before, units) = (work::left(), if is_hopeless[1 - place] { u64::MAX } else { units });
             result = work::attempt(units, tactics[place]).flatten();
             // A tactic that runs short in one of its parts ends with some work to spare.
-            is_hopeless[place] = before - work::left() < units / 4;
+            is_hopeless[place] = units == u64::MAX || before - work::left() < units / 4;
         }
     }
     result.flatten().or_else(|| without_denominator(goal))
+}
+
+/// Cases on whether a power of a matrix is one of its inverse, until each has one form.
+fn by_direction(goal: Goal, size: Var) -> Attempt {
+    let is_power = |x: Term| matches!(x.node().op, Op::Chain(_));
+    let (power, test, [a, b]) = closed_parts(goal.claim()).find_map(|part| match part.node().parts() {
+        (Op::If, &[test, a, b]) if is_power(a) && is_power(b) && test.free()[..] == [size] => {
+            Some((part, test, [a, b]))
+        }
+        _ => None,
+    })?;
+    let (context, least) = (goal.context(), least_size(goal, size)?);
+    Some(match context.residue(test, None).as_count() {
+        _ if context.residue(size.term().less(Term::integer(least + MAX_GROWTH)), None) == Term::ONE => {
+            size_by_size(goal, size, least)
+        }
+        Some(holds) => have(
+            goal,
+            replaced(goal.claim(), &|part| (part == power).then_some([b, a][holds])),
+            prove_along,
+            evaluation,
+        ),
+        None => by(goal, Rule::Cases, vec![test.into()], |_, goal| prove_along(goal)),
+    })
 }
 
 /// Whether a truth about all values of a binder is assumed as it stands.
@@ -145,6 +184,8 @@ pub(crate) fn without_automaton(truth: Term, size: Var, least: i64) -> Option<&'
 
 pub(super) fn by_automaton(goal: Goal, size: Var) -> Attempt {
     let (claim, context, least) = (goal.claim(), goal.context(), least_size(goal, size)?);
+    let is_factorial = |part: &Term| matches!(part.node().op, Op::Factorial | Op::Binomial) && part.mentions(size);
+    (!claim.subterms().iter().any(is_factorial)).then_some(())?;
     let has_weights = claim.free().iter().any(|var| var.variable().arity > 0);
     let first = first_plan(claim, size, least);
     let is_all_read =

@@ -5,7 +5,9 @@
 
 use super::{Leaf, prove};
 use crate::expression::{Relation, term_of};
-use crate::proof::{evaluation, have};
+use crate::poles::norm;
+use crate::proof::{Lemma, by_signs, evaluation, have, in_turn, once};
+use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::{Exponent, Form, Monomial};
 use certensor_kernel::term::Term;
 use certensor_kernel::{Goal, Step};
@@ -95,4 +97,27 @@ fn stating(goal: Goal, combinations: &[Term]) -> Option<Step> {
         }
         None => prove(goal),
     }
+}
+
+/// A factor of an equation is 0 if the other is not, as `exp(x) - 2` is where `exp(2*x) == 4`.
+pub(super) fn by_cofactor(leaf: &Leaf) -> Option<Step> {
+    let (goal, (_, form, Relation::Zero)) = (leaf.goal, leaf.comparison.as_ref()?) else { return None };
+    let form = Some(form.without_content().1).filter(|rest| !rest.is_constant()).unwrap_or(form.clone());
+    goal.context().equations().iter().find_map(|equation| {
+        let other = (!form.is_constant()).then(|| equation.quotient(&form))??.term();
+        let product = |goal| have(goal, (other * form.term()).equals(0), evaluation, evaluation);
+        once("cofactor", || have(goal, !other.equals(0), prove, product))
+    })
+}
+
+/// An equation with square roots in it has a multiple without them, as `abs(z) == 1` has `z*conj(z) == 1`.
+pub(super) fn without_roots(leaf: &Leaf) -> Option<Step> {
+    let context = leaf.goal.context();
+    let multiple = |equation: &Form| {
+        let (norm, cofactor) = norm(Context::empty(), equation)?;
+        (!context.normal(&norm).is_zero()).then(|| equation.term() * cofactor.term())
+    };
+    let lemmas =
+        Vec::from_iter(context.equations().iter().filter_map(multiple).map(|x| Lemma::new(x.equals(0), by_signs)));
+    (!lemmas.is_empty()).then(|| once("norms", || in_turn(leaf.goal, &lemmas, &prove)))?
 }

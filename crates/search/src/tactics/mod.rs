@@ -2,25 +2,29 @@
 
 mod cases;
 mod chain;
+mod floors;
 mod ideal;
 mod logarithms;
 mod rank;
+mod real;
 mod roots;
 mod similar;
 mod sizes;
 mod windows;
 mod witness;
 
-pub(crate) use cases::first_comparison;
+pub(crate) use cases::{first_comparison, on_comparison, open_sign};
 pub use chain::prove_along;
 pub(crate) use chain::{size_of, without_automaton};
+pub use real::suspect_case;
+pub(crate) use sizes::by_squares;
 
 use crate::cost::{as_squares, estimate, is_affordable};
 use crate::expression::{Relation, all_atoms, comparison};
-use crate::proof::by;
+use crate::proof::{by, evaluated};
 use crate::sample::Point;
 use crate::spectra;
-use certensor_kernel::number::{Atom, Form};
+use certensor_kernel::number::{Atom, Form, Kind};
 use certensor_kernel::term::{Op, Term};
 use certensor_kernel::{Goal, Rule, Step, work};
 use std::cell::Cell;
@@ -30,6 +34,8 @@ const EARLY_BITS: [usize; 2] = [64, 320];
 const LATE_BITS: [usize; 2] = [4096, 1 << 15];
 /// The work for finding an entry in which two large arrays differ.
 const EXCEPTION_WORK: u64 = 1 << 20;
+/// The work for normal forms before an equation is multiplied out in packed form.
+const BRIEF_WORK: u64 = 1 << 17;
 /// The most tactics that stand on one another.
 const MAX_DEPTH: u32 = 40;
 
@@ -42,23 +48,71 @@ pub(crate) struct Leaf {
     pub atoms: Vec<Atom>,
 }
 
+impl Leaf {
+    pub fn of(goal: Goal) -> Leaf {
+        let numerator = |number| goal.context().fraction(&goal.context().form(number)).0;
+        let comparison = comparison(goal.claim()).map(|(number, relation)| (number, numerator(number), relation));
+        Leaf { goal, atoms: all_atoms(comparison.iter().map(|parts| &parts.1)), comparison }
+    }
+}
+
+/// `None` if a tactic does not apply, and else what came of it.
+type Attempt = Option<Option<Step>>;
 type Tactic = fn(&Leaf) -> Option<Step>;
 
 /// From cheap and sure to dear and hopeful.
 const TACTICS: &[Tactic] = &[
     spectra::inertia::by_inertia,
     |leaf| spectra::by_closed_form(leaf.goal),
+    spectra::inertia::by_pivot,
     rank::by_separator,
+    rank::by_minors,
     similar::by_gauge,
-    cases::on_branch,
+    |leaf| work::attempt(BRIEF_WORK, || real::by_linear_combination(leaf))?,
+    real::by_stand_in,
+    real::by_ranges,
+    floors::of_reals,
     roots::by_norm,
-    logarithms::by_relation,
+    real::on_line,
+    |leaf| real::is_bounded(leaf).then(|| real::by_some_boxes(leaf))?,
+    cases::on_branch,
+    cases::on_modulus,
+    roots::by_perfect_square,
+    logarithms::in_equation,
+    logarithms::by_half_planes,
     cases::on_sign,
     ideal::by_membership,
     roots::by_conjugate,
+    ideal::by_cofactor,
+    ideal::without_roots,
+    logarithms::by_exponential,
+    real::by_sign,
+    real::by_tangents,
+    real::by_solving,
+    |leaf| has_function(leaf).then(|| real::by_slope(leaf))?,
+    logarithms::in_inequality,
+    logarithms::by_arguments,
+    real::by_complex_parts,
+    real::by_parts,
+    real::by_roots_of_names,
+    real::by_order,
+    |leaf| (!real::is_bounded(leaf)).then(|| real::by_some_boxes(leaf))?,
+    real::by_products,
+    real::by_repeated_factors,
+    real::by_clearing,
+    real::by_squaring,
+    |leaf| work::attempt(work::left() / 2, || by_squares(leaf))?,
+    |leaf| (!has_function(leaf)).then(|| real::by_slope(leaf))?,
     cases::on_hypothesis,
     sizes::at_last,
+    real::by_relaxing,
+    real::by_many_boxes,
 ];
+
+/// Whether a leaf has an exponential or a logarithm of a name, which the tactics for polynomials seldom help with.
+fn has_function(leaf: &Leaf) -> bool {
+    leaf.atoms.iter().any(|atom| matches!(atom.data().kind, Kind::Exp(_) | Kind::Log(..)) && !atom.data().is_constant)
+}
 
 thread_local! {
     static DEPTH: Cell<u32> = const { Cell::new(0) };
@@ -113,10 +167,21 @@ fn enclosing(goal: Goal, precisions: &[usize], rest: fn(Goal) -> Option<Step>) -
 
 /// Normal forms, and then tactics on each part of what they leave.
 fn exactly(goal: Goal) -> Option<Step> {
-    match goal.apply(Rule::Evaluate, &[]).ok()?[..] {
-        [left] if left == goal => part_by_part(goal),
-        _ => by(goal, Rule::Evaluate, Vec::new(), |_, left| part_by_part(left)),
-    }
+    by_expansion(goal).or_else(|| evaluated(goal, part_by_part))
+}
+
+/// Equations whose normal forms are long, multiplied out. The fewer the atoms, the more bits each exponent can have.
+fn by_expansion(goal: Goal) -> Option<Step> {
+    let (claim, names) = (goal.claim(), goal.claim().free().len());
+    (names > 0 && !claim.is_sized() && asks_for_equation(claim, true)).then_some(())?;
+    work::attempt(BRIEF_WORK, || goal.apply(Rule::Evaluate, &[])).is_none().then_some(())?;
+    let mut widths = Vec::from_iter([1, 2, 4].map(|atoms| (124 / (atoms * names)).min(20)));
+    widths.dedup();
+    let widths = widths.into_iter().filter(|&width| width >= 2);
+    work::attempt(work::left() / 4 * 3, || {
+        let expanded = |width| by(goal, Rule::Expand, vec![Term::count(width).into()], |_, left| part_by_part(left));
+        widths.into_iter().find_map(|width| work::attempt(u64::MAX, || expanded(width)))
+    })??
 }
 
 /// Whether a truth begins with a size or with a bound on one, which evaluation would only pass on its way to the body.
@@ -150,13 +215,13 @@ fn by_tactics(goal: Goal) -> Option<Step> {
     let (context, claim) = (goal.context(), goal.claim());
     let hypotheses = Term::all(context.hypotheses());
     let fails_at = |point: &Point| point.truth(claim) == Some(false) && point.truth(hypotheses) == Some(true);
-    if goal.ranks().is_empty() && Point::several(goal, 3).iter().any(fails_at) {
+    if goal.ranks().is_empty() && Point::with_corners(goal, 3).iter().any(fails_at) {
         return None;
     }
-    let comparison =
-        comparison(claim).map(|(number, relation)| (number, context.fraction(&context.form(number)).0, relation));
-    let leaf = Leaf { goal, atoms: all_atoms(comparison.iter().map(|parts| &parts.1)), comparison };
-    if let Some(settled) = sizes::attempt(&leaf) {
+    let leaf = Leaf::of(goal);
+    if let Some(settled) =
+        [real::without_idle_names, sizes::attempt, real::at_a_glance].iter().find_map(|tactic| tactic(&leaf))
+    {
         return settled;
     }
     let found = TACTICS.iter().find_map(|tactic| work::attempt(work::left() / 4 * 3, || tactic(&leaf)).flatten());

@@ -1,7 +1,7 @@
 //! An upper bound on a rank, from the least set of digits that separates the rows from the columns.
 
 use super::{Leaf, prove};
-use crate::proof::by;
+use crate::proof::{by, once, step};
 use certensor_kernel::term::{Term, radices};
 use certensor_kernel::{Hint, Matrix, Rule, Step};
 
@@ -56,4 +56,13 @@ pub(super) fn by_separator(leaf: &Leaf) -> Option<Step> {
         let hints = [place].into_iter().chain(cut).map(|count| Hint::from(Term::count(count))).collect();
         by(leaf.goal, Rule::Separator, hints, |_, goal| prove(goal))
     })
+}
+
+/// The rank that a matrix of polynomials has at most points.
+pub(super) fn by_minors(leaf: &Leaf) -> Option<Step> {
+    let is_open = |rank: &(usize, Term)| {
+        !rank.1.free().is_empty() && leaf.goal.context().bounds(&leaf.goal.context().form(rank.1)).len() < 2
+    };
+    let (place, _) = leaf.goal.ranks().into_iter().enumerate().find(is_open)?;
+    once("minors", || step(leaf.goal, Rule::Minors, [Term::count(place)]))
 }

@@ -1,11 +1,16 @@
 //! Removing roots, by multiplying a number by its conjugates.
 
+use super::real::sign_lemma;
 use super::{Leaf, prove};
-use crate::expression::{Relation, term_of};
+use crate::expression::{Relation, is_zero, term_of};
+use crate::factors::square_root;
 use crate::poles::norm;
-use crate::proof::{by, evaluation, have};
-use certensor_kernel::number::{Exponent, Kind, Signs};
-use certensor_kernel::{Rule, Step};
+use crate::proof::{by, by_signs, deeper, evaluation, have};
+use crate::sample::Point;
+use certensor_kernel::number::{Exponent, Kind, Side, Signs};
+use certensor_kernel::term::Term;
+use certensor_kernel::{Goal, Rule, Step};
+use certensor_syntax::Function::Sqrt;
 
 /// A number is not 0 if a multiple of it is not.
 pub(super) fn by_norm(leaf: &Leaf) -> Option<Step> {
@@ -39,4 +44,43 @@ pub(super) fn by_conjugate(leaf: &Leaf) -> Option<Step> {
             by(leaf.goal, Rule::Cases, vec![difference.equals(0).into()], next)
         })?,
     }
+}
+
+/// The root of a square is one of two numbers, by the sign of its real part: `sqrt(1 - sin(x)^2)` is `cos(x)` or `-cos(x)`.
+pub(super) fn by_perfect_square(leaf: &Leaf) -> Option<Step> {
+    let (goal, context) = (leaf.goal, leaf.goal.context());
+    let (root, value) = leaf.atoms.iter().find_map(|atom| {
+        let Kind::Root(x, Side::Upper) = &atom.data().kind else { return None };
+        let value = (x.terms().len() > 1 && !atom.data().is_constant).then(|| square_root(context, x))??;
+        let root = x.term().apply(Sqrt);
+        (context.signs(&value).within(Signs::REAL)
+            && !is_zero(context, root - value.term())
+            && !is_zero(context, root + value.term()))
+        .then_some((root, value.term()))
+    })?;
+    let known = |goal, value: Term| {
+        // Their product is 0, and their sum is 0 only if both are.
+        let equal = |goal| {
+            by(goal, Rule::Cases, vec![value.equals(0).into()], |place, goal| match place {
+                0 => have(goal, value.pow(2).equals(0), by_signs, evaluation),
+                _ => have(goal, Term::ZERO.less(root * 2 + value * 2), by_signs, |goal| {
+                    have(goal, ((root + value) * (root - value)).equals(0), evaluation, evaluation)
+                }),
+            })
+        };
+        have(goal, Term::ZERO.at_most(value.pow(2)), by_signs, |goal| have(goal, root.equals(value), equal, prove))
+    };
+    deeper("perfect square", 4, || match sign_lemma(goal, &Point::several(goal, 8), value) {
+        Some((truth, proof)) => have(
+            goal,
+            truth,
+            |_| Some(proof.clone()),
+            |goal: Goal| {
+                known(goal, if goal.context().signs_of(value).within(Signs::NONNEGATIVE) { value } else { -value })
+            },
+        ),
+        None => {
+            by(goal, Rule::Cases, vec![value.less(0).into()], |place, goal| known(goal, value * (2 * place as i32 - 1)))
+        }
+    })
 }

@@ -1,5 +1,6 @@
 //! Tests that need only the syntax, the kernel and the search, in one binary that builds in seconds.
 
+mod algebra;
 mod certificates;
 mod chains;
 mod doubles;

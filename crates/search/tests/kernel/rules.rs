@@ -6,20 +6,6 @@ use certensor_kernel::term::{Term, Var, tuples};
 use certensor_kernel::{Claim, Hint, Rule};
 use certensor_search::Lead;
 
-/// The steps prove the first claim, and fail on the others.
-#[track_caller]
-fn assert_sharp(script: &str, claim: &str, near_misses: &[&str]) {
-    assert_eq!(followed(claim, script), Ok(true), "{claim}");
-    for near_miss in near_misses {
-        assert!(followed(near_miss, script).is_err(), "{near_miss}");
-    }
-}
-
-/// The steps of a theorem with no poles, whose case and needs evaluation settles.
-fn theorem(case: &str, steps: &str) -> String {
-    format!("theorem{{{case}}} (evaluate, evaluate, {steps})")
-}
-
 #[test]
 fn a_theorem_needs_a_case_a_value_and_a_proof() {
     let near_misses = [

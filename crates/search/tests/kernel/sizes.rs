@@ -42,15 +42,19 @@ pub fn is_proved(program: &Program, statement: &Statement, work: u64) -> bool {
     true
 }
 
-#[test]
-fn the_true_claims_are_proved_and_their_neighbours_are_not() {
-    let program = program(include_str!("../../../../tests/claims/any_size.claims"));
+/// The names of the true claims of a file that are not proved, and of the false ones that are.
+pub fn misjudged(text: &str) -> Vec<String> {
+    let program = program(text);
     let is_wrong = |statement: &&Statement| {
         let is_true = statement.role == Role::Claim;
         is_proved(&program, statement, WORK[usize::from(is_true)]) != is_true
     };
-    let wrong = Vec::from_iter(program.statements().iter().filter(is_wrong).map(|statement| &statement.name));
-    assert_eq!(wrong, Vec::<&String>::new());
+    program.statements().iter().filter(is_wrong).map(|statement| statement.name.clone()).collect()
+}
+
+#[test]
+fn the_true_claims_are_proved_and_their_neighbours_are_not() {
+    assert_eq!(misjudged(include_str!("../../../../tests/claims/any_size.claims")), [""; 0]);
 }
 
 /// The steps prove the claim, and fail on each of the others.

@@ -122,3 +122,17 @@ pub fn seeds(count: u64) -> std::ops::Range<u64> {
     let first = setting("CERTENSOR_SEED", 0);
     first..first + count * setting("CERTENSOR_SCALE", 1)
 }
+
+/// The steps prove the first claim, and fail on the others.
+#[track_caller]
+pub fn assert_sharp(script: &str, claim: &str, near_misses: &[&str]) {
+    assert_eq!(followed(claim, script), Ok(true), "{claim}");
+    for near_miss in near_misses {
+        assert!(followed(near_miss, script).is_err(), "{near_miss}");
+    }
+}
+
+/// The steps of a theorem with no poles, whose case and needs evaluation settles.
+pub fn theorem(case: &str, steps: &str) -> String {
+    format!("theorem{{{case}}} (evaluate, evaluate, {steps})")
+}

@@ -4,10 +4,11 @@ use super::instances::instance;
 use super::{Leaf, Lemma, once, prove, with_lemmas};
 use crate::proof::step;
 use crate::sample::Point;
+use crate::tactics::chain::least_size;
 use certensor_kernel::term::{Fold, Nest, Node, Op, Range, Sort, Term, Var};
 use certensor_kernel::{Goal, Rule, Step};
 
-/// The greatest size at which an induction starts.
+/// The greatest size at which an induction starts, if that is below the least size.
 const MAX_START: i32 = 2;
 
 /// The integers that a goal has been given in place of binders, with their ranges.
@@ -48,13 +49,20 @@ pub(super) fn on_size(leaf: &Leaf) -> Option<Step> {
     let mut lengths =
         Vec::from_iter(goal.claim().free().iter().copied().filter(|var| is_integer(var) && is_length(var)));
     lengths.sort_by_key(|&var| {
-        !parts.iter().any(|part| matches!(part.op, Op::Chain(_)) && part.operands[1].mentions(var))
+        let is_sized =
+            |part: &Node| matches!(part.op, Op::Over(..)) && part.operands[1..].iter().any(|x| x.mentions(var));
+        let is_of_chain = parts.iter().any(|part| matches!(part.op, Op::Chain(_)) && part.operands[1].mentions(var));
+        // The outermost first.
+        (!is_of_chain, parts.iter().position(|part| is_sized(part)))
     });
     lengths.into_iter().find_map(|size| {
         let is_fixed =
             |range: &&Range| range.var != size && goal.claim().mentions(range.var) && !range.radix.mentions(size);
         let general = Nest { ranges: indices.iter().filter(is_fixed).cloned().collect(), body: goal.claim() };
+        let least =
+            least_size(goal, size).and_then(|least| i32::try_from(least).ok()).filter(|&least| least > MAX_START);
         (0..=MAX_START)
+            .chain(least)
             .filter(|&start| context.residue(Term::from(start).at_most(size.term()), None) == Term::ONE)
             .find_map(|start| {
                 let steps = Range::below(size.term() - start + 1);

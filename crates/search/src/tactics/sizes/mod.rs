@@ -8,6 +8,7 @@ mod instances;
 mod inverses;
 mod locality;
 mod matching;
+mod monomials;
 mod pointwise;
 mod rank;
 mod reindexing;
@@ -15,20 +16,19 @@ mod rewriting;
 mod saturation;
 mod spectra;
 mod squares;
+mod telescoping;
 mod unity;
 
-use super::{Leaf, prove};
-use crate::expression::{Relation, replaced};
-use crate::proof::{by, evaluation, have, step};
+pub(crate) use squares::of_numbers as by_squares;
+
+use super::{Attempt, Leaf, prove};
+use crate::expression::{Relation, closed_parts, is_zero, replaced};
+use crate::proof::{Lemma, deeper, evaluation, have, once, step, with_lemmas, without};
 use crate::sample::Point;
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::number::{Atom, Form, Kind, Monomial};
 use certensor_kernel::term::{Fold, Nest, Op, Range, Term};
 use certensor_kernel::{Goal, Rule, Step, work};
-use std::cell::RefCell;
-
-/// `None` if a tactic does not apply, and else what came of it.
-type Attempt = Option<Option<Step>>;
 
 /// These leave goals that say the same as theirs, so nothing else is tried after one that applies.
 const SAFE: &[fn(&Leaf) -> Attempt] =
@@ -49,7 +49,7 @@ const HOPEFUL: &[super::Tactic] = &[
     instances::of_lemmas,
     unity::by_orthogonality,
     unity::in_nest,
-    bounds::by_squaring,
+    super::real::by_squaring,
     squares::of_sums,
     inverses::by_cancelling,
     locality::by_sites_near,
@@ -57,6 +57,7 @@ const HOPEFUL: &[super::Tactic] = &[
     reindexing::by_exchange,
     chains::by_paths,
     reindexing::by_anchors,
+    reindexing::by_reflection,
     pointwise::in_pairs,
     bounds::of_counts,
     chains::by_opening,
@@ -65,11 +66,6 @@ const HOPEFUL: &[super::Tactic] = &[
     saturation::by_span,
     saturation::by_multiple,
 ];
-
-thread_local! {
-    /// The tactics that the current goal has come from, and that are not to stand on themselves.
-    static BUSY: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
-}
 
 /// What comes of a goal with sizes in it, unless it is for the other tactics.
 pub(super) fn attempt(leaf: &Leaf) -> Attempt {
@@ -82,12 +78,17 @@ pub(super) fn attempt(leaf: &Leaf) -> Attempt {
         return Some(None);
     }
     let hopeful = || HOPEFUL.iter().find_map(|tactic| work::attempt(work::left() / 4 * 3, || tactic(leaf)).flatten());
+    // These two would only be repeated in each case on an index.
+    let first = [telescoping::by_recurrence, super::floors::of_integers];
+    if let Some(proof) = first.iter().find_map(|tactic| work::attempt(work::left() / 8 * 7, || tactic(leaf))?) {
+        return Some(Some(proof));
+    }
     SAFE.iter().find_map(|tactic| tactic(leaf)).or_else(|| hopeful().map(Some)).or_else(|| on_entry(leaf))
 }
 
 /// The tactics that come after all others.
 pub(super) fn at_last(leaf: &Leaf) -> Option<Step> {
-    let tactics = [bounds::by_hypothesis, squares::of_numbers, induction::on_size];
+    let tactics = [bounds::by_hypothesis, induction::on_size];
     leaf.goal.claim().is_sized().then(|| tactics.iter().find_map(|tactic| tactic(leaf)))?
 }
 
@@ -96,30 +97,6 @@ pub(super) fn by_first_alternative(goal: Goal) -> Option<Step> {
     let (Op::And, &[first, ..]) = (goal.claim().is_sized().then(|| !goal.claim())?).node().parts() else { return None };
     (first.node().op == Op::Equal)
         .then(|| work::attempt(work::left() / 4, || have(goal, !first, prove, evaluation)))??
-}
-
-/// Runs a tactic, unless the goal has come from it.
-fn once(name: &'static str, tactic: impl FnOnce() -> Option<Step>) -> Option<Step> {
-    deeper(name, 1, tactic)
-}
-
-/// Runs a tactic, unless the goal has come from it so many times.
-fn deeper(name: &'static str, most: usize, tactic: impl FnOnce() -> Option<Step>) -> Option<Step> {
-    BUSY.with_borrow(|busy| busy.iter().filter(|&&other| other == name).count() < most)
-        .then(|| without(name, tactic))?
-}
-
-/// Runs a tactic whose goals another is not to be tried on.
-fn without(name: &'static str, tactic: impl FnOnce() -> Option<Step>) -> Option<Step> {
-    struct Done;
-    impl Drop for Done {
-        fn drop(&mut self) {
-            BUSY.with_borrow_mut(Vec::pop);
-        }
-    }
-    BUSY.with_borrow_mut(|busy| busy.push(name));
-    let _done = Done;
-    tactic()
 }
 
 /// The open comparisons among the atoms of a goal, the innermost first.
@@ -178,10 +155,6 @@ fn flattened(monomial: &Monomial) -> (Nest, Monomial) {
     (all, monomial.filtered(|atom| !is_sum(atom)))
 }
 
-fn is_zero(context: Context, number: Term) -> bool {
-    context.normal(&context.form(number)).is_zero()
-}
-
 fn have_same_sizes(context: Context, a: &Range, b: &Range) -> bool {
     a.lengths.len() == b.lengths.len() && a.sizes().into_iter().zip(b.sizes()).all(|(a, b)| is_zero(context, a - b))
 }
@@ -195,35 +168,6 @@ fn number(leaf: &Leaf) -> Option<(Form, Relation)> {
     })
 }
 
-/// A truth, and the way to prove it.
-struct Lemma<'a>(Term, Box<dyn Fn(Goal) -> Option<Step> + 'a>);
-
-impl<'a> Lemma<'a> {
-    fn new(truth: Term, proof: impl Fn(Goal) -> Option<Step> + 'a) -> Self {
-        Lemma(truth, Box::new(proof))
-    }
-
-    /// One for any tactic.
-    fn open(truth: Term) -> Self {
-        Lemma::new(truth, prove)
-    }
-
-    /// One that a step with counts for hints takes apart.
-    fn by(truth: Term, rule: Rule, hints: Vec<usize>) -> Self {
-        Lemma::new(truth, move |goal| step(goal, rule, hints.iter().map(|&k| Term::count(k))))
-    }
-}
-
-/// A proof of each lemma without the others, and then of the goal by `rest`.
-fn with_lemmas(goal: Goal, lemmas: &[Lemma], rest: impl FnMut(Goal) -> Option<Step>) -> Option<Step> {
-    let one = |goal: Goal| lemmas.iter().find(|lemma| lemma.0 == goal.claim()).and_then(|lemma| lemma.1(goal));
-    let each = |goal: Goal| match goal.claim().node().op {
-        Op::And => by(goal, Rule::Split, Vec::new(), |_, goal| one(goal)),
-        _ => evaluation(goal).filter(|_| goal.claim() == Term::ONE).or_else(|| one(goal)),
-    };
-    have(goal, Term::all(lemmas.iter().map(|lemma| lemma.0)), each, rest)
-}
-
 /// A proof of a goal whose number is the sum of `parts` and a rest. The lemmas show a factor of each part to be 0, and
 /// the last shows the goal's relation of the rest.
 ///
@@ -232,11 +176,6 @@ fn reduced(goal: Goal, lemmas: &[Lemma], parts: &[Term], rest: Lemma) -> Option<
     let vanishing = Term::sum(parts.iter().map(|&part| part * 2)).equals(0);
     let sum = Lemma::new(vanishing, |goal| with_lemmas(goal, lemmas, evaluation));
     with_lemmas(goal, &[sum, rest], evaluation)
-}
-
-/// The parts of a term that have a meaning outside it.
-fn closed_parts(term: Term) -> impl Iterator<Item = Term> {
-    term.subterms().into_iter().filter(move |part| part.free().iter().all(|&var| term.mentions(var)))
 }
 
 /// Each list with one item from each set, the last changing fastest.

@@ -96,3 +96,21 @@ pub(super) fn by_anchors(leaf: &Leaf) -> Option<Step> {
         relation.of(replaced(form.term(), &|part| images.iter().find(|image| image.0 == part).map(|image| image.1)));
     (!lemmas.is_empty()).then(|| once("anchors", || restated(goal, lemmas, claim)))?
 }
+
+/// A sum or a product backwards, if that makes it one that the goal has too.
+pub(super) fn by_reflection(leaf: &Leaf) -> Option<Step> {
+    let (goal, context) = (leaf.goal, leaf.goal.context());
+    let binders = Vec::from_iter(leaf.atoms.iter().filter_map(|&atom| Some((atom, binder(atom)?))));
+    binders.iter().filter(|_| binders.len() > 1).find_map(|&(atom, (fold, term))| {
+        let mut nest = Nest::of(fold, term);
+        let [range] = &nest.ranges.clone()[..] else { return None };
+        let mirror = range.lengths.is_empty().then(|| Range::below(range.radix))?;
+        nest.body =
+            (mirror.var.term() + range.var.term() + 1).equals(range.radix).choose(nest.body, Term::combined(fold, []));
+        nest.ranges.push(mirror);
+        let (lemma, other) = exchanged(fold, &nest, vec![1, 0]);
+        let images = Vec::from_iter(context.form(other).atoms().into_iter().filter(|&image| binder(image).is_some()));
+        let is_there = |image: &_| *image != atom && binders.iter().any(|other| other.0 == *image);
+        images.iter().any(is_there).then(|| once("reflection", || with_lemmas(goal, &[lemma], prove)))?
+    })
+}

@@ -10,7 +10,7 @@ use crate::expression::{Relation, comparison, conjuncts};
 use crate::gram;
 use crate::proof::evaluation;
 use certensor_kernel::evaluate::Context;
-use certensor_kernel::number::{Atom, Form, Monomial, Signs};
+use certensor_kernel::number::{Form, Kind, Monomial, Signs};
 use certensor_kernel::term::{Fold, Nest, Op, Range, Sort, Term, Var};
 use certensor_kernel::{Step, work};
 use certensor_syntax::Function::{Abs, Conj};
@@ -20,6 +20,8 @@ use std::collections::BTreeSet;
 const MAX_FACTORS: usize = 12;
 const MAX_OPEN: [usize; 2] = [2, 4];
 const MAX_HALVES: usize = 32;
+/// The margins that are tried for a strict inequality, as powers of 1/2 times the least coefficient.
+const MARGINS: [u32; 2] = [4, 12];
 
 /// Halves with the same open indices, weight and charge.
 struct Block {
@@ -142,17 +144,53 @@ impl Reducer {
             let mut blocks = self.blocks(cuts, &terms);
             let before = std::mem::replace(&mut count, blocks.iter().map(|block| block.halves.len()).sum());
             (count > before).then_some(())?;
-            for block in blocks.iter_mut().filter(|_| target.atoms().contains(&Atom::TURN)) {
-                block.halves.extend(Vec::from_iter(block.halves.iter().map(|&half| half * Term::i())));
-            }
-            let products = Vec::from_iter(blocks.iter().map(|block| self.products(block)));
-            terms.extend(products.iter().flatten().flatten().flat_map(Form::terms).map(|term| term.0.clone()));
-            let square = |block: &Block, (factor, coefficients): gram::Square| {
-                let root = Term::sum(block.halves.iter().zip(coefficients).map(|(&half, c)| half * c));
-                block.summed(root.apply(Abs).pow(2)) * factor
+            self.solved(&mut blocks, target, &mut terms)
+        })
+    }
+
+    /// A sum of squares of the halves that reduces to the target. `terms` gains those of their products.
+    fn solved(&self, blocks: &mut [Block], target: &Form, terms: &mut BTreeSet<Monomial>) -> Option<Term> {
+        let is_complex = target.grouped().any(|term| !self.0.signs(&term.1).within(Signs::REAL));
+        for block in blocks.iter_mut().filter(|_| is_complex) {
+            block.halves.extend(Vec::from_iter(block.halves.iter().map(|&half| half * Term::i())));
+        }
+        let products = Vec::from_iter(blocks.iter().map(|block| self.products(block)));
+        terms.extend(products.iter().flatten().flatten().flat_map(Form::terms).map(|term| term.0.clone()));
+        let square = |block: &Block, (factor, coefficients): gram::Square| {
+            let root = Term::sum(block.halves.iter().zip(coefficients).map(|(&half, c)| half * c));
+            block.summed(root.apply(Abs).pow(2)) * factor
+        };
+        let each = blocks.iter().zip(gram::squares(&products, target)?);
+        Some(Term::sum(each.flat_map(|(block, squares)| squares.into_iter().map(move |x| square(block, x)))))
+    }
+
+    /// The same for a polynomial in numbers, with all monomials for halves and the hypotheses for weights.
+    fn of_polynomial(&self, target: &Form, bounds: &[Term]) -> Option<Term> {
+        let context = self.0;
+        let is_signed = |x: &Term| !x.free().is_empty() && context.signs_of(*x).within(Signs::NONNEGATIVE);
+        let atoms = target.atoms().into_iter().filter(|atom| !matches!(atom.data().kind, Kind::Exp(_)));
+        let mut singles = Vec::from_iter(atoms.map(|atom| atom.term()).chain(bounds.iter().copied()).filter(is_signed));
+        singles.sort_by_key(|&x| context.form(x).term());
+        singles.dedup_by_key(|x| context.form(*x));
+        let pairs = singles.iter().enumerate().flat_map(|(k, &a)| singles[..k].iter().map(move |&b| a * b));
+        // An irrational constant is a weight too, and the coefficients may lie in its field.
+        let irrational = target
+            .grouped()
+            .map(|term| term.1)
+            .find(|c| c.as_rational().is_none() && context.signs(c) == Signs::POSITIVE);
+        let unit = irrational.map_or(Term::ONE, |c| c.term());
+        let plain = [vec![Term::ONE], singles.clone()].concat();
+        let mut rounds =
+            vec![(vec![Term::ONE], 0), (plain.clone(), 0), (plain.iter().copied().chain(pairs).collect(), 1)];
+        rounds.dedup_by(|a, b| a.0 == b.0);
+        rounds.into_iter().find_map(|(weights, slack)| {
+            let block = |(weight, mut halves): (Term, Vec<Term>)| {
+                halves.extend(Vec::from_iter(halves.iter().filter(|_| unit != Term::ONE).map(|&half| half * unit)));
+                Block { open: Vec::new(), weight: vec![weight, unit], charge: Vec::new(), halves }
             };
-            let each = blocks.iter().zip(gram::squares(&products, target)?);
-            Some(Term::sum(each.flat_map(|(block, squares)| squares.into_iter().map(move |x| square(block, x)))))
+            let mut blocks =
+                Vec::from_iter(super::monomials::blocks(context, target, &weights, slack).into_iter().map(block));
+            self.solved(&mut blocks, target, &mut BTreeSet::new())
         })
     }
 }
@@ -172,7 +210,7 @@ pub(super) fn of_sums(leaf: &Leaf) -> Option<Step> {
     has_sum(leaf).then(|| work::attempt(work::left() / 2, || by_squares(leaf)))??
 }
 
-pub(super) fn of_numbers(leaf: &Leaf) -> Option<Step> {
+pub(crate) fn of_numbers(leaf: &Leaf) -> Option<Step> {
     (!has_sum(leaf)).then(|| by_squares(leaf))?
 }
 
@@ -195,12 +233,13 @@ fn by_squares(leaf: &Leaf) -> Option<Step> {
     let phases = Vec::from_iter(goal.claim().free().iter().copied().filter(is_phase));
     let mut cuts = Vec::from_iter(networks.iter().flat_map(|network| cuts(context, network, &phases)));
     // A hypothesis such as `t <= 1` is a weight too.
-    let bounds = conjuncts(context).into_iter().filter_map(comparison).filter(|(x, relation)| {
+    let is_bound = |(x, relation): &(Term, Relation)| {
         matches!(relation, Relation::Positive | Relation::Nonnegative)
             && x.free().iter().all(|&var| goal.claim().mentions(var))
             && context.form(*x).terms().len() > 1
             && !context.form(*x).is_integer()
-    });
+    };
+    let bounds = Vec::from_iter(conjuncts(context).into_iter().filter_map(comparison).filter(is_bound).map(|x| x.0));
     let weighted = |bound: Term, cut: &Block| Block {
         open: cut.open.clone(),
         weight: vec![bound],
@@ -208,17 +247,26 @@ fn by_squares(leaf: &Leaf) -> Option<Step> {
         halves: cut.halves.clone(),
     };
     let bare = || cuts.iter().filter(|cut| cut.weight.is_empty());
-    let more = Vec::from_iter(bounds.flat_map(|bound| bare().map(move |cut| weighted(bound.0, cut))));
+    let more = Vec::from_iter(bounds.iter().flat_map(|&bound| bare().map(move |cut| weighted(bound, cut))));
     cuts.extend(more);
     cuts.sort_by_key(|cut| cut.open.len());
     let mut ends = MAX_OPEN.map(|most| cuts.partition_point(|cut| cut.open.len() <= most)).to_vec();
     ends.dedup();
-    once("squares", || {
-        let found = ends.into_iter().find_map(|end| reducer.squares(&cuts[..end], &target));
-        let squares =
-            found.or_else(|| reducer.squares(&homogenised(context, &target, &phases), &target))? * scale.term();
-        let error = form.term() - squares;
+    let proof = |squares: Term| {
+        let (squares, error) = (squares * scale.term(), form.term() - squares * scale.term());
         let is_exact = |goal| with_lemmas(goal, &[Lemma::new(error.equals(0), prove)], evaluation);
         with_lemmas(goal, &[Lemma::new(relation.of(squares * 2 + error * 2), is_exact)], evaluation)
+    };
+    let is_polynomial = !has_sum(leaf) && target.atoms().iter().all(|x| !matches!(x.data().kind, Kind::Conj(_)));
+    // A margin makes a sum of squares positive.
+    let least = target.terms().iter().map(|term| term.1.clone().abs()).min()?;
+    let margins = MARGINS.map(|bits| least.clone() >> bits).into_iter().filter(|_| relation == Relation::Positive);
+    let in_monomials = |margin: rug::Rational| {
+        proof(reducer.of_polynomial(&(target.clone() - margin.clone().into()), &bounds)? + margin)
+    };
+    once("squares", || {
+        let found = ends.into_iter().find_map(|end| reducer.squares(&cuts[..end], &target));
+        let found = found.or_else(|| reducer.squares(&homogenised(context, &target, &phases), &target));
+        found.and_then(proof).or_else(|| is_polynomial.then(|| margins.chain([0.into()]).find_map(in_monomials))?)
     })
 }

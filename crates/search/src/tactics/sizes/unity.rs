@@ -32,7 +32,7 @@ fn turns(context: Context, range: &Range, body: Term) -> Option<Term> {
 /// A sum of the powers of one root of unity is 0, unless that root is 1.
 pub(super) fn by_orthogonality(leaf: &Leaf) -> Option<Step> {
     let (goal, context) = (leaf.goal, leaf.goal.context());
-    once("orthogonality", || {
+    deeper("orthogonality", 8, || {
         leaf.atoms.iter().filter_map(|&atom| binder(atom)).find_map(|(_, sum)| {
             let Nest { ranges, body } = Nest::of(Fold::Sum, sum);
             let [range] = &ranges[..] else { return None };
