@@ -49,7 +49,10 @@ impl Expansion {
     }
 
     fn product(&self, (a, mut below): Quotient, (b, others): Quotient) -> Quotient {
-        others.into_iter().for_each(|(u, n)| *below.entry(u).or_default() += n);
+        for (u, n) in others {
+            let times = below.entry(u).or_default();
+            *times = times.checked_add(n).unwrap_or_else(|| crate::work::give_up());
+        }
         (a.mul(&b, self.width).into(), below)
     }
 }

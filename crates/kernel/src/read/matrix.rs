@@ -88,12 +88,11 @@ impl Reader<'_> {
     pub(super) fn matrix_power(&mut self, base: &Value, exponent: Term) -> Read<Value> {
         let exponent = self.size(exponent)?;
         // An exponent is taken to be natural unless it is written with an `Integer`, or falls as its names all rise.
-        let at = |n: i32| {
-            exponent.substitute(&Vec::from_iter(
-                exponent.free().iter().filter(|x| x.variable().arity == 0).map(|&x| (x, n.into())),
-            ))
-        };
-        let may_fall = at(1 << 10).less(0) == Term::ONE || self.signed.iter().any(|&name| exponent.mentions(name));
+        let names =
+            Vec::from_iter(exponent.free().iter().filter(|x| x.variable().arity == 0).map(|&x| (x, 1024.into())));
+        let falls =
+            crate::work::attempt(super::SETTLING_WORK, || exponent.substitute(&names).less(0)) == Some(Term::ONE);
+        let may_fall = falls || self.signed.iter().any(|&name| exponent.mentions(name));
         let identity = match base {
             Value::Local(_) => Value::Local(Local::of(&Value::Number(Term::ONE))?),
             _ if exponent.less(0) == Term::ONE => {

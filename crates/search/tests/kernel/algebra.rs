@@ -35,8 +35,13 @@ fn boxes_cover_the_domain_and_each_settles_the_claim() {
     }
     // A kink, a jump or a pole ends Taylor's theorem, though the slope is 0 on both sides.
     let whole = boxes("[[-1, 4]]");
-    let near_misses =
-        ["abs(x) - x < 1", "floor(x) > -1", "(1 if x > -1/2 else 0) > 0", "x*x^-1 > 0", "re(log(x - 1/2)) > -9"];
+    let near_misses = [
+        "abs(x) - x < 1",
+        "floor(x) > -1",
+        "(1 if x > -1/2 else 0) > 0",
+        "(0 if x == 0 else x/x) > 0",
+        "x % (1/2) < 0.49",
+    ];
     let near_misses = near_misses.map(|body| format!("for x in interval(-1, 1): {body}"));
     assert_sharp(&whole, "for x in interval(-1, 1): sin(x) - x < 0.3", &near_misses.each_ref().map(String::as_str));
     assert!(
@@ -102,21 +107,19 @@ fn a_slope_needs_an_interval_a_start_and_smoothness() {
         "for x in Positive: x - x > 0",
         "for x in Positive: x - floor(x) > 0",
         "for x in Positive: x - (2 if x > 1 else 0) > 0",
-        "for x in Positive: -1/x > 0",
+        "for x in Real if x > -1: (0 if x == 0 else -1/x) > 0",
         "for x in Positive: exp(x) - 1 == 0",
     ];
     assert_sharp(&from_zero, "for x in Positive: exp(x) - 1 > 0", &near_misses);
     // What the clauses say of the name itself does not hold along the way.
     assert!(followed("for x in Real if x > 1: x^2 - 2*x > 0", &from_zero).is_err());
     assert!(followed("for x in Positive: x - 1 > 0", &slope("1; x_s0 - 1; x_s0; 0; x_s0")).is_err());
-    let from_infinity = slope("-1; x_s0; 0; 0; 0");
-    assert_sharp(
-        &from_infinity,
-        "for x in Positive: 1/x > 0",
-        &["for x in Positive: 1/x - 1e-30 > 0", "for x in Positive: -log(x) > 0"],
-    );
-    assert!(followed("for x in Positive: 1/x - 1 > 0", &slope("-1; x_s0; 0; 0; -1")).is_err());
-    assert!(followed("for x in Positive: 1/x - 1 > 0", &slope("-1; x_s0; 0; 0; x_s0")).is_err());
+    let from_infinity = |limit: &str| slope(&format!("-1; x_s0; 0; 0; {limit}"));
+    let near_misses = ["for x in Positive: exp(-x) - 1e-30 > 0", "for x in Positive: -x > 0"];
+    assert_sharp(&from_infinity("0"), "for x in Positive: exp(-x) > 0", &near_misses);
+    for limit in ["-1", "x_s0"] {
+        assert!(followed("for x in Positive: exp(-x) - 1 > 0", &from_infinity(limit)).is_err());
+    }
 }
 
 #[test]
@@ -127,7 +130,7 @@ fn a_new_name_has_the_sort_of_its_number_and_forgets_the_rest() {
         "for x in Real: x^2 >= 0",
         &["for x in Complex: re(x^2) >= 0", "for x in Real: (x + 1)^2 > 0"],
     );
-    assert_sharp(&script("x_s0; 1"), "for x in Integer: floor(x) == x", &["for x in Real: floor(x) == x"]);
+    assert_sharp(&script("x_s0; 1"), "for x in Integer: floor(x + 1/2) == x", &["for x in Real: floor(x + 1/2) == x"]);
     assert!(followed("for x in Real: x^2 + 1 > 0", &script("x_s0^2; 0")).is_err());
 }
 
@@ -185,6 +188,8 @@ fn packed_polynomials_agree_with_normal_forms() {
     };
     let count = seeds(60).filter(|&seed| session(1 << 24, || settled(seed)).is_ok()).count();
     assert!(count > 20, "only {count} were multiplied out");
+    let long = "for x in Real: ((((1/(x^2 + 1))^1024)^1024)^1024)^4 == 1";
+    assert!(followed(long, "theorem{0} (evaluate, evaluate, expand{8})").is_err());
     // With too few bits, x^8 would be taken for y.
     let claim = "for x, y in Complex^2: x^4*x^4 == y";
     assert!((2..6).all(|width| followed(claim, &theorem("0; 0", &format!("expand{{{width}}}"))).is_err()));

@@ -135,7 +135,11 @@ fn by_contradiction(goal: Goal, degree: usize) -> Option<Step> {
             }
             (factors > 1 || degree == 1).then(|| vanishing(context, all.clone()))?
         })?;
-        have(assumed, Term::ZERO.less(sum), by_signs, evaluation)
+        // A product whose value is seen to have another sign than its parts give is a contradiction by itself.
+        let is_contrary = |part: &Term| !context.signs_of(*part).within(Signs::NONNEGATIVE);
+        let contrary =
+            (sum.node().op == Op::Add).then(|| sum.node().operands.iter().copied().find(is_contrary)).flatten();
+        have(assumed, contrary.map_or(Term::ZERO.less(sum), |part| Term::ZERO.at_most(part)), by_signs, evaluation)
     };
     let cases =
         |goal: Goal, truth: Term, first: &dyn Fn(Goal) -> Option<Step>, second: &dyn Fn(Goal) -> Option<Step>| {
