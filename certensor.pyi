@@ -9,10 +9,13 @@ from typing_extensions import Self, Unpack
 
 __all__ = [
     "Claim",
+    "Converted",
     "Enclosure",
     "Error",
     "Findings",
+    "Fitted",
     "InputError",
+    "Inspection",
     "Model",
     "Report",
     "UndecidedError",
@@ -24,17 +27,36 @@ __all__ = [
     "assert_claims",
     "audit",
     "check",
+    "convert",
     "evaluate",
+    "fit",
+    "inspect",
+    "load_ipython_extension",
     "log_cosh",
+    "sample",
     "verify",
 ]
 
 __version__: str
 
 _Path: TypeAlias = str | PathLike[str]
-_Settings: TypeAlias = Mapping[str, ArrayLike | Fraction | Value | Sequence[Any]]
-_Weights: TypeAlias = _Path | Mapping[str, Any]
-_Program: TypeAlias = Callable[..., Any] | ArrayLike
+# An object of NetKet, quimb, TeNPy, SciPy or SymPy, none of which need be installed.
+_Foreign: TypeAlias = object
+_Settings: TypeAlias = Mapping[str, ArrayLike | Fraction | Value | Sequence[Any] | _Foreign]
+_Weights: TypeAlias = _Path | Mapping[str, Any] | Sequence[ArrayLike] | _Foreign
+_Program: TypeAlias = Callable[..., Any] | ArrayLike | _Foreign
+_Text: TypeAlias = _Path | Sequence[str]
+_Of: TypeAlias = Literal[
+    "log-derivatives",
+    "local-energy",
+    "ratios",
+    "log-ratios",
+    "energy",
+    "variance",
+    "energy-gradient",
+    "geometric-tensor",
+    "samples",
+]
 _Quantity: TypeAlias = Literal["log", "amplitude", "free-energy"]
 _Layout: TypeAlias = Literal["visible-hidden", "hidden-visible"]
 
@@ -62,8 +84,11 @@ class _Conventions(TypedDict, total=False):
     group: _Path | ArrayLike | None
     axes: str | None
     sites: int | None
+    sector: float | Fraction | None
 
 class _AuditOptions(_Limits, _Conventions, total=False):
+    of: _Of | None
+    hamiltonian: str | None
     function: str | None
     file: _Path | None
     text: str | None
@@ -111,6 +136,7 @@ class Report:
     def __iter__(self) -> Iterator[Claim]: ...
     def __contains__(self, name: str, /) -> bool: ...
     def __getitem__(self, key: str | int, /) -> Claim: ...
+    def _repr_html_(self) -> str | None: ...
 
 @final
 class Claim:
@@ -148,10 +174,11 @@ class Claim:
     def reason(self) -> str | None: ...
     @property
     def seconds(self) -> float: ...
+    def _repr_html_(self) -> str | None: ...
     def __bool__(self) -> bool: ...
 
 def evaluate(
-    expression: str,
+    expression: str | _Foreign,
     file: _Path | None = None,
     *,
     text: str | None = None,
@@ -175,6 +202,7 @@ class Value:
     def numpy(self) -> NDArray[np.inexact]: ...
     def to_dict(self) -> dict[str, Any]: ...
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]: ...
+    def _repr_html_(self) -> str | None: ...
     def __complex__(self) -> complex: ...
     def __float__(self) -> float: ...
     def __int__(self) -> int: ...
@@ -190,6 +218,8 @@ class Enclosure:
     def real(self) -> tuple[Fraction, Fraction]: ...
     @property
     def imag(self) -> tuple[Fraction, Fraction]: ...
+    def __float__(self) -> float: ...
+    def __complex__(self) -> complex: ...
     def __contains__(self, number: complex | Fraction, /) -> bool: ...
 
 @final
@@ -205,12 +235,15 @@ class Model:
         group: _Path | ArrayLike | None = None,
         axes: str | None = None,
         sites: int | None = None,
+        sector: float | Fraction | None = None,
         jobs: int | None = None,
         timeout: float = 60.0,
         memory: int | str | None = None,
     ) -> Self: ...
     @property
     def sites(self) -> int: ...
+    @property
+    def spins(self) -> list[list[float]]: ...
     def log_amplitudes(self, spins: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]: ...
     def amplitudes(self, spins: ArrayLike, dtype: DTypeLike | None = None) -> NDArray[Any]: ...
     def walker(self, spins: Iterable[float]) -> Walker: ...
@@ -230,6 +263,8 @@ def audit(
     program: _Program,
     model: Model | _Weights | None = None,
     *,
+    of: _Of | None = None,
+    hamiltonian: str | None = None,
     function: str | None = None,
     file: _Path | None = None,
     text: str | None = None,
@@ -265,7 +300,107 @@ class Findings:
     def failed(self) -> int: ...
     @property
     def diagnosis(self) -> list[str]: ...
+    @property
+    def places(self) -> list[str]: ...
+    def to_junit(self) -> str: ...
+    def to_html(self) -> str: ...
+    def _repr_html_(self) -> str: ...
     def to_dict(self) -> dict[str, Any]: ...
     def __bool__(self) -> bool: ...
 
+def inspect(
+    model: Model | _Weights,
+    *,
+    hamiltonian: str | None = None,
+    file: _Path | None = None,
+    text: str | None = None,
+    set: _Settings | None = None,
+    allow: _Path | Sequence[_Path] | None = None,
+    entropies: bool = False,
+    data: _Text | None = None,
+    svg: _Path | None = None,
+    jobs: int | None = None,
+    timeout: float = 60.0,
+    memory: int | str | None = None,
+    **conventions: Unpack[_Conventions],
+) -> Inspection: ...
+
+@final
+class Inspection:
+    @property
+    def ok(self) -> bool: ...
+    @property
+    def norm(self) -> Enclosure | None: ...
+    @property
+    def energy(self) -> Enclosure | None: ...
+    @property
+    def variance(self) -> Enclosure | None: ...
+    @property
+    def entropies(self) -> list[Enclosure] | None: ...
+    @property
+    def canonical_distance(self) -> Enclosure | None: ...
+    def to_dict(self) -> dict[str, Any]: ...
+    def _repr_html_(self) -> str: ...
+
+def convert(
+    model: Model | _Weights,
+    to: Literal["rbm", "mps", "claims"] | None = None,
+    *,
+    out: _Path | None = None,
+    arrays: bool = False,
+    method: Literal["exact", "paper", "paper-real", "cumulant"] = "exact",
+    epsilon: float | None = None,
+    cell: int | None = None,
+    jobs: int | None = None,
+    timeout: float = 60.0,
+    memory: int | str | None = None,
+    **conventions: Unpack[_Conventions],
+) -> Converted: ...
+
+@final
+class Converted:
+    @property
+    def model(self) -> Model | None: ...
+    @property
+    def text(self) -> str | None: ...
+    @property
+    def arrays(self) -> dict[str, NDArray[np.inexact]] | None: ...
+    @property
+    def notes(self) -> list[str]: ...
+
+def fit(
+    text: _Text,
+    *,
+    shape: Literal["mps", "tree", "mera"],
+    length: int,
+    bond: int,
+    out: _Path | None = None,
+    seed: int = 0,
+    words: bool = False,
+    exact: bool = False,
+    holdout: float | None = None,
+    effort: float = 1.0,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    memory: int | str | None = None,
+) -> Fitted: ...
+
+@final
+class Fitted:
+    @property
+    def model(self) -> Model: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+def sample(
+    model: Model | _Weights,
+    count: int = 10,
+    *,
+    prefix: str = "",
+    seed: int | None = None,
+    well_formed: bool = False,
+    jobs: int | None = None,
+    timeout: float = 60.0,
+    memory: int | str | None = None,
+) -> list[str]: ...
+def load_ipython_extension(ipython: Any) -> None: ...
 def _main() -> int: ...

@@ -63,12 +63,14 @@ mod session;
 
 mod api;
 pub use api::{
-    Audit, Claim, Claims, Enclosure, Engine, Error, Expression, Findings, Limits, Model, Progress, Report, Value,
-    Verdict,
+    Audit, Claim, Claims, Conversion, Converted, Enclosure, Engine, Error, Expression, Findings, Fitted, Inspection,
+    Limits, Model, Progress, Questions, Report, Sampling, Training, Value, Verdict,
 };
-pub use array::{Float, Floats};
-pub use audit::InputType;
+pub use array::{Float, Floats, Matrix};
+pub use audit::{InputType, Of};
+pub use convert::{Method, Target};
 pub use decide::{Certificates, Difference, Differences};
+pub use isometric::Shape;
 pub use model::kernels::{Number, Walker, log_cosh};
 pub use model::{Layout, Options as ModelOptions, Quantity};
 pub use num_complex::{Complex32, Complex64};

@@ -1,8 +1,10 @@
 //! Claims to verdicts.
 
 use super::claims::{File, Task, proposal};
+use super::workers::on_large_stack;
 use super::{Claims, Engine, Error, Limits};
 use crate::decide::{self, Certificates, Outcome, SIGNATURE};
+use crate::report::html::notebook;
 use crate::report::text::{self, Layout};
 use crate::report::{Checked, Status, json};
 use crate::syntax::{Errors, Role};
@@ -243,6 +245,11 @@ impl Claim {
         self.time
     }
 
+    /// The claim typeset for a notebook, with its verdict and evidence.
+    pub fn to_html(&self) -> Result<String, Error> {
+        typeset(std::slice::from_ref(self))
+    }
+
     pub(crate) fn checked(&self) -> Checked<'_> {
         let Claim { task, outcome, time } = self;
         Checked { program: &task.program, statement: task.statement(), outcome: outcome.clone(), time: *time }
@@ -255,6 +262,12 @@ impl Claim {
             _ => lines,
         }
     }
+}
+
+fn typeset(claims: &[Claim]) -> Result<String, Error> {
+    Ok(on_large_stack(|| {
+        notebook::claims(&Vec::from_iter(claims.iter().map(Claim::checked)), &Limits::default().budget())
+    })??)
 }
 
 fn plain(claims: &[Claim]) -> Layout {
@@ -287,6 +300,11 @@ impl Report {
     /// What `certensor check --format json` prints.
     pub fn to_json(&self) -> String {
         json::claims(&self.checked(), &[], false)
+    }
+
+    /// The claims typeset for a notebook, with their verdicts and evidence.
+    pub fn to_html(&self) -> Result<String, Error> {
+        typeset(&self.claims)
     }
 
     pub(crate) fn checked(&self) -> Vec<Checked<'_>> {

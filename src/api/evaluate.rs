@@ -1,10 +1,14 @@
 //! Expressions to values.
 
 use super::workers::on_large_stack;
-use super::{Claims, Engine, Error};
+use super::{Claims, Engine, Error, Limits};
 use crate::array::Floats;
+use crate::audit::{Hamiltonian, Purpose, Refusal};
+use crate::budget::Budget;
 use crate::decide::{self, Demand, Number, Precision, Shown, Tensor};
+use crate::model::Values;
 use crate::number::{Ball, Rational, RealBall};
+use crate::report::html::notebook;
 use crate::report::{json, text};
 use crate::syntax::{Diagnostic, Expr, ExprKind, Program, Role, Statement};
 use num_complex::Complex64;
@@ -51,6 +55,27 @@ impl Claims {
 impl Expression {
     pub(crate) fn program(&self) -> &Program {
         &self.0.0
+    }
+
+    /// As it was written.
+    pub(super) fn text(&self) -> &str {
+        self.0.0.text(self.0.1.span)
+    }
+
+    /// Its value as a Hamiltonian, on the sites of a model if there is one.
+    pub(super) fn hamiltonian(
+        &self,
+        sites: Option<&[Values]>,
+        purpose: Purpose,
+        budget: &Budget,
+    ) -> Result<Hamiltonian, Error> {
+        Hamiltonian::new(&self.0.0, &self.0.1, sites, purpose, budget).map_err(|refusal| match refusal {
+            Refusal::Function(diagnostic) => self.0.0.errors(diagnostic).into(),
+            Refusal::Stop(stop) if sites.is_some() => Error::Undecided(format!(
+                "{stop}; local terms with no `operator` around them serve for any number of sites"
+            )),
+            other => other.into(),
+        })
     }
 }
 
@@ -147,9 +172,7 @@ impl Value {
 
     /// Bounds on the number, if it is one.
     pub fn enclosure(&self) -> Option<Enclosure> {
-        let part = |part: &RealBall| part.bounds().map(|(low, high)| low.to_big()..=high.to_big());
-        let ball = &self.number()?.ball;
-        Some(Enclosure { re: part(ball.re())?, im: part(ball.im())? })
+        Enclosure::of(&self.number()?.ball)
     }
 
     /// The nearest doubles, if what is known settles them. [`Engine::doubles`] works on until it does.
@@ -162,6 +185,12 @@ impl Value {
     /// What `certensor eval --format json` prints.
     pub fn to_json(&self) -> String {
         json::value(&self.shown, self.digits, &self.settings)
+    }
+
+    /// The value typeset for a notebook, unless its enclosure leaves the rounded digits open.
+    pub fn to_html(&self) -> Option<String> {
+        let digits = self.digits.saturating_sub(2).max(1);
+        on_large_stack(|| notebook::value(&self.shown, digits, &Limits::default().budget()).ok()).ok()?
     }
 
     /// The digits of a number whose exact form is printed, and is too long to tell its size.
@@ -178,6 +207,21 @@ impl Value {
 
     fn number(&self) -> Option<&Number> {
         self.tensor().filter(|tensor| tensor.shape.is_empty()).map(|tensor| &tensor.entries[0])
+    }
+}
+
+impl Enclosure {
+    pub(super) fn of(ball: &Ball) -> Option<Self> {
+        let part = |part: &RealBall| part.bounds().map(|(low, high)| low.to_big()..=high.to_big());
+        Some(Enclosure { re: part(ball.re())?, im: part(ball.im())? })
+    }
+
+    /// The doubles nearest to its centre.
+    pub fn middle(&self) -> Complex64 {
+        let part = |bounds: &RangeInclusive<BigRational>| {
+            Rational::from((bounds.start() + bounds.end()) / BigRational::from_integer(2.into())).to_f64()
+        };
+        Complex64::new(part(&self.re), part(&self.im))
     }
 }
 

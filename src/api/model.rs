@@ -40,13 +40,37 @@ impl Engine<'_> {
         self.run_one("reading the model", move |budget| Ok(Model::new(model::read(&path, &options, budget)?)))
     }
 
+    /// The model in the bytes of such a file.
+    pub fn parse_model(&self, bytes: &[u8], options: &Options) -> Result<Model, Error> {
+        let (bytes, options) = (bytes.to_vec(), options.clone());
+        self.run_one("reading the model", move |budget| {
+            model::parse(&bytes, &options, budget)
+                .map(Model::new)
+                .map_err(|reason| Error::unread("cannot load the model", reason))
+        })
+    }
+
     /// The model that these arrays would give as an `.npz` file: their names and shapes say what it is.
     pub fn model(&self, arrays: BTreeMap<String, Floats>, options: &Options) -> Result<Model, Error> {
+        self.model_of(None, arrays, options)
+    }
+
+    /// The same. The object of a `library` has settled every convention, so nothing is assumed of its arrays.
+    pub(crate) fn model_of(
+        &self,
+        library: Option<String>,
+        arrays: BTreeMap<String, Floats>,
+        options: &Options,
+    ) -> Result<Model, Error> {
         let options = options.clone();
         arrays.values().try_for_each(Floats::check).map_err(Error::Input)?;
         self.run_one("reading the model", move |budget| {
             let loaded = model::from_arrays(arrays.clone(), &options, budget);
-            loaded.map(Model::new).map_err(|reason| Error::unread("cannot load the model", reason))
+            let mut loaded = loaded.map_err(|reason| Error::unread("cannot load the model", reason))?;
+            if let (Some(library), Some((_, kind))) = (&library, loaded.conventions.source.split_once(' ')) {
+                (loaded.conventions.source, loaded.conventions.assumed) = (format!("{library} {kind}"), Vec::new());
+            }
+            Ok(Model::new(loaded))
         })
     }
 
@@ -112,7 +136,7 @@ impl Engine<'_> {
 }
 
 impl Model {
-    fn new(loaded: Loaded) -> Self {
+    pub(super) fn new(loaded: Loaded) -> Self {
         Model(Arc::new(Parts { loaded, kernel: OnceLock::new() }))
     }
 

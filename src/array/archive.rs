@@ -16,6 +16,11 @@ pub(crate) fn members(bytes: &[u8], budget: &Budget) -> Result<BTreeMap<String, 
     names.into_iter().map(|name| member(&mut archive, &name, budget).map(|bytes| (name, bytes))).collect()
 }
 
+/// The comment of a zip archive, which NumPy neither writes nor shows.
+pub(crate) fn comment(bytes: &[u8]) -> Option<Vec<u8>> {
+    Some(open(bytes).ok()?.0.comment().to_vec())
+}
+
 pub(super) fn open(bytes: &[u8]) -> Result<(Archive<'_>, Vec<String>), Reason> {
     let archive =
         ZipArchive::new(Cursor::new(bytes)).map_err(|e| format!("the archive is cut short or damaged ({e})"))?;

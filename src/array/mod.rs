@@ -1,7 +1,7 @@
 //! Shaped data, and reading and writing it as NumPy does.
 
 mod archive;
-pub(crate) use archive::members;
+pub(crate) use archive::{comment, members};
 
 mod cells;
 pub(crate) use cells::{cells, delimiter, rows};
@@ -34,12 +34,16 @@ pub(crate) use reconcile::reconcile;
 
 mod sparse;
 
+mod square;
+pub use square::{Matrix, read_matrix};
+
 mod table;
 
 mod text;
 pub(crate) use text::{lines, text};
 
 mod write;
+pub(crate) use write::npz;
 pub use write::{save, write_whole};
 
 #[cfg(test)]

@@ -1,20 +1,41 @@
 //! Writing files.
 
+use super::Floats;
 use npyz::{DType, WriteOptions, WriterBuilder};
 use num_complex::Complex64;
 use std::io::Write;
 use std::path::Path;
 use std::{fs, io};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
 
 /// Writes row-major entries as `complex128`, or as `float64` if `real` is set.
 pub fn save(path: &Path, shape: &[usize], entries: &[Complex64], real: bool) -> io::Result<()> {
+    write_whole(path, npy(shape, entries, real)?)
+}
+
+/// The bytes of an `.npz` file with a comment.
+pub(crate) fn npz(arrays: &[(String, Floats)], comment: String) -> io::Result<Vec<u8>> {
+    let mut archive = ZipWriter::new(io::Cursor::new(Vec::new()));
+    for (name, array) in arrays {
+        archive.start_file(
+            format!("{name}.npy"),
+            SimpleFileOptions::default().compression_method(CompressionMethod::Stored),
+        )?;
+        archive.write_all(&npy(&array.shape, &Vec::from_iter(array.entries()), array.im.is_none())?)?;
+    }
+    archive.set_comment(comment)?;
+    Ok(archive.finish()?.into_inner())
+}
+
+fn npy(shape: &[usize], entries: &[Complex64], real: bool) -> io::Result<Vec<u8>> {
     let kind = DType::parse(if real { "'<f8'" } else { "'<c16'" })?;
     let shape: Vec<u64> = shape.iter().map(|&size| size as u64).collect();
     let mut bytes = Vec::new();
     WriteOptions::new_header_only().dtype(kind).shape(&shape).writer(&mut bytes).write_header_only()?;
     let parts = entries.iter().flat_map(|entry| [entry.re, entry.im].into_iter().take(if real { 1 } else { 2 }));
     bytes.extend(parts.flat_map(f64::to_le_bytes));
-    write_whole(path, bytes)
+    Ok(bytes)
 }
 
 /// Writes a file whole or not at all: whatever fails, an older file keeps its contents.

@@ -1,24 +1,30 @@
 //! What is wrong. A guess is tried on a few rows, and is given only if it then makes every row pass.
 //!
-//! A guess is another convention, some numerical faults, or both. Simpler guesses come first. If none serves, the
-//! faults that a row shows by itself are named for the rows that show them.
+//! A guess is one [change](super::variants), some numerical faults, or both. Simpler guesses come first, and all that serve
+//! equally are given. If none serves, the faults that a row shows by itself are named for the rows that show them.
 
 use super::findings::count;
 use super::judge::{Judge, Point, Verdict};
 use super::outputs::Output;
 use super::state::Suspicion;
-use super::variants::{Change, Variant, variants};
+use super::variants::{Change, Rank, Variant};
 use super::{PREC, Reference, Rows, State, Subject, ball, middle};
 use crate::array::Float;
 use crate::budget::Budget;
 use crate::number::{Ball, Function, RealBall};
 use num_complex::Complex64;
 use rayon::prelude::*;
-use std::borrow::Cow;
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 use std::f64::consts::LN_2;
 
 /// How many of the worst rows, and how many others, a guess is first tried on.
-const SAMPLE: usize = 5;
+const SAMPLE: usize = 3;
+/// A change is named only if it takes away so many bits of error, summed over distinct values. Some hundred changes are
+/// tried, and each does that by chance about once in a million times.
+pub(super) const EVIDENCE: f64 = 20.0;
+/// The most alternatives of one name that are spelled out.
+const SPELLED: usize = 3;
 /// Above this field, no cut-off changes a double.
 const HIGHEST_CUT_OFF: u32 = 40;
 
@@ -29,8 +35,43 @@ pub struct Diagnosis {
     pub name: &'static str,
     /// What it says of the program, as a clause.
     pub detail: String,
+    /// Whether it is one of several that these outputs cannot tell apart, and not the first.
+    pub is_alternative: bool,
     /// The field above which a function is cut off.
     pub(super) threshold: Option<f64>,
+}
+
+impl Diagnosis {
+    pub(super) fn new(name: &'static str, detail: impl Into<String>) -> Self {
+        Diagnosis { name, detail: detail.into(), is_alternative: false, threshold: None }
+    }
+
+    pub(super) fn narrow(float: Float) -> Self {
+        let name = if float == Float::Single { "single-precision" } else { "half-precision" };
+        Diagnosis::new(name, format!("the errors are those of {float} (see --dtype)"))
+    }
+}
+
+/// Explanations that each serve, as one list with an entry for each name.
+pub(super) fn alternatives(explanations: impl Iterator<Item = Vec<Diagnosis>>) -> Vec<Diagnosis> {
+    let mut found: Vec<(Diagnosis, Vec<String>)> = Vec::new();
+    for (number, explanation) in explanations.enumerate() {
+        for diagnosis in explanation {
+            match found.iter_mut().find(|(known, _)| known.name == diagnosis.name) {
+                Some((_, details)) if details.contains(&diagnosis.detail) => {}
+                Some((_, details)) => details.push(diagnosis.detail),
+                None => {
+                    found.push((Diagnosis { is_alternative: number > 0, ..diagnosis.clone() }, vec![diagnosis.detail]))
+                }
+            }
+        }
+    }
+    let joined = |(diagnosis, mut details): (Diagnosis, Vec<String>)| {
+        let more = details.drain(SPELLED.min(details.len())..).count();
+        details.extend((more > 0).then(|| format!("one of {more} more like these")));
+        Diagnosis { detail: details.join("; or "), ..diagnosis }
+    };
+    found.into_iter().map(joined).collect()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,14 +121,14 @@ pub(super) struct Case<'a> {
     pub subject: &'a Subject,
     pub rows: &'a Rows,
     pub outputs: &'a [Output],
+    /// The shape of one row's outputs.
+    pub shape: &'a [usize],
     pub references: &'a [Reference],
     pub judge: Judge,
 }
 
-/// A case under another convention, with the references of the sample.
+/// Some rows of a case under a change.
 struct Trial {
-    variant: Variant,
-    subject: Option<Subject>,
     rows: Rows,
     outputs: Vec<Output>,
     references: Vec<Reference>,
@@ -101,7 +142,8 @@ impl Case<'_> {
         }
         let in_part = |fault| {
             let (rows, diagnosis) = self.lost(fault, points, self.judge.float, budget)?;
-            let share = format!("in {} of the {} rows that fail", rows.len(), count(points, Verdict::Fail));
+            let noun = if self.judge.width == 1 { "rows" } else { "entries" };
+            let share = format!("in {} of the {} {noun} that fail", rows.len(), count(points, Verdict::Fail));
             Some(Diagnosis { detail: format!("{share}, {}", diagnosis.detail), ..diagnosis })
         };
         [Fault::Overflow, Fault::NotReal].into_iter().filter_map(in_part).collect()
@@ -115,84 +157,114 @@ impl Case<'_> {
         } else {
             (self.not_real(points), "real-only", "the output is NaN where the value is not real (see --real)".into())
         };
-        (!rows.is_empty()).then_some((rows, Diagnosis { name, detail, threshold: None }))
+        (!rows.is_empty()).then_some((rows, Diagnosis::new(name, detail)))
+    }
+
+    /// The items of some rows, from a list with one for each output.
+    pub fn of_rows<T: Clone>(&self, items: &[T], rows: &[usize]) -> Vec<T> {
+        rows.iter().flat_map(|&row| &items[row * self.judge.width..][..self.judge.width]).cloned().collect()
     }
 
     /// The simplest guesses that make every row pass. Nothing if the budget runs out first.
     fn explain_all(&self, points: &[Point], budget: &Budget) -> Vec<Diagnosis> {
-        let mut failed: Vec<usize> = (0..points.len()).filter(|&row| points[row].verdict == Verdict::Fail).collect();
+        let mut failed: Vec<usize> = (0..points.len()).filter(|&at| points[at].verdict == Verdict::Fail).collect();
         failed.sort_by(|&a, &b| points[b].gravity().total_cmp(&points[a].gravity()));
         let spread = |count: usize| (0..SAMPLE).map(move |k| (2 * k + 1) * count / (2 * SAMPLE));
-        let mut sample: Vec<usize> = spread(failed.len()).chain([0]).map(|place| failed[place]).collect();
-        sample.extend(spread(points.len()));
-        sample.sort_unstable();
-        sample.dedup();
-        let variants = variants(self.subject, self.rows);
-        let trials: Vec<Trial> =
-            variants.into_iter().filter_map(|variant| self.trial(variant, &sample, budget)).collect();
-        let Some((ours, others)) = trials.split_first() else { return Vec::new() };
-        let stages = [(others, &FAULTS[..1]), (std::slice::from_ref(ours), &FAULTS[1..]), (others, &FAULTS[1..])];
-        for (trials, faults) in
-            stages.into_iter().flat_map(|(trials, all)| all.iter().map(move |faults| (trials, faults)))
-        {
-            let mut found: Vec<Diagnosis> = Vec::new();
-            for trial in trials {
-                let is_known = |found: &[Diagnosis], name| found.iter().any(|known| known.name == name);
-                if !is_known(&found, trial.variant.diagnosis.name) {
-                    for diagnosis in self.confirm(trial, faults, budget).unwrap_or_default() {
-                        found.extend((!is_known(&found, diagnosis.name)).then_some(diagnosis));
-                    }
-                }
-            }
-            if !found.is_empty() {
+        let sample = spread(failed.len()).chain([0]).map(|place| failed[place]).chain(spread(points.len()));
+        let sample = Vec::from_iter(BTreeSet::from_iter(sample.map(|at| at / self.judge.width)));
+        // One failing row turns most guesses away. It cannot if a constant is free, or is one of the faults.
+        let typical = [failed[failed.len() / 2] / self.judge.width];
+        let screen = |variant: &Variant| {
+            let is_paired = variant.rank <= Rank::Convention && self.judge.width == 1;
+            let rows = if is_paired || self.judge.rules.up_to_constant { &sample[..] } else { &typical };
+            let trial = self.trial(variant, rows, budget)?;
+            (variant.rank <= Rank::Convention || self.explain_trial(variant, &trial, &[], budget).is_some())
+                .then_some(trial)
+        };
+        let variants = self.guesses(points, &failed).into_par_iter().filter_map(|guess| guess(budget));
+        let trials: Vec<(Variant, Trial)> =
+            variants.filter_map(|variant| screen(&variant).map(|trial| (variant, trial))).collect();
+        let stages = [
+            (Rank::Convention..=Rank::Single, &FAULTS[..1]),
+            (Rank::Ours..=Rank::Ours, &FAULTS[1..]),
+            (Rank::Double..=Rank::Double, &FAULTS[..1]),
+            (Rank::Convention..=Rank::Convention, &FAULTS[1..]),
+        ];
+        for (ranks, faults) in stages.iter().flat_map(|(ranks, all)| all.iter().map(move |faults| (ranks, faults))) {
+            let trials = trials.iter().filter(|(variant, _)| ranks.contains(&variant.rank));
+            let found = alternatives(
+                trials.filter_map(|(variant, trial)| self.confirm(variant, trial, faults, points, budget)),
+            );
+            // A guess that was cut short might have served as well.
+            if budget.poll().is_err() {
+                break;
+            } else if !found.is_empty() {
                 return found;
             }
         }
         Vec::new()
     }
 
-    fn trial(&self, variant: Variant, sample: &[usize], budget: &Budget) -> Option<Trial> {
-        let change = &variant.change;
-        let changed = self.subject.state().and_then(|state| Some((change.model(&state.model)?, state.quantity)));
-        let subject = match changed {
-            Some((model, quantity)) => Some(Subject::State(State::exact(model, quantity, budget).ok()?.into())),
-            None if matches!(change, Change::Weights(_)) => return None,
-            None => None,
-        };
-        let (rows, outputs) = (change.rows(&self.rows.select(sample)), change.outputs(self.outputs));
-        if matches!(change, Change::Conjugated) && !self.outputs.iter().any(|output| output.is_complex) {
-            return None;
-        }
-        let outputs: Vec<Output> = sample.iter().map(|&row| outputs[row]).collect();
-        let references = match change.is_in_outputs() {
-            true => sample.iter().map(|&row| self.references[row].clone()).collect(),
-            false => {
-                subject.as_ref().unwrap_or(self.subject).references(&rows, &self.judge, &outputs, 0, budget).ok()?
+    fn trial(&self, variant: &Variant, among: &[usize], budget: &Budget) -> Option<Trial> {
+        let (mut rows, mut outputs) = (self.rows.select(among), self.of_rows(self.outputs, among));
+        let references = match &variant.change {
+            Change::Outputs(change) => {
+                outputs = self.of_rows(&change(self.outputs), among);
+                self.of_rows(self.references, among)
+            }
+            Change::Subject(subject, inputs) => {
+                rows = inputs.as_ref().map_or(rows.clone(), |change| change(&rows));
+                subject.references(&rows, &self.judge, &outputs, 0, budget).ok()?
+            }
+            Change::Values(_, change) => {
+                let places = among.par_iter().flat_map(|&row| row * self.judge.width..(row + 1) * self.judge.width);
+                places.map(change).collect()
             }
         };
-        Some(Trial { variant, subject, rows, outputs, references })
+        Some(Trial { rows, outputs, references })
     }
 
-    fn confirm(&self, trial: &Trial, faults: &[Fault], budget: &Budget) -> Option<Vec<Diagnosis>> {
-        let (subject, judge, change) =
-            (trial.subject.as_ref().unwrap_or(self.subject), self.judge, &trial.variant.change);
-        let sample = Case { subject, rows: &trial.rows, outputs: &trial.outputs, references: &trial.references, judge };
-        sample.explain(faults, budget)?;
-        let (rows, outputs) = (change.rows(self.rows), change.outputs(self.outputs));
-        let references = match change.is_in_outputs() {
-            true => Cow::Borrowed(self.references),
-            false => subject.references(&rows, &judge, &outputs, 0, budget).ok()?.into(),
+    fn explain_trial(
+        &self,
+        variant: &Variant,
+        trial: &Trial,
+        faults: &[Fault],
+        budget: &Budget,
+    ) -> Option<(Vec<Diagnosis>, Vec<Point>)> {
+        let (subject, judge) = match &variant.change {
+            Change::Outputs(_) => (self.subject, self.judge),
+            Change::Subject(subject, _) => (subject, self.judge),
+            Change::Values(quantity, _) => (self.subject, Judge { quantity: *quantity, ..self.judge }),
         };
+        let Trial { rows, outputs, references } = trial;
+        Case { subject, rows, outputs, references, judge, shape: self.shape }.explain(faults, budget)
+    }
+
+    fn confirm(
+        &self,
+        variant: &Variant,
+        sample: &Trial,
+        faults: &[Fault],
+        points: &[Point],
+        budget: &Budget,
+    ) -> Option<Vec<Diagnosis>> {
+        self.explain_trial(variant, sample, faults, budget)?;
+        let whole = self.trial(variant, &Vec::from_iter(0..self.rows.count()), budget)?;
+        let (found, left) = self.explain_trial(variant, &whole, faults, budget)?;
         // A guess must not pass by leaving rows without a value.
         let undefined = |references: &[Reference]| references.iter().filter(|each| each.is_undefined()).count();
-        let whole = Case { subject, rows: &rows, outputs: &outputs, references: &references, judge };
-        let found = whole.explain(faults, budget).filter(|_| undefined(&references) <= undefined(self.references))?;
-        let convention = Some(trial.variant.diagnosis.clone()).filter(|_| !matches!(change, Change::None));
-        Some(convention.into_iter().chain(found).collect())
+        let is_fitted = faults.contains(&Fault::Constant) || self.judge.rules.up_to_constant;
+        let is_shown = match variant.rank {
+            Rank::Ours => !is_fitted || self.subject.derived().is_none() || is_evident(points, &left, 64.0),
+            _ => is_evident(points, &left, variant.fitted + if is_fitted { 64.0 } else { 0.0 }),
+        };
+        let change = (variant.rank != Rank::Ours).then(|| variant.diagnosis.clone());
+        (is_shown && undefined(&whole.references) <= undefined(self.references))
+            .then(|| change.into_iter().chain(found).collect())
     }
 
-    /// The faults in detail, if every row passes once they are allowed for.
-    fn explain(&self, faults: &[Fault], budget: &Budget) -> Option<Vec<Diagnosis>> {
+    /// The faults in detail and the points that are left, if every row passes once they are allowed for.
+    fn explain(&self, faults: &[Fault], budget: &Budget) -> Option<(Vec<Diagnosis>, Vec<Point>)> {
         let (mut judge, mut references, mut found) = (self.judge, self.references.to_vec(), Vec::new());
         let stored = judge.stored.filter(|&float| float < judge.float);
         for fault in faults {
@@ -209,7 +281,7 @@ impl Case<'_> {
                     rows.into_iter().for_each(|row| references[row] = Reference::Excused);
                     (diagnosis.name, diagnosis.detail)
                 }
-                Fault::Branch if judge.quantity.is_none() && !judge.rules.modulo_two_pi => {
+                Fault::Branch if self.subject.model().is_none() && !judge.rules.modulo_two_pi => {
                     judge.rules.modulo_two_pi = true;
                     ("other-branch", "imaginary parts are off by multiples of 2 pi (see --modulo-2pi)".into())
                 }
@@ -221,12 +293,12 @@ impl Case<'_> {
                 Fault::Narrow if judge.rules.tolerance.is_none() => {
                     judge.float = Some(stored.unwrap_or(Float::Single)).filter(|&float| float < judge.float)?;
                     self.narrow(judge.float, &mut references);
-                    let name = if judge.float == Float::Single { "single-precision" } else { "half-precision" };
-                    (name, format!("the errors are those of {} (see --dtype)", judge.float))
+                    let Diagnosis { name, detail, .. } = Diagnosis::narrow(judge.float);
+                    (name, detail)
                 }
                 _ => return None,
             };
-            found.push(Diagnosis { name, detail, threshold });
+            found.push(Diagnosis { threshold, ..Diagnosis::new(name, detail) });
         }
         let points = judge.points(&references, self.outputs);
         // Any small fault is within the allowance of float32, but that type leaves errors of its own size in most rows.
@@ -236,7 +308,8 @@ impl Case<'_> {
             3 * judged.clone().filter(|point| point.error > least * middle(&point.expected).norm()).count()
                 > judged.count()
         };
-        (all_pass(&points) && (!faults.contains(&Fault::Narrow) || stored.is_some() || is_typical())).then_some(found)
+        (all_pass(&points) && (!faults.contains(&Fault::Narrow) || stored.is_some() || is_typical()))
+            .then_some((found, points))
     }
 
     /// Widens the allowances to those of a narrower type, and leaves out the inputs that it cannot hold.
@@ -244,7 +317,9 @@ impl Case<'_> {
         let ratio = float.unit_roundoff() / self.judge.float.unit_roundoff();
         for (row, reference) in references.iter_mut().enumerate() {
             match reference {
-                Reference::Known { .. } if !self.rows.fits(row, float) => *reference = Reference::Excused,
+                Reference::Known { .. } if !self.rows.fits(row / self.judge.width, float) => {
+                    *reference = Reference::Excused
+                }
                 Reference::Known { allowance, .. } => *allowance *= ratio,
                 Reference::Vanishing { level, .. } => *level += ratio.ln(),
                 _ => {}
@@ -253,20 +328,25 @@ impl Case<'_> {
     }
 
     fn describe_offset(&self, constant: Complex64) -> String {
-        let hidden = self.subject.state().map_or(0, State::hidden_count);
+        let hidden = self.subject.amplitudes().map_or(0, State::hidden_count);
         let is_near = |sign: f64| hidden > 0 && (constant - sign * hidden as f64 * LN_2).norm() < 1e-3;
         let cause = match () {
             _ if is_near(1.0) => ", the factor 2 for each hidden spin (see --hidden-sum)",
             _ if is_near(-1.0) => ": they lack the factor 2 for each hidden spin (see --hidden-sum=false)",
-            _ if self.subject.state().is_some() => " (see --up-to-constant)",
+            _ if self.subject.amplitudes().is_some() => " (see --up-to-constant)",
             _ => "",
         };
-        let what = if self.subject.state().is_some() { "log-amplitudes" } else { "values" };
+        let what = match self.subject {
+            Subject::State(_) => "log-amplitudes",
+            _ if self.judge.quantity.is_some() => "logarithms",
+            _ => "values",
+        };
         format!("the {what} are all off by {}{cause}", super::briefly(constant))
     }
 
     /// Applies the highest whole threshold with which every row passes, and returns it.
     fn cut_off(&self, references: &mut Vec<Reference>, budget: &Budget) -> Option<f64> {
+        (self.subject.derived().is_none() && self.judge.width == 1).then_some(())?;
         let points = self.judge.points(references, self.outputs);
         let worst = (0..points.len()).max_by(|&a, &b| points[a].gravity().total_cmp(&points[b].gravity()))?;
         let kinds = [Dropped::FromModulus, Dropped::Wholly, Dropped::ForPositiveFields];
@@ -288,6 +368,25 @@ impl Case<'_> {
         }
         None
     }
+}
+
+/// Whether a guess takes away enough error, beyond the bits that were fitted, and leaves more than zeros.
+///
+/// An error counts against the new allowance, so a guess gains nothing by widening that.
+fn is_evident(before: &[Point], after: &[Point], fitted: f64) -> bool {
+    let (mut seen, mut bits) = (FxHashSet::default(), 0.0);
+    let mut mended =
+        before.iter().zip(after).filter(|(old, new)| old.verdict == Verdict::Fail && new.verdict == Verdict::Pass);
+    let adds_enough = |(old, new): (&Point, &Point)| {
+        let (value, gain) = (
+            middle(&old.expected),
+            if old.vanishes || new.vanishes { old.gravity() } else { old.error / new.allowance },
+        );
+        let is_new = seen.insert([value.re as f32, value.im as f32].map(f32::to_bits));
+        bits += if is_new && gain > 1.0 { gain.log2().min(64.0) } else { 0.0 };
+        bits >= EVIDENCE + fitted
+    };
+    after.iter().any(|point| point.verdict == Verdict::Pass && point.is_telling) && mended.any(adds_enough)
 }
 
 pub(super) fn all_pass(points: &[Point]) -> bool {

@@ -3,7 +3,7 @@
 use super::diagnosis::{self, Case, Diagnosis};
 use super::judge::{Judge, Point, Verdict};
 use super::outputs::{Output, Outputs, Printing};
-use super::{HiddenSpin, Reference, Refusal, Rows, Rules, Subject};
+use super::{HiddenSpin, Reference, Refusal, Rows, Rules, Subject, location};
 use crate::array::Float;
 use crate::budget::{Budget, Stop};
 use num_complex::Complex64;
@@ -19,6 +19,12 @@ const SUSPECT_DIGITS: u32 = 6;
 pub struct Findings {
     /// One for each row.
     pub points: Vec<Point>,
+    /// What one row is called, and several.
+    pub noun: [&'static str; 2],
+    /// Words for what was tried, unless it is a sample of inputs or has a `coverage`.
+    pub tried: Option<String>,
+    /// For a statistical test, the chance that it fails what is right.
+    pub false_alarm_rate: Option<f64>,
     /// The float type whose rounding is allowed.
     pub float: Float,
     /// The type of the outputs, if that is narrower.
@@ -31,6 +37,10 @@ pub struct Findings {
     pub coverage: Option<(usize, f64)>,
     /// The row with the greatest error for its allowance.
     pub worst: Option<Worst>,
+    /// The next worst, if they fail and have names.
+    pub others: Vec<Worst>,
+    /// Where the failures lie, as clauses.
+    pub places: Vec<String>,
     /// What was first left undecided, and why.
     pub obstacle: Option<String>,
     /// The causes of the failures.
@@ -52,9 +62,35 @@ pub struct Worst {
     pub point: Point,
     /// The hidden spin most likely to be responsible.
     pub hidden: Option<HiddenSpin>,
+    /// The name of the output, where the row has several or no input.
+    pub entry: Option<String>,
 }
 
 impl Findings {
+    /// Rows of which nothing more is said.
+    pub(super) fn new(points: Vec<Point>, float: Float) -> Self {
+        let (tried, false_alarm_rate, narrower, printing, input_printing, coverage) = Default::default();
+        let (worst, others, places, obstacle, diagnoses, constant) = Default::default();
+        let noun = ["row", "rows"];
+        Findings {
+            points,
+            noun,
+            tried,
+            false_alarm_rate,
+            float,
+            narrower,
+            printing,
+            input_printing,
+            coverage,
+            worst,
+            others,
+            places,
+            obstacle,
+            diagnoses,
+            constant,
+        }
+    }
+
     /// How many rows have this verdict.
     pub fn count(&self, verdict: Verdict) -> usize {
         count(&self.points, verdict)
@@ -87,9 +123,10 @@ impl Sample<'_> {
         {
             return Err(Refusal::Function(*diagnostic.clone()));
         }
-        let case = Case { subject, rows, outputs, references: &references, judge };
+        let case = Case { subject, rows, outputs, shape: &self.outputs.shape, references: &references, judge };
+        let (width, shown_rows) = (judge.width, only.map_or(0..rows.count(), |row| row..row + 1));
         let (mut points, shown) =
-            (judge.points(&references, outputs), only.map_or(0..rows.count(), |row| row..row + 1));
+            (judge.points(&references, outputs), shown_rows.start * width..shown_rows.end * width);
         let has_failed = count(&points[shown.clone()], Verdict::Fail) > 0;
         let diagnoses = if has_failed { self.diagnose(&case, &points, budget) } else { Vec::new() };
         if has_failed && diagnoses.is_empty() {
@@ -99,12 +136,22 @@ impl Sample<'_> {
             true => ranked(&points, shown.clone(), 1).pop(),
             false => case.worst_pass(&mut points, shown.clone(), budget),
         };
-        let worst = worst.map(|row| subject.detail(row, rows, outputs, &points, &diagnoses));
-        let coverage = subject.state().map(|state| state.coverage(rows, shown.clone())).transpose()?;
+        let worst = worst.map(|at| {
+            subject.detail(
+                at / width,
+                Point { entry: at % width, ..points[at].clone() },
+                rows,
+                self.outputs,
+                &diagnoses,
+            )
+        });
+        let is_of_states = |_: &_| subject.row_shape().len() == 1;
+        let coverage =
+            subject.state().filter(is_of_states).map(|state| state.coverage(rows, shown_rows.clone())).transpose()?;
         let mut obstacle = shown.clone().find(|&row| points[row].verdict == Verdict::Undecided).map(|row| {
             let reason =
                 if let Reference::Open(reason) = &references[row] { reason } else { "its enclosure is too wide" };
-            format!("row {row}: {reason}")
+            format!("row {}: {reason}", row / width)
         });
         if has_failed && diagnoses.is_empty() && budget.poll().is_err() {
             obstacle.get_or_insert_with(|| format!("the diagnosis: {}", Stop::Time));
@@ -118,17 +165,23 @@ impl Sample<'_> {
                 obstacle.get_or_insert_with(|| reason.into());
             }
         }
+        let places = if has_failed { location::describe(&case, &points) } else { Vec::new() };
+        let sum = subject.full_sum();
         Ok(Findings {
-            points: points.drain(shown).collect(),
-            float: judge.float,
+            noun: if sum.is_some() { ["entry", "entries"] } else { ["row", "rows"] },
+            tried: sum.map(|_| "a sum over all configurations".into()),
             narrower: self.outputs.float.filter(|&float| float < judge.float),
             printing: self.outputs.printing.filter(|_| rules.tolerance.is_none()),
             input_printing: rows.printing.filter(|_| judge.has_rounded_inputs && rules.tolerance.is_none()),
-            constant: (has_failed || rules.up_to_constant).then(|| judge.residue(&references, outputs)).flatten(),
+            constant: (has_failed && subject.derived().is_none() && width == 1 || rules.up_to_constant)
+                .then(|| judge.residue(&references, outputs))
+                .flatten(),
             coverage,
             worst,
             obstacle,
             diagnoses,
+            places,
+            ..Findings::new(by_row(points.drain(shown).collect(), width), judge.float)
         })
     }
 
@@ -138,8 +191,12 @@ impl Sample<'_> {
             return case.diagnose(points, budget);
         }
         let mut found: Vec<Diagnosis> = Vec::new();
-        for (run, words) in self.runs.iter().filter(|(run, _)| count(&points[run.clone()], Verdict::Fail) > 0) {
-            let (rows, outputs) = (self.rows.select(&Vec::from_iter(run.clone())), &case.outputs[run.clone()]);
+        for (rows, words) in self.runs {
+            let run = rows.start * case.judge.width..rows.end * case.judge.width;
+            if count(&points[run.clone()], Verdict::Fail) == 0 {
+                continue;
+            }
+            let (rows, outputs) = (self.rows.select(&Vec::from_iter(rows.clone())), &case.outputs[run.clone()]);
             let part = Case { rows: &rows, outputs, references: &case.references[run.clone()], ..*case };
             for diagnosis in part.diagnose(&points[run.clone()], budget) {
                 if found.iter().all(|known| known.name != diagnosis.name) {
@@ -153,12 +210,17 @@ impl Sample<'_> {
     /// Why rows that pass show nothing, if so. One at least must tell its value from 0, and a second if the first serves
     /// to fit a constant. Someone who gives the zeros of a function as inputs means to test those.
     fn vacuity(&self, points: &[Point], needs_two: bool) -> Option<&'static str> {
-        let zeros_count = self.runs.is_empty() && self.subject.state().is_none();
+        let zeros_count = self.runs.is_empty() && self.subject.model().is_none()
+            || self.subject.full_sum().is_some() && points.len() == 1;
+        let width = points.len() / self.rows.count();
         let tells = |point: &Point| point.is_telling || zeros_count && !point.expected.excludes_zero();
         let mut telling = (0..points.len()).filter(|&row| points[row].verdict == Verdict::Pass && tells(&points[row]));
-        match telling.next().map(|row| self.rows.row(row)) {
+        match telling.next().map(|at| (self.rows.row(at / width), at % width)) {
+            None if self.subject.full_sum().is_some() => {
+                Some("every entry is within its allowance of 0, so zeros would pass too")
+            }
             None => Some("a program of zeros would pass these rows too; give --inputs with values above the allowance"),
-            Some(first) if needs_two && telling.all(|row| self.rows.row(row) == first) => {
+            Some(first) if needs_two && telling.all(|at| (self.rows.row(at / width), at % width) == first) => {
                 Some("the constant is read off the only row that is not 0, so that row could not have failed")
             }
             Some(_) => None,
@@ -173,11 +235,13 @@ impl Case<'_> {
         if !self.judge.is_hasty {
             return finalists.first().copied();
         }
-        let whole = self.again(&finalists, Judge { is_hasty: false, ..self.judge }, budget);
-        let passes = finalists.iter().zip(whole).filter(|(_, point)| point.verdict == Verdict::Pass);
-        let (&row, point) = passes.rev().max_by(|a, b| a.1.gravity().total_cmp(&b.1.gravity()))?;
-        points[row] = point;
-        Some(row)
+        let (width, rows) = (self.judge.width, Vec::from_iter(finalists.iter().map(|at| at / self.judge.width)));
+        let whole = self.again(&rows, Judge { is_hasty: false, ..self.judge }, budget);
+        let places = Vec::from_iter(rows.iter().flat_map(|row| row * width..(row + 1) * width));
+        let passes = Vec::from_iter(places.into_iter().zip(whole).filter(|(_, point)| point.verdict == Verdict::Pass));
+        let worst = passes.iter().rev().max_by(|a, b| a.1.gravity().total_cmp(&b.1.gravity()))?.0;
+        passes.into_iter().for_each(|(at, point)| points[at] = point);
+        Some(worst)
     }
 
     /// Fails if the errors are just those that printing the inputs would cause. The files then do not say whether the
@@ -191,7 +255,8 @@ impl Case<'_> {
             let typical = points.iter().filter(|point| point.gravity() > 0.02).count();
             diagnosis::all_pass(&points) && (rows.len() == 1 || 3 * typical > rows.len())
         };
-        if is_explained(&ranked(points, 0..points.len(), 1)) && is_explained(&Vec::from_iter(0..points.len())) {
+        let worst = ranked(points, 0..points.len(), 1)[0] / self.judge.width;
+        if is_explained(&[worst]) && is_explained(&Vec::from_iter(0..self.rows.count())) {
             let cause = format!("the inputs are printed to {printing}, and that rounding would explain every error");
             return Err(format!("{cause}; save the inputs that the program had as .npy, or with 17 digits").into());
         }
@@ -200,9 +265,9 @@ impl Case<'_> {
 
     /// Some rows under another judge. They are undecided if the budget is spent.
     fn again(&self, rows: &[usize], judge: Judge, budget: &Budget) -> Vec<Point> {
-        let outputs: Vec<Output> = rows.iter().map(|&row| self.outputs[row]).collect();
+        let outputs: Vec<Output> = self.of_rows(self.outputs, rows);
         let references = self.subject.references(&self.rows.select(rows), &judge, &outputs, 0, budget);
-        references.map_or_else(|_| vec![Point::undecided(); rows.len()], |found| judge.points(&found, &outputs))
+        references.map_or_else(|_| vec![Point::undecided(); outputs.len()], |found| judge.points(&found, &outputs))
     }
 }
 
@@ -210,15 +275,33 @@ impl Subject {
     pub(super) fn detail(
         &self,
         row: usize,
+        point: Point,
         rows: &Rows,
-        outputs: &[Output],
-        points: &[Point],
+        outputs: &Outputs,
         found: &[Diagnosis],
     ) -> Worst {
-        let input = rows.row(row).to_vec();
-        let hidden = self.state().and_then(|state| state.suspect(&input, diagnosis::suspicion(found)));
-        Worst { row, input, output: outputs[row].value, point: points[row].clone(), hidden }
+        let (input, width) = (rows.row(row), outputs.shape.iter().product::<usize>());
+        Worst {
+            row,
+            input: if self.full_sum().is_some() { Vec::new() } else { input.to_vec() },
+            output: outputs.entries[row * width + point.entry].value,
+            hidden: self.amplitudes().and_then(|state| state.suspect(input, diagnosis::suspicion(found))),
+            entry: self.label(self.column(input, point.entry), &outputs.shape),
+            point,
+        }
     }
+}
+
+/// The gravest point of each row.
+pub(super) fn by_row(points: Vec<Point>, width: usize) -> Vec<Point> {
+    let gravest = |row: &[Point]| {
+        let order = |a: &usize, b: &usize| {
+            row[*a].verdict.cmp(&row[*b].verdict).then(row[*a].gravity().total_cmp(&row[*b].gravity()))
+        };
+        let entry = (0..width).rev().max_by(order).expect("a row has an output");
+        Point { entry, ..row[entry].clone() }
+    };
+    if width == 1 { points } else { points.chunks(width).map(gravest).collect() }
 }
 
 pub(super) fn count(points: &[Point], verdict: Verdict) -> usize {

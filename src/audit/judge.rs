@@ -12,6 +12,8 @@ use std::sync::LazyLock;
 
 /// A function of more entries has its conditioning found only where an output needs that to pass.
 const SHORT_ROW: usize = 2;
+/// The same holds for more log-amplitudes than this.
+const MANY_ROWS: usize = 1 << 14;
 
 static TURN: LazyLock<RealBall> = LazyLock::new(|| RealBall::pi(1200).mul(&RealBall::from_f64(2.0), 1200));
 
@@ -28,7 +30,7 @@ pub enum Verdict {
     Fail,
 }
 
-/// The comparison at one row.
+/// The comparison at one output. That of a row with several is that of the gravest.
 #[derive(Clone, Debug)]
 pub struct Point {
     /// How it came out.
@@ -43,15 +45,35 @@ pub struct Point {
     pub vanishes: bool,
     /// Whether the allowance is narrow enough to tell the value from 0.
     pub is_telling: bool,
+    /// Which of its row's outputs it is.
+    pub entry: usize,
 }
 
 impl Point {
     fn without_error(verdict: Verdict) -> Self {
-        Point { verdict, expected: Ball::unknown(), error: 0.0, allowance: 0.0, vanishes: false, is_telling: false }
+        Point {
+            verdict,
+            expected: Ball::unknown(),
+            error: 0.0,
+            allowance: 0.0,
+            vanishes: false,
+            is_telling: false,
+            entry: 0,
+        }
+    }
+
+    /// That of a row in which both sides are plainly 0.
+    pub(super) fn of_zeros() -> Self {
+        Point::without_error(Verdict::Pass)
     }
 
     pub(super) fn undecided() -> Self {
         Point::without_error(Verdict::Undecided)
+    }
+
+    /// About what the output should be.
+    pub fn middle(&self) -> Complex64 {
+        middle(&self.expected)
     }
 
     /// The error in units of the allowance.
@@ -72,19 +94,29 @@ pub(super) struct Judge {
     pub has_rounded_inputs: bool,
     /// Whether a row that passes on a part of its allowance is left with that part.
     pub is_hasty: bool,
+    /// The outputs of one row.
+    pub width: usize,
 }
 
 impl Judge {
     pub fn new(subject: &Subject, rows: &Rows, outputs: &Outputs, rules: Rules) -> Self {
         // Spins are exact in any type. The type of the outputs is the program's choice, and so excuses nothing.
-        let given = subject.state().map_or(rows.float, |state| state.float);
+        let given = subject.model().map_or(rows.float, |state| state.float);
+        let is_long = match subject {
+            Subject::Function(_) => rows.width() > SHORT_ROW,
+            Subject::State(state) => {
+                rows.count() > MANY_ROWS && state.quantity == Quantity::Log && rules.tolerance.is_none()
+            }
+            Subject::Derived(_) => false,
+        };
         Judge {
             rules,
             quantity: subject.quantity(),
             float: rules.float.or(given).unwrap_or(Float::Double),
             stored: outputs.float,
             has_rounded_inputs: rows.printing.zip(outputs.printing).is_some_and(|(ours, theirs)| ours.matches(theirs)),
-            is_hasty: subject.state().is_none() && rows.width() > SHORT_ROW && !rules.up_to_constant,
+            is_hasty: is_long && !rules.up_to_constant,
+            width: outputs.shape.iter().product(),
         }
     }
 
@@ -209,7 +241,7 @@ impl Judge {
         } else {
             (Verdict::Fail, f64::INFINITY)
         };
-        Point { verdict, expected, error, allowance, vanishes: false, is_telling: rough.norm() > allowance }
+        Point { verdict, expected, error, allowance, vanishes: false, is_telling: rough.norm() > allowance, entry: 0 }
     }
 
     /// How far an output moves when its reference moves by 1.
@@ -229,11 +261,17 @@ fn near_zero(amplitude: &Ball, level: f64, re: f64, im: f64) -> Point {
         let theirs = if is_zero { Ball::zero() } else { exponential(&ball(Complex64::new(re, im))) };
         within(&theirs.sub(amplitude, PREC).mul(&exponential(&ball((-level).into())), PREC), 1.0)
     };
-    Point { verdict, expected: Ball::unknown(), error, allowance: 1.0, vanishes: true, is_telling: false }
+    Point { verdict, expected: Ball::unknown(), error, allowance: 1.0, vanishes: true, is_telling: false, entry: 0 }
 }
 
 /// The verdict on a difference, and about its modulus.
 fn within(difference: &Ball, allowance: f64) -> (Verdict, f64) {
+    // Most errors are far from their allowance, and bounds in doubles settle them. `hypot` errs by under two roundings.
+    let ends = [difference.re(), difference.im()].map(|part| part.abs().bounds_f64());
+    let (least, most) = (ends[0].0.hypot(ends[1].0), ends[0].1.hypot(ends[1].1));
+    if most < 1.0001 * least && least.is_normal() && (most < 0.999 * allowance || least > 1.001 * allowance) {
+        return (if most < allowance { Verdict::Pass } else { Verdict::Fail }, least.midpoint(most));
+    }
     let room = RealBall::from_f64(allowance.min(f64::MAX)).square(PREC).sub(&difference.abs_squared(PREC), PREC);
     let verdict = match () {
         _ if room.is_nonnegative() => Verdict::Pass,
@@ -244,7 +282,7 @@ fn within(difference: &Ball, allowance: f64) -> (Verdict, f64) {
 }
 
 /// `value` plus the multiple of 2 pi i that brings it nearest to `output`.
-fn on_branch(value: &Ball, output: Complex64) -> Ball {
+pub(super) fn on_branch(value: &Ball, output: Complex64) -> Ball {
     let gap = output.im - value.im().mid_f64();
     if !gap.is_finite() || gap.abs() < 3.0 && output.im.abs() < 1e9 {
         return value.clone();

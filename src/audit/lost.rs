@@ -20,7 +20,8 @@ const LOSSES: [fn(Complex64) -> bool; 4] = [
 impl Case<'_> {
     /// The rows that fail because a program in real numbers has no value there.
     pub fn not_real(&self, points: &[Point]) -> Vec<usize> {
-        failed(points).filter(|&row| self.judge.is_beyond_reals(&self.references[row], self.outputs[row])).collect()
+        let failed = failed(points).filter(|_| self.subject.model().is_none());
+        failed.filter(|&row| self.judge.is_beyond_reals(&self.references[row], self.outputs[row])).collect()
     }
 
     /// The rows that fail because a step leaves the range of `float`.
@@ -38,13 +39,20 @@ impl Case<'_> {
 
     /// Whether a natural way to compute the row has a step outside the range.
     fn is_extreme(&self, row: usize, float: Float, budget: &Budget) -> bool {
-        let (input, limit) = (self.rows.row(row), float.max_value().ln());
+        let (input, limit) = (self.rows.row(row / self.judge.width), float.max_value().ln());
         match (self.subject, &self.references[row]) {
             (Subject::State(state), Reference::Known { value, .. }) => {
                 let field = state.suspect(input, Suspicion::Saturated).map_or(0.0, |spin| spin.field.re.abs());
                 (2.0 * field).max(middle(value).re.abs() + state.hidden_count() as f64 * LN_2) > 0.99 * limit
             }
-            (Subject::State(_), _) => false,
+            // A code may go through the amplitudes themselves.
+            (Subject::Derived(_), _) if let Some(state) = self.subject.state() => {
+                let found =
+                    state.indices(input).and_then(|rows| state.references(&rows, float.unit_roundoff(), None, budget));
+                let is_far = |each: &Reference| matches!(each, Reference::Known { value, .. } if middle(value).re.abs() > 0.99 * limit);
+                found.is_ok_and(|found| found.iter().any(is_far))
+            }
+            (Subject::State(_) | Subject::Derived(_), _) => false,
             // The program's formula need not be the file's, so `exp(2*x)` and `x^2` count as steps of any.
             (Subject::Function(function), _) => {
                 2.0 * input.iter().map(Complex64::l1_norm).sum::<f64>() > limit

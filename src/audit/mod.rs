@@ -4,45 +4,60 @@
 
 mod builtin;
 mod chain;
+mod circuit;
 mod command;
+mod derived;
 mod diagnosis;
+mod entries;
 mod findings;
 mod function;
+pub(crate) mod hamiltonian;
 mod judge;
+mod location;
 mod lost;
+mod maps;
 mod matrix;
 mod outputs;
 mod paced;
 mod provoke;
+mod ratio;
 mod rough_chain;
 mod run;
+mod samples;
 mod sensitivity;
 mod shallow;
 mod state;
+mod subject;
 mod variants;
 mod walk;
 
 pub use builtin::builtin;
 pub use command::outputs;
+pub use derived::{Derived, Of, moments};
 pub use diagnosis::Diagnosis;
+pub use entries::audit_matrix;
 pub use findings::{Findings, Worst};
 pub use function::Function;
+pub use hamiltonian::{Hamiltonian, Purpose};
 pub use judge::{Point, Verdict};
 pub use outputs::Printing;
 pub use run::{Exploration, InputType, Program, Run, Tally, run};
+pub use samples::audit_samples;
 pub use shallow::HiddenSpin;
 pub use state::State;
+pub use subject::Subject;
 
 use crate::array::Reason;
 use crate::array::{Float, Floats};
 use crate::budget::{Budget, Stop};
-use crate::model::Quantity;
+use crate::decide::Failure;
 use crate::number::{Ball, RealBall};
 use crate::syntax::Diagnostic;
+use certensor_dense::Magnitude;
 use findings::Sample;
-use judge::Judge;
 use num_complex::Complex64;
-use outputs::{Output, Outputs};
+use outputs::Outputs;
+use std::f64::consts::LN_2;
 use std::fmt;
 
 /// The bits to which references and errors are computed.
@@ -51,17 +66,6 @@ const PREC: u32 = 128;
 const GOOD_BITS: u32 = 70;
 /// How many roundings a correct program may spend on each quantity that it handles.
 const SLACK: f64 = 8.0;
-/// The rows of the first batch, and the same where a sweep takes them, which is quick once it has its tables.
-const FIRST_BATCH: usize = 64;
-const FIRST_SWEEP: usize = 1 << 13;
-
-/// What the outputs are meant to be values of.
-pub enum Subject {
-    /// A model's amplitude, or its logarithm.
-    State(Box<State>),
-    /// A function of a claims file.
-    Function(Function),
-}
 
 /// How outputs are compared.
 #[derive(Clone, Copy, Debug, Default)]
@@ -100,13 +104,13 @@ pub enum Refusal {
     Input(String),
     /// The command was stopped. The text says so, with its last messages.
     Overdue(String),
-    /// The function has no meaning.
+    /// The function or the Hamiltonian has no meaning.
     Function(Diagnostic),
     /// The budget ran out.
     Stop(Stop),
 }
 
-/// What is certified about one row.
+/// What is certified about one output.
 #[derive(Clone, Debug)]
 enum Reference {
     /// A function's value or a model's log-amplitude, and the error allowed in it.
@@ -115,13 +119,13 @@ enum Reference {
     Vanishing { amplitude: Ball, level: f64 },
     /// The function has no value there.
     Undefined(Box<Diagnostic>),
-    /// A diagnosis accounts for the output.
+    /// A diagnosis accounts for the output, or the quantity divides by what rounding cannot tell from 0.
     Excused,
     /// Nothing, for this reason.
     Open(String),
 }
 
-/// Audits one output for each row. With `only`, the other rows are not reported.
+/// Audits the outputs for each row. With `only`, the other rows are not reported.
 ///
 /// It recurses over definitions, so call it in a pool of threads with large stacks.
 pub fn audit(
@@ -135,63 +139,8 @@ pub fn audit(
     if let Some(row) = only.filter(|&row| row >= rows.count()) {
         return Err(format!("there is no row {row}: the rows are 0 to {}", rows.count() - 1).into());
     }
-    let outputs = Outputs::new(rows.count(), outputs)?;
+    let outputs = Outputs::new(rows.count(), subject.value_shape(rows, budget), outputs)?;
     Sample { subject, rows, outputs: &outputs, runs: &[] }.examine(rules, only, budget)
-}
-
-impl Subject {
-    /// Cuts an array into this subject's rows. For a function the outputs tell which axes are the argument's.
-    pub fn rows(&self, inputs: &Floats, outputs: Option<&Floats>) -> Result<Rows, Refusal> {
-        if inputs.re.is_empty() {
-            return Err("there are no inputs".to_owned().into());
-        }
-        if let Some(place) = inputs.entries().position(|entry| !entry.is_finite()) {
-            let place = crate::array::position(place, &inputs.shape);
-            return Err(format!("the input at {place:?} is infinite or NaN").into());
-        }
-        let (shape, (printing, roundings)) = match self {
-            Subject::State(state) => (state.row_shape(&inputs.shape)?, Default::default()),
-            Subject::Function(function) => (function.row_shape(&inputs.shape, outputs)?, outputs::roundings(inputs)),
-        };
-        let rows = Rows { shape, entries: inputs.entries().collect(), float: inputs.float, printing, roundings };
-        self.state().map(|state| state.indices(&rows.entries)).transpose()?;
-        Ok(rows)
-    }
-
-    fn state(&self) -> Option<&State> {
-        if let Subject::State(state) = self { Some(state) } else { None }
-    }
-
-    /// What the outputs are, if the references are log-amplitudes.
-    fn quantity(&self) -> Option<Quantity> {
-        self.state().map(|state| state.quantity)
-    }
-
-    /// The row `first` is done first. Those that the budget does not reach are open.
-    fn references(
-        &self,
-        rows: &Rows,
-        judge: &Judge,
-        outputs: &[Output],
-        first: usize,
-        budget: &Budget,
-    ) -> Result<Vec<Reference>, Refusal> {
-        budget.allow(rows.count() as u128 * 1024)?;
-        let is_swept = self.state().is_some_and(|state| state.hidden_count() > 0);
-        paced::references(
-            rows.count(),
-            first,
-            if is_swept { FIRST_SWEEP } else { FIRST_BATCH },
-            budget,
-            |batch, budget| {
-                let (rows, outputs) = (rows.select(batch), Vec::from_iter(batch.iter().map(|&row| outputs[row])));
-                match self {
-                    Subject::State(state) => state.references(&rows, judge.float, budget),
-                    Subject::Function(function) => Ok(function.references(&rows, judge, &outputs, budget)),
-                }
-            },
-        )
-    }
 }
 
 impl Rows {
@@ -225,6 +174,12 @@ impl Rows {
         Rows { printing: self.printing, roundings, ..self.like(rows.iter().flat_map(|&row| self.row(row)).copied()) }
     }
 
+    /// At most so many, evenly spaced. The step is odd, so that no site of a full basis keeps one value.
+    fn thinned(self, most: usize) -> Self {
+        let step = self.count().div_ceil(most) | 1;
+        if step == 1 { self } else { self.select(&Vec::from_iter((0..self.count()).step_by(step))) }
+    }
+
     /// Nothing for exact rows.
     fn row_roundings(&self, row: usize) -> &[[f64; 2]] {
         self.roundings.chunks(self.width()).nth(row).unwrap_or_default()
@@ -238,6 +193,13 @@ impl Rows {
 }
 
 impl Reference {
+    fn known(value: Ball, allowance: f64) -> Self {
+        match value.is_finite() && !allowance.is_nan() {
+            true => Reference::Known { value, allowance },
+            false => Reference::Open("it is too large or too small to be enclosed".into()),
+        }
+    }
+
     fn is_undefined(&self) -> bool {
         matches!(self, Reference::Undefined(_))
     }
@@ -265,6 +227,15 @@ impl From<Reason> for Refusal {
     }
 }
 
+impl From<Failure> for Refusal {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Error(diagnostic) => Refusal::Function(diagnostic),
+            Failure::Undecided(reason) => Stop::Limit(reason).into(),
+        }
+    }
+}
+
 impl From<String> for Refusal {
     fn from(reason: String) -> Self {
         Refusal::Input(reason)
@@ -279,6 +250,12 @@ pub fn spelled(numbers: &[Complex64]) -> String {
         im => format!("{}{}{}j", real(z.re), if im < 0.0 { '-' } else { '+' }, real(im.abs())),
     };
     numbers.iter().map(number).collect::<Vec<_>>().join(",")
+}
+
+/// The same, but with spins of 1 and -1 as a row of signs.
+pub fn compactly(numbers: &[Complex64]) -> String {
+    let is_spins = numbers.len() > 2 && numbers.iter().all(|x| x.im == 0.0 && x.re.abs() == 1.0);
+    if is_spins { numbers.iter().map(|x| if x.re > 0.0 { '+' } else { '-' }).collect() } else { spelled(numbers) }
 }
 
 /// A number to six digits of its modulus.
@@ -297,12 +274,30 @@ fn middle(value: &Ball) -> Complex64 {
 
 /// A logarithm that is narrow across the cut too. It is the principal one on the reals and right of the origin.
 fn logarithm(value: &Ball) -> Ball {
+    if let Some(log) = narrow_logarithm(value) {
+        return log;
+    }
     let log = |value: &Ball| value.apply(crate::number::Function::Log, PREC);
     if value.re().is_negative() && !value.im().excludes_zero() {
         log(&value.neg()).add(&Ball::imaginary(RealBall::pi(PREC)), PREC)
     } else {
         log(value)
     }
+}
+
+/// The same for a narrow ball, from a guess w in doubles and one exponential, which is far quicker than a logarithm.
+///
+/// With `1 + d = value exp(-w)`, the logarithm is `w + log(1 + d)`, and that is within `|d|^2` of `w + d` for `|d| <= 1/2`.
+fn narrow_logarithm(value: &Ball) -> Option<Ball> {
+    let doubles = value.to_doubles().filter(|doubles| doubles.radius < 1e-15 && value.excludes_zero())?;
+    let rough = Complex64::new(doubles.re[0] + doubles.re[1], doubles.im[0] + doubles.im[1]);
+    let angle = rough.arg().abs() * if value.im().is_negative() { -1.0 } else { 1.0 };
+    let guess = Complex64::new((2.0 * rough.norm()).ln() + (doubles.exponent - 1) as f64 * LN_2, angle);
+    let rest = value.mul(&exponential(&ball(-guess)), PREC).sub(&Ball::one(), PREC);
+    let Some(exponent) = rest.exponent() else { return rest.is_exact_zero().then(|| ball(guess)) };
+    let error = RealBall::within(Magnitude::two_to(2 * exponent + 1));
+    let error = Ball::new(error.clone(), if rest.is_real() { RealBall::zero() } else { error });
+    (exponent < -40).then(|| ball(guess).add(&rest, PREC).add(&error, PREC))
 }
 
 fn exponential(value: &Ball) -> Ball {
@@ -312,4 +307,20 @@ fn exponential(value: &Ball) -> Ball {
 /// The roundings that a sum of equal terms can lose from left to right, in units of the sum. They do not average out.
 fn summation(terms: usize) -> f64 {
     terms as f64 / 2.0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::number::Function;
+
+    #[test]
+    fn a_narrow_logarithm_holds_the_principal_one() {
+        let parts = [-3e200, -1.0, -0.3, -1e-40, 0.0, 1e-300, 0.999, 1.0, 7.0];
+        for (re, im) in itertools::iproduct!(parts, parts).filter(|&pair| pair != (0.0, 0.0)) {
+            let value = ball(Complex64::new(re, im));
+            let (found, truth) = (narrow_logarithm(&value).unwrap(), value.apply(Function::Log, 400));
+            assert!(found.encloses(&truth) && found.sub(&found, PREC).log2_upper() < -80, "{re} {im}: {found:?}");
+        }
+    }
 }

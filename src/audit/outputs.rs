@@ -19,10 +19,12 @@ pub(super) struct Output {
     pub is_complex: bool,
 }
 
-/// A value for each row.
+/// A value or an array for each row.
 #[derive(Default)]
 pub(super) struct Outputs {
     pub entries: Vec<Output>,
+    /// The shape of one row's.
+    pub shape: Vec<usize>,
     /// The type that they were stored in, unless they are integers.
     pub float: Option<Float>,
     pub printing: Option<Printing>,
@@ -39,14 +41,22 @@ pub struct Printing {
 
 impl Outputs {
     /// Two real columns are the parts of complex numbers.
-    pub fn new(count: usize, outputs: &Floats) -> Result<Self, String> {
+    pub fn new(rows: usize, shape: Vec<usize>, outputs: &Floats) -> Result<Self, String> {
+        let count = rows * shape.iter().product::<usize>();
         let (printing, roundings) = roundings(outputs);
         let rounding = |offset: usize| roundings.get(offset).map_or(0.0, |[re, im]| re.hypot(*im));
         let is_paired = outputs.has_two_columns() && outputs.re.len() == 2 * count;
-        if outputs.re.len() != count && !is_paired {
-            let (found, shape) = (outputs.re.len(), &outputs.shape);
+        let is_turned = rows > 1
+            && count > rows
+            && outputs.shape.len() > 1
+            && outputs.shape[0] != rows
+            && !is_paired
+            && !outputs.shape.ends_with(&shape);
+        if outputs.re.len() != count && !is_paired || is_turned || count == 0 {
+            let (found, given) = (outputs.re.len(), &outputs.shape);
+            let each = if shape.is_empty() { String::new() } else { format!(" of the shape {shape:?}") };
             return Err(format!(
-                "{count} rows of inputs need {count} outputs, and there are {found}, in shape {shape:?}"
+                "{rows} rows of inputs need {rows} outputs{each}, and there are {found} numbers, in shape {given:?}"
             ));
         }
         let entry = |row: usize| match is_paired {
@@ -57,11 +67,12 @@ impl Outputs {
             },
             false => Output { value: outputs.get(row), rounding: rounding(row), is_complex: outputs.im.is_some() },
         };
-        Ok(Outputs { entries: (0..count).map(entry).collect(), float: outputs.float, printing })
+        Ok(Outputs { entries: (0..count).map(entry).collect(), shape, float: outputs.float, printing })
     }
 
     pub fn append(&mut self, other: Outputs) {
         self.entries.extend(other.entries);
+        self.shape = other.shape;
         self.float = self.float.into_iter().chain(other.float).min();
         self.printing = self.printing.or(other.printing);
     }

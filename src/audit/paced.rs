@@ -10,33 +10,34 @@ const GROWTH: f64 = 64.0;
 /// How much shorter batches are kept after one has run out of time.
 const RETREAT: usize = 8;
 
-/// What `work` finds for each of `count` rows. It starts at the row `first`, with a batch of `length`.
+/// What `work` finds for each of `count` rows of `width` outputs. It starts at the row `first`, with a batch of `length`.
 ///
 /// A batch is sized to take a quarter of the time that is left, and is given half. The rows that it leaves open are tried
 /// again in shorter batches, and one that runs out of time alone goes last. So a hard row does not hold up the others.
 pub(super) fn references(
-    count: usize,
+    [count, width]: [usize; 2],
     first: usize,
     mut length: usize,
     budget: &Budget,
     work: impl Fn(&[usize], &Budget) -> Result<Vec<Reference>, Refusal>,
 ) -> Result<Vec<Reference>, Refusal> {
     let mut queue: VecDeque<usize> = (first..count).chain(0..first).collect();
-    let mut found: Vec<Option<Reference>> = vec![None; count];
+    let mut found: Vec<Option<Reference>> = vec![None; count * width];
     let mut longest = usize::MAX;
     while !queue.is_empty() && budget.poll().is_ok() {
         let share = budget.lasting(budget.remaining() / if queue.len() == 1 { 1 } else { 2 });
         let (batch, start) = (Vec::from_iter(queue.drain(..length.min(queue.len()))), Instant::now());
-        let references = match work(&batch, &share) {
-            Err(Refusal::Stop(Stop::Time)) => vec![Reference::Open(Stop::Time.to_string()); batch.len()],
+        let mut references = match work(&batch, &share) {
+            Err(Refusal::Stop(Stop::Time)) => vec![Reference::Open(Stop::Time.to_string()); batch.len() * width],
             other => other?,
         };
         let is_late = share.remaining().is_zero();
-        for (&row, reference) in batch.iter().zip(references).rev() {
-            match reference {
-                Reference::Open(_) if is_late && batch.len() == 1 => queue.push_back(row),
-                Reference::Open(_) if is_late => queue.push_front(row),
-                _ => found[row] = Some(reference),
+        for &row in batch.iter().rev() {
+            let own = references.drain(references.len() - width..);
+            match own.as_slice().iter().any(|reference| matches!(reference, Reference::Open(_))) {
+                true if is_late && batch.len() == 1 => queue.push_back(row),
+                true if is_late => queue.push_front(row),
+                _ => found[row * width..].iter_mut().zip(own).for_each(|(place, reference)| *place = Some(reference)),
             }
         }
         if is_late {
@@ -65,7 +66,7 @@ mod tests {
             }
             Ok(vec![Reference::Excused; batch.len()])
         };
-        let found = references(6, 4, 2, &budget, work).unwrap();
+        let found = references([6, 1], 4, 2, &budget, work).unwrap();
         let done = Vec::from_iter((0..6).filter(|&row| matches!(found[row], Reference::Excused)));
         assert_eq!(done, [4, 5]);
     }
@@ -79,7 +80,7 @@ mod tests {
             }
             Ok(vec![Reference::Excused; batch.len()])
         };
-        let found = references(3, 0, 3, &Budget::new(Duration::from_secs(4), 1 << 30), work).unwrap();
+        let found = references([3, 1], 0, 3, &Budget::new(Duration::from_secs(4), 1 << 30), work).unwrap();
         assert!(matches!(found[..], [Reference::Open(_), Reference::Excused, Reference::Excused]));
     }
 }

@@ -1,6 +1,6 @@
 //! An audit whose inputs are ours.
 
-use super::findings::{Sample, count, ranked};
+use super::findings::{Sample, by_row, count, ranked};
 use super::function::Field;
 use super::judge::{Judge, Point, Verdict};
 use super::outputs::Outputs;
@@ -16,7 +16,7 @@ const ROUNDS: usize = 6;
 /// A function with a real value at fewer of its real inputs is a complex one, and a program may not refuse the others.
 const FEWEST_REAL_VALUES: usize = 8;
 
-/// Gives a value for each row of an array.
+/// Gives a value or an array for each row of an array.
 pub type Program<'a> = &'a (dyn Fn(Floats, &Budget) -> Result<Floats, Refusal> + Sync);
 
 /// The type of the array that a program is given.
@@ -40,6 +40,8 @@ pub struct Run<'a> {
     pub length: Option<usize>,
     /// The one type of inputs to try.
     pub input_type: Option<InputType>,
+    /// The most configurations to try.
+    pub most_rows: Option<usize>,
     /// A new budget, for each run of the program and each comparison.
     pub budget: &'a (dyn Fn() -> Budget + Sync),
 }
@@ -92,7 +94,10 @@ struct Explorer<'a> {
 /// Runs the program on inputs that provoke faults, and shrinks a failure.
 pub fn run(subject: &Subject, run: &Run, rules: Rules) -> Result<(Findings, Exploration), Refusal> {
     let shape = match subject {
-        Subject::State(state) => vec![state.values.len()],
+        _ if let Some(sum) = subject.full_sum() => {
+            return Err(format!("the {} has no inputs to choose; give its value as the outputs", sum.of).into());
+        }
+        Subject::State(_) | Subject::Derived(_) => subject.row_shape(),
         Subject::Function(function) if function.arity() > 1 => vec![function.arity()],
         Subject::Function(_) => Vec::from_iter(run.length.or(run.at.as_ref().map(Vec::len).filter(|&count| count > 1))),
     };
@@ -104,6 +109,7 @@ pub fn run(subject: &Subject, run: &Run, rules: Rules) -> Result<(Findings, Expl
     let mut explorer = Explorer { subject, run, rules, shape, exploration: Exploration::default(), unfinished: None };
     let (mut findings, input_type) = match subject {
         Subject::State(state) => explorer.model(state)?,
+        Subject::Derived(derived) => explorer.model(&derived.state)?,
         Subject::Function(function) => explorer.function(function)?,
     };
     if let Some((rows, reason)) = explorer.unfinished.take() {
@@ -122,7 +128,11 @@ impl Explorer<'_> {
     fn model(&mut self, state: &State) -> Result<(Findings, InputType), Refusal> {
         let rows = match &self.run.at {
             Some(row) => Rows::new(self.shape.clone(), [row.clone()]),
-            None => provoke::configurations(state, || state.draw(&self.half_budget())),
+            None => {
+                let rows = provoke::configurations(state, || state.draw(&self.half_budget()));
+                let rows = rows.thinned(self.run.most_rows.unwrap_or(usize::MAX));
+                if let Some(derived) = self.subject.derived() { derived.chosen(rows)? } else { rows }
+            }
         };
         if rows.count() == 0 {
             return Err("no configuration was found in the state's sector".to_owned().into());
@@ -185,7 +195,7 @@ impl Explorer<'_> {
         for (run, inputs) in &runs {
             let (points, failed) = (&findings.points, count(&findings.points[run.clone()], Verdict::Fail));
             let worst = ranked(points, run.clone(), failed.min(1)).pop();
-            let worst = worst.map(|row| self.subject.detail(row, &rows, &outputs.entries, points, &[]));
+            let worst = worst.map(|row| self.subject.detail(row, points[row].clone(), &rows, &outputs, &[]));
             self.exploration.batches.push(Tally { inputs, points: run.len(), failed, worst });
         }
         let row = findings.worst.as_ref().map_or(0, |worst| worst.row);
@@ -241,8 +251,10 @@ impl Explorer<'_> {
         let mut inputs = Floats::new(shape, &rows.entries, *input_type == InputType::Complex128);
         inputs.float = inputs.float.filter(|_| *input_type != InputType::Int8);
         let outputs = (self.run.program)(inputs.clone(), &(self.run.budget)())?;
-        let (_, outputs) = reconcile(inputs, outputs, Some(rows.width()))?;
-        Outputs::new(rows.count(), &outputs)
+        let shape = self.subject.value_shape(rows, &(self.run.budget)());
+        let is_table = shape.is_empty() && rows.shape.len() < 2;
+        let outputs = if is_table { reconcile(inputs, outputs, Some(rows.width()))?.1 } else { outputs };
+        Outputs::new(rows.count(), shape, &outputs)
             .map_err(|reason| format!("the program gave the wrong shape: {reason}").into())
     }
 
@@ -272,7 +284,8 @@ impl Explorer<'_> {
     fn isolate(&mut self, findings: &Findings, input_type: InputType) {
         let Some(worst) = &findings.worst else { return };
         let mut shrunk: Option<Worst> = None;
-        for _ in 0..ROUNDS {
+        // A row of another quantity can take as long as thousands of amplitudes.
+        for _ in 0..if self.subject.derived().is_some() { 0 } else { ROUNDS } {
             let row = &shrunk.as_ref().unwrap_or(worst).input;
             let mut rows = Rows::new(self.shape.clone(), provoke::plainer(self.subject.state(), row));
             if let Subject::Function(function) = self.subject {
@@ -300,9 +313,9 @@ impl Explorer<'_> {
         let (rows, outputs) = (&batch.rows, self.outputs(&batch).ok()?);
         let judge = Judge::new(self.subject, rows, &outputs, self.rules);
         let references = self.subject.references(rows, &judge, &outputs.entries, 0, &(self.run.budget)()).ok()?;
-        let points = judge.points(&references, &outputs.entries);
+        let points = by_row(judge.points(&references, &outputs.entries), judge.width);
         let first = points.iter().position(|point| point.verdict == Verdict::Fail)?;
-        Some(self.subject.detail(first, rows, &outputs.entries, &points, &findings.diagnoses))
+        Some(self.subject.detail(first, points[first].clone(), rows, &outputs, &findings.diagnoses))
     }
 }
 

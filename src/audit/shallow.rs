@@ -206,6 +206,13 @@ impl Shallow {
         Factor::new(self.values(spin), spin.field).modulus
     }
 
+    /// A part of the allowance of a row whose log-amplitude has this real part. Each size in [`Self::conditioning`] is at
+    /// least that of its term of the logarithm.
+    pub fn least_allowance(&self, log: f64, u: f64) -> f64 {
+        let (count, sizes) = (self.hidden_count(), (log - self.rough.log_factor.re).abs());
+        u * (SLACK * ((count + 1) as f64 + sizes) + summation(count) * sizes)
+    }
+
     /// The allowance of `docs/audit.md` at the unit round-off `u`.
     pub fn conditioning(&self, row: &[u8], u: f64) -> Conditioning {
         // What the sum over the hidden spins is allowed covers as many sites in each field.

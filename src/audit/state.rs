@@ -1,5 +1,6 @@
 //! References for a model.
 
+use super::circuit::Circuit;
 use super::function::{Arguments, Function};
 use super::rough_chain::RoughChain;
 use super::shallow::{Conditioning, HiddenSpin, Shallow};
@@ -14,6 +15,7 @@ use num_complex::{Complex, Complex64};
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 /// How many configurations are drawn from an MPS.
 const DRAWN: usize = 512;
@@ -35,12 +37,19 @@ pub struct State {
 
 enum Part {
     Shallow(Shallow),
-    Mps(Function, RoughChain),
+    /// With the bits that each value of each site sets.
+    OneHot(Shallow, Vec<Vec<Vec<u8>>>),
+    /// The function serves only rows that cancel, and is made when one does.
+    Mps(OnceLock<Function>, RoughChain),
+    Network(Circuit),
     /// With the roundings allowed in its logarithm.
     Jastrow(Function, f64),
     /// With the sum of the moduli of its terms, and the roundings allowed in each.
     Deep(Function, Function, f64),
 }
+
+/// Whether an allowance will do for a row with this log-amplitude, so that the whole of it need not be found.
+type IsEnough<'a> = &'a (dyn Fn(usize, Complex64, f64) -> bool + Sync);
 
 /// Which hidden spin to name.
 #[derive(Clone, Copy)]
@@ -73,11 +82,14 @@ impl State {
                     |power: &crate::model::Power| Ok((Part::machine(&power.rbm, budget)?, power.exponent.clone()));
                 powers.iter().map(part).collect::<Result<_, Refusal>>()?
             }
-            Model::Mps(mps) => vec![(Part::Mps(amplitude(&model), RoughChain::new(mps, budget)?), Entry::ONE)],
-            Model::Network(_) => {
-                let advice = "write it with `convert --to claims`, and audit `--function amplitude`";
-                return Err(format!("a tensor network has no allowance of its own; {advice}").into());
+            Model::Mps(mps) => vec![(Part::Mps(OnceLock::new(), RoughChain::new(mps, budget)?), Entry::ONE)],
+            Model::OneHot(one_hot) => {
+                let machine = Shallow::new(&one_hot.rbm, budget)?.expect("it has one hidden layer");
+                let bits =
+                    |values: &Vec<_>| values.iter().map(|value| one_hot.bits(value).map(u8::from).collect()).collect();
+                vec![(Part::OneHot(machine, one_hot.values.iter().map(bits).collect()), Entry::ONE)]
             }
+            Model::Network(_) => vec![(Part::Network(Circuit::new(&model, budget)?), Entry::ONE)],
             Model::Jastrow(jastrow) => {
                 vec![(Part::Jastrow(amplitude(&model), sensitivity::jastrow(jastrow, budget)?), Entry::ONE)]
             }
@@ -113,13 +125,17 @@ impl State {
 
     /// The values with these indices.
     pub(super) fn spins(&self, indices: &[u8]) -> impl Iterator<Item = f64> {
-        indices.iter().zip(&self.values).map(|(&index, values)| values[usize::from(index)])
+        indices.iter().zip(self.values.iter().cycle()).map(|(&index, values)| values[usize::from(index)])
+    }
+
+    /// The sum of the spins outside which the state is absent, or 0.
+    pub(super) fn total(&self) -> Option<&Rational> {
+        self.sector.as_ref().or(if let Model::Jastrow(jastrow) = &self.model { jastrow.total.as_ref() } else { None })
     }
 
     /// How far the sum of a row's spins is from the one outside which the state is absent, or 0. It is 0 if there is none.
     pub(super) fn gap(&self, indices: &[u8]) -> f64 {
-        let own = if let Model::Jastrow(jastrow) = &self.model { jastrow.total.as_ref() } else { None };
-        let Some(total) = self.sector.as_ref().or(own) else { return 0.0 };
+        let Some(total) = self.total() else { return 0.0 };
         let values = indices.iter().zip(self.model.visible()).map(|(&index, values)| &values[usize::from(index)]);
         values.fold(total.clone(), |rest, value| &rest - value).to_f64().abs()
     }
@@ -145,16 +161,26 @@ impl State {
     /// How many distinct configurations some rows have, and how many the state has.
     pub(super) fn coverage(&self, rows: &Rows, among: Range<usize>) -> Result<(usize, f64), Refusal> {
         let sites = self.values.len();
-        let indices = self.indices(&rows.entries[among.start * sites..among.end * sites])?;
+        let indices = self.indices(&rows.entries[among.start * rows.width()..among.end * rows.width()])?;
         let distinct = indices.chunks(sites).filter(|row| self.has(row)).collect::<FxHashSet<_>>().len();
-        let Some(total) = &self.sector else { return Ok((distinct, self.volume())) };
+        Ok((distinct, if self.sector.is_some() { self.count() } else { self.volume() }))
+    }
+
+    /// How many configurations have the state's total.
+    pub(crate) fn count(&self) -> f64 {
+        let Some(total) = self.total() else { return self.volume() };
         let mut counts = FxHashMap::from_iter([(Rational::ZERO, 1.0)]);
         for values in self.model.visible() {
             for (sum, count) in std::mem::take(&mut counts) {
                 values.iter().for_each(|value| *counts.entry(&sum + value).or_default() += count);
             }
         }
-        Ok((distinct, counts.get(total).copied().unwrap_or(0.0)))
+        counts.get(total).copied().unwrap_or(0.0)
+    }
+
+    /// Whether its rows are quick once a sweep has its tables.
+    pub(super) fn is_swept(&self) -> bool {
+        self.parts.iter().any(|(part, _)| matches!(part, Part::Shallow(_) | Part::OneHot(..)))
     }
 
     /// Of the machines with one hidden layer.
@@ -185,18 +211,27 @@ impl State {
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, spin)| spin)
     }
 
-    pub(super) fn references(&self, rows: &Rows, float: Float, budget: &Budget) -> Result<Vec<Reference>, Refusal> {
-        let (indices, u) = (self.indices(&rows.entries)?, float.unit_roundoff());
+    /// For rows that are given by the index of each site's value, at the unit round-off `u`.
+    pub(super) fn references(
+        &self,
+        indices: &[u8],
+        u: f64,
+        is_enough: Option<IsEnough>,
+        budget: &Budget,
+    ) -> Result<Vec<Reference>, Refusal> {
         if let [(part, exponent)] = &self.parts[..]
             && *exponent == Entry::ONE
         {
-            let references = self.part_references(part, &indices, u, budget)?;
+            let references = self.part_references(part, indices, u, is_enough, budget)?;
             return Ok(references.into_iter().map(|(_, reference)| reference).collect());
         }
-        let mut sums = vec![Reference::Known { value: Ball::zero(), allowance: 0.0 }; rows.count()];
+        let mut sums =
+            vec![Reference::Known { value: Ball::zero(), allowance: 0.0 }; indices.len() / self.values.len()];
         for (part, exponent) in &self.parts {
             let exponent = exponent.enclose(PREC, budget)?;
-            for (sum, (is_principal, term)) in sums.iter_mut().zip(self.part_references(part, &indices, u, budget)?) {
+            for (sum, (is_principal, term)) in
+                sums.iter_mut().zip(self.part_references(part, indices, u, None, budget)?)
+            {
                 match (&mut *sum, term) {
                     (Reference::Known { value, allowance }, Reference::Known { value: log, allowance: more })
                         if is_principal =>
@@ -219,6 +254,7 @@ impl State {
         part: &Part,
         indices: &[u8],
         u: f64,
+        is_enough: Option<IsEnough>,
         budget: &Budget,
     ) -> Result<Vec<(bool, Reference)>, Refusal> {
         let sites = self.values.len();
@@ -231,15 +267,31 @@ impl State {
             let open = indices.chunks(sites).zip(&found).filter(|(_, ball)| !ball.is_finite());
             let calls: Vec<Arguments> =
                 open.map(|(row, _)| row.iter().zip(self.model.visible()).map(value).collect()).collect();
-            let mut values = function.values(&[sites], &calls, budget).into_iter();
+            let values = function.values(&[sites], &calls, 1, budget).into_iter();
+            let mut values = values.map(|value| Ok(value?.swap_remove(0)));
             let value = |ball: Ball| if ball.is_finite() { Ok(ball) } else { values.next().expect("one for each") };
             found.into_iter().map(value).collect()
         };
         let by_engine = |function: &Function| completed(function, vec![Ball::unknown(); indices.len() / sites]);
-        let amplitudes = match (part, &self.model) {
-            (Part::Shallow(machine), _) => machine.amplitudes(indices, budget)?.into_iter().map(Ok).collect(),
-            (Part::Mps(function, _), Model::Mps(mps)) => completed(function, chain::amplitudes(mps, indices, budget)),
-            (Part::Mps(function, _) | Part::Jastrow(function, _) | Part::Deep(function, ..), _) => by_engine(function),
+        let encoded = |bits: &[Vec<Vec<u8>>], rows: &[u8]| -> Vec<u8> {
+            rows.iter().zip(bits.iter().cycle()).flat_map(|(&index, bits)| &bits[usize::from(index)]).copied().collect()
+        };
+        let amplitudes: Vec<_> = match part {
+            Part::Shallow(machine) => machine.amplitudes(indices, budget)?.into_iter().map(Ok).collect(),
+            Part::OneHot(machine, bits) => {
+                machine.amplitudes(&encoded(bits, indices), budget)?.into_iter().map(Ok).collect()
+            }
+            Part::Mps(function, _) => {
+                let Model::Mps(mps) = &self.model else { unreachable!("that is the part of an MPS") };
+                match chain::amplitudes(mps, indices, budget) {
+                    found if found.iter().all(Ball::is_finite) => found.into_iter().map(Ok).collect(),
+                    found => completed(function.get_or_init(|| amplitude(&self.model)), found),
+                }
+            }
+            Part::Network(circuit) => {
+                indices.par_chunks(sites).map(|row| Ok(circuit.amplitude(row, budget)?)).collect()
+            }
+            Part::Jastrow(function, _) | Part::Deep(function, ..) => by_engine(function),
         };
         let moduli = if let Part::Deep(_, moduli, _) = part { by_engine(moduli) } else { Vec::new() };
         let reference = |row: usize, amplitude: Ball| {
@@ -255,7 +307,16 @@ impl State {
                 }
             };
             let Conditioning { allowance, level } = match part {
+                Part::Shallow(machine) | Part::OneHot(machine, _)
+                    if let allowance = machine.least_allowance(log.re, u)
+                        && is_enough.is_some_and(|is_enough| is_enough(row, log, allowance))
+                        && log.is_finite() =>
+                {
+                    Conditioning { allowance, level: None }
+                }
                 Part::Shallow(machine) => machine.conditioning(indices, u),
+                Part::OneHot(machine, bits) => machine.conditioning(&encoded(bits, indices), u),
+                Part::Network(circuit) => absolute(circuit.level(indices, u, budget)?),
                 Part::Mps(_, chain) => absolute(chain.level(indices, u)),
                 Part::Jastrow(_, roundings) => Conditioning { allowance: rounding + u * roundings, level: None },
                 Part::Deep(_, _, roundings) => {

@@ -52,6 +52,15 @@ fn neighbour(state: &State, mut row: Vec<u8>, draw: &mut Draw) -> Vec<u8> {
     row
 }
 
+/// The row with one site changed, or in a sector with two exchanged, if some tries find one.
+pub(super) fn step(state: &State, row: &[u8], draw: &mut Draw) -> Option<Vec<u8>> {
+    let count = if state.total().is_some() { 2 } else { 1 };
+    let fits = |moved: &Vec<u8>| {
+        moved.iter().zip(row).filter(|(a, b)| a != b).count() == count && state.gap(moved) == state.gap(row)
+    };
+    (0..16 * row.len()).map(|_| neighbour(state, row.to_vec(), draw)).find(fits)
+}
+
 /// A row near this one whose spins add up to the state's total, if it has one and a random descent reaches it.
 pub(super) fn into_sector(state: &State, mut row: Vec<u8>, draw: &mut Draw) -> Vec<u8> {
     let mut gap = state.gap(&row);

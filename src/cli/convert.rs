@@ -6,24 +6,24 @@ use super::destination::Destination;
 use super::product::Product;
 use super::reading::Reading;
 use super::workers::Limits;
-use crate::Error;
 use crate::array::write_whole;
 use crate::budget::Budget;
-use crate::convert::{self, Converted, Method, Request, Target};
+use crate::convert::{self, Method, Target};
 use crate::model;
 use crate::report::Status;
+use crate::{Conversion, Converted, Error};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 #[derive(Clone, clap::Args)]
 pub(super) struct Options {
     /// An RBM, an MPS, a Jastrow state or a network, in any format that is read
     #[arg(value_name = "MODEL")]
     model: PathBuf,
-    /// The form to write
+    /// The form to write [default: that of an RBM or an MPS itself]
     #[arg(long, value_enum)]
-    to: Target,
-    /// The file to write, once the result is certified
+    to: Option<Target>,
+    /// The file to write, once the result is certified. An .npz file gets the nearest doubles
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
     /// How to make an RBM
@@ -45,10 +45,10 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
         Destination::of(Product::Conversion, &options.out, options.reading.group.iter().chain([&options.model]))?;
     let own = options.clone();
     let refusal = match limits.engine(console).run_one("converting", move |budget| work(&own, budget))? {
-        Ok(Converted { text, notes }) => {
-            destination.write(|path| write_whole(path, text))?;
-            console.print(&(notes.join("\n") + "\n"));
-            let misleads = options.out.extension().is_some_and(|extension| extension == "npy" || extension == "npz");
+        Ok(converted) => {
+            destination.write(|path| write_whole(path, converted.bytes()))?;
+            console.print(&format!("{converted}\n"));
+            let misleads = options.out.extension().is_some_and(|extension| extension == "npy");
             console
                 .say(&format!("wrote {out}{}", if misleads { ", which is text that NumPy does not load" } else { "" }));
             return Ok(Status::AsStated);
@@ -60,9 +60,14 @@ pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Resu
     Ok(if matches!(refusal, convert::Refusal::Undecided(_)) { Status::Undecided } else { Status::Opposite })
 }
 
+/// Whether a file is to hold arrays.
+pub(crate) fn names_arrays(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz"))
+}
+
 fn work(options: &Options, budget: &Budget) -> Result<Result<Converted, convert::Refusal>, Error> {
     let budget = &model::alone(budget);
     let loaded = model::read(&options.model, &options.reading.options(), budget)?;
     let Options { to, method, epsilon, cell, .. } = *options;
-    Ok(convert::convert(&loaded, Request { to, method, epsilon, cell }, budget))
+    Ok(Conversion { to, method, epsilon, cell, as_arrays: names_arrays(&options.out) }.apply(&loaded, budget))
 }

@@ -11,7 +11,7 @@ use std::{fmt, fs, io};
 const STREAMS: [&str; 3] = ["/dev", "/dev/fd", "/proc/self/fd"];
 
 /// A path that was checked before the work, so that no work is lost, and no file that the command did not write.
-pub(super) struct Destination<'a> {
+pub(crate) struct Destination<'a> {
     product: Product,
     path: &'a Path,
 }

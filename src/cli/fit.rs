@@ -5,10 +5,9 @@ use super::destination::Destination;
 use super::product::Product;
 use super::workers::Limits;
 use super::{Format, Refusal};
-use crate::isometric::{self, Alphabet, Corpus, Progress, Settings, Shape, Unit};
-use crate::model::Model;
+use crate::isometric::{Corpus, Progress, Shape};
 use crate::report::{Status, fitting};
-use crate::{Error, array};
+use crate::{Error, Training, array};
 use clap::value_parser;
 use std::path::PathBuf;
 use std::sync::mpsc;
@@ -60,32 +59,35 @@ fn factor(text: &str) -> Result<f64, &'static str> {
 }
 
 pub(super) fn run(options: &Options, limits: &Limits, console: &Console) -> Result<Status, Refusal> {
-    let Options { text: path, out, seed, holdout, effort, exact, .. } = options;
+    let Options { text: ref path, ref out, shape, seed, words, exact, holdout, effort, .. } = *options;
     let destination = Destination::of(Product::Fit, out, [path])?;
-    let (budget, length) = (&limits.budget_if_given(), options.length as usize);
-    let text = Corpus::read_text(path, budget).map_err(Error::from)?;
-    let alphabet = Alphabet::of_text(&text, if options.words { Unit::Words } else { Unit::Characters }, length)?;
-    let corpus = &alphabet.corpus(&text, length, budget).map_err(|reason| Error::unread(path.display(), reason))?;
+    let training = Training {
+        shape,
+        length: options.length as usize,
+        bond: options.bond as usize,
+        seed,
+        words,
+        exact,
+        holdout,
+        effort,
+    };
+    let budget = &limits.budget_if_given();
+    let (alphabet, corpus) =
+        &training.corpus(&Corpus::read_text(path, budget).map_err(Error::from)?, path.display(), budget)?;
     corpus.omission().inspect(|omission| console.say(&format!("warning: {omission} (see --length)")));
 
-    let (shape, seed, holdout, effort) = (options.shape, *seed, *holdout, *effort);
-    let settings = &Settings { shape, bond: options.bond as usize, seed, holdout, effort };
     let (sender, reports) = mpsc::channel();
-    let alphabet = &alphabet;
     let work = move || {
-        let report = |progress| sender.send(progress).unwrap_or_default();
-        let fitted = isometric::fit(corpus, alphabet.symbols().len(), settings, budget, &report)?;
-        let file = Model::Network(fitted.network(alphabet.clone(), *exact, budget)?.into()).to_json();
-        Ok::<_, Error>((fitted, file))
+        let fitted = training.train(alphabet, corpus, budget, &|progress| sender.send(progress).unwrap_or_default())?;
+        Ok::<_, Error>((fitted.model().to_json(), fitted))
     };
-    let (fitted, file) = thread::scope(|scope| {
+    let (file, fitted) = thread::scope(|scope| {
         let training = scope.spawn(|| limits.install(work).map_err(|refusal| refusal.to_string()));
         show(reports.iter(), console);
         training.join().expect("panics are caught")
     })??;
     destination.write(|path| array::write_whole(path, file))?;
-    let describe = if matches!(options.format, Format::Json) { fitting::json } else { fitting::text };
-    console.print(&describe(&fitted, settings, alphabet, corpus));
+    console.print(&if matches!(options.format, Format::Json) { fitted.to_json() } else { format!("{fitted}\n") });
     Ok(Status::AsStated)
 }
 

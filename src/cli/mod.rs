@@ -19,6 +19,9 @@ mod stale;
 mod watch;
 mod workers;
 
+#[cfg(feature = "python")]
+pub(crate) use {convert::names_arrays, destination::Destination, product::Product};
+
 use crate::report::text::inert;
 use crate::syntax::printable;
 use clap::{FromArgMatches, Parser, Subcommand};
@@ -48,9 +51,9 @@ enum Command {
     Report(snapshots::Options),
     /// Compare floating-point outputs with certified values
     Audit(Box<audit::Options>),
-    /// Print a model's sizes, ranks and certified norm, and draw it
+    /// Print a model's sizes, ranks, and certified norm and energy, and draw it
     Inspect(inspect::Options),
-    /// Write a model as an RBM, an MPS or claims, certified against its source
+    /// Write a model as an RBM, an MPS, arrays or claims, certified against its source
     Convert(convert::Options),
     /// Write a first claims file and a recipe for CI
     Init(init::Options),

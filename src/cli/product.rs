@@ -13,7 +13,7 @@ use std::path::Path;
 const OPENING_BYTES: u64 = 1 << 14;
 
 #[derive(Clone, Copy)]
-pub(super) enum Product {
+pub(crate) enum Product {
     Snapshot,
     Page,
     Array,
@@ -38,6 +38,7 @@ impl Product {
                 Product::Page => start.starts_with("<!DOCTYPE html>\n") && has_footer(&whole()?),
                 Product::Array => is_own_npy(&start),
                 Product::Drawing => start.starts_with(r#"<svg xmlns="http://www.w3.org/2000/svg" class="drawing" "#),
+                Product::Conversion if start.starts_with("PK") => crate::model::signature(&fs::read(path)?).is_some(),
                 Product::Conversion if start.starts_with(['l', '#']) => defines_only_amplitude(&whole()?),
                 Product::Conversion => is_model(&["rbm", "mps"])?,
                 Product::Certificates => start.starts_with(crate::decide::SIGNATURE),
@@ -50,7 +51,7 @@ impl fmt::Display for Product {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Product::Snapshot => "a snapshot that `report` wrote",
-            Product::Page => "a page that `report` wrote",
+            Product::Page => "a page that `report` or `audit` wrote",
             Product::Array => "an array that `eval` wrote",
             Product::Drawing => "a drawing that `inspect` wrote",
             Product::Conversion => "as `convert` wrote it",
@@ -93,9 +94,10 @@ fn has_compact_members(json: &str) -> bool {
 /// Whether claims hold nothing but the arrays of a model under their usual names, and last its amplitude in one of the
 /// forms of `Model::to_claims`.
 fn defines_only_amplitude(claims: &str) -> bool {
-    const NAMES: [&str; 12] = ["d", "a", "a_", "b", "b1_", "W", "W1_", "J", "A", "U", "left", "right"];
+    const NAMES: [&str; 13] = ["machine(s)", "d", "a", "a_", "b", "b1_", "W", "W1_", "J", "A", "U", "left", "right"];
     const COMMENTS: [&str; 2] = ["# The values 0, 1, ... of s[k] stand for ", "# Vertex \""];
-    const FORMS: [&str; 8] = [
+    const FORMS: [&str; 9] = [
+        "machine([",
         "sum(exp(a @ s + b1 @ ",
         "sum(exp(a_0 @ s + b1_0 @ ",
         "exp(a @ s + s @ J @ s)",

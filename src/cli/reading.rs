@@ -23,9 +23,12 @@ pub(super) struct Reading {
     /// The axes of an MPS's tensors, as an order of p (physical), l (left) and r (right)
     #[arg(long)]
     axes: Option<String>,
-    /// Make a ring of this many sites from one tensor
+    /// Make a ring of this many sites from one tensor or a unit cell; the sites of an RBMMultiVal
     #[arg(long, value_name = "N")]
     sites: Option<NonZeroUsize>,
+    /// The state has only the configurations whose values add up to this
+    #[arg(long, value_name = "TOTAL", allow_hyphen_values = true, value_parser = spin)]
+    sector: Option<Rational>,
 }
 
 /// A fraction, or a decimal as the nearest double, which is what a file of inputs would hold.
@@ -38,6 +41,7 @@ impl Reading {
     pub fn options(&self) -> model::Options {
         let Reading { hidden_sum, layout, sites, .. } = *self;
         let (spins, group, axes) = (self.spins.clone(), self.group.clone(), self.axes.clone());
-        model::Options { quantity: None, hidden_sum, layout, spins, group, axes, sites: sites.map(usize::from) }
+        let (sites, sector) = (sites.map(usize::from), self.sector.clone());
+        model::Options { quantity: None, hidden_sum, layout, spins, group, axes, sites, sector }
     }
 }

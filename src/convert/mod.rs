@@ -3,6 +3,7 @@
 //! A construction proves nothing itself: it hands claims about its numbers to the engine, as trees. It then writes its
 //! result as JSON, and that text must read back as the same numbers.
 
+mod arrays;
 mod chain;
 mod cumulant;
 mod exact;
@@ -14,6 +15,8 @@ mod piece;
 mod sites;
 #[cfg(test)]
 mod tests;
+
+pub use arrays::to_arrays;
 
 use crate::budget::{Budget, Stop};
 use crate::model::{Loaded, Model, Rbm, room};
@@ -30,9 +33,9 @@ pub const DEFAULT_EPSILON: f64 = 1e-6;
 /// The form to convert to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Target {
-    /// A restricted Boltzmann machine, as JSON
+    /// A restricted Boltzmann machine, as JSON or in an .npz file
     Rbm,
-    /// A matrix product state, as JSON
+    /// A matrix product state, as JSON or in an .npz file
     Mps,
     /// A claims file that defines amplitude(s)
     Claims,
@@ -151,6 +154,7 @@ fn convert_through(
                 .map_err(|errors| format!("the claims could not be read: {}", errors.message()))?;
             output.note(format!("amplitude(s) takes an array of length {}", model.visible().len()));
         }
+        (Model::OneHot(_), ..) => return refuse("a one-hot machine is converted only --to claims"),
         (Model::Powers(_), ..) => {
             return refuse("a product of powers of machines becomes neither an RBM nor an MPS; try --to claims");
         }

@@ -27,7 +27,7 @@ pub(super) struct Basis {
 /// The clauses that have been read so far.
 #[derive(Default)]
 pub(super) struct Draft {
-    sites: Vec<Rc<[Array]>>,
+    pub sites: Vec<Rc<[Array]>>,
     /// One for each site.
     pub variables: Vec<Var>,
     pub guards: Vec<Term>,

@@ -36,6 +36,13 @@ impl<'p> Expander<'p> {
             return error(span, "an empty matrix has no eigenvalue");
         }
         let matrix = self.sparse_of(array, span)?;
+        let is_hermitian = self.is_hermitian(matrix)?;
+        self.require(Need::Meaningful, is_hermitian, span, "this is not Hermitian")?;
+        Ok(matrix)
+    }
+
+    /// The truth that a sparse matrix is Hermitian.
+    pub(super) fn is_hermitian(&mut self, matrix: Term) -> Expanded<Term> {
         let (pattern, values, _) = self.terms.sparse_parts(matrix);
         let mut pairs = BTreeSet::new();
         for (row, cells) in pattern.rows().enumerate() {
@@ -53,9 +60,7 @@ impl<'p> Expander<'p> {
             if a == b { self.terms.is_real(a) } else { self.terms.equal(conjugate, b) }
         };
         let truths: Vec<Term> = pairs.into_iter().map(are_conjugate).collect();
-        let is_hermitian = self.terms.and(&truths);
-        self.require(Need::Meaningful, is_hermitian, span, "this is not Hermitian")?;
-        Ok(matrix)
+        Ok(self.terms.and(&truths))
     }
 
     /// The overlap of two vectors that list the same few-valued digits under the same condition, as sums over those. So

@@ -19,6 +19,7 @@ mod hamiltonian;
 mod kinds;
 mod lent;
 mod limit;
+mod listing;
 mod local;
 mod matrix;
 mod operator;
@@ -31,6 +32,7 @@ mod strings;
 mod value;
 
 pub use array::{Array, Label};
+pub use listing::{Listed, Listing};
 pub use sketch::{Sketch, Sum};
 pub use statement::{Case, Cases, Sides};
 pub use value::Value;
@@ -170,6 +172,8 @@ pub struct Expander<'p> {
     /// The sites of each operator's basis, in the order of the terms' store.
     bases: Vec<std::rc::Rc<basis::Basis>>,
     assemblies: FxHashMap<Array, assembly::Assembly>,
+    /// An `operator` that is to stay local terms, and its clauses each time that it has been met.
+    unassembled: Option<(Span, Vec<basis::Draft>)>,
 }
 
 impl<'p> Expander<'p> {
@@ -183,6 +187,7 @@ impl<'p> Expander<'p> {
             budget,
             slots: Vec::new(),
             pending: Vec::new(),
+            unassembled: None,
             requirement_ids: FxHashMap::default(),
             memberships: Vec::new(),
             calls: FxHashMap::default(),

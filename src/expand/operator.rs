@@ -4,7 +4,7 @@ use super::basis::Draft;
 use super::domain::Domain;
 use super::local::{Factor, Product, products};
 use super::sparse::Builder;
-use super::{Expanded, Expander, Halt, Need, Value, error, error_with_help};
+use super::{Expanded, Expander, Halt, Need, Value, error_with_help};
 use crate::number::Rational;
 use crate::spectrum::Cell;
 use crate::syntax::{Comprehension, Span};
@@ -101,9 +101,14 @@ impl<'p> Expander<'p> {
         let made = expanded.and_then(|(body, required)| {
             let required = self.terms.fold(Fold::All, &variables, required);
             self.keep(required);
+            if let (Some((_, drafts)), Some(body)) = (self.unassembled.as_mut().filter(|kept| kept.0 == span), &body) {
+                drafts.push(draft);
+                return Ok(Value::Local(products(body, what.body.span)?.into()));
+            }
             let basis = self.finish_basis(draft, span)?;
             let body = body.expect("the basis is not empty");
-            self.matrix_on(&products(&body, what.body.span)?, basis)
+            let matrix = self.matrix_on(&products(&body, what.body.span)?, basis)?;
+            Ok(Value::Array(self.sparse_array(matrix)))
         });
         match made {
             Err(Halt::NeedsValue(variable)) if variables.contains(&variable) => error_with_help(
@@ -111,7 +116,7 @@ impl<'p> Expander<'p> {
                 "only the conditions of an operator may depend on its state",
                 "a diagonal term is a local term too: `on(diag([1, -1]), [j])`",
             ),
-            made => made.map(|matrix| Value::Array(self.sparse_array(matrix))),
+            made => made,
         }
     }
 
@@ -198,17 +203,10 @@ impl<'p> Expander<'p> {
     fn actions(&mut self, product: &Product, fields: &[Field]) -> Expanded<Vec<Action>> {
         let (mut actions, mut scale, words) = (Vec::new(), product.scale, fields[fields.len() - 1].word + 1);
         self.insist_on_values(&[scale])?;
+        let sizes = Vec::from_iter(fields.iter().map(|field| field.values));
         for Factor { matrix, sites, span } in product.factors.iter().rev() {
-            if let Some(site) = sites.iter().find(|&&site| site >= fields.len()) {
-                let message = format!("there is no site {site} among the {} of the basis", fields.len());
-                return error_with_help(*span, message, "sites start at 0; to wrap around, write `site % N`");
-            }
+            super::listing::fit(matrix, sites, &sizes, *span)?;
             let fields: Vec<Field> = sites.iter().map(|&site| fields[site]).collect();
-            let (side, own) =
-                (fields.iter().fold(1usize, |side, field| side.saturating_mul(field.values)), matrix.shape()[0]);
-            if side != own {
-                return error(*span, format!("the sites {sites:?} have {side} states, and this matrix has {own} rows"));
-            }
             let (pattern, values) = self.sparse_of(matrix, *span).map(|matrix| {
                 let (pattern, values, _) = self.terms.sparse_parts(matrix);
                 (pattern.transposed(), values)

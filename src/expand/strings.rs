@@ -118,16 +118,21 @@ impl Expander<'_> {
 
     fn expanded_difference(&mut self, a: &Value, b: &Value, span: Span) -> Expanded<(Expansion, Sizes)> {
         let all = [products(a, span)?, products(&self.scale(b, Term::MINUS_ONE, span)?, span)?].concat();
-        let (sizes, mut addends) = (site_sizes(&all)?, Vec::new());
-        for Product { scale, factors } in &all {
+        let sizes = site_sizes(&all)?;
+        Ok((self.in_strings(&all, &sizes)?, sizes))
+    }
+
+    pub(super) fn in_strings(&mut self, products: &[Product], sizes: &Sizes) -> Expanded<Expansion> {
+        let mut addends = Vec::new();
+        for Product { scale, factors } in products {
             let mut product = Expansion::from([(OperatorString::new(), *scale)]);
             for factor in factors {
-                let own = self.factor_in_strings(factor, &sizes)?;
-                product = self.product_of_strings(&product, &own, &sizes)?;
+                let own = self.factor_in_strings(factor, sizes)?;
+                product = self.product_of_strings(&product, &own, sizes)?;
             }
             addends.extend(product);
         }
-        Ok((self.collected(addends)?, sizes))
+        self.collected(addends)
     }
 
     fn collected(&mut self, addends: Vec<(OperatorString, Term)>) -> Expanded<Expansion> {

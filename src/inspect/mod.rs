@@ -1,21 +1,27 @@
-//! What a model is made of: its sizes, certified ranks and a certified norm. And the networks of a claim's sums.
+//! What a model is made of: its sizes, and certified ranks, norm, energy and entropies. And the networks of a claim's sums.
 
+mod chain;
+mod entanglement;
+mod mpo;
 mod network;
 mod norm;
+mod physics;
 mod rank;
 mod sums;
 #[cfg(test)]
 mod tests;
 
+pub use entanglement::Canonical;
 pub use network::{Reached, Tensors, inspect_network};
 pub use norm::Norm;
+pub use physics::{Attempt, Physics, physics};
 pub use rank::Rank;
 pub use sums::{Network, Spin, networks};
 
 use crate::array::Reason;
 use crate::budget::Budget;
-use crate::model::{Entry, Jastrow, Model, Mps, Rbm, Values, nonzero};
-use crate::number::Rational;
+use crate::model::{Entry, Jastrow, Model, Mps, OneHot, Rbm, Values, nonzero};
+use crate::number::{Ball, Rational};
 pub(crate) use rank::Ranks;
 
 /// The significant digits of a norm.
@@ -85,6 +91,16 @@ pub struct Chain {
 
 /// Inspects a model, perhaps in the sector where its spins add up to a total. It recurses, so call it on a thread with a large stack.
 pub fn inspect(model: &Model, sector: Option<&Rational>, budget: &Budget) -> Result<Inspection, Reason> {
+    inspect_with(model, sector, None, budget)
+}
+
+/// The same, given an enclosure of the norm if one is at hand.
+pub fn inspect_with(
+    model: &Model,
+    sector: Option<&Rational>,
+    norm: Option<Ball>,
+    budget: &Budget,
+) -> Result<Inspection, Reason> {
     let ranks = &Ranks::new(budget);
     let in_machine = |rbm: &Rbm| {
         rbm.layers
@@ -94,7 +110,7 @@ pub fn inspect(model: &Model, sector: Option<&Rational>, budget: &Budget) -> Res
             .sum::<usize>()
     };
     let (structure, parameters) = match model {
-        Model::Rbm(rbm) => (Structure::Rbm(hidden(rbm, ranks)), in_machine(rbm)),
+        Model::Rbm(rbm) | Model::OneHot(OneHot { rbm, .. }) => (Structure::Rbm(hidden(rbm, ranks)), in_machine(rbm)),
         Model::Powers(powers) => (
             Structure::Powers(powers.iter().map(|power| (power.exponent.clone(), hidden(&power.rbm, ranks))).collect()),
             powers.iter().map(|power| in_machine(&power.rbm)).sum(),
@@ -112,7 +128,12 @@ pub fn inspect(model: &Model, sector: Option<&Rational>, budget: &Budget) -> Res
             )
         }
     };
-    Ok(Inspection { visible: spins(model.visible()), parameters, structure, norm: norm::norm(model, sector, budget) })
+    Ok(Inspection {
+        visible: spins(model.visible()),
+        parameters,
+        structure,
+        norm: norm::norm(model, sector, norm, budget),
+    })
 }
 
 fn spins(each: &[Values]) -> Spins {

@@ -75,7 +75,7 @@ pub fn inspect_network(
         (Some(Ok(certificate)), _) => Norm::Certified(from_isometries(certificate, quiver)),
         (_, Some(Ok(value))) => Norm::Certified(Number { exact: None, ball: Ball::real(value.ball.abs(128)) }),
         (_, Some(Err(reason))) => Norm::Undecided(reason.clone()),
-        _ => norm::norm(&Model::Network(network.clone().into()), None, budget),
+        _ => norm::norm(&Model::Network(network.clone().into()), None, None, budget),
     };
     found.data = corpus.zip(certificate).map(|(corpus, certificate)| {
         let likelihood = certificate

@@ -1,6 +1,7 @@
 //! The norm of a model, from the engine, unless an estimate of the work puts it out of reach.
 
 use super::DIGITS;
+use super::physics::{is_plain, open_chain};
 use crate::budget::Budget;
 use crate::decide::{Demand, Number, Precision};
 use crate::entry::{Script, number};
@@ -17,6 +18,8 @@ const ENUMERATED: f64 = 1e5;
 const HOPELESS_DEGREE: usize = 32;
 /// The most work, in seconds, that is repeated for an exact form.
 const COURTESY: f64 = 0.01;
+/// An open MPS of more work than this is not written out for the engine, which would take longer than contracting it.
+const LONG_CHAIN: f64 = 0.1;
 
 /// A norm, or why there is none.
 #[derive(Clone, Debug)]
@@ -29,10 +32,19 @@ pub enum Norm {
     Undecided(String),
 }
 
-pub(super) fn norm(model: &Model, sector: Option<&Rational>, budget: &Budget) -> Norm {
+pub(super) fn norm(model: &Model, sector: Option<&Rational>, known: Option<Ball>, budget: &Budget) -> Norm {
     let digits: f64 = model.visible().iter().map(|values| (values.len() as f64).log10()).sum();
     let by_rows = 10f64.powf(digits) * row_seconds(model);
     let seconds = if by_rows < COURTESY { by_rows } else { by_rows.min(contraction_seconds(model, budget)) };
+    let swept = || match model {
+        Model::Mps(mps) if seconds > LONG_CHAIN && is_plain(mps, sector) => {
+            Some(open_chain(mps, None, budget).ok()?.norm())
+        }
+        _ => None,
+    };
+    if let Some(ball) = known.filter(|_| seconds >= COURTESY).or_else(swept) {
+        return Norm::Certified(Number { exact: None, ball });
+    }
     if seconds > budget.remaining().as_secs_f64().max(1.0) {
         let advice = if seconds < 1e5 { format!("; try --timeout {:.0}", 2.0 * seconds) } else { String::new() };
         let count = power_of_ten(digits);
@@ -66,6 +78,7 @@ fn row_seconds(model: &Model) -> f64 {
     match model {
         Model::Rbm(rbm) => factors(rbm) / SWEPT,
         Model::Powers(powers) => powers.iter().map(|power| factors(&power.rbm)).sum::<f64>() / ENUMERATED,
+        Model::OneHot(one_hot) => factors(&one_hot.rbm) / ENUMERATED,
         Model::Jastrow(jastrow) => jastrow.spins.bias.len() as f64 / SWEPT,
         _ => f64::INFINITY,
     }

@@ -1,6 +1,6 @@
 //! A model as definitions of the claim language.
 
-use super::{Entry, Jastrow, Model, Mps, Rbm, Values, repeated};
+use super::{Entry, Jastrow, Model, Mps, OneHot, Rbm, Values, repeated};
 use crate::entry::{Script, configuration, spins};
 use crate::number::balanced::balanced;
 use crate::number::{Function, Rational};
@@ -30,6 +30,14 @@ impl Model {
                     .zip(powers)
                     .map(|(k, power)| machine(&power.rbm, &format!("_{k}"), script).pow(script.tree(&power.exponent))),
             ),
+            Model::OneHot(OneHot { values, classes, rbm }) => {
+                let body = machine(rbm, "", script);
+                let bit = |at: usize| {
+                    Expr::from(1).when(s().at([(at / classes).into()]).equals((at % classes).into()), 0.into())
+                };
+                let bits = Expr::list((0..values.len() * classes).map(bit));
+                Expr::defined(script.builder.function("machine", &["s"], body), [bits])
+            }
             Model::Mps(mps) => chain(mps, script),
             Model::Network(network) => network.amplitude(script),
             Model::Jastrow(Jastrow { spins, couplings, total, factor }) => {

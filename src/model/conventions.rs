@@ -1,10 +1,12 @@
 //! What a file of weights leaves to convention, and the options that say otherwise.
 
 use super::Values;
+use super::formats::Origin;
 use crate::array::Float;
 use crate::number::Rational;
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 /// What a library returns for a configuration.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -27,7 +29,7 @@ pub enum Layout {
 }
 
 /// What the user knows better than the file. Messages name each field as a flag, such as `--hidden-sum`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
     /// What the outputs are.
     pub quantity: Option<Quantity>,
@@ -41,8 +43,10 @@ pub struct Options {
     pub group: Option<PathBuf>,
     /// The axes of an MPS's tensors: an arrangement of the letters `plr` (physical, left, right).
     pub axes: Option<String>,
-    /// The length of the ring to make of one tensor.
+    /// The length of the ring to make of one tensor or of a unit cell, or the sites of a one-hot machine.
     pub sites: Option<usize>,
+    /// The state has only the configurations whose values add up to this.
+    pub sector: Option<Rational>,
 }
 
 /// How a file was read. All but `quantity` and `sector` is already part of the model. It prints as one line.
@@ -68,6 +72,16 @@ pub struct Conventions {
     pub assumed: Vec<String>,
     /// The names of what the file holds beside the state.
     pub left_out: Vec<String>,
+    /// The arrays that the model was read from, if it was.
+    pub(super) origin: Option<Arc<Origin>>,
+}
+
+impl Conventions {
+    /// Those of a source with exact numbers and nothing to settle.
+    pub(crate) fn plain(source: String, quantity: Quantity) -> Self {
+        let (hidden_sum, layout, axes, spins, float, sector, assumed, left_out, origin) = Default::default();
+        Conventions { source, quantity, hidden_sum, layout, axes, spins, float, sector, assumed, left_out, origin }
+    }
 }
 
 impl fmt::Display for Conventions {

@@ -8,6 +8,7 @@ mod conventions;
 mod formats;
 pub mod kernels;
 mod memory;
+mod parts;
 #[cfg(test)]
 mod tests;
 mod weights;
@@ -17,9 +18,10 @@ pub(crate) use claims::hidden_sum;
 pub use conventions::{Conventions, Layout, Options, Quantity};
 #[cfg(feature = "python")]
 pub(crate) use formats::readable;
-pub use formats::{Loaded, read};
-pub(crate) use formats::{OneTensor, from_arrays};
+pub use formats::{Block, Loaded, Parameters, read};
+pub(crate) use formats::{OneTensor, SIGNATURE, from_arrays, parse, signature};
 pub(crate) use memory::{alone, reserve, room};
+pub use parts::{Part, Place};
 pub use weights::Weights;
 pub(crate) use weights::nonzero;
 
@@ -37,6 +39,8 @@ pub enum Model {
     /// A product of principal powers of machines on the same visible spins. NetKet's `RBMModPhase` has the exponents
     /// 1 and i, and QuCumber's states have 1/2 and i/2.
     Powers(Vec<Power>),
+    /// A machine on indicators of the spins' values, as NetKet's `RBMMultiVal`.
+    OneHot(OneHot),
     /// A matrix product state.
     Mps(Mps),
     /// A Jastrow state.
@@ -73,6 +77,17 @@ pub struct Power {
     pub rbm: Rbm,
     /// The power.
     pub exponent: Entry,
+}
+
+/// A machine with one hidden layer, whose visible bit `site * classes + c` says whether that site has the value c.
+#[derive(Clone, Debug, PartialEq)]
+pub struct OneHot {
+    /// The values of each site. One that is no class sets no bit.
+    pub values: Vec<Values>,
+    /// The bits of each site.
+    pub classes: usize,
+    /// Its visible values are 0 and 1, in that order.
+    pub rbm: Rbm,
 }
 
 /// `factor * trace(A[0][s[0]] A[1][s[1]] ...)`, or with `ends` the product between two vectors.
@@ -118,6 +133,7 @@ impl Model {
         match self {
             Model::Rbm(rbm) => &rbm.layers[0].values,
             Model::Powers(powers) => &powers[0].rbm.layers[0].values,
+            Model::OneHot(one_hot) => &one_hot.values,
             Model::Mps(mps) => &mps.values,
             Model::Jastrow(jastrow) => &jastrow.spins.values,
             Model::Network(network) => network.values(),
@@ -127,7 +143,7 @@ impl Model {
     /// Every number but the spins' values and the weights that are 0.
     pub fn entries(&self) -> Box<dyn Iterator<Item = &Entry> + '_> {
         match self {
-            Model::Rbm(rbm) => Box::new(rbm.entries()),
+            Model::Rbm(rbm) | Model::OneHot(OneHot { rbm, .. }) => Box::new(rbm.entries()),
             Model::Powers(powers) => {
                 Box::new(powers.iter().flat_map(|power| power.rbm.entries().chain([&power.exponent])))
             }
@@ -152,6 +168,14 @@ impl Model {
                     power.rbm.check()?;
                     let same = power.rbm.layers[0].values == self.visible();
                     ensure(same, || "the machines have different visible spins".into())
+                })
+            }
+            Model::OneHot(OneHot { values, classes, rbm }) => {
+                check_values(values).and(rbm.check())?;
+                let bits = values.len().saturating_mul(*classes);
+                let are_bits = rbm.layers[0].values.iter().all(|values| *values == [Rational::ZERO, Rational::ONE]);
+                ensure(rbm.layers.len() == 2 && rbm.layers[0].bias.len() == bits && are_bits, || {
+                    format!("the machine needs {bits} visible bits and one hidden layer")
                 })
             }
             Model::Mps(mps) => mps.check(),
@@ -186,6 +210,14 @@ impl Rbm {
             let (rows, columns) = (pair[0].bias.len(), pair[1].bias.len());
             ensure(weights.len() == rows * columns, || format!("weight matrix {k} is not {rows} x {columns}"))
         })
+    }
+}
+
+impl OneHot {
+    /// The bits of one site that has this value.
+    pub fn bits(&self, value: &Rational) -> impl Iterator<Item = bool> + use<> {
+        let class = value.to_usize();
+        (0..self.classes).map(move |each| class == Some(each))
     }
 }
 

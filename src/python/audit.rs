@@ -4,35 +4,40 @@ use super::InputError;
 use super::check::{Folders, allowing, asserted};
 use super::convert::{self, Object};
 use super::limits::{self, Pending, Size};
-use super::model::Model;
+use super::model::{Model, choice, unexpected};
+use super::objects;
 use crate::array::Floats;
-use crate::{Audit, Status};
+use crate::{Audit, InputType, Matrix, Of, Status};
 use clap::ValueEnum;
 use pyo3::exceptions::{PyException, PyTypeError};
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyDict, PyMapping, PyTuple};
+use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyMapping, PySlice, PyTuple};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 /// Compares floating-point values with certified ones, and says what is wrong with those that fail.
 ///
-/// `program` is a callable that takes an array with an input in each row and returns a value for each. It is run on
-/// `inputs`, or else on inputs that provoke faults. With `inputs`, it may also be the array of outputs itself.
+/// `program` is a callable that takes an array with an input in each row and returns a value or an array for each. It is run
+/// on `inputs`, or else on inputs that provoke faults. It may also be the outputs themselves, or a state of NetKet, quimb or
+/// TeNPy, whose own amplitudes are then audited.
 ///
 /// The values are those of a `model` (a `Model`, or what `Model` takes, with its conventions as further keywords), or
-/// of a `function` that a `file` or `text` defines. A function of several parameters gets an array for each.
+/// of a `function` that a `file` or `text` defines. A function of several parameters gets an array for each. `of` names
+/// another quantity of the model, and `hamiltonian` the definition that it needs; with no model, the outputs are its matrix.
 ///
 /// The rounding allowed is that of the weights or of the inputs, unless `dtype` names the program's float type.
 #[pyfunction]
 #[pyo3(signature = (
-    program, model=None, *, function=None, file=None, text=None, set=None, allow=None, inputs=None,
-    up_to_constant=false, modulo_2pi=false, rtol=None, atol=None, length=None, real=false, dtype=None,
+    program, model=None, *, of=None, hamiltonian=None, function=None, file=None, text=None, set=None, allow=None,
+    inputs=None, up_to_constant=false, modulo_2pi=false, rtol=None, atol=None, length=None, real=false, dtype=None,
     input_dtype=None, jobs=None, timeout=60.0, memory=None, **conventions,
 ))]
 #[expect(clippy::too_many_arguments, reason = "Python's keywords")]
-pub(super) fn audit(
-    program: &Object,
-    model: Option<&Object>,
+pub(super) fn audit<'py>(
+    program: &Object<'py>,
+    model: Option<&Object<'py>>,
+    of: Option<&str>,
+    hamiltonian: Option<&str>,
     function: Option<&str>,
     file: Option<PathBuf>,
     text: Option<String>,
@@ -52,42 +57,70 @@ pub(super) fn audit(
     memory: Option<Size>,
     conventions: Option<&Bound<PyDict>>,
 ) -> PyResult<Findings> {
-    let (py, limits) = (program.py(), limits::limits(jobs, timeout, memory)?);
-    let is_for_function =
-        file.is_some() || text.is_some() || set.is_some() || allow.is_some() || modulo_2pi || length.is_some() || real;
-    let mut audit = match (model, function) {
-        (Some(_), None) if is_for_function => {
-            return Err(PyTypeError::new_err("file, text, set, allow, modulo_2pi, length and real are for a function"));
+    let (py, limits, quantity) = (program.py(), limits::limits(jobs, timeout, memory)?, choice::<Of>("of", of)?);
+    let has_claims = file.is_some() || text.is_some() || set.is_some() || allow.is_some();
+    if function.is_none() && (modulo_2pi || length.is_some() || real || has_claims && hamiltonian.is_none()) {
+        return Err(PyTypeError::new_err(
+            "modulo_2pi, length and real are for a function, and file, text, set and allow for that or a hamiltonian",
+        ));
+    }
+    let claims = allowing(convert::claims(Vec::from_iter(file), text, set)?, allow).within(limits);
+    let formula = hamiltonian.map(|name| py.detach(|| claims.expression(name))).transpose()?;
+    // A library's state is its own model, and has its own program.
+    let own = if model.is_none() && function.is_none() { objects::call(py, "state", (program,))? } else { None };
+    let own = own.filter(|own| own.getattr("library").is_ok_and(|library| !library.is_none()));
+    let model = model.or(own.as_ref().map(|_| program));
+    let program = &match (&own, quantity) {
+        (Some(own), None) => own.getattr("program")?,
+        (Some(_), Some(of)) if of != Of::Samples => {
+            return Err(PyTypeError::new_err(format!("give the {of} first, and then the state")));
         }
-        (Some(model), None) if conventions.is_none() && model.is_instance_of::<Model>() => {
-            of_model(model, Hilbert::of(program)?)?
+        _ => program.clone(),
+    };
+    let mut audit = match (model, function, &formula, conventions) {
+        (Some(_), None, Some(_), _) if of.is_none() => {
+            return Err(PyTypeError::new_err("say with `of` what the outputs are"));
         }
-        (Some(model), None) if !model.is_instance_of::<Model>() => {
-            let keywords = conventions.map_or_else(|| Ok(PyDict::new(py)), |given| given.copy())?;
-            keywords.set_item("timeout", timeout)?;
-            keywords.set_item("memory", limits.memory)?;
-            let space = Hilbert::of(program)?;
-            if let Some(space) = &space
-                && keywords.get_item("spins")?.is_none_or(|given| given.is_none())
-            {
-                keywords.set_item("spins", &space.local_states[0])?;
-            }
-            of_model(&py.get_type::<Model>().call((model,), Some(&keywords))?, space)?
+        (Some(model), None, ..) => {
+            let (space, keywords) = (Hilbert::of(program)?, conventions.map(|given| given.copy()).transpose()?);
+            let is_weights = model.cast::<PyMapping>().is_ok() || model.extract::<PathBuf>().is_ok();
+            let keywords = match (&space, is_weights) {
+                (Some(space), true) => {
+                    let keywords = keywords.unwrap_or_else(|| PyDict::new(py));
+                    if keywords.get_item("spins")?.is_none_or(|given| given.is_none()) {
+                        keywords.set_item("spins", &space.local_states[0])?;
+                    }
+                    Some(keywords)
+                }
+                _ => keywords,
+            };
+            let model = Model::of(model, keywords.as_ref(), limits)?;
+            let mut audit =
+                quantity.map_or(Ok(Audit::of_model(&model)), |of| Audit::of_quantity(&model, of, formula.as_ref()))?;
+            audit.sector = space.map(|space| space.total_for(&model)).transpose()?.flatten().map(Into::into);
+            audit
         }
-        (None, Some(name)) if conventions.is_none() => {
-            let claims = allowing(convert::claims(Vec::from_iter(file), text, set)?, allow).within(limits);
-            py.detach(|| Audit::of_function(&claims, name))?
-        }
-        (None, None) | (Some(_), Some(_)) => return Err(PyTypeError::new_err("give either a model or a function")),
+        (None, _, _, Some(given)) => return Err(unexpected(given)),
+        (None, Some(name), None, _) if of.is_none() => py.detach(|| Audit::of_function(&claims, name))?,
+        (None, None, Some(formula), _) if of.is_none() => Audit::of_hamiltonian(formula),
         _ => {
-            let names = conventions.map(|given| given.keys().to_string()).unwrap_or_default();
-            return Err(PyTypeError::new_err(format!("unexpected keywords {names}; conventions go with the weights")));
+            return Err(PyTypeError::new_err(
+                "give either a model or a function, or a hamiltonian alone; `of` needs a model",
+            ));
         }
     };
     (audit.up_to_constant, audit.modulo_two_pi, audit.rtol, audit.atol) = (up_to_constant, modulo_2pi, rtol, atol);
     (audit.length, audit.only_real) = (length, real);
     (audit.dtype, audit.input_dtype) = (number_type("dtype", dtype)?, number_type("input_dtype", input_dtype)?);
-    match (inputs, program.is_callable()) {
+    audit.most_rows = own.as_ref().map_or(Ok(None), |own| own.getattr("most_rows")?.extract())?;
+    // Such a program reads indices, so a second type would only double its time.
+    audit.input_dtype = audit.input_dtype.or(audit.most_rows.map(|_| InputType::Float64));
+    let program = Program { object: program.clone().unbind(), parameters: audit.parameters(), of: quantity };
+    let is_matrix = model.is_none() && formula.is_some();
+    let has_no_inputs = is_matrix || quantity.is_some_and(|of| of.is_full_sum() || of == Of::Samples);
+    let object = program.object.bind(py);
+    match (inputs, object.is_callable()) {
+        (Some(_), _) if has_no_inputs => Err(PyTypeError::new_err("a matrix, a full sum and samples have no `inputs`")),
         (Some(_), _) if length.is_some() || input_dtype.is_some() => {
             Err(PyTypeError::new_err("length and input_dtype choose inputs, and these are given"))
         }
@@ -95,14 +128,31 @@ pub(super) fn audit(
             // The program might change the array that it is given.
             let rows = convert::floats(inputs, "the inputs")?;
             let outputs = match is_callable {
-                true => call(program, &py.import("numpy")?.call_method1("array", (inputs,))?, audit.parameters())?,
-                false => convert::floats(program, "the outputs")?,
+                true => program.call(&py.import("numpy")?.call_method1("array", (inputs,))?)?,
+                false => program.outputs(object, "the outputs")?,
             };
             limits::run(py, limits, |engine| engine.audit_outputs(&audit, rows, outputs)).map(Findings)
         }
-        (None, true) => explore(program, &audit, limits),
+        _ if is_matrix && let Some(matrix) = sparse(object)? => {
+            limits::run(py, limits, |engine| engine.audit_matrix(&audit, matrix)).map(Findings)
+        }
+        _ if has_no_inputs => {
+            let array = program.outputs(object, "the outputs")?;
+            limits::run(py, limits, |engine| engine.audit_array(&audit, array)).map(Findings)
+        }
+        (None, true) => explore(py, &program, &audit, limits),
         (None, false) => Err(PyTypeError::new_err("the program is not callable; outputs need their `inputs`")),
     }
+}
+
+/// A matrix of SciPy's, or an operator of NetKet's.
+fn sparse(value: &Object) -> PyResult<Option<Matrix>> {
+    let Some(parts) = objects::call(value.py(), "sparse", (value,))? else { return Ok(None) };
+    let (shape, rows, columns, values): ([usize; 2], Bound<PyBytes>, Bound<PyBytes>, Object) = parts.extract()?;
+    let [rows, columns] = [rows, columns]
+        .map(|bytes| Vec::from_iter(bytes.as_bytes().as_chunks().0.iter().copied().map(u32::from_ne_bytes)));
+    let matrix = Matrix::sparse(shape, &rows, &columns, &convert::floats(&values, "the matrix")?);
+    matrix.map(Some).map_err(|reason| InputError::new_err(format!("cannot read the matrix: {reason}")))
 }
 
 /// A name, or whatever NumPy takes for a type.
@@ -112,7 +162,7 @@ fn number_type<T: ValueEnum>(keyword: &str, given: Option<&Object>) -> PyResult<
         Ok(name) => name,
         Err(_) => given.py().import("numpy")?.call_method1("dtype", (given,))?.getattr("name")?.extract()?,
     };
-    super::model::choice(keyword, Some(&name))
+    choice(keyword, Some(&name))
 }
 
 /// The configurations of the state whose method the program is, as NetKet's `log_value` is. Parameters do not tell them.
@@ -142,49 +192,71 @@ impl Hilbert {
         let total = total.filter(|total| total.fract() == 0.0).map(|total| total as i64);
         Ok((!local_states.is_empty()).then_some(Hilbert { local_states, total }))
     }
+
+    /// Its total. It fails unless the model's spins take its values.
+    fn total_for(self, model: &crate::Model) -> PyResult<Option<i64>> {
+        for (site, (values, states)) in
+            model.loaded().model.visible().iter().zip(self.local_states.iter().cycle()).enumerate()
+        {
+            if values.len() != states.len() || !values.iter().all(|value| states.contains(&value.to_f64())) {
+                let ours = crate::model::set(values);
+                return Err(InputError::new_err(format!(
+                    "at site {site} the model takes {ours}, and the program's Hilbert space {states:?}; see `spins`"
+                )));
+            }
+        }
+        Ok(self.total)
+    }
 }
 
-/// Fails unless the model's spins take the values that the program's do.
-fn of_model(model: &Object, space: Option<Hilbert>) -> PyResult<Audit> {
-    let model = &model.cast::<Model>()?.get().model;
-    let mut audit = Audit::of_model(model);
-    let Some(Hilbert { local_states, total }) = space else { return Ok(audit) };
-    for (site, (values, states)) in model.loaded().model.visible().iter().zip(local_states.iter().cycle()).enumerate() {
-        if values.len() != states.len() || !values.iter().all(|value| states.contains(&value.to_f64())) {
-            let ours = crate::model::set(values);
-            return Err(InputError::new_err(format!(
-                "at site {site} the model takes {ours}, and the program's Hilbert space {states:?}; see `spins`"
-            )));
-        }
-    }
-    audit.sector = total.map(Into::into);
-    Ok(audit)
+/// The user's function, or else its outputs.
+struct Program {
+    object: Py<PyAny>,
+    parameters: usize,
+    of: Option<Of>,
 }
 
-fn call(program: &Object, rows: &Object, parameters: usize) -> PyResult<Floats> {
-    let (py, mut arguments) = (program.py(), vec![rows.clone()]);
-    if parameters > 1 {
-        let shape: Vec<usize> = rows.getattr("shape")?.extract()?;
-        if shape.last() != Some(&parameters) {
-            return Err(InputError::new_err(format!(
-                "{parameters} parameters need {parameters} columns, and the inputs are {shape:?}"
-            )));
-        }
-        arguments = (0..parameters).map(|column| rows.get_item((py.Ellipsis(), column))).collect::<PyResult<_>>()?;
+impl Program {
+    fn call(&self, rows: &Object) -> PyResult<Floats> {
+        let (py, shape, parameters) = (rows.py(), rows.getattr("shape")?.extract::<Vec<usize>>()?, self.parameters);
+        let arguments = match shape[..] {
+            [.., 2, _] if self.of.is_some_and(Of::takes_pairs) => {
+                (0..2).map(|side| rows.get_item((py.Ellipsis(), side, PySlice::full(py)))).collect::<PyResult<_>>()?
+            }
+            _ if self.of.is_some_and(Of::takes_pairs) => {
+                return Err(InputError::new_err(format!(
+                    "ratios need inputs of the shape [rows, 2, sites], not {shape:?}"
+                )));
+            }
+            _ if parameters == 1 => vec![rows.clone()],
+            [.., columns] if columns == parameters => {
+                (0..parameters).map(|column| rows.get_item((py.Ellipsis(), column))).collect::<PyResult<_>>()?
+            }
+            _ => {
+                return Err(InputError::new_err(format!(
+                    "{parameters} parameters need {parameters} columns, and the inputs are {shape:?}"
+                )));
+            }
+        };
+        self.outputs(&self.object.bind(py).call1(PyTuple::new(py, arguments)?)?, "the program's outputs")
     }
-    convert::floats(&program.call1(PyTuple::new(py, arguments)?)?, "the program's outputs")
+
+    fn outputs(&self, value: &Object, what: &str) -> PyResult<Floats> {
+        let array = objects::call(value.py(), "outputs", (value, self.of.map(|of| of.to_string())))?;
+        convert::floats(array.as_ref().unwrap_or(value), what)
+    }
 }
 
 /// A program may refuse some kinds of input by raising. If that leaves no audit, its first exception is raised.
-fn explore(program: &Object, audit: &Audit, limits: crate::Limits) -> PyResult<Findings> {
-    let (py, program, pending, mut first) = (program.py(), program.as_unbound(), Pending::default(), None);
+fn explore(py: Python, program: &Program, audit: &Audit, limits: crate::Limits) -> PyResult<Findings> {
+    let (pending, mut first) = (Pending::default(), None);
     let answer = |py: Python, rows: &Floats| {
         // The inputs are meant to overflow, and the findings say where they did.
         let quiet = py.import("numpy")?.call_method("errstate", (), Some(&[("all", "ignore")].into_py_dict(py)?))?;
         quiet.call_method0("__enter__")?;
         let outputs = convert::ndarray(py, rows)
             .and_then(|array| if rows.float.is_none() { array.call_method1("astype", ("int8",)) } else { Ok(array) })
-            .and_then(|array| call(program.bind(py), &array, audit.parameters()));
+            .and_then(|array| program.call(&array));
         quiet.call_method1("__exit__", (py.None(), py.None(), py.None()))?;
         outputs
     };
@@ -262,6 +334,26 @@ impl Findings {
     /// What `certensor audit --format json` prints.
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Object<'py>> {
         convert::dictionary(py, self.0.to_json())
+    }
+
+    /// Where the failures lie, as sentences.
+    #[getter]
+    fn places(&self) -> &[String] {
+        self.0.places()
+    }
+
+    /// What `certensor audit --format junit` prints.
+    fn to_junit(&self) -> String {
+        self.0.to_junit()
+    }
+
+    /// The page that `certensor audit --html` writes.
+    fn to_html(&self) -> String {
+        self.0.to_page()
+    }
+
+    fn _repr_html_(&self) -> String {
+        self.0.to_html()
     }
 
     fn __bool__(&self) -> bool {

@@ -169,6 +169,10 @@ impl Report {
     fn __repr__(&self) -> String {
         self.0.to_string()
     }
+
+    fn _repr_html_(&self, py: Python) -> Option<String> {
+        py.detach(|| self.0.to_html().ok())
+    }
 }
 
 /// A `claim` or `refute` with its verdict and evidence. It is true if it is as stated.
@@ -282,5 +286,9 @@ impl Claim {
 
     fn __repr__(&self) -> String {
         self.0.to_string()
+    }
+
+    fn _repr_html_(&self, py: Python) -> Option<String> {
+        py.detach(|| self.0.to_html().ok())
     }
 }

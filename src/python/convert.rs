@@ -13,7 +13,7 @@ use num_traits::{Signed, ToPrimitive, Zero};
 use numpy::PyArray1;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyList, PyMapping, PyString, PyTuple};
+use pyo3::types::{PyBool, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
 use std::path::PathBuf;
 
 /// The deepest nesting of lists or dictionaries. One that holds itself would have no end.
@@ -52,11 +52,22 @@ fn source(value: &Object, depth: usize) -> PyResult<String> {
     } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
         let items = value.try_iter()?.map(|item| source(&item?, depth + 1)).collect::<PyResult<Vec<_>>>()?;
         Ok(format!("[{}]", items.join(", ")))
+    } else if let Some(text) = of_sympy(value)? {
+        Ok(text)
     } else if let Some(plain) = unwrapped(value)? {
         source(&plain, depth + 1)
     } else {
         Ok(number(value)?.to_string())
     }
+}
+
+/// Source text for a SymPy object.
+pub(super) fn of_sympy(value: &Object) -> PyResult<Option<String>> {
+    // Long lists of plain numbers are spared the call.
+    if value.is_instance_of::<PyFloat>() || value.is_instance_of::<PyInt>() {
+        return Ok(None);
+    }
+    super::objects::call(value.py(), "source", (value,))?.map(|text| text.extract()).transpose()
 }
 
 /// An array or a NumPy scalar as Python's own objects. A long double has no such form.
@@ -100,6 +111,8 @@ fn real(value: &Object) -> PyResult<Option<Rational>> {
     } else if value.hasattr("as_integer_ratio")? {
         let (numerator, denominator) = value.call_method0("as_integer_ratio").map_err(|_| not_finite())?.extract()?;
         Rational::from_big(numerator, denominator)
+    } else if value.getattr_opt("is_Rational")?.map_or(Ok(false), |flag| flag.is_truthy())? {
+        Rational::from_big(value.getattr("p")?.extract()?, value.getattr("q")?.extract()?)
     } else if let Ok(integer) = value.extract::<BigInt>() {
         integer.into()
     } else {

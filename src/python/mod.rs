@@ -2,9 +2,11 @@
 
 mod audit;
 mod check;
+mod commands;
 mod convert;
 mod limits;
 mod model;
+mod objects;
 mod value;
 
 use pyo3::exceptions::{PyException, PyKeyboardInterrupt};
@@ -42,6 +44,12 @@ fn main(py: Python) -> PyResult<u8> {
     Ok(py.detach(|| crate::cli::main(arguments)))
 }
 
+/// Adds the cell magic `%%claims`. IPython calls it on `%load_ext certensor`.
+#[pyfunction]
+fn load_ipython_extension(ipython: &convert::Object) -> PyResult<()> {
+    objects::call(ipython.py(), "load_magic", (ipython, wrap_pyfunction!(check::check, ipython.py())?)).map(drop)
+}
+
 /// Proves or refutes exact constructions of many-body physics, and audits floating-point code against them.
 #[pymodule]
 mod certensor {
@@ -50,11 +58,13 @@ mod certensor {
     #[pymodule_export]
     use super::check::{Claim, Report, assert_claims, check, verify};
     #[pymodule_export]
+    use super::commands::{Converted, Fitted, Inspection, convert_model, fit, inspect, sample};
+    #[pymodule_export]
     use super::model::{Model, Walker, log_cosh};
     #[pymodule_export]
     use super::value::{Enclosure, Value, evaluate};
     #[pymodule_export]
-    use super::{Error, InputError, UndecidedError, main};
+    use super::{Error, InputError, UndecidedError, load_ipython_extension, main};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "Python's name")]

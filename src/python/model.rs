@@ -3,15 +3,17 @@
 use super::InputError;
 use super::convert::{self, MAX_DEPTH, Object};
 use super::limits::{self, Size};
+use super::objects;
 use crate::array::Floats;
 use crate::model::kernels::{self, Number};
+use crate::number::Rational;
 use crate::{Engine, Limits, ModelOptions};
 use clap::ValueEnum;
 use num_complex::{Complex32, Complex64};
 use numpy::{Element, PyArrayDescr, PyArrayDescrMethods, PyArrayDyn, PyArrayMethods, PyUntypedArrayMethods};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{IntoPyDict, PyMapping};
+use pyo3::types::{IntoPyDict, PyDict, PyMapping};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -28,13 +30,63 @@ macro_rules! with_number_type {
     };
 }
 
-/// A state given by weights: a file of any format that the command reads, or a dictionary of arrays such as NetKet's.
+/// A state given by weights: a file of any format that the command reads, a dictionary of arrays such as NetKet's, a list of
+/// an MPS's tensors, a NetKet state, or an MPS of quimb or TeNPy.
 ///
 /// The keywords are the command's conventions; by default they are those of the library that wrote the weights.
 #[pyclass(frozen, module = "certensor")]
 pub(super) struct Model {
     pub model: crate::Model,
-    limits: Limits,
+    pub limits: Limits,
+}
+
+impl Model {
+    /// A model as it is, or the model of whatever `Model` takes, with conventions as keywords.
+    pub fn of(weights: &Object, conventions: Option<&Bound<PyDict>>, limits: Limits) -> PyResult<crate::Model> {
+        let py = weights.py();
+        match (weights.cast::<Model>(), conventions) {
+            (Ok(model), None) => Ok(model.get().model.clone()),
+            (Ok(_), Some(given)) => Err(unexpected(given)),
+            _ => {
+                let keywords = conventions.map_or_else(|| Ok(PyDict::new(py)), |given| given.copy())?;
+                keywords.set_item("timeout", limits.timeout.as_secs_f64())?;
+                keywords.set_item("memory", limits.memory)?;
+                Ok(py.get_type::<Model>().call((weights,), Some(&keywords))?.cast::<Model>()?.get().model.clone())
+            }
+        }
+    }
+}
+
+pub(super) fn unexpected(keywords: &Bound<PyDict>) -> PyErr {
+    PyTypeError::new_err(format!("unexpected keywords {}; conventions go with the weights", keywords.keys()))
+}
+
+fn spin(value: &Object) -> PyResult<Rational> {
+    match convert::number(value)?.fraction() {
+        Some(value) if value.im.is_zero() => Ok(value.re.clone()),
+        _ => Err(InputError::new_err("the values of a spin must be real")),
+    }
+}
+
+fn spin_values(values: &Object) -> PyResult<Vec<Rational>> {
+    values.try_iter()?.map(|value| spin(&value?)).collect()
+}
+
+/// The value of a keyword, given what a library's state says of it. One that the state settles cannot be changed.
+fn settled<'py, T: PartialEq>(
+    state: Option<&Object<'py>>,
+    keyword: &str,
+    given: Option<T>,
+    read: impl Fn(&Object<'py>) -> PyResult<T>,
+) -> PyResult<Option<T>> {
+    let Some(state) = state else { return Ok(given) };
+    let own = state.getattr("settled")?.cast_into::<PyDict>()?.get_item(keyword)?;
+    match (own.as_ref().map(read).transpose()?, given) {
+        (Some(own), Some(given)) if own != given => {
+            Err(InputError::new_err(format!("`{keyword}` is read from the state, and differs")))
+        }
+        (own, given) => Ok(own.or(given)),
+    }
 }
 
 #[pymethods]
@@ -42,7 +94,7 @@ impl Model {
     #[new]
     #[pyo3(signature = (
         weights, *, quantity=None, hidden_sum=None, layout=None, spins=None, group=None, axes=None, sites=None,
-        jobs=None, timeout=60.0, memory=None,
+        sector=None, jobs=None, timeout=60.0, memory=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "Python's keywords")]
     fn new(
@@ -54,39 +106,56 @@ impl Model {
         group: Option<&Object>,
         axes: Option<String>,
         sites: Option<usize>,
+        sector: Option<&Object>,
         jobs: Option<i64>,
         timeout: f64,
         memory: Option<Size>,
     ) -> PyResult<Self> {
-        let spin = |spin: PyResult<Object>| match convert::number(&spin?)?.fraction() {
-            Some(value) if value.im.is_zero() => Ok(value.re.clone()),
-            _ => Err(InputError::new_err("the values of a spin must be real")),
-        };
-        let spins = spins.map(|spins| spins.try_iter()?.map(spin).collect::<PyResult<_>>()).transpose()?;
-        let (quantity, layout) = (choice("quantity", quantity)?, choice("layout", layout)?);
-        let group_file = group.and_then(|group| group.extract::<PathBuf>().ok());
-        let group_rows = group.filter(|_| group_file.is_none());
-        let options = ModelOptions { quantity, hidden_sum, layout, spins, group: group_file, axes, sites };
         let (py, limits) = (weights.py(), limits::limits(jobs, timeout, memory)?);
+        let state = objects::call(py, "state", (weights,))?;
+        let state = state.as_ref();
+        let group_file = group.and_then(|group| group.extract::<PathBuf>().ok());
+        let rows = |group: &Object| convert::floats(group, "the group");
+        let group_rows = settled(state, "group", group.filter(|_| group_file.is_none()).map(rows).transpose()?, rows)?;
+        let options = ModelOptions {
+            quantity: choice("quantity", quantity)?,
+            hidden_sum,
+            layout: choice("layout", layout)?,
+            spins: settled(state, "spins", spins.map(spin_values).transpose()?, spin_values)?,
+            group: group_file,
+            axes: settled(state, "axes", axes, |axes| axes.extract())?,
+            sites: settled(state, "sites", sites, |sites| sites.extract())?,
+            sector: settled(state, "sector", sector.map(spin).transpose()?, spin)?,
+        };
         let model = match weights.extract::<PathBuf>() {
             Ok(_) if group_rows.is_some() => {
                 Err(PyTypeError::new_err("with a file of weights, `group` is a file too"))?
             }
             Ok(path) => limits::run(py, limits, |engine| engine.read_model(path, &options))?,
             Err(_) => {
-                let mut arrays = BTreeMap::new();
-                if weights.cast::<PyMapping>().is_err() {
+                let (tree, mut arrays) =
+                    (state.map_or(Ok(weights.clone()), |state| state.getattr("arrays"))?, BTreeMap::new());
+                if tree.cast::<PyMapping>().is_err() {
                     let kind = weights.get_type().name()?;
                     return Err(PyTypeError::new_err(format!(
-                        "weights are a path or a dictionary of arrays, not {kind}"
+                        "weights are a path or a dictionary of arrays, a list of tensors, a NetKet state or an MPS, not {kind}"
                     )));
                 }
-                collect(weights, "", &mut arrays)?;
-                group_rows.map(|rows| collect(rows, "group", &mut arrays)).transpose()?;
-                limits::run(py, limits, |engine| engine.model(arrays, &options))?
+                collect(&tree, "", &mut arrays)?;
+                if group_rows.is_some_and(|rows| arrays.insert("group".into(), rows).is_some()) {
+                    return Err(InputError::new_err("two parameters are named \"group\""));
+                }
+                let library = state.map_or(Ok(None), |state| state.getattr("library")?.extract())?;
+                limits::run(py, limits, |engine| engine.model_of(library, arrays, &options))?
             }
         };
         Ok(Model { model, limits })
+    }
+
+    /// The values of each site, in the order that the rows of a local matrix follow.
+    #[getter]
+    fn spins(&self) -> Vec<Vec<f64>> {
+        self.model.loaded().model.visible().iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect()
     }
 
     /// The number of visible spins.

@@ -15,7 +15,7 @@ use pyo3::types::{PyBool, PyIterator, PyList, PyMapping, PyTuple};
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
-/// The value of an expression, which may use the definitions of a `file` or a `text`.
+/// The value of an expression, as text or from SymPy, which may use the definitions of a `file` or a `text`.
 ///
 /// It is exact where an exact form is found, and enclosed to 15 digits. With `digits` it is enclosed to that many, and no
 /// time is spent on an exact form. `set` replaces `let`s that have no parameters, and `allow` adds folders that `import`
@@ -25,7 +25,7 @@ use std::sync::{Arc, OnceLock};
 #[expect(clippy::too_many_arguments, reason = "Python's keywords")]
 pub(super) fn evaluate(
     py: Python,
-    expression: &str,
+    expression: &Object,
     file: Option<PathBuf>,
     text: Option<String>,
     set: Option<&Bound<PyMapping>>,
@@ -37,6 +37,7 @@ pub(super) fn evaluate(
 ) -> PyResult<Value> {
     let (claims, limits) = (convert::claims(Vec::from_iter(file), text, set)?, limits::limits(jobs, timeout, memory)?);
     let claims = allowing(claims, allow).within(limits);
+    let expression = &convert::of_sympy(expression)?.map_or_else(|| expression.extract(), Ok)?;
     limits::run(py, limits, |engine| {
         let expression = claims.expression(expression)?;
         let value = match digits {
@@ -225,11 +226,15 @@ impl Value {
     fn __repr__(&self) -> String {
         self.value.to_string()
     }
+
+    fn _repr_html_(&self, py: Python) -> Option<String> {
+        py.detach(|| self.value.to_html())
+    }
 }
 
 /// A rectangle of the complex plane that is proved to hold a number. `x in enclosure` is decided exactly.
 #[pyclass(frozen, module = "certensor")]
-pub(super) struct Enclosure(crate::Enclosure);
+pub(super) struct Enclosure(pub crate::Enclosure);
 
 #[pymethods]
 impl Enclosure {
@@ -243,6 +248,16 @@ impl Enclosure {
     #[getter]
     fn imag(&self) -> (BigRational, BigRational) {
         self.0.im.clone().into_inner()
+    }
+
+    /// The double nearest to its centre.
+    fn __float__(&self) -> PyResult<f64> {
+        let is_real = self.0.im.contains(&BigRational::zero());
+        if is_real { Ok(self.0.middle().re) } else { Err(PyTypeError::new_err(format!("{} is not real", self.0))) }
+    }
+
+    fn __complex__(&self) -> Complex64 {
+        self.0.middle()
     }
 
     fn __contains__(&self, number: &Object) -> PyResult<bool> {

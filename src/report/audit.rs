@@ -2,7 +2,7 @@
 
 use super::Status;
 use super::json::{self, Settings};
-use crate::audit::{Exploration, Findings, Tally, Verdict, Worst, briefly, spelled};
+use crate::audit::{Exploration, Findings, Tally, Verdict, Worst, briefly, compactly, spelled};
 use num_complex::Complex64;
 use serde::Serialize;
 
@@ -36,35 +36,51 @@ impl Audited {
         self.exploration.remarks.iter().cloned().chain(narrower).chain(inputs).collect()
     }
 
-    /// For a person.
-    pub fn text(&self) -> String {
-        let Audited { title, findings, exploration, .. } = self;
-        let total = findings.points.len();
-        let mut lines = vec![title.clone()];
+    /// The verdict, and how many rows came out each way.
+    pub(super) fn headline(&self) -> String {
+        let Findings { points, noun, false_alarm_rate, .. } = &self.findings;
         let counts = [
             (Verdict::Fail, "outside the allowance"),
             (Verdict::Undecided, "undecided"),
             (Verdict::Pass, "within the allowance"),
             (Verdict::Skipped, "without a value that the outputs could hold"),
         ];
+        let counts = counts.iter().map(|&(verdict, words)| (self.findings.count(verdict), words));
         let counts =
-            counts.iter().map(|&(verdict, words)| (findings.count(verdict), words)).filter(|&(count, _)| count > 0);
-        let counts: Vec<String> = counts.map(|(count, words)| format!("{count} {words}")).collect();
-        let rows = if total == 1 { "row" } else { "rows" };
-        lines.push(format!("{}: of {total} {rows}, {}", name(findings.verdict()), counts.join(", ")));
-        let mut add = |label: &str, text: String| lines.push(format!("  {label:<12} {text}"));
+            Vec::from_iter(counts.filter(|&(count, _)| count > 0).map(|(count, words)| format!("{count} {words}")));
+        let (total, grounds) = (points.len(), if false_alarm_rate.is_some() { " (statistical)" } else { "" });
+        format!(
+            "{}{grounds}: of {total} {}, {}",
+            name(self.findings.verdict()),
+            noun[usize::from(total != 1)],
+            counts.join(", ")
+        )
+    }
+
+    /// The evidence, each line with its label.
+    pub(super) fn evidence(&self) -> Vec<(&'static str, String)> {
+        let (Audited { findings, exploration, .. }, mut lines) = (self, Vec::new());
+        let (mut add, has_failed) =
+            (|label: &'static str, text: String| lines.push((label, text)), findings.verdict() == Verdict::Fail);
         let tried = match findings.coverage {
             Some((distinct, all)) if distinct as f64 == all => format!("all {distinct} configurations"),
             Some((distinct, all)) if all < 1e15 => format!("a sample, {distinct} of {all} configurations"),
             Some((distinct, all)) if all.is_finite() => format!("a sample, {distinct} of {all:.1e} configurations"),
             Some((distinct, _)) => format!("a sample of {distinct} configurations"),
-            None => "a sample of inputs".into(),
+            None => findings.tried.clone().unwrap_or("a sample of inputs".into()),
         };
         let digits = findings.printing.map(|printing| format!(" printed to {printing}")).unwrap_or_default();
-        add("tried", format!("{tried}, as {}{digits}", findings.float));
+        match findings.false_alarm_rate {
+            None => add("tried", format!("{tried}, as {}{digits}", findings.float)),
+            Some(rate) => {
+                add("tried", tried);
+                let condition = "if the batches are independent and their means about normal";
+                add("no proof", format!("a right sampler fails with a chance of at most {rate:e}, {condition}"));
+            }
+        }
         match &exploration.batches[..] {
             [] | [_] => {}
-            batches if findings.verdict() == Verdict::Fail => batches.iter().for_each(|batch| add("", tally(batch))),
+            batches if has_failed => batches.iter().for_each(|batch| add("", tally(batch))),
             batches => add("", Vec::from_iter(batches.iter().map(|batch| batch.inputs)).join("; ")),
         }
         let vanishing = findings.points.iter().filter(|point| point.vanishes).count();
@@ -74,26 +90,48 @@ impl Audited {
         self.notes().into_iter().for_each(|note| add("note", note));
         findings.obstacle.iter().for_each(|obstacle| add("undecided", obstacle.clone()));
         if let Some(worst) = &findings.worst {
-            add("worst row", format!("{}: {}", worst.row, excess(worst)));
-            if findings.verdict() == Verdict::Fail || total == 1 {
-                details(worst, &mut add);
+            match &worst.entry {
+                _ if !worst.input.is_empty() => add("worst row", format!("{}: {}", worst.row, excess(worst))),
+                Some(entry) => add("worst", format!("{entry}: {}", excess(worst))),
+                None => add("worst", excess(worst)),
             }
+            if has_failed || findings.points.len() == 1 {
+                details(worst, findings, &mut add);
+            }
+        }
+        for other in &findings.others {
+            let (entry, output) = (other.entry.as_deref().unwrap_or_default(), briefly(other.output));
+            add("also", format!("{entry}: {output} for {}", briefly(other.point.middle())));
         }
         if let Some(shrunk) = &exploration.shrunk {
             add("plainer", excess(shrunk));
-            details(shrunk, &mut add);
+            details(shrunk, findings, &mut add);
         }
+        findings.places.iter().for_each(|place| add("where", place.clone()));
         for diagnosis in &findings.diagnoses {
-            add("diagnosis", format!("{}: {}", diagnosis.name, diagnosis.detail));
+            add(
+                if diagnosis.is_alternative { "or" } else { "diagnosis" },
+                format!("{}: {}", diagnosis.name, diagnosis.detail),
+            );
         }
-        if findings.verdict() == Verdict::Fail && findings.diagnoses.is_empty() && findings.obstacle.is_none() {
+        if has_failed
+            && findings.diagnoses.is_empty()
+            && findings.obstacle.is_none()
+            && findings.false_alarm_rate.is_none()
+        {
             add("diagnosis", "none of the known faults makes the outputs pass".into());
         }
         if let Some((constant, left)) = findings.constant.filter(|(_, left)| left.is_finite()) {
             add("constant", format!("removing {} leaves errors up to {left:.1e}", briefly(constant)));
         }
         self.reproduce.iter().for_each(|line| add("reproduce", line.clone()));
-        lines.join("\n") + "\n"
+        lines
+    }
+
+    /// For a person.
+    pub fn text(&self) -> String {
+        let evidence = self.evidence().into_iter().map(|(label, text)| format!("  {label:<12} {text}\n"));
+        format!("{}\n{}\n{}", self.title, self.headline(), String::from_iter(evidence))
     }
 
     /// For a script.
@@ -117,12 +155,15 @@ impl Audited {
             notes: self.notes().into_iter().chain(findings.obstacle.clone()).collect(),
             batches: exploration.batches.iter().map(batch).collect(),
             reproduce: self.reproduce.as_deref(),
+            r#where: &findings.places,
+            also: findings.others.iter().map(row).collect(),
+            false_alarm_rate: findings.false_alarm_rate,
             set: &self.settings,
         })
     }
 }
 
-fn name(verdict: Verdict) -> &'static str {
+pub(super) fn name(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Skipped => "error",
         Verdict::Pass => "pass",
@@ -132,7 +173,7 @@ fn name(verdict: Verdict) -> &'static str {
 }
 
 fn tally(Tally { inputs, points, failed, worst }: &Tally) -> String {
-    let place = worst.as_ref().map(|worst| format!(", the worst at {}", input(worst))).unwrap_or_default();
+    let place = worst.as_ref().map(|worst| format!(", the worst at {}", compactly(&worst.input))).unwrap_or_default();
     format!("{inputs}: {failed} of {points} fail{place}")
 }
 
@@ -152,23 +193,24 @@ fn expected(worst: &Worst) -> String {
     }
 }
 
-fn input(Worst { input, .. }: &Worst) -> String {
-    let is_spins = input.len() > 2 && input.iter().all(|x| x.im == 0.0 && x.re.abs() == 1.0);
-    if is_spins { input.iter().map(|x| if x.re > 0.0 { '+' } else { '-' }).collect() } else { spelled(input) }
-}
-
-fn details(worst: &Worst, add: &mut impl FnMut(&str, String)) {
-    add("  input", input(worst));
+fn details(worst: &Worst, findings: &Findings, add: &mut impl FnMut(&'static str, String)) {
+    if !worst.input.is_empty() {
+        add("  input", compactly(&worst.input));
+        worst.entry.iter().for_each(|entry| add("  entry", entry.clone()));
+    }
     add("  output", spelled(&[worst.output]));
-    add("  certified", expected(worst));
+    match findings.false_alarm_rate {
+        None => add("  certified", expected(worst)),
+        Some(_) => add("  expected", briefly(worst.point.middle())),
+    }
     if let Some(spin) = worst.hidden {
         add("  hidden", format!("spin {}, whose field is {}", spin.index, briefly(spin.field)));
     }
 }
 
 /// The checks of `audit --builtin`, a line for each.
-pub fn checks_as_text(checks: &[(String, Findings)]) -> String {
-    let line = |(check, findings): &(String, Findings)| {
+pub fn checks_as_text(checks: &[Audited]) -> String {
+    let line = |Audited { title: check, findings, .. }: &Audited| {
         let (verdict, rows) = (name(findings.verdict()), findings.points.len());
         let detail = findings.obstacle.clone().or(findings.worst.as_ref().map(excess)).unwrap_or_default();
         format!("{verdict:<9} {check:<46} {rows:>5} rows, {detail}\n")
@@ -177,14 +219,14 @@ pub fn checks_as_text(checks: &[(String, Findings)]) -> String {
 }
 
 /// The same as one audit of all their rows, with the checks listed under `checks`.
-pub fn checks_as_json(checks: &[(String, Findings)]) -> String {
-    let each = |(check, findings): &(String, Findings)| Check {
+pub fn checks_as_json(checks: &[Audited]) -> String {
+    let each = |Audited { title: check, findings, .. }: &Audited| Check {
         name: check.clone(),
         points: findings.points.len(),
         verdict: name(findings.verdict()),
         worst: findings.worst.as_ref().map(row),
     };
-    let all: Vec<&Findings> = checks.iter().map(|(_, findings)| findings).collect();
+    let all: Vec<&Findings> = checks.iter().map(|check| &check.findings).collect();
     json::line(&Checks { summary: summary(&all), checks: checks.iter().map(each).collect() })
 }
 
@@ -201,6 +243,10 @@ struct Audit<'a> {
     notes: Vec<String>,
     batches: Vec<Batch>,
     reproduce: Option<&'a str>,
+    r#where: &'a [String],
+    also: Vec<Row>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    false_alarm_rate: Option<f64>,
     #[serde(skip_serializing_if = "Settings::is_empty")]
     set: &'a Settings,
 }
@@ -267,6 +313,7 @@ fn summary(all: &[&Findings]) -> Summary {
 #[derive(Serialize)]
 struct Row {
     allowance: f64,
+    entry: Option<String>,
     /// An infinite one is the greatest double.
     error: f64,
     expected: String,
@@ -280,6 +327,7 @@ struct Row {
 fn row(worst: &Worst) -> Row {
     Row {
         allowance: worst.point.allowance,
+        entry: worst.entry.clone(),
         error: worst.point.error.min(f64::MAX),
         expected: expected(worst),
         hidden_spin: worst.hidden.map(|spin| spin.index),

@@ -4,15 +4,25 @@ use super::json;
 use super::network;
 use super::text::{self, one_line};
 use crate::decide::Number;
-use crate::inspect::{Chain, DIGITS, Hidden, Inspection, Norm, Rank, Spins, Structure, Weights};
+use crate::inspect::{Chain, DIGITS, Hidden, Inspection, Norm, Physics, Rank, Spins, Structure, Weights};
 use crate::model::{Conventions, set};
+use crate::number::{Ball, RealBall};
 use serde::Serialize;
 
 /// A longer list is cut in the text form.
 const LONGEST_LIST: usize = 24;
+/// Enough to judge a double by.
+const ENERGY_DIGITS: u32 = 17;
 
 /// A line for each finding.
-pub fn text(inspection: &Inspection, conventions: &Conventions) -> String {
+pub fn text(inspection: &Inspection, physics: &Physics, conventions: &Conventions) -> String {
+    let rows = rows(inspection, physics, conventions);
+    let width = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);
+    rows.iter().map(|(label, value)| format!("{label:width$}  {}\n", one_line(value))).collect()
+}
+
+/// Each finding with its label.
+pub fn rows(inspection: &Inspection, physics: &Physics, conventions: &Conventions) -> Vec<(String, String)> {
     let mut rows = vec![("model".to_owned(), conventions.to_string()), ("visible".into(), spins(&inspection.visible))];
     match &inspection.structure {
         Structure::Rbm(layers) => rows.extend(hidden(layers)),
@@ -49,8 +59,46 @@ pub fn text(inspection: &Inspection, conventions: &Conventions) -> String {
     if let Structure::Network(found) = &inspection.structure {
         rows.extend(network::data_rows(found));
     }
-    let width = rows.iter().map(|row| row.0.len()).max().unwrap_or(0);
-    rows.iter().map(|(label, value)| format!("{label:width$}  {}\n", one_line(value))).collect()
+    rows.extend(physics_rows(physics).into_iter().map(|(label, value)| (label.into(), value)));
+    rows
+}
+
+fn physics_rows(Physics { moments, basis, entanglement }: &Physics) -> Vec<(&'static str, String)> {
+    let decimal = |ball: &RealBall, digits: u32| Ball::real(ball.clone()).decimal(digits).to_string();
+    let mut rows = Vec::from_iter(
+        basis.map(|count| ("basis", format!("the state is normalised on the operator's {count} states"))),
+    );
+    match moments {
+        Some(Ok([energy, variance])) => {
+            rows.extend([("energy", decimal(energy, ENERGY_DIGITS)), ("variance", decimal(variance, DIGITS))])
+        }
+        Some(Err(reason)) => rows.push(("energy", format!("undecided: {reason}"))),
+        None => {}
+    }
+    match entanglement {
+        Some(Ok((entropies, canonical))) => {
+            let brief =
+                |entropy: &RealBall| Ball::real(entropy.clone()).rounded(6).unwrap_or_else(|| decimal(entropy, 6));
+            rows.push(("entropies", list(entropies.iter().map(brief))));
+            let greatest = entropies.iter().enumerate().max_by(|a, b| a.1.mid_f64().total_cmp(&b.1.mid_f64()));
+            rows.extend(
+                greatest
+                    .map(|(site, entropy)| ("  greatest", format!("{}, after site {site}", decimal(entropy, DIGITS)))),
+            );
+            let [left, right, distance] =
+                [&canonical.left, &canonical.right, &canonical.distance].map(|ball| decimal(ball, 3));
+            rows.push((
+                "canonical",
+                format!(
+                    "off by {distance} around site {}; from left-canonical {left}, from right-canonical {right}",
+                    canonical.centre
+                ),
+            ));
+        }
+        Some(Err(reason)) => rows.push(("entropies", format!("undecided: {reason}"))),
+        None => {}
+    }
+    rows
 }
 
 /// An enclosure, after the exact form if that is short.
@@ -95,6 +143,32 @@ struct Inspected<'a> {
     parts: Parts<'a>,
     norm: Option<json::Number>,
     reason: Option<&'a String>,
+    #[serde(flatten)]
+    moments: Option<Moments<'a>>,
+    #[serde(flatten)]
+    entanglement: Option<Entanglement<'a>>,
+}
+
+#[derive(Serialize)]
+struct Moments<'a> {
+    energy: Option<json::Number>,
+    variance: Option<json::Number>,
+    energy_reason: Option<&'a String>,
+}
+
+#[derive(Serialize)]
+struct Entanglement<'a> {
+    entropies: Option<Vec<json::Number>>,
+    canonical: Option<Canonical>,
+    entropies_reason: Option<&'a String>,
+}
+
+#[derive(Serialize)]
+struct Canonical {
+    centre: usize,
+    distance: json::Number,
+    left: json::Number,
+    right: json::Number,
 }
 
 #[derive(Serialize)]
@@ -188,7 +262,24 @@ fn parts(structure: &Structure) -> (&'static str, Parts<'_>) {
 }
 
 /// One object.
-pub fn json(inspection: &Inspection, conventions: &Conventions) -> String {
+pub fn json(inspection: &Inspection, physics: &Physics, conventions: &Conventions) -> String {
+    let number = |ball: &RealBall| {
+        json::Number::enclosed(&Number { exact: None, ball: Ball::real(ball.clone()) }, ENERGY_DIGITS)
+    };
+    let moments = physics.moments.as_ref().map(|found| {
+        let [energy, variance] = [0, 1].map(|at| found.as_ref().ok().map(|moments| number(&moments[at])));
+        Moments { energy, variance, energy_reason: found.as_ref().err() }
+    });
+    let entanglement = physics.entanglement.as_ref().map(|found| Entanglement {
+        entropies: found.as_ref().ok().map(|(entropies, _)| entropies.iter().map(number).collect()),
+        canonical: found.as_ref().ok().map(|(_, own)| Canonical {
+            centre: own.centre,
+            distance: number(&own.distance),
+            left: number(&own.left),
+            right: number(&own.right),
+        }),
+        entropies_reason: found.as_ref().err(),
+    });
     let (kind, parts) = parts(&inspection.structure);
     let (norm, reason) = match &inspection.norm {
         Norm::Certified(number) => (Some(json::Number::enclosed(number, DIGITS)), None),
@@ -209,5 +300,7 @@ pub fn json(inspection: &Inspection, conventions: &Conventions) -> String {
         parts,
         norm,
         reason,
+        moments,
+        entanglement,
     })
 }

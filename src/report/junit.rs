@@ -1,5 +1,6 @@
-//! JUnit XML: a suite for each file and a case for each claim.
+//! JUnit XML: a suite for each file and a case for each claim, or a case for each audit.
 
+use super::audit::{Audited, name};
 use super::{Checked, Status, by_file};
 use crate::syntax::{Errors, printable};
 use quick_junit::{NonSuccessKind, Property, Report, TestCase, TestCaseStatus, TestSuite};
@@ -22,6 +23,29 @@ pub fn claims(claims: &[Checked], unread: &[Errors]) -> String {
         suite.add_test_case(TestCase::new("(reading the file)", status));
         report.add_test_suite(suite);
     }
+    written(&report)
+}
+
+/// Audits as one suite. An undecided one fails, as a claim does.
+pub fn audits(audits: &[Audited]) -> String {
+    let (mut report, mut suite) = (Report::new("certensor"), TestSuite::new("audit"));
+    for audit in audits {
+        let (verdict, text) = (audit.findings.verdict(), audit.text());
+        let failure = |kind| failed(kind, name(verdict), &audit.headline(), &text);
+        let status = match verdict.into() {
+            Status::AsStated => TestCaseStatus::success(),
+            Status::Opposite | Status::Undecided => failure(NonSuccessKind::Failure),
+            Status::Error => failure(NonSuccessKind::Error),
+        };
+        let mut case = TestCase::new(printable(&audit.title), status);
+        case.set_classname("audit").set_system_out(printable(&text));
+        suite.add_test_case(case);
+    }
+    report.add_test_suite(suite);
+    written(&report)
+}
+
+fn written(report: &Report) -> String {
     // A CI runner would take these for its commands. They occur only in text, where a reference means the same.
     report.to_string().expect("writing to memory succeeds").replace("::", ":&#58;").replace("##[", "##&#91;")
 }

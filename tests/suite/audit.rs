@@ -32,7 +32,7 @@ fn floats(shape: &[usize], entries: &[Complex64]) -> Floats {
 
 fn findings(subject: &Subject, inputs: &Floats, outputs: &[Complex64], rules: Rules) -> Findings {
     let outputs = floats(&[outputs.len()], outputs);
-    let rows = subject.rows(inputs, Some(&outputs)).unwrap();
+    let rows = subject.rows(inputs, Some(&outputs), &Budget::generous()).unwrap();
     on_large_stack(|| audit::audit(subject, &rows, &outputs, rules, None, &Budget::generous())).unwrap()
 }
 

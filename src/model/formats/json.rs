@@ -4,7 +4,8 @@ use super::{Loaded, classic, machine, network};
 use crate::array::{Float, Reason};
 use crate::budget::Budget;
 use crate::model::{
-    Conventions, Entry, Jastrow, Layer, Model, Mps, Options, Power, Quantity, Rbm, Tensor, Values, Weights, reserve,
+    Conventions, Entry, Jastrow, Layer, Model, Mps, OneHot, Options, Power, Quantity, Rbm, Tensor, Values, Weights,
+    reserve,
 };
 use crate::number::Rational;
 use logos::Logos;
@@ -56,6 +57,7 @@ fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Re
     let (model, name, quantity) = match root["kind"].as_str() {
         Some("rbm") => (Model::Rbm(reader.rbm(&root, &[COMMON, OF_SPINS].concat())?), "RBM", Quantity::Log),
         Some("powers") => (reader.powers(&root)?, "product of RBMs", Quantity::Log),
+        Some("one-hot") => (reader.one_hot(&root)?, "one-hot RBM", Quantity::Log),
         Some("mps") => (reader.mps(&root)?, "MPS", Quantity::Amplitude),
         Some("jastrow") => (reader.jastrow(&root)?, "Jastrow state", Quantity::Log),
         Some(kind @ ("isometric" | "network")) => {
@@ -63,11 +65,12 @@ fn read_with(parse: Parse, text: &str, options: &Options, budget: &Budget) -> Re
             (Model::Network(network::read(&mut reader, &root)?.into()), name, Quantity::Amplitude)
         }
         _ => {
-            let kinds = r#""rbm", "powers", "mps", "jastrow", "isometric" or "network""#;
+            let kinds = r#""rbm", "powers", "one-hot", "mps", "jastrow", "isometric" or "network""#;
             return Err(format!("its \"kind\" is {}, and not {kinds}", root["kind"]).into());
         }
     };
-    let hidden_sum = matches!(model, Model::Rbm(_) | Model::Powers(_)).then_some(options.hidden_sum.unwrap_or(true));
+    let hidden_sum = matches!(model, Model::Rbm(_) | Model::Powers(_) | Model::OneHot(_))
+        .then_some(options.hidden_sum.unwrap_or(true));
     let sector = root.get("sector").map(|total| reader.fraction(total, "sector")).transpose()?;
     let plain = Conventions::plain(format!("JSON {name}"), quantity);
     Ok(Loaded { model, conventions: Conventions { hidden_sum, float: reader.float, sector, ..plain } })
@@ -245,6 +248,17 @@ impl Reader<'_> {
         };
         self.budget.allow(count as u128 * (size_of::<Values>() + size_of_val(&shared[..])) as u128)?;
         Ok(vec![shared; count])
+    }
+
+    fn one_hot(&mut self, root: &Value) -> Result<Model, Reason> {
+        only_keys(root, &[COMMON, OF_SPINS, &["values", "classes", "machine"]])?;
+        let classes = root["classes"].as_u64().and_then(|count| usize::try_from(count).ok()).filter(|&count| count > 0);
+        let classes = classes.ok_or("\"classes\" must be a positive whole number")?;
+        let mut rbm = self.rbm(&root["machine"], &[])?;
+        let bits = rbm.layers[0].bias.len();
+        // Other values of the spins are the sites', and not the bits'.
+        rbm.layers[0].values = self.values(&root["machine"]["layers"][0]["values"], bits, false)?;
+        Ok(Model::OneHot(OneHot { values: self.values(&root["values"], bits / classes, true)?, classes, rbm }))
     }
 
     fn layer(&mut self, object: &Value, visible: bool) -> Result<Layer, Reason> {

@@ -6,21 +6,30 @@ mod flax;
 mod json;
 mod machine;
 mod named;
+mod netket;
 mod network;
 mod package;
+mod parameters;
 mod tensors;
 mod write;
 
 #[cfg(feature = "python")]
 pub(crate) use contents::readable;
+pub(super) use parameters::Origin;
+pub use parameters::{Block, Parameters};
 pub(crate) use tensors::OneTensor;
 
-use super::{Conventions, Model, Options, Quantity, repeated};
+use super::{Conventions, Model, Options, repeated};
 use crate::array::{self, LoadError, Reason, within};
 use crate::budget::Budget;
+use crate::number::Rational;
+use serde_json::Value;
 use std::path::Path;
 
 const NO_SECTOR: &str = "no fixed total";
+const MEMORY: &str = "in-memory";
+/// How the comment of an archive that `convert` wrote begins. JSON follows, with what the arrays do not say.
+pub(crate) const SIGNATURE: &str = "certensor ";
 
 /// A model, and how its file was read.
 #[derive(Clone, Debug)]
@@ -50,13 +59,13 @@ pub fn read(path: &Path, options: &Options, budget: &Budget) -> Result<Loaded, L
     array::read_with(path, budget, |bytes| parse(bytes, options, budget))
 }
 
-pub(super) fn parse(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
+pub(crate) fn parse(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
     array::refuse_foreign(bytes)?;
     let loaded = match bytes {
         [] => return Err("it is empty".into()),
         _ if array::is_safetensors(bytes) => named::safetensors(bytes, options, budget)?,
         [b'P', b'K', ..] => archive(bytes, options, budget)?,
-        [0x93, b'N', ..] => tensors::bare(array::parse_floats(bytes, budget)?, options, budget)?,
+        [0x93, b'N', ..] => Origin::bare(array::parse_floats(bytes, budget)?, options).load(budget)?,
         [0x81..=0x8F | 0xDE, ..] => named::model(flax::arrays(bytes, budget)?, flax::SOURCE, options, budget)?,
         _ => {
             let text = array::text(bytes)?;
@@ -71,13 +80,20 @@ pub(super) fn parse(bytes: &[u8], options: &Options, budget: &Budget) -> Result<
 
 /// The model that these arrays would give as a file.
 pub(crate) fn from_arrays(arrays: named::Arrays, options: &Options, budget: &Budget) -> Result<Loaded, Reason> {
-    settle(named::model(arrays, "in-memory", options, budget)?, options)
+    settle(named::model(arrays, MEMORY, options, budget)?, options)
 }
 
 /// Checks a model, and applies or refuses the options that its reader left.
 fn settle(Loaded { model, mut conventions }: Loaded, options: &Options) -> Result<Loaded, Reason> {
     model.check()?;
     conventions.quantity = options.quantity.unwrap_or(conventions.quantity);
+    if let Some(total) = &options.sector {
+        if matches!(model, Model::Network(_)) || conventions.sector.as_ref().is_some_and(|own| own != total) {
+            return Err(format!("--sector {total} does not apply to this {}", conventions.source).into());
+        }
+        conventions.sector = Some(total.clone());
+    }
+    conventions.assumed.retain(|assumption| conventions.sector.is_none() || assumption != NO_SECTOR);
     conventions.spins = repeated(model.visible()).filter(|_| !matches!(model, Model::Network(_))).cloned();
     let unused = [
         ("--hidden-sum", options.hidden_sum.is_some() && conventions.hidden_sum.is_none()),
@@ -112,18 +128,26 @@ fn archive(bytes: &[u8], options: &Options, budget: &Budget) -> Result<Loaded, R
             others.push(name);
         }
     }
+    let signed = signature(bytes).unwrap_or_default();
+    let fraction = |text: &Value| Some(Rational::from_rug(&text.as_str()?.parse().ok()?));
+    let options = &Options {
+        spins: options.spins.clone().or_else(|| signed["spins"].as_array()?.iter().map(fraction).collect()),
+        axes: options.axes.clone().or_else(|| signed["axes"].as_str().map(String::from)),
+        sites: options.sites.or_else(|| signed["sites"].as_u64()?.try_into().ok()),
+        ..options.clone()
+    };
     let mut loaded = named::model(arrays, ".npz", options, budget)?;
+    loaded.conventions.sector = fraction(&signed["sector"]);
     loaded.conventions.left_out.extend(others);
     Ok(loaded)
 }
 
-impl Conventions {
-    /// Those of a source with exact numbers and nothing to settle.
-    fn plain(source: String, quantity: Quantity) -> Self {
-        let (hidden_sum, layout, axes, spins, float, sector, assumed, left_out) = Default::default();
-        Conventions { source, quantity, hidden_sum, layout, axes, spins, float, sector, assumed, left_out }
-    }
+/// What `convert` said of an archive, if it wrote that.
+pub(crate) fn signature(bytes: &[u8]) -> Option<Value> {
+    serde_json::from_slice(array::comment(bytes)?.strip_prefix(SIGNATURE.as_bytes())?).ok()
+}
 
+impl Conventions {
     /// For a file that does not describe its Hilbert space.
     fn assume_space(&mut self, options: &Options) {
         let spins = options.spins.is_none().then_some("these values of the spins");

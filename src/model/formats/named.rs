@@ -2,10 +2,10 @@
 
 use super::contents::{Contents, is_scaling};
 use super::machine::{Spins, Stored, entries, gather};
-use super::{Loaded, tensors};
+use super::{Loaded, Origin, netket, tensors};
 use crate::array::{self, Element, Float, Floats, Raw, Reason};
 use crate::budget::Budget;
-use crate::model::{Conventions, Entry, Jastrow, Layer, Layout, Model, Options, Power, Quantity, Values, set};
+use crate::model::{Conventions, Entry, Jastrow, Layer, Layout, Model, OneHot, Options, Power, Quantity, Values, set};
 use num_complex::Complex64;
 use safetensors::{Dtype, SafeTensors};
 use std::collections::BTreeMap;
@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 pub(crate) type Arrays = BTreeMap<String, Floats>;
 
 pub(super) const SYMMETRIC: &str = "RBMSymm";
-const LOG_COSH: &str = "the activation log cosh";
+pub(super) const LOG_COSH: &str = "the activation log cosh";
 const VISIBLE: [&str; 9] =
     ["a", "visible_bias", "intercept_visible_", "v_bias", "vbias", "bv", "b_v", "bias_v", "bias_visible"];
 /// Where there is a `c`, the names are those of machine learning, in which `b` is the visible bias.
@@ -63,7 +63,8 @@ pub(super) fn model(arrays: Arrays, container: &str, options: &Options, budget: 
     if options.group.is_some() {
         left_out.extend(weights.remove_entry("group").map(|(name, _)| name));
     }
-    let mut loaded = Reader { container, options, budget }.model(weights)?;
+    let sites = options.sites.or_else(|| samples.as_ref()?.shape.last().copied());
+    let mut loaded = Origin::named(weights, container, options, sites).load(budget)?;
     loaded.conventions.left_out = left_out;
     scales.iter().try_for_each(|(name, number)| scale(&mut loaded, name, number, budget))?;
     samples.map_or(Ok(()), |samples| check_samples(&loaded.model, &samples, options))?;
@@ -79,7 +80,7 @@ fn scale(
 ) -> Result<(), Reason> {
     let factor = match (model, name) {
         (Model::Mps(mps), _) => &mut mps.factor,
-        (Model::Rbm(rbm), "factor") => &mut rbm.factor,
+        (Model::Rbm(rbm) | Model::OneHot(OneHot { rbm, .. }), "factor") => &mut rbm.factor,
         (Model::Jastrow(jastrow), "factor") => &mut jastrow.factor,
         _ => {
             return Err(
@@ -123,15 +124,14 @@ fn module(name: &str) -> &str {
     name.rsplit_once(['/', '.']).map_or("", |(module, _)| module)
 }
 
-/// Fails on a Flax kernel that is not where NetKet's own machines have theirs. A module around it, as `RBMMultiVal`,
+/// Fails on a Flax kernel that is not where NetKet's own machines have theirs. A module around it, as
 /// `SymmExpSum` and `MLP` have, computes something else from the same weights; and so does a `GCNN`'s layer.
 fn check_module(name: &str, kernel: &Floats) -> Result<(), Reason> {
     let model = match (module(name), kernel.shape.len()) {
         ("", _) | ("Dense", 2 | 3) => return Ok(()),
         (layer, 2) if module(layer).is_empty() => return Ok(()),
-        ("RBM/Dense" | "RBM.Dense", _) => "an RBMMultiVal, whose inputs are one-hot and not spins",
         ("dense_symm", _) => "a GCNN",
-        _ => "a model that is not NetKet's RBM, RBMSymm, RBMModPhase or Jastrow",
+        _ => "a model that is not NetKet's RBM, RBMSymm, RBMModPhase, RBMMultiVal or Jastrow",
     };
     Err(format!(
         "its array {name:?} belongs to {model}; if the state is an RBM of the spins all the same, save its weights \
@@ -144,18 +144,23 @@ pub(super) fn find<'a>(arrays: &'a Arrays, leaves: &[&str]) -> Option<&'a Floats
     leaves.iter().find_map(|wanted| arrays.iter().find(|(name, _)| leaf(name) == *wanted).map(|(_, array)| array))
 }
 
-struct Reader<'a> {
-    container: &'a str,
-    options: &'a Options,
-    budget: &'a Budget,
+pub(super) struct Reader<'a> {
+    pub container: &'a str,
+    pub options: &'a Options,
+    /// The number of sites, if an option or a sampler tells it.
+    pub sites: Option<usize>,
+    pub budget: &'a Budget,
 }
 
 impl Reader<'_> {
-    fn source(&self, kind: &str) -> String {
+    pub fn source(&self, kind: &str) -> String {
         format!("{} {kind}", self.container)
     }
 
-    fn model(&self, arrays: Arrays) -> Result<Loaded, Reason> {
+    pub fn model(&self, arrays: Arrays) -> Result<Loaded, Reason> {
+        if let Some(loaded) = netket::read(self, &arrays)? {
+            return Ok(loaded);
+        }
         let mut kernels = arrays.iter().filter(|(name, _)| leaf(name) == "kernel");
         kernels.try_for_each(|(name, kernel)| check_module(name, kernel))?;
         let all_in = |modules: [&str; 2]| {
@@ -189,7 +194,7 @@ impl Reader<'_> {
     }
 
     /// Gives each array its role, by name where the name is known and else by length.
-    fn roles<'a>(&self, arrays: &'a Arrays) -> Result<Stored<'a>, Reason> {
+    pub fn roles<'a>(&self, arrays: &'a Arrays) -> Result<Stored<'a>, Reason> {
         let unknown =
             || format!("its arrays ({}) are not one weight matrix `W` and the biases `a` and `b`", inventory(arrays));
         let (mut matrices, mut unnamed) = (Vec::new(), Vec::new());

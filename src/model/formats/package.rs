@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// The most values that a spin may have.
 const MAX_VALUES: i64 = 1 << 16;
-const CLASSES: [&str; 4] = ["RBM", "RBMSymm", "RBMModPhase", "Jastrow"];
+const CLASSES: [&str; 7] = ["RBM", "RBMSymm", "RBMModPhase", "RBMMultiVal", "Jastrow", "MPSOpen", "MPSPeriodic"];
 
 type Members = BTreeMap<String, Vec<u8>>;
 
@@ -44,7 +44,11 @@ pub(super) fn read(members: &Members, options: &Options, budget: &Budget) -> Res
     {
         arrays.insert("group".into(), group);
     }
-    let mut loaded = named::model(arrays, flax::SOURCE, &Options { spins: Some(spins), ..options.clone() }, budget)?;
+    let options = Options { spins: Some(spins), sites: options.sites.or(sites(hilbert)), ..options.clone() };
+    if options.sites.is_none() && !(model["symperiod"].is_null() && model["n_classes"].is_null()) {
+        return Err("its Hilbert space does not tell the number of sites; give it with --sites".into());
+    }
+    let mut loaded = named::model(arrays, flax::SOURCE, &options, budget)?;
     let conventions = &mut loaded.conventions;
     // The file says what an `.mpack` leaves open, unless its Hilbert space is of an unknown class.
     conventions.assumed.retain(|assumption| values.is_none() && assumption == NO_SECTOR);
@@ -108,6 +112,13 @@ fn values(hilbert: &Value) -> Option<Values> {
         "Fock" => (0..=top("n_max", 1.0)?).map(Into::into).collect(),
         _ => return None,
     })
+}
+
+/// The number of sites. A fermion's orbital has one for each value of its spin.
+fn sites(hilbert: &Value) -> Option<usize> {
+    let modes =
+        || hilbert["n_orbitals"].as_u64()?.checked_mul((2.0 * hilbert["s"].as_f64().unwrap_or(0.0) + 1.0) as u64);
+    hilbert["N"].as_u64().or_else(modes)?.try_into().ok()
 }
 
 /// The sum to which the Hilbert space fixes the values of its sites. Any other constraint is refused.

@@ -2,7 +2,7 @@
 
 use super::json::{FORMAT, VERSION};
 use crate::entry::Script;
-use crate::model::{Entry, Jastrow, Layer, Model, Mps, Power, Rbm, Values, repeated};
+use crate::model::{Entry, Jastrow, Layer, Model, Mps, OneHot, Power, Rbm, Values, repeated};
 use crate::number::Rational;
 use num_complex::Complex;
 use serde_json::{Value, json};
@@ -20,6 +20,9 @@ impl Model {
             Model::Rbm(rbm) => ("rbm", writer.rbm(rbm)),
             Model::Powers(powers) => {
                 ("powers", json!({"powers": powers.iter().map(|power| writer.power(power)).collect::<Value>()}))
+            }
+            Model::OneHot(OneHot { values, classes, rbm }) => {
+                ("one-hot", json!({"values": writer.values(values), "classes": classes, "machine": writer.rbm(rbm)}))
             }
             Model::Mps(mps) => ("mps", writer.mps(mps)),
             Model::Jastrow(jastrow) => ("jastrow", writer.jastrow(jastrow)),

@@ -52,6 +52,8 @@ enum Form {
     Rbm(Arc<rbm::Machine>),
     /// Machines and their exponents.
     Powers(Vec<(rbm::Machine, Complex64)>),
+    /// A machine, and its bits for each site.
+    OneHot(Box<rbm::Machine>, usize),
     Mps(mps::Chain<Complex64>),
     RealMps(mps::Chain<f64>),
     Jastrow(jastrow::Pairs),
@@ -67,6 +69,7 @@ impl Kernel {
         let form = match model {
             Model::Rbm(rbm) => Form::Rbm(rbm::Machine::new(rbm, budget)?.into()),
             Model::Powers(powers) => Form::Powers(powers.iter().map(power).collect::<Result<_, Reason>>()?),
+            Model::OneHot(model) => Form::OneHot(rbm::Machine::new(&model.rbm, budget)?.into(), model.classes),
             Model::Mps(mps) => {
                 let chain = mps::Chain::new(mps, budget)?;
                 chain.as_real().map_or(Form::Mps(chain), Form::RealMps)
@@ -148,6 +151,10 @@ impl Kernel {
                         *sum += if exponent.im == 0.0 { principal * exponent.re } else { principal * exponent };
                     }
                 }
+            }
+            Form::OneHot(machine, classes) => {
+                let bit = |at: usize| block[at / classes].map(|spin| f64::from(spin == (at % classes) as f64));
+                machine.logarithms(self.level, &Vec::from_iter((0..block.len() * classes).map(bit)), out)
             }
             Form::Mps(chain) => chain.evaluate(self.level, block, out, Scaled::ln),
             Form::RealMps(chain) => chain.evaluate(self.level, block, out, Scaled::ln),

@@ -2,7 +2,7 @@
 
 use super::{Drawing, Edge, Id, Leg, Node, Shape};
 use crate::budget::Budget;
-use crate::model::{Entry, Layer, Model, Mps, Rbm, nonzero};
+use crate::model::{Entry, Layer, Model, Mps, OneHot, Rbm, nonzero};
 
 /// A model's spins and weights, or its tensors and bonds.
 pub fn model(model: &Model, title: &str, budget: &Budget) -> Drawing {
@@ -10,7 +10,7 @@ pub fn model(model: &Model, title: &str, budget: &Budget) -> Drawing {
     match model {
         Model::Mps(mps) => return chain(mps, weights.drawing),
         Model::Network(network) => return super::quiver::draw(network, weights.drawing),
-        Model::Rbm(rbm) => weights.machines(&[rbm]),
+        Model::Rbm(rbm) | Model::OneHot(OneHot { rbm, .. }) => weights.machines(&[rbm]),
         Model::Powers(powers) => {
             weights.machines(&powers.iter().map(|power| &power.rbm).collect::<Vec<_>>());
             let exponents: Vec<_> = powers.iter().map(|power| power.exponent.to_string()).collect();

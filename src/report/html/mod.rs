@@ -1,17 +1,22 @@
 //! One page for a reader, with no scripts and nothing to fetch. Like a snapshot, it holds no times.
 
+mod audit;
 mod chapter;
 mod curves;
+pub mod notebook;
 mod plot;
 mod section;
 mod values;
 
+pub use audit::audit_page;
 pub use section::Section;
 
 use super::text::counted;
 use super::{drawing, markup};
 use crate::syntax::Program;
 use section::Kind;
+
+const STYLE: &str = include_str!("style.css");
 
 /// A claims file, with a section for each of its statements.
 pub struct Chapter<'a> {
@@ -30,14 +35,19 @@ pub fn page(title: &str, chapters: &[Chapter], settings: &[(String, String)], di
     let settings =
         settings.iter().map(|(name, value)| format!("<code>{}</code>", markup(&format!("{name} = {value}"))));
     let settings = settings.collect::<Vec<_>>().join(", ");
+    let settings = if settings.is_empty() { settings } else { format!("<p>Set on the command line: {settings}.</p>") };
+    let contents = chapters.iter().map(contents).collect::<String>();
+    let preface = format!(include_str!("preface.html"), digits = digits, settings = settings, contents = contents);
+    whole(title, &headline(chapters), &preface, &body)
+}
+
+fn whole(title: &str, headline: &str, preface: &str, body: &str) -> String {
     format!(
         include_str!("page.html"),
         title = markup(title),
-        style = [include_str!("style.css"), drawing::STYLE].concat(),
-        headline = headline(chapters),
-        settings = if settings.is_empty() { settings } else { format!("<p>Set on the command line: {settings}.</p>") },
-        contents = chapters.iter().map(contents).collect::<String>(),
-        digits = digits,
+        style = [STYLE, drawing::STYLE].concat(),
+        headline = headline,
+        preface = preface,
         body = body,
         version = env!("CARGO_PKG_VERSION"),
     )
@@ -63,6 +73,14 @@ fn contents(chapter: &Chapter) -> String {
     };
     let links: String = chapter.program.statements().iter().zip(&chapter.sections).map(link).collect();
     format!("<dt><a href=\"#{}\">{}</a></dt><dd>{links}</dd>\n", chapter.anchor(""), markup(&chapter.name))
+}
+
+/// Lines of plain text, each after its label.
+fn labelled<'a>(lines: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
+    let line = |(label, text): (&str, &str)| {
+        format!("<dt>{}</dt><dd class=\"code\">{}</dd>\n", markup(label.trim()), markup(text))
+    };
+    format!("<dl>\n{}</dl>\n", String::from_iter(lines.into_iter().map(line)))
 }
 
 /// A comment as a paragraph, with `code` where it has backticks.

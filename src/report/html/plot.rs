@@ -1,8 +1,10 @@
-//! Curves as SVG. Only exactly rounded arithmetic places a point, so the bytes are the same on every machine.
+//! Curves, and the errors of an audit, as SVG. Only exactly rounded arithmetic places a curve's point, so the bytes are the same on every machine.
 
 use super::curves::{Curve, Curves};
+use crate::audit::{Point, Verdict};
 use crate::number::{Ball, Function, RealBall};
 use crate::report::markup;
+use std::collections::BTreeSet;
 
 /// The colours of the style sheet, and so the curves of one plot.
 const COLOURS: usize = 12;
@@ -14,6 +16,8 @@ const HEIGHT: f64 = 300.0;
 /// Positive values whose greatest is this many times their least may get a logarithmic axis.
 const WIDE_RANGE: f64 = 1e3;
 const CHARACTER: f64 = 8.0;
+/// The marks of an audit stand on a grid this fine.
+const GRAIN: f64 = 4.0;
 
 /// An axis from its first tick to its last.
 struct Scale {
@@ -90,16 +94,77 @@ pub(super) fn figures(Curves { across, curves }: &Curves, name: &str) -> String 
 
 fn figure(curves: &[Curve], across: &str, name: &str) -> String {
     let [x, y] = [0, 1].map(|axis| Scale::new(curves.iter().flat_map(|curve| &curve.points).map(|point| point[axis])));
+    let (mut marks, mut legend) = (String::new(), String::new());
+    for (style, Curve { label, points }) in curves.iter().enumerate() {
+        let place =
+            |point: &[f64; 2]| [WIDTH * x.share_of_value(point[0]), HEIGHT * (1.0 - y.share_of_value(point[1]))];
+        let places: Vec<_> = points.iter().map(place).collect();
+        marks += &line(style, &places, if places.len() <= MOST_MARKS { &places } else { &[] });
+        legend += &key(style, label, &[[0.0, 6.0], [26.0, 6.0]]);
+    }
+    framed(
+        [(&x, across), (&y, name)],
+        &marks,
+        &legend,
+        "The points are certified values, and the lines only join them.",
+    )
+}
+
+/// Each error against its allowance, with the line on which they are equal. Points that would hide one another are one.
+pub(super) fn errors(points: &[Point], noun: &str) -> String {
+    let judged = || points.iter().filter(|point| matches!(point.verdict, Verdict::Pass | Verdict::Fail));
+    let scale = |sizes: &mut dyn Iterator<Item = f64>| {
+        let sizes = sizes.filter(|size| size.is_normal()).map(|size| size.clamp(1e-290, 1e290));
+        let (least, most) = sizes.map(|size| (size, size)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))?;
+        Some(Scale::new([least / 2.0, least / 2.0, (2.0 * most).max(WIDE_RANGE * least)].into_iter()))
+    };
+    let x = scale(&mut judged().map(|point| point.allowance));
+    let Some((x, y)) = x.zip(scale(&mut judged().flat_map(|point| [point.allowance, point.error]))) else {
+        return String::new();
+    };
+    let place =
+        |logs: [f64; 2]| [WIDTH * x.share(logs[0]).clamp(0.0, 1.0), HEIGHT * (1.0 - y.share(logs[1]).clamp(0.0, 1.0))];
+    let ends = [x.ticks[0].0.max(y.ticks[0].0), x.ticks[x.ticks.len() - 1].0.min(y.ticks[y.ticks.len() - 1].0)];
+    let mut marks = line(0, &ends.map(|log| place([log; 2])), &[]);
+    let mut legend = String::from("<li>Above the line, an error exceeds its allowance.</li>\n");
+    for (style, verdict, label) in [(2, Verdict::Pass, "passes"), (7, Verdict::Fail, "fails")] {
+        let cell =
+            |point: &Point| place([point.allowance, point.error].map(f64::log10)).map(|at| (at / GRAIN).round() as u32);
+        let cells = BTreeSet::from_iter(judged().filter(|point| point.verdict == verdict).map(cell));
+        if !cells.is_empty() {
+            marks +=
+                &line(style, &[], &Vec::from_iter(cells.into_iter().map(|cell| cell.map(|at| GRAIN * f64::from(at)))));
+            legend += &key(style, label, &[]);
+        }
+    }
+    let caption = format!(
+        "The worst error of each {noun}. An error of 0 is on the lower edge, and an infinite one on the upper."
+    );
+    framed([(&x, "allowance"), (&y, "error")], &marks, &legend, &caption)
+}
+
+/// An item of a legend, unless it has no label.
+fn key(style: usize, label: &str, through: &[[f64; 2]]) -> String {
+    let sample = line(style, through, &[[13.0, 6.0]]);
+    if label.is_empty() {
+        String::new()
+    } else {
+        format!("<li><svg width=\"26\" height=\"12\">{sample}</svg>{}</li>\n", markup(label))
+    }
+}
+
+/// Marks within two named axes.
+fn framed([(x, across), (y, name)]: [(&Scale, &str); 2], inside: &str, legend: &str, caption: &str) -> String {
     let longest =
         |scale: &Scale| scale.ticks.iter().map(|tick| tick.1.chars().count()).max().unwrap_or(0) as f64 * CHARACTER;
-    let left = longest(&y) + 34.0;
+    let left = longest(y) + 34.0;
     let mut marks = String::new();
     for (place, label) in &y.ticks {
         let at = HEIGHT * (1.0 - y.share(*place));
         marks += &format!("<path class=\"grid\" d=\"M0 {at:.1}H{WIDTH}\"/>");
         marks += &format!("<text x=\"-8\" y=\"{:.1}\" text-anchor=\"end\">{label}</text>\n", at + 4.5);
     }
-    let stride = ((longest(&x) + CHARACTER) * x.ticks.len() as f64 / WIDTH).ceil() as usize;
+    let stride = ((longest(x) + CHARACTER) * x.ticks.len() as f64 / WIDTH).ceil() as usize;
     for (place, label) in x.ticks.iter().step_by(stride) {
         let at = WIDTH * x.share(*place);
         marks += &format!("<path class=\"grid\" d=\"M{at:.1} 0V{HEIGHT}\"/>");
@@ -115,22 +180,11 @@ fn figure(curves: &[Curve], across: &str, name: &str) -> String {
         HEIGHT / 2.0,
         y.title(name),
     );
-    let mut legend = String::new();
-    for (style, Curve { label, points }) in curves.iter().enumerate() {
-        let place =
-            |point: &[f64; 2]| [WIDTH * x.share_of_value(point[0]), HEIGHT * (1.0 - y.share_of_value(point[1]))];
-        let places: Vec<_> = points.iter().map(place).collect();
-        marks += &line(style, &places, if places.len() <= MOST_MARKS { &places } else { &[] });
-        if !label.is_empty() {
-            let sample = line(style, &[[0.0, 6.0], [26.0, 6.0]], &[[13.0, 6.0]]);
-            legend += &format!("<li><svg width=\"26\" height=\"12\">{sample}</svg>{}</li>\n", markup(label));
-        }
-    }
-    let (width, height) = (left + WIDTH + longest(&x) / 2.0 + 6.0, HEIGHT + 62.0);
+    let (width, height) = (left + WIDTH + longest(x) / 2.0 + 6.0, HEIGHT + 62.0);
     format!(
         "<figure class=\"plot\">\n<svg role=\"img\" width=\"{width}\" viewBox=\"-{left} -12 {width} {height}\">\
-         <title>{} against {}</title>\n{marks}</svg>\n<ul>\n{legend}</ul>\n\
-         <figcaption>The points are certified values, and the lines only join them.</figcaption></figure>\n",
+         <title>{} against {}</title>\n{marks}{inside}</svg>\n<ul>\n{legend}</ul>\n\
+         <figcaption>{caption}</figcaption></figure>\n",
         markup(name),
         markup(across),
     )
@@ -148,7 +202,8 @@ fn line(style: usize, places: &[[f64; 2]], marked: &[[f64; 2]]) -> String {
     let through = places.iter().map(spelled).collect::<Vec<_>>().join("L");
     let marks: String =
         marked.iter().map(|place| format!("M{}{}", spelled(place), MARKS[style % MARKS.len()])).collect();
-    format!("<g class=\"c{style}\"><path class=\"curve\" d=\"M{through}\"/><path class=\"marks\" d=\"{marks}\"/></g>\n")
+    let curve = if places.is_empty() { String::new() } else { format!("<path class=\"curve\" d=\"M{through}\"/>") };
+    format!("<g class=\"c{style}\">{curve}<path class=\"marks\" d=\"{marks}\"/></g>\n")
 }
 
 #[cfg(test)]
