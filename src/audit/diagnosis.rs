@@ -25,6 +25,8 @@ const SAMPLE: usize = 3;
 pub(super) const EVIDENCE: f64 = 20.0;
 /// The most alternatives of one name that are spelled out.
 const SPELLED: usize = 3;
+/// The errors in which a pattern is looked for.
+const PATTERN: usize = 256;
 /// Above this field, no cut-off changes a double.
 const HIGHEST_CUT_OFF: u32 = 40;
 
@@ -301,15 +303,31 @@ impl Case<'_> {
             found.push(Diagnosis { threshold, ..Diagnosis::new(name, detail) });
         }
         let points = judge.points(&references, self.outputs);
-        // Any small fault is within the allowance of float32, but that type leaves errors of its own size in most rows.
-        let is_typical = || {
-            let least = Float::Single.unit_roundoff() / 64.0;
-            let judged = points.iter().filter(|point| point.verdict == Verdict::Pass && point.is_telling);
-            3 * judged.clone().filter(|point| point.error > least * middle(&point.expected).norm()).count()
-                > judged.count()
+        let is_rounding = || stored.is_some() || self.looks_like_single(&points);
+        (all_pass(&points) && (!faults.contains(&Fault::Narrow) || is_rounding())).then_some((found, points))
+    }
+
+    /// Any small fault is within the allowance of float32. But that type leaves errors of its own size in most rows, and
+    /// either outputs that it holds, or errors that have both signs and follow no pattern.
+    fn looks_like_single(&self, points: &[Point]) -> bool {
+        let judged =
+            points.iter().zip(self.outputs).filter(|(point, _)| point.verdict == Verdict::Pass && point.is_telling);
+        let least = Float::Single.unit_roundoff() / 64.0;
+        let typical = Vec::from_iter(judged.clone().filter(|(point, _)| point.error > least * point.middle().norm()));
+        let is_held = |(_, output): &(&Point, &Output)| {
+            [output.value.re, output.value.im].iter().all(|&x| f64::from(x as f32) == x)
         };
-        (all_pass(&points) && (!faults.contains(&Fault::Narrow) || stored.is_some() || is_typical()))
-            .then_some((found, points))
+        let errors = Vec::from_iter(
+            typical.iter().take(PATTERN).map(|(point, output)| (output.value - point.middle(), point.middle())),
+        );
+        let is_irregular = |sizes: Vec<f64>| {
+            let distinct = FxHashSet::from_iter(sizes.iter().map(|size| format!("{:.3e}", size.abs())));
+            let above = sizes.iter().filter(|&&size| size > 0.0).count();
+            4 * distinct.len() > sizes.len() && 16 * above.min(sizes.len() - above) >= sizes.len()
+        };
+        let (absolute, relative) = errors.iter().map(|(error, value)| (error.re, (error / value).re)).unzip();
+        3 * typical.len() > judged.count()
+            && (typical.iter().all(is_held) || is_irregular(absolute) && is_irregular(relative))
     }
 
     /// Widens the allowances to those of a narrower type, and leaves out the inputs that it cannot hold.

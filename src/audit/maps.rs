@@ -99,14 +99,17 @@ impl Case<'_> {
         let sharpness = |at: &usize| middle(&points[*at].expected).norm() / points[*at].allowance;
         let usable = failed.iter().copied().filter(|&at| self.outputs[at].value.is_finite() && points[at].is_telling);
         let probe = usable.take(1 << 12).max_by(|a, b| sharpness(a).total_cmp(&sharpness(b))).unwrap_or(failed[0]);
-        let mut guesses: Vec<Guess> = Vec::new();
+        let (mut guesses, is_real) =
+            (Vec::<Guess>::new(), points.iter().all(|point| !point.expected.im().excludes_zero()));
+        // For real values that is the square.
+        let maps = || MAPS.iter().filter(|map| !is_real || map.name != "squared-modulus");
         // None stands for all the outputs.
         for regions in [None].into_iter().chain(location::regions(self, points).map(Some)) {
             let (whose, is_whole) =
                 (regions.as_ref().map_or(String::new(), |(_, words)| format!(" {words}")), regions.is_none());
             let is_inside =
                 move |at: usize| regions.as_ref().is_none_or(|(regions, _)| regions.contains(&self.region(at)));
-            for (map, is_scaled) in MAPS.iter().flat_map(|map| [(map, false), (map, true)]) {
+            for (map, is_scaled) in maps().flat_map(|map| [(map, false), (map, true)]) {
                 let (whose, is_inside) = (whose.clone(), is_inside.clone());
                 guesses.push(Box::new(move |_| {
                     let mut variant = self.under_map(map, is_scaled.then_some(probe), &whose, is_inside.clone())?;

@@ -76,6 +76,7 @@ impl<'a> Case<'a> {
     /// Every change that could apply, with none first. `failed` lists the failing outputs, the worst first.
     pub fn guesses<'b>(&'b self, points: &'b [Point], failed: &'b [usize]) -> Vec<Guess<'b>> {
         let mut guesses = self.of_order();
+        guesses.extend(self.of_values(points, failed));
         let mut dear = self.of_hamiltonian(points, failed);
         match self.subject {
             Subject::Function(function) => guesses.extend(of_formula(function)),
@@ -84,7 +85,6 @@ impl<'a> Case<'a> {
         let entries = self.subject.model().map_or(0, |state| state.model.parts().iter().map(Part::size).sum());
         let cost = 8.0 * entries as f64 + self.subject.derived().map_or(0.0, Derived::cost);
         guesses.extend(self.of_inputs().into_iter().chain(dear.into_iter().take((EFFORT / cost).max(2.0) as usize)));
-        guesses.extend(self.of_values(points, failed));
         guesses
     }
 
@@ -379,8 +379,9 @@ fn model_changes(model: &Model, layout: Option<Layout>) -> Vec<(&'static str, St
         for &(name, effect, edit) in edits {
             let (name, rank) = match name {
                 "dropped-part" if are_biases => ("missing-bias", Rank::Convention),
-                // That conjugates the outputs, or leaves nothing of the model.
-                "conjugated-part" | "dropped-part" if members.len() == parts.len() => continue,
+                // That would mostly just conjugate the outputs, or would leave nothing of the model.
+                "conjugated-part" if members.len() > 1 || parts.len() == 1 => continue,
+                "dropped-part" if members.len() == parts.len() => continue,
                 _ => (name, Rank::Single),
             };
             let places = places.clone();

@@ -10,7 +10,7 @@
 //! Two lists of n weights whose distance T is under 1/4 have entropies within `T log(n/T)` (Cover and Thomas, *Elements of
 //! Information Theory*, 2nd edition, Theorem 17.3.3).
 
-use super::chain::{OpenChain, PREC, dense, matrix, mirror, trace};
+use crate::audit::open_chain::{OpenChain, PREC, dense, matrix, mirror, trace};
 use crate::budget::Stop;
 use crate::linalg::enclosed::Products;
 use crate::model::Mps;

@@ -1,8 +1,6 @@
 //! What a model is made of: its sizes, and certified ranks, norm, energy and entropies. And the networks of a claim's sums.
 
-mod chain;
 mod entanglement;
-mod mpo;
 mod network;
 mod norm;
 mod physics;

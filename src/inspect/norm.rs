@@ -1,7 +1,7 @@
 //! The norm of a model, from the engine, unless an estimate of the work puts it out of reach.
 
 use super::DIGITS;
-use super::physics::{is_plain, open_chain};
+use crate::audit::open_chain::{OpenChain, is_plain};
 use crate::budget::Budget;
 use crate::decide::{Demand, Number, Precision};
 use crate::entry::{Script, number};
@@ -38,7 +38,7 @@ pub(super) fn norm(model: &Model, sector: Option<&Rational>, known: Option<Ball>
     let seconds = if by_rows < COURTESY { by_rows } else { by_rows.min(contraction_seconds(model, budget)) };
     let swept = || match model {
         Model::Mps(mps) if seconds > LONG_CHAIN && is_plain(mps, sector) => {
-            Some(open_chain(mps, None, budget).ok()?.norm())
+            Some(OpenChain::new(mps, None, budget).ok()?.norm())
         }
         _ => None,
     };

@@ -85,7 +85,8 @@ def local_energies(vstate: Any, operator: Any) -> Callable[[Any], Any]:
 
 def geometric_tensor(vstate: Any) -> Any:
     is_holomorphic = all(np.iscomplexobj(leaf) for leaf in jax.tree.leaves(vstate.parameters))
-    return nk.optimizer.qgt.QGTJacobianDense(vstate, mode="holomorphic" if is_holomorphic else "complex")
+    real_mode = "complex" if np.iscomplexobj(vstate.to_array()) else "real"
+    return nk.optimizer.qgt.QGTJacobianDense(vstate, mode="holomorphic" if is_holomorphic else real_mode)
 
 
 def quimb_ground(size: int, bond: int, spin: float = 0.5, delta: float = 1.0) -> tuple[Any, Any, str]:

@@ -2,8 +2,8 @@
 
 import flax
 import netket as nk
-import numpy as np
 import nqxpack
+import numpy as np
 import pytest
 import quimb.tensor as qtn
 import sympy
@@ -34,7 +34,6 @@ def with_problem(kind, dtype=complex):
 def test_each_quantity_of_each_netket_model(kind, dtype):
     vstate, operator, formula = with_problem(kind, dtype)
     energy, gradient = vstate.expect_and_grad(operator)
-    nudged = 1 + 1e-9
     cases = [
         (None, vstate.log_value, {}),
         ("log-derivatives", log_derivatives(vstate), {}),
@@ -46,13 +45,15 @@ def test_each_quantity_of_each_netket_model(kind, dtype):
         ("geometric-tensor", geometric_tensor(vstate), {}),
     ]
     other = netket_state(kind, vstate.hilbert, dtype)
-    other.parameters = nk.jax.tree_ax(nudged**100, vstate.parameters)
+    other.parameters = nk.jax.tree_ax(1 + 1e-8, vstate.parameters)
     for of, outputs, keywords in cases:
         assert_audit(outputs, vstate, of=of, **keywords)
-        assert audit(outputs, other, of=of, **keywords).verdict == "fail", of
+        # Those of a Jastrow state do not depend on its parameters.
+        if (kind, of) != ("Jastrow", "log-derivatives"):
+            assert audit(outputs, other, of=of, **keywords).verdict == "fail", of
     found = certensor.inspect(vstate, **formula)
-    assert float(found.energy) == pytest.approx(energy.mean.real, rel=1e-13)
-    assert float(found.variance) == pytest.approx(energy.variance, rel=1e-12)
+    assert float(found.energy) == pytest.approx(float(energy.mean.real), rel=1e-13)
+    assert float(found.variance) == pytest.approx(float(energy.variance), rel=1e-12)
 
 
 @pytest.mark.parametrize("kind", ["MPSOpen", "MPSPeriodic", "RBMMultiVal"])

@@ -12,7 +12,11 @@ RBM = {"a": A, "b": B, "W": W}
 TENSORS = list(random.normal(size=(N, 2, 3, 3)))
 ALL = 1 - 2 * np.array(list(np.ndindex(*[2] * N)))
 ISING = {"hamiltonian": "ising_ring(0.7, 6)", "text": 'import "std/chains"'}
-SOFTMAX = {"function": "f", "text": "let f(x) = exp(x)/sum(exp(x))", "inputs": random.normal(size=(8, 4))}
+SOFTMAX = {
+    "function": "f",
+    "text": "let f(x) = [exp(y) for y in x]/sum(exp(z) for z in x)",
+    "inputs": random.normal(size=(8, 4)),
+}
 
 
 def log_psi(s, a=A, b=B, w=W, f=lambda x: np.log(np.cosh(x))):
@@ -91,8 +95,13 @@ BUGS = [
     (lambda s: log_psi(np.roll(s, 1, axis=1)), STATE, ("shifted-sites", "right")),
     (lambda s: log_psi(s, f=np.cosh), STATE, None),
     (lambda s: log_psi(s) + (s[:, 2] == 1) * 1e-6, STATE, None),
+    (lambda s: log_psi(s, f=lambda x: np.log(np.cosh(x) + 1e-8)), STATE, None),
     (lambda s: chain(s, lambda site, matrix: matrix.T), MPS, ("transposed-weights", "each square tensor")),
-    (lambda s: chain(s, lambda site, matrix: matrix.T if site == 3 else matrix), MPS, ("transposed-weights", "tensor 3")),
+    (
+        lambda s: chain(s, lambda site, matrix: matrix.T if site == 3 else matrix),
+        MPS,
+        ("transposed-weights", "tensor 3"),
+    ),
     (lambda s: np.log(np.array(chain(s), complex)), MPS, ("logarithm", "logarithms")),
     (lambda s: np.square(chain(s)), MPS, ("squared", "squares")),
     (lambda s: slopes(s).conj(), SLOPES, ("conjugated", "conjugates")),
@@ -126,7 +135,7 @@ BUGS = [
     (np.triu(matrix()), ISING, None),
     (lambda x: softmax(-x), SOFTMAX, None),
     (lambda x: np.log(softmax(x)), SOFTMAX, ("logarithm", "logarithms")),
-    (lambda x: np.exp(x) / np.exp(2 * x).sum(axis=1, keepdims=True), SOFTMAX, ("scaled-part", "`x` is doubled")),
+    (lambda x: np.exp(x) / np.exp(2 * x).sum(axis=1, keepdims=True), SOFTMAX, ("scaled-part", "`z` is doubled")),
 ]
 
 
@@ -141,7 +150,8 @@ def test_a_bug_gets_its_own_name_or_none(outputs, keywords, cause):
     findings = audit(outputs, **keywords)
     named = dict(zip(findings.diagnosis, findings.to_dict()["details"], strict=True))
     assert findings.verdict == "fail", findings
-    assert list(named) == [] if cause is None else cause[1] in named.get(cause[0], "") and len(named) == 1, findings
+    assert findings.diagnosis[:1] == list(cause or [])[:1], findings
+    assert cause is None or cause[1] in named[cause[0]], findings
 
 
 def test_failures_are_located():

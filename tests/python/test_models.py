@@ -215,3 +215,73 @@ def test_an_interrupt_in_a_later_call_is_not_taken_for_a_refusal():
 
     with pytest.raises(KeyboardInterrupt):
         audit(interrupted, function="f", text="let f(x) = x")
+
+
+class VariationalState:
+    """As much of NetKet's as is read."""
+
+    __module__ = "netket.vqs"
+
+    def __init__(self, slip: float) -> None:
+        constraint = type("SumConstraint", (), {"__module__": "netket.hilbert", "sum_value": 2})()
+        self.hilbert = SimpleNamespace(size=5, states_at_index=lambda site: [2, 0, -2], constrained=True)
+        self.hilbert.constraint, self.slip = constraint, slip
+        self.model, self.variables = type("RBM", (), {"__module__": "netket.models"})(), VARIABLES
+
+    def log_value(self, s: np.ndarray) -> np.ndarray:
+        return log_psi(s) + self.slip * s[:, 0]
+
+
+def test_a_state_is_its_own_model_and_program():
+    assert "NetKet RBM: log-amplitudes, spins in {2, 0, -2}, in the sector" in repr(Model(VariationalState(0)))
+    assert certensor.assert_audit(VariationalState(0)).points == 45
+    assert audit(VariationalState(1e-9)).verdict == "fail"
+    with pytest.raises(InputError, match="`spins` is read from the state"):
+        Model(VariationalState(0), spins=[1, -1])
+
+
+def test_a_tree_of_arrays_is_flattened_as_the_parameters_are():
+    hidden = np.tanh(SPINS @ W + B)
+    tree = {"visible_bias": SPINS, "Dense": {"kernel": SPINS[:, :, None] * hidden[:, None], "bias": hidden}}
+    certensor.assert_audit(tree, VARIABLES, of="log-derivatives", inputs=SPINS)
+    tree["visible_bias"] = SPINS * (1 + 1e-12)
+    assert audit(tree, VARIABLES, of="log-derivatives", inputs=SPINS).places == ["entries fail only for visible_bias"]
+
+
+def test_many_rows_pass_on_a_part_of_their_allowance_and_fail_on_the_whole():
+    spins = np.tile(SPINS, (500, 1))
+    outputs = log_psi(spins)
+    allowance = audit(outputs[:1], VARIABLES, inputs=spins[:1]).to_dict()["worst"]["allowance"]
+    for share, failed in ((0.9, 0), (1.1, 1)):
+        outputs[0] = log_psi(spins[0]) + share * allowance
+        found = audit(outputs, VARIABLES, inputs=spins).to_dict()
+        assert (found["failed"], found["worst"]["row"], found["worst"]["allowance"]) == (failed, 0, allowance)
+
+
+def test_the_other_commands(tmp_path):
+    tensors = [np.eye(2), np.eye(2)]
+    found = certensor.inspect(tensors, axes="plr", hamiltonian="on(kron(X, X), [0, 1])", text='import "std/spin"')
+    assert 1 in found.energy and 0 in found.variance and float(found.entropies[0]) == pytest.approx(np.log(2))
+    converted = certensor.convert(VARIABLES, "mps", out=tmp_path / "mps.npz")
+    np.testing.assert_allclose(np.log(converted.model.amplitudes(SPINS)), log_psi(SPINS), atol=1e-13)
+    assert converted.arrays.keys() == np.load(tmp_path / "mps.npz").keys() and converted.text is None
+    (tmp_path / "notes.json").write_text("mine")
+    with pytest.raises(InputError, match="name another file"):
+        certensor.convert(VARIABLES, out=tmp_path / "notes.json")
+    model = certensor.fit(["ab", "ba"] * 5, shape="mps", length=2, bond=2).model
+    assert set(certensor.sample(model, 20, seed=1)) == {"ab", "ba"}
+    assert certensor.sample(model, 2, prefix="b") == ["ba", "ba"]
+    with pytest.raises(InputError, match="only an isometric network"):
+        certensor.sample(VARIABLES)
+
+
+def test_results_are_typeset_and_text_stays_text():
+    magics = {}
+    shell = SimpleNamespace(user_ns={}, register_magic_function=lambda magic, kind, name: magics.update({name: magic}))
+    certensor.load_ipython_extension(shell)
+    report = magics["claims"]("found", "# <script>\nclaim half for x in Real: x/2 < x/2 + 1")
+    assert shell.user_ns["found"] is report and "<mfrac>" in report._repr_html_()
+    assert "<msqrt>" in certensor.evaluate("[[sqrt(2), 1], [0, 1]]")._repr_html_()
+    findings = audit(lambda s: -log_psi(s), {**VARIABLES, "history": {"<script>": 1}, "step <script>": 3})
+    for html in (report._repr_html_(), findings._repr_html_(), findings.to_html(), findings.to_junit()):
+        assert "&lt;script&gt;" in html and "<script>" not in html

@@ -25,6 +25,7 @@ mod models;
 mod oracle;
 mod planted;
 mod proofs;
+mod quantities;
 mod ranges;
 mod recipes;
 mod reports;

@@ -131,6 +131,9 @@ fn a_state_has_its_sites_sector_and_group() {
         ("fermions.nk", "Jastrow state: log-amplitudes, spins in {0, 1}, in the sector"),
         ("sumconstraint.nk", "add up to 2"),
         ("modphase_sz.nk", "add up to 0"),
+        ("mps_open.nk", "MPSOpen: log-amplitudes, spins in {2, 0, -2}"),
+        ("mps_periodic.nk", "MPSPeriodic: log-amplitudes, spins in {1, -1}, in the sector"),
+        ("one_hot.nk", "RBMMultiVal"),
         ("frozen.mpack", "assumed: the activation log cosh, these values of the spins, no fixed total"),
         ("symm_group.mpack", "RBMSymm"),
     ];

@@ -173,7 +173,9 @@ impl Derived {
             self.hamiltonian.as_ref().map_or(1, Hamiltonian::row_length),
             self.circuit.as_ref().map_or(0, |circuit| circuit.size),
         );
-        if self.of.is_full_sum() {
+        if self.swept().is_some() {
+            16.0 * self.state.model.entries().count() as f64
+        } else if self.of.is_full_sum() {
             self.state.count() * (terms / 8 + gates + 16) as f64
         } else {
             (16 * terms + gates) as f64

@@ -12,9 +12,11 @@
 use super::{Derived, Of, Warp, narrow};
 use crate::audit::circuit::Seed;
 use crate::audit::hamiltonian::{Basis, Disc, Hamiltonian};
+use crate::audit::open_chain::{OpenChain, swept};
 use crate::audit::{PREC, Reference, Refusal, SLACK, State, exponential, summation};
 use crate::budget::{Budget, Stop};
 use crate::linalg::enclosed::Products;
+use crate::model::Mps;
 use crate::number::doubles::{ROUNDING, exponent_of, two_to};
 use crate::number::{Ball, Rational, RealBall, from_dense};
 use certensor_dense::Dense;
@@ -217,8 +219,25 @@ pub fn moments(state: &State, hamiltonian: &Hamiltonian, budget: &Budget) -> Res
 }
 
 impl Derived {
+    /// The MPS and the Hamiltonian, if this is a mean or a variance that a sweep gives.
+    pub(super) fn swept(&self) -> Option<(&Mps, &Hamiltonian)> {
+        let hamiltonian = self.hamiltonian.as_ref().filter(|_| matches!(self.of, Of::Energy | Of::Variance))?;
+        Some((swept(&self.state.model, self.state.sector.as_ref(), hamiltonian)?, hamiltonian))
+    }
+
     pub(super) fn full_sums(&self, u: f64, budget: &Budget) -> Result<Vec<Reference>, Refusal> {
         let (hamiltonian, count) = (self.hamiltonian.as_ref(), self.parameter_count());
+        if let Some((mps, hamiltonian)) = self.swept() {
+            let chain = OpenChain::new(mps, self.state.sector.as_ref(), budget)?;
+            let ([energy, variance], norm) = (chain.moments(hamiltonian)?, hamiltonian.norm());
+            // A variance is a difference of two means of operators whose norm is the square.
+            let (value, size) = match (self.of, self.warp) {
+                (Of::Energy, _) => (energy, norm),
+                (_, Warp::Uncentred) => (variance.add(&energy.square(PREC), PREC), norm * norm),
+                _ => (variance, 2.0 * norm * norm),
+            };
+            return Ok(vec![Reference::known(Ball::real(value), u * chain.roundings(mps) * size)]);
+        }
         if self.memo.vector.get().is_none() {
             self.memo.vector.set(Vector::new(&self.state, hamiltonian, Some(u), budget)?).ok();
         }

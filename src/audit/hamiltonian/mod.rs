@@ -161,6 +161,11 @@ impl Hamiltonian {
         Some(self.coefficients.iter().copied().zip(strings.iter().map(Vec::as_slice)))
     }
 
+    /// For strings, about a bound on its norm.
+    pub(super) fn norm(&self) -> f64 {
+        self.coefficients.iter().map(|coefficient| coefficient.size()).sum()
+    }
+
     /// The most entries in a row.
     pub(crate) fn row_length(&self) -> usize {
         match &self.form {

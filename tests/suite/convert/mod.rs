@@ -358,8 +358,8 @@ fn arrays_are_read_as_stacks_and_a_wrong_order_of_axes_is_named() {
         certensor::array::save(&folder.path().join("a.npy"), shape, &entries, true).unwrap();
         certensor(&folder, &format!("convert a.npy --to mps {options}").split(' ').collect::<Vec<_>>())
     };
-    assert!(run(&[3, 2, 1, 1], "--out out.npz").stderr.contains("NumPy does not load"));
-    assert!((File::read(&folder.path().join("out.npz")).amplitude(&[1.0, 0.0, 1.0]) - 36.0).norm() < 1e-12);
+    assert!(run(&[3, 2, 1, 1], "--out out.npy").stderr.contains("NumPy does not load"));
+    assert!((File::read(&folder.path().join("out.npy")).amplitude(&[1.0, 0.0, 1.0]) - 36.0).norm() < 1e-12);
     assert!(run(&[3, 2, 3], "--sites 4 --out out.json").stderr.contains("give --axes lpr"));
     assert_eq!(run(&[3, 2, 3], "--sites 4 --out out.json --axes lpr").code, Some(0));
 }

@@ -6,17 +6,25 @@
 //! `t[k]`, then the square of the norm is raised by at most `sum(2 d[k] t[k])`. Carrying radii instead would lose a bit at
 //! each site.
 
-use crate::budget::Stop;
+mod mpo;
+
+use super::{Hamiltonian, SLACK, summation};
+use crate::budget::{Budget, Stop};
 use crate::linalg::enclosed::Products;
-use crate::model::{Entry, Mps};
+use crate::model::{Entry, Model, Mps};
 use crate::number::{Ball, Rational, RealBall, from_dense, to_dense};
 use certensor_dense::{Dense, Magnitude, bits_in};
 use std::collections::BTreeSet;
 
-pub(super) const PREC: u32 = 192;
+pub(crate) const PREC: u32 = 192;
+/// The bits of a sweep, in turn, until the norm has [`GOOD_BITS`]. Only an ill-conditioned gauge needs more than the first.
+const EFFORTS: [u32; 3] = [80, 160, 640];
+const GOOD_BITS: i64 = 56;
+/// A ring or a sector widens the bonds of its open chain, so one with no more configurations than this is summed instead.
+const FEW_CONFIGURATIONS: f64 = (1 << 14) as f64;
 
 /// The chain begins and ends with a tensor of one value, which holds the factor and the boundary, or closes a ring.
-pub(super) struct OpenChain<'a> {
+pub(crate) struct OpenChain<'a> {
     /// Each with the shape [left, physical, right].
     pub tensors: Vec<Dense>,
     /// For the bond after each tensor, matrices above the Gram matrices on its left and on its right.
@@ -27,7 +35,7 @@ pub(super) struct OpenChain<'a> {
 }
 
 /// Entries as a tensor. Doubles are taken as they are.
-pub(super) fn dense(shape: [usize; 3], entries: &[&Entry], products: Products) -> Result<Dense, Stop> {
+pub(crate) fn dense(shape: [usize; 3], entries: &[&Entry], products: Products) -> Result<Dense, Stop> {
     products.allow(4 * entries.len())?;
     products.budget.poll()?;
     let double = |x: &Rational| {
@@ -44,12 +52,12 @@ pub(super) fn dense(shape: [usize; 3], entries: &[&Entry], products: Products) -
 }
 
 /// The same entries as one matrix of so many rows.
-pub(super) fn matrix(tensor: &Dense, rows: usize) -> Dense {
+pub(crate) fn matrix(tensor: &Dense, rows: usize) -> Dense {
     tensor.clone().reshaped([1, rows, tensor.size() / rows])
 }
 
 /// At least the trace of each member.
-pub(super) fn trace(gram: &Dense) -> Magnitude {
+pub(crate) fn trace(gram: &Dense) -> Magnitude {
     gram.norm() * Magnitude::from(gram.shape()[1] as f64).sqrt()
 }
 
@@ -74,15 +82,36 @@ fn outer(mps: &Mps) -> usize {
     if mps.ends.is_some() { 1 } else { mps.tensor(0).shape[1] }
 }
 
+/// Whether an MPS's open chain has no wider bonds than it has.
+pub(crate) fn is_plain(mps: &Mps, sector: Option<&Rational>) -> bool {
+    sector.is_none() && outer(mps) == 1
+}
+
+fn volume(mps: &Mps) -> f64 {
+    mps.values.iter().map(|values| values.len() as f64).product()
+}
+
+/// The MPS that a model is, if a sweep over it serves better for a Hamiltonian than a sum over all configurations.
+pub(crate) fn swept<'m>(model: &'m Model, sector: Option<&Rational>, hamiltonian: &Hamiltonian) -> Option<&'m Mps> {
+    let Model::Mps(mps) = model else { return None };
+    let is_local = !hamiltonian.is_restricted && hamiltonian.strings().is_some();
+    (is_local && (is_plain(mps, sector) || volume(mps) > FEW_CONFIGURATIONS)).then_some(mps)
+}
+
 impl<'a> OpenChain<'a> {
-    /// The widest bond that the open chain would have.
-    pub fn width(mps: &Mps, total: Option<&Rational>) -> usize {
-        let bond = |(site, sums): (usize, Vec<Rational>)| mps.tensor(site).shape[1] * sums.len() * outer(mps);
-        partial_sums(mps, total).into_iter().enumerate().map(bond).max().unwrap_or(1)
+    /// The state, with enough bits that its norm is known well.
+    pub fn new(mps: &Mps, sector: Option<&Rational>, budget: &'a Budget) -> Result<Self, Stop> {
+        for bits in EFFORTS {
+            let chain = OpenChain::with(mps, sector, Products::new(bits, budget))?;
+            if chain.squared_norm().is_positive() && Ball::real(chain.squared_norm()).accuracy_bits() >= GOOD_BITS {
+                return Ok(chain);
+            }
+        }
+        Err(Stop::Limit("the state is not shown to have a norm above 0".into()))
     }
 
     /// The state in the sector of a total, whose bonds also carry the sum so far.
-    pub fn new(mps: &Mps, total: Option<&Rational>, products: Products<'a>) -> Result<Self, Stop> {
+    fn with(mps: &Mps, total: Option<&Rational>, products: Products<'a>) -> Result<Self, Stop> {
         let (sums, copies, zero, one) = (partial_sums(mps, total), outer(mps), Entry::ZERO, Entry::ONE);
         if sums[0].is_empty() {
             return Err(Stop::Limit("the sector has no configuration".into()));
@@ -129,6 +158,23 @@ impl<'a> OpenChain<'a> {
         Ok(OpenChain { tensors, grams, excess, products })
     }
 
+    pub fn norm(&self) -> Ball {
+        Ball::real(self.squared_norm().sqrt(PREC))
+    }
+
+    /// The roundings allowed in the mean of an operator of norm 1.
+    ///
+    /// A product at a bond of size D errs by `8 + D/2` roundings of the Gram matrix on its left, and that reaches the mean
+    /// through the one on its right. A short chain may be summed over its configurations instead.
+    pub fn roundings(&self, mps: &Mps) -> f64 {
+        let norm = Ball::real(self.squared_norm()).magnitude().log2();
+        let at_bond = |[left, right]: &[Dense; 2]| {
+            (SLACK + summation(left.shape()[1])) * ((left.norm() * right.norm()).log2() - norm).exp2()
+        };
+        let in_sum = if volume(mps) <= FEW_CONFIGURATIONS { summation(volume(mps) as usize) } else { 0.0 };
+        2.0 * self.grams.iter().map(at_bond).sum::<f64>() + in_sum
+    }
+
     pub fn squared_norm(&self) -> RealBall {
         let above = from_dense(&self.grams[self.grams.len() - 1][0], PREC).next().unwrap_or(Ball::unknown());
         above.re().add(&RealBall::within(self.excess[0]), PREC).max(&RealBall::zero())
@@ -136,7 +182,7 @@ impl<'a> OpenChain<'a> {
 }
 
 /// A tensor as seen from the right.
-pub(super) fn mirror(tensor: &Dense) -> Dense {
+pub(crate) fn mirror(tensor: &Dense) -> Dense {
     let [left, physical, right] = tensor.shape();
     tensor.permuted(&tensor.shape(), &[2, 1, 0], [right, physical, left])
 }
