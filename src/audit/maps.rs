@@ -115,7 +115,9 @@ impl Case<'_> {
                     let mut variant = self.under_map(map, is_scaled.then_some(probe), &whose, is_inside.clone())?;
                     // Those are found as changes to the outputs, and as a constant.
                     let is_known = map.name == "conjugated" && !is_scaled
-                        || map.name.is_empty() && self.judge.quantity == Some(Quantity::Amplitude);
+                        || map.name.is_empty()
+                            && self.judge.quantity == Some(Quantity::Amplitude)
+                            && self.subject.amplitudes().is_some();
                     variant.rank = if is_scaled && !map.name.is_empty() { Rank::Double } else { Rank::Single };
                     (!(is_whole && is_known)).then_some(variant)
                 }));

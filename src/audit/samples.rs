@@ -6,6 +6,9 @@
 //! `n = B - 1`: that is the tail of the law Beta(n/2, 1), which dominates the true Beta(n/2, 1/2). T is chosen to make this
 //! half the false-alarm rate over K (Bonferroni).
 //!
+//! In a slow chain a rare event's shares are far from normal, and a run that misses it also shows too little variance. So
+//! each event's variance is raised to the greatest multiple of that of independent draws that any event shows.
+//!
 //! The other half is for the rarest sample, and needs no assumption. Any of N samples lies among the least likely
 //! configurations of total probability m with a chance of at most `N m`.
 
@@ -181,7 +184,8 @@ pub fn audit_samples(state: &State, samples: &Floats, budget: &Budget) -> Result
     let batches = drawn.len().checked_div(length).unwrap_or(0);
     let freedom = batches as f64 - 1.0;
     let threshold = (freedom * ((FALSE_ALARM_RATE / 2.0 / events.len() as f64).powf(-2.0 / freedom) - 1.0)).sqrt();
-    let mut statistics = Vec::new();
+    let (mut measured, mut correlation) = (Vec::new(), 1.0f64);
+    let of_one = |share: f64| share * (1.0 - share);
     for &(event, probability) in &events {
         budget.poll()?;
         let share = |batch: &[(usize, Vec<u32>)]| {
@@ -190,26 +194,35 @@ pub fn audit_samples(state: &State, samples: &Floats, budget: &Budget) -> Result
         let shares = Vec::from_iter(drawn.chunks_exact(length).map(share));
         let mean = shares.iter().sum::<f64>() / batches as f64;
         let variance = shares.iter().map(|share| (share - mean).powi(2)).sum::<f64>() / freedom;
-        // A variance that is small by chance would raise an alarm, so none counts as less than that of independent draws.
-        let allowance =
-            threshold * (variance.max(probability * (1.0 - probability) / length as f64) / batches as f64).sqrt();
-        statistics.push((distribution.words(event), mean, probability, (mean - probability).abs(), allowance));
+        correlation = correlation.max(variance * length as f64 / of_one(probability).max(of_one(mean)));
+        measured.push((event, probability, mean));
     }
+    let statistic = |(event, probability, mean): (Event, f64, f64)| {
+        let variance = correlation * of_one(probability).max(of_one(mean)) / (length * batches) as f64;
+        (distribution.words(event), mean, probability, (mean - probability).abs(), threshold * variance.sqrt())
+    };
+    let mut statistics = Vec::from_iter(measured.into_iter().map(statistic));
+    let obstacle = match () {
+        _ if events.is_empty() => Some("no event is expected often enough in a batch; draw more samples"),
+        _ if 2.0 * correlation > length as f64 => Some("the samples are correlated over a whole batch; draw more"),
+        _ => None,
+    };
     let tail = distribution.ranked[rarest.0..].iter().rev().fold(0.0, |mass, each| mass + each.1);
     let words = format!("the share of samples as unlikely as {}", distribution.spell(&rarest.1));
     let once = 1.0 / drawn.len() as f64;
     statistics.push((words, once, tail, once, tail * 2.0 / FALSE_ALARM_RATE));
-    let point = |&(_, _, expected, error, allowance): &(String, f64, f64, f64, f64)| {
-        let verdict = if error > allowance {
+    let point = |(at, &(_, _, expected, error, allowance)): (usize, &(String, f64, f64, f64, f64))| {
+        // The last statistic needs no batches.
+        let verdict = if error > allowance && (obstacle.is_none() || at == events.len()) {
             Verdict::Fail
-        } else if events.is_empty() {
+        } else if obstacle.is_some() {
             Verdict::Undecided
         } else {
             Verdict::Pass
         };
         Point { verdict, expected: ball(expected.into()), error, allowance, ..Point::of_zeros() }
     };
-    let points = Vec::from_iter(statistics.iter().map(point));
+    let points = Vec::from_iter(statistics.iter().enumerate().map(point));
     let detail = |row: usize| {
         let (words, found, ..) = statistics[row].clone();
         Worst {
@@ -226,7 +239,7 @@ pub fn audit_samples(state: &State, samples: &Floats, budget: &Budget) -> Result
         noun: ["statistic", "statistics"],
         tried: Some(format!("{} samples, in {batches} batches of {length}", drawn.len())),
         false_alarm_rate: Some(FALSE_ALARM_RATE),
-        obstacle: events.is_empty().then(|| "no event is expected often enough in a batch; draw more samples".into()),
+        obstacle: obstacle.map(Into::into),
         worst: worst.next(),
         others: worst.filter(|each| each.point.verdict == Verdict::Fail).collect(),
         ..Findings::new(points.clone(), Float::Double)

@@ -53,9 +53,13 @@ pub(super) enum Change<'a> {
 pub(super) type Guess<'a> = Box<dyn Fn(&Budget) -> Option<Variant<'a>> + Send + Sync + 'a>;
 
 type ModelChange = Box<dyn Fn(&mut Model) + Send + Sync>;
+type SharedChange = Arc<dyn Fn(&[Output]) -> Vec<Output> + Send + Sync>;
+type Edit<T> = fn(&mut T);
+type EntryEdit = fn(&Entry) -> Entry;
+type PartEdit = fn(Expr) -> Expr;
 
 /// A change to each number of some parts.
-const EDITS: [(&str, &str, fn(&Entry) -> Entry); 6] = [
+const EDITS: [(&str, &str, EntryEdit); 6] = [
     ("dropped-part", "left out", |_| Entry::ZERO),
     ("negated-part", "negated", Entry::negated),
     ("scaled-part", "doubled", |entry| entry.times(&2.into())),
@@ -160,7 +164,7 @@ impl<'a> Case<'a> {
     fn of_inputs(&self) -> Vec<Guess<'_>> {
         let mut guesses: Vec<Guess> = Vec::new();
         let sites = self.rows.shape.last().copied().unwrap_or(1);
-        let orders: [(_, _, fn(&mut [Complex64])); 3] = [
+        let orders: [(_, _, Edit<[Complex64]>); 3] = [
             ("reversed-sites", "each row is read from its other end", <[_]>::reverse),
             ("shifted-sites", "each row is rolled one site to the left", |row| row.rotate_left(1)),
             ("shifted-sites", "each row is rolled one site to the right", |row| row.rotate_right(1)),
@@ -217,6 +221,7 @@ impl<'a> Case<'a> {
                     false,
                 );
             }
+            [] => add("flipped-spins", "every input has the opposite sign", [-1, 0, 1], false),
             _ => add("flipped-spins", "every spin has the opposite sign", [-1, 0, 1], false),
         }
         if all_in([-1.0, 1.0]) {
@@ -233,7 +238,7 @@ impl<'a> Case<'a> {
     /// No change, and those that only rearrange or conjugate the outputs.
     fn of_order(&self) -> Vec<Guess<'_>> {
         let mut guesses: Vec<Guess> = Vec::new();
-        let mut add = |name, detail: String, rank, change: Arc<dyn Fn(&[Output]) -> Vec<Output> + Send + Sync>| {
+        let mut add = |name, detail: String, rank, change: SharedChange| {
             guesses.push(Box::new(move |_| {
                 let change = change.clone();
                 Some(Variant::new(name, &detail, rank, Change::Outputs(Box::new(move |outputs| change(outputs)))))
@@ -309,7 +314,7 @@ fn layouts(blocks: &[Block]) -> Vec<(&'static str, String, Vec<usize>)> {
 }
 
 fn of_formula(function: &super::Function) -> impl Iterator<Item = Guess<'_>> {
-    let edits: [(_, _, fn(Expr) -> Expr); 4] = [
+    let edits: [(_, _, PartEdit); 4] = [
         ("dropped-part", "0", |part| Expr::from(0) * part),
         ("negated-part", "negated", |part| -part),
         ("scaled-part", "doubled", |part| Expr::from(2) * part),
@@ -347,7 +352,7 @@ fn model_changes(model: &Model, layout: Option<Layout>) -> Vec<(&'static str, St
     if !model.machines().is_empty() {
         let other = if layout == Some(Layout::HiddenVisible) { "visible-hidden" } else { "hidden-visible" };
         let transposed = format!("the weights are read as {other}");
-        let conventions: [(_, &str, fn(&mut Rbm)); 4] = [
+        let conventions: [(_, &str, Edit<Rbm>); 4] = [
             ("transposed-weights", &transposed, |rbm| transpose(rbm, false)),
             ("transposed-weights", &transposed, |rbm| transpose(rbm, true)),
             ("swapped-biases", "the visible and hidden biases are exchanged", swap_biases),
@@ -356,7 +361,7 @@ fn model_changes(model: &Model, layout: Option<Layout>) -> Vec<(&'static str, St
         changes.extend(
             conventions.map(|(name, detail, change)| (name, detail.into(), Rank::Convention, each_machine(change))),
         );
-        let ends: [(&str, fn(&mut Rbm)); 4] = [
+        let ends: [(&str, Edit<Rbm>); 4] = [
             ("the first hidden spin is left out", |rbm| clear_spin(rbm, 1, 0)),
             ("the last hidden spin is left out", |rbm| clear_spin(rbm, 1, rbm.layers[1].bias.len() - 1)),
             ("the first site is left out of the fields", |rbm| clear_spin(rbm, 0, 0)),
@@ -367,6 +372,10 @@ fn model_changes(model: &Model, layout: Option<Layout>) -> Vec<(&'static str, St
     }
     let is_complex =
         |part: &Part| model.part(part.place).iter().any(|entry| entry.fraction().is_none_or(|z| !z.im.is_zero()));
+    let is_even = |rbm: &&Rbm| {
+        rbm.layers.iter().flat_map(|layer| &layer.values).all(|own| own[0].to_f64() == -own[own.len() - 1].to_f64())
+    };
+    let are_even = model.machines().iter().all(is_even);
     for (words, members) in groups {
         let are = |is_wanted: fn(Place) -> bool| members.iter().all(|part| is_wanted(part.place));
         let (are_biases, are_factors) = (
@@ -379,6 +388,8 @@ fn model_changes(model: &Model, layout: Option<Layout>) -> Vec<(&'static str, St
         for &(name, effect, edit) in edits {
             let (name, rank) = match name {
                 "dropped-part" if are_biases => ("missing-bias", Rank::Convention),
+                // That is to flip every spin.
+                "negated-part" if are_biases && members.len() > 1 && are_even => continue,
                 // That would mostly just conjugate the outputs, or would leave nothing of the model.
                 "conjugated-part" if members.len() > 1 || parts.len() == 1 => continue,
                 "dropped-part" if members.len() == parts.len() => continue,

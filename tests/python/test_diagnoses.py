@@ -133,7 +133,7 @@ BUGS = [
     (matrix(g=0.35), ISING, ("scaled-term", "1/2")),
     (matrix() + 1.5 * np.eye(64), ISING, ("constant-offset", "1.5")),
     (np.triu(matrix()), ISING, None),
-    (lambda x: softmax(-x), SOFTMAX, None),
+    (lambda x: softmax(-x), SOFTMAX, ("flipped-spins", "every input")),
     (lambda x: np.log(softmax(x)), SOFTMAX, ("logarithm", "logarithms")),
     (lambda x: np.exp(x) / np.exp(2 * x).sum(axis=1, keepdims=True), SOFTMAX, ("scaled-part", "`z` is doubled")),
 ]

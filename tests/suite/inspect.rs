@@ -119,8 +119,8 @@ fn inspecting_and_converting_keep_to_their_memory() {
     let chain = file(serde_json::json!({"kind": "mps", "tensors": Vec::from_iter(tensors)}));
     let jastrow = file(serde_json::json!({"kind": "jastrow", "bias": vec![0; 100], "couplings": matrix(100, 100, 0)}));
     let folder = crate::support::folder(&[("chain.json", &chain), ("jastrow.json", &jastrow)]);
-    for line in ["inspect chain.json", "convert jastrow.json --to rbm --out o.json"] {
-        let (code, peak) = peak_memory(folder.path(), &format!("{line} --memory 50MB"));
+    for line in ["inspect chain.json --memory 20MB", "convert jastrow.json --to rbm --out o.json --memory 50MB"] {
+        let (code, peak) = peak_memory(folder.path(), line);
         assert!(code == Some(3) && (1..85_000_000).contains(&peak), "{line}: exit {code:?} with {peak} bytes");
     }
 }

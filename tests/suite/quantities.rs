@@ -252,7 +252,7 @@ fn a_sampler_fails_only_if_its_distribution_is_wrong() {
             && wrong.to_json().contains("false_alarm_rate"),
         "{wrong}"
     );
-    assert_eq!(draw(0, 100, 0.25, 1.0).status(), Status::Undecided);
+    assert_eq!([draw(0, 100, 0.25, 1.0), draw(0, 8000, 0.25, 0.001)].map(|few| few.status()), [Status::Undecided; 2]);
 }
 
 #[test]
@@ -328,6 +328,7 @@ fn the_command_audits_and_reports_each_quantity() {
         ("x", "1 1\n1 -1\n"),
         ("e", "2\n0\n"),
         ("one", "1\n"),
+        ("two", "2\n"),
         ("matrix", "1 0 1 0\n0 -1 0 1\n1 0 -1 0\n0 1 0 1\n"),
     ]);
     for options in [
@@ -342,7 +343,6 @@ fn the_command_audits_and_reports_each_quantity() {
         ("audit --model m --of local-energy --inputs x --outputs e", "needs a --hamiltonian"),
         ("audit --model m --with h --hamiltonian H --inputs x --outputs e", "say with --of"),
         ("audit --model m --of log-derivatives --inputs x --outputs e", "outputs of the shape [6]"),
-        ("audit --model m --of ratios --inputs x --outputs e", "outputs"),
         ("audit --model m --of energy --with h --hamiltonian H --run 'true {inputs} {outputs}'", "no inputs to choose"),
         ("audit --model m --outputs e", "need their --inputs"),
         ("audit --with h --hamiltonian far --outputs matrix", "the formula has 8 states"),
@@ -354,6 +354,7 @@ fn the_command_audits_and_reports_each_quantity() {
     ] {
         command_line(&files, line).ends(2, cause);
     }
+    command_line(&files, "audit --model m --of ratios --inputs x --outputs two").ends(1, "scaled-output");
     let line = "audit --with h --hamiltonian '(2*H if 1 < 2 else H)' --outputs matrix --html page.html --format junit";
     for _ in ["new", "replaced"] {
         command_line(&files, line)
