@@ -288,6 +288,8 @@ impl Case<'_> {
                     ("other-branch", "imaginary parts are off by multiples of 2 pi (see --modulo-2pi)".into())
                 }
                 Fault::Constant if !judge.rules.up_to_constant => {
+                    // A constant within the allowance would only make a small bias look like noise.
+                    (found.is_empty() || !all_pass(&judge.points(&references, self.outputs))).then_some(())?;
                     let constant;
                     (constant, references) = judge.fitted(&references, self.outputs, false)?;
                     ("constant-offset", self.describe_offset(constant))
@@ -308,7 +310,7 @@ impl Case<'_> {
     }
 
     /// Any small fault is within the allowance of float32. But that type leaves errors of its own size in most rows, and
-    /// either outputs that it holds, or errors that often have either sign and follow no pattern.
+    /// either outputs that it holds, or errors that have both signs and follow no pattern.
     fn looks_like_single(&self, points: &[Point]) -> bool {
         let judged =
             points.iter().zip(self.outputs).filter(|(point, _)| point.verdict == Verdict::Pass && point.is_telling);
@@ -323,7 +325,7 @@ impl Case<'_> {
         let is_irregular = |sizes: Vec<f64>| {
             let distinct = FxHashSet::from_iter(sizes.iter().map(|size| format!("{:.3e}", size.abs())));
             let above = sizes.iter().filter(|&&size| size > 0.0).count();
-            4 * distinct.len() > sizes.len() && 4 * above.min(sizes.len() - above) >= sizes.len()
+            4 * distinct.len() > sizes.len() && 16 * above.min(sizes.len() - above) >= sizes.len()
         };
         let (absolute, relative) = errors.iter().map(|(error, value)| (error.re, (error / value).re)).unzip();
         3 * typical.len() > judged.count()
