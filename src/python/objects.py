@@ -132,7 +132,7 @@ def tenpy_state(psi: Any) -> State:
 
     def amplitude(row: NDArray[Any]) -> Any:
         indices = [order[spins.index(x) if has_values else int(x)] for order, x in zip(orders, row, strict=True)]
-        product = psi.get_B(0, form="Th").take_slice(indices[0], "p") if psi.form[0] else None
+        product: Any = psi.get_B(0, form="Th").take_slice(indices[0], "p") if psi.form[0] else None
         for site, index in enumerate(indices):
             if site or product is None:
                 matrix = psi.get_B(site, form="B" if psi.form[site] else None).take_slice(index, "p")
