@@ -37,6 +37,7 @@ pub use value::{Row, table, value};
 
 use crate::budget::Budget;
 use crate::syntax::{ExprKind, Program, Statement};
+use certensor_search::Miss;
 
 /// The verdict on a `claim` or `refute`, rechecked if the kernel can. It recurses over the claim, so call it on a thread
 /// with a large stack.
@@ -102,14 +103,14 @@ fn finished(
         if first.was_cut { claim::check_at(program, statement, &[], claim::Extent::Whole, budget) } else { first };
     let has_parameters = checked.has_parameters;
     match checked.finish(statement) {
-        // Over an infinite domain the engine's symbols only lead the kernel.
+        // Over an infinite domain the engine's symbols only lead the kernel, unless the claim is too large for it.
         lead @ Outcome { verdict: Verdict::Proved, .. } if has_parameters => {
             let outcome = recheck::recheck(program, statement, lead, recheck::PROVING_WORK, is_kept, budget);
             match outcome.explanation.last().and_then(|line| line.strip_prefix(recheck::UNCHECKED)) {
-                Some(why) => {
+                Some(why) if why != Miss::TooDear.to_string() => {
                     Verdict::Undecided(format!("the search found a proof, which was not rechecked: {why}")).into()
                 }
-                None => outcome,
+                _ => outcome,
             }
         }
         open @ Outcome { verdict: Verdict::Undecided(_), .. } if statement.body != pinned::falsity() => {

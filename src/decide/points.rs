@@ -172,13 +172,13 @@ impl Prover<'_> {
 
     pub(super) fn try_first_points(&mut self, goal: Goal) -> Result<Option<Witness>, Stop> {
         match self.try_points(goal, &self.simple_points(goal, 5)?, &[Effort::LEAST])? {
-            None => self.try_solutions(goal, 0..2),
+            None => self.try_solutions(goal, 0..12),
             found => Ok(found),
         }
     }
 
     pub(super) fn try_many_points(&mut self, goal: Goal) -> Result<Option<Witness>, Stop> {
-        if let Some(witness) = self.try_solutions(goal, 2..64)? {
+        if let Some(witness) = self.try_solutions(goal, 12..64)? {
             return Ok(Some(witness));
         }
         let points = self.simple_points(goal, 400)?;

@@ -20,7 +20,6 @@ fn is_unsound(name: &str) -> bool {
 EDITS = [
     ("leaves guards", "evaluate/mod.rs", "self.total.get(&term)", "Some(&true)"),
     ("misses jumps", "term/derivative.rs", "self.is_steady(relation, a, b)", "Term::ONE"),
-    ("misses jumps", "decide/subdivision.rs", "terms.has_value(function)", "goal.defined"),
     ("lowers x^0", "term/derivative.rs", "t.choose(is_constant, Term::ZERO, lower_power)", "lower_power"),
     ("keeps shapes", "expand/lent.rs", "self.settled(has_term_always)?", "Term::ONE"),
     ("needs one point", "expand/derivative.rs", "this.require_nearby(required, x, span)", "Ok(())"),

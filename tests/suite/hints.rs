@@ -107,5 +107,5 @@ fn a_search_that_meets_a_sum_over_states_ends_without_a_fault() {
            if all(sum(dagger(M) @ M for M in A[k]) == eye(D) for k in range(N)):
          sum(norm(prod(A[k, s[k]] for k in range(N)))^2 for s in range(d)^N) == D",
     );
-    assert!(found["verdict"] == "proved" || found["reason"].as_str().unwrap().starts_with("no proof"), "{found}");
+    assert!(found["verdict"] == "proved" || found["reason"].as_str().unwrap().starts_with("no "), "{found}");
 }

@@ -125,7 +125,7 @@ fn rules_that_fail_on_some_branch_are_proved_only_where_true() {
 fn no_method_misjudges_the_sign_of_a_comparison() {
     let functions = "A A A^2 A^3 1 exp(A) exp(-A) log(1+A^2) log(abs(A)) sin(A) cos(A) tanh(A) sinh(A) cosh(A) atan(A) \
                      asinh(A) asin(tanh(A)) asin(cos(A)) abs(A) sqrt(1+A^2) sqrt(abs(A)) 1/A 1/(1+A) A*abs(A) floor(A)";
-    let settled = seeds(30).filter(|&seed| {
+    let settled = seeds(120).filter(|&seed| {
         let mut random = Random::new(seed);
         let name = random.pick("x p n u");
         let mut side = |operands| {
