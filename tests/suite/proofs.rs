@@ -35,7 +35,7 @@ const MUTATIONS: &[(&str, &str, &str)] = &[
     ("fig4_at_one", "0.9", "0.92"),
     ("summed_rbm", "2^4", "2^3"),
     ("fig4_up_to_a_tenth", "0.999^", "1.001^"),
-    ("fig4_up_to_one", "0.9^", "0.99^"),
+    ("fig4_up_to_one", "0.9^", "0.999^"),
     ("modes_orthonormal", "(1 if a == b", "(2 if a == b"),
     ("waves_diagonalise", "exp(-2*pi", "exp(2*pi"),
     ("xxz_overlap_corrected", "0.986", "0.987"),
