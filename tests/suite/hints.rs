@@ -109,3 +109,14 @@ fn a_search_that_meets_a_sum_over_states_ends_without_a_fault() {
     );
     assert!(found["verdict"] == "proved" || found["reason"].as_str().unwrap().starts_with("no "), "{found}");
 }
+
+#[test]
+fn a_rank_inside_a_product_of_any_length_stays_under_its_binder() {
+    let found = outcome(
+        "let w(a, b) = ceil(a/2) * rank([[a, b], [1, -1]])
+         claim a for N in at_least(3) for s in {0, 1}^N:
+           sum(prod(w(h[j], h[(j + 2) % N]) for j in range(N)) for h in {0, 1}^N)
+             == trace([[w(a, b) for b in {0, 1}] for a in {0, 1}]^N)",
+    );
+    assert!(found["verdict"] == "proved" || found["reason"].as_str().unwrap().starts_with("no "), "{found}");
+}

@@ -42,13 +42,11 @@ impl Matrix {
 }
 
 impl Goal {
-    /// The ranks in its claim that have no free digit.
+    /// The ranks in its claim that have no free digit, and no name that a binder around them gives.
     pub fn ranks(self) -> Vec<Term> {
-        self.claim
-            .subterms()
-            .into_iter()
-            .filter(|term| term.node().op == Op::Rank && term.digits().is_empty())
-            .collect()
+        let names = self.claim.free();
+        let is_closed = |term: &Term| term.digits().is_empty() && term.free().iter().all(|name| names.contains(name));
+        self.claim.subterms().into_iter().filter(|term| term.node().op == Op::Rank && is_closed(term)).collect()
     }
 
     /// Fix the digits of the cut. The factors then fall into two sets that share no digit, one without the columns and
