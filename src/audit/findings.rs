@@ -312,9 +312,14 @@ pub(super) fn count(points: &[Point], verdict: Verdict) -> usize {
 pub(super) fn ranked(points: &[Point], among: Range<usize>, count: usize) -> Vec<usize> {
     let mut rows: Vec<usize> =
         among.filter(|&row| matches!(points[row].verdict, Verdict::Pass | Verdict::Fail)).collect();
-    rows.sort_by(|&a, &b| {
-        points[b].verdict.cmp(&points[a].verdict).then(points[b].gravity().total_cmp(&points[a].gravity()))
-    });
-    rows.truncate(count);
+    let order = |a: &usize, b: &usize| {
+        let (p, q) = (&points[*a], &points[*b]);
+        q.verdict.cmp(&p.verdict).then(q.gravity().total_cmp(&p.gravity())).then(a.cmp(b))
+    };
+    if count < rows.len() {
+        rows.select_nth_unstable_by(count, order);
+        rows.truncate(count);
+    }
+    rows.sort_by(order);
     rows
 }

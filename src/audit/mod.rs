@@ -2,6 +2,7 @@
 //!
 //! An allowance is a definition, so it is computed in plain floats. Whether an error is within it is proved.
 
+mod amplitude;
 mod builtin;
 mod chain;
 mod circuit;

@@ -1,5 +1,6 @@
 //! An RBM with one hidden layer, whose amplitude is a product with one factor for each hidden spin.
 
+use super::amplitude::Amplitude;
 use super::{GOOD_BITS, PREC, Refusal, SLACK, middle, summation};
 use crate::budget::{Budget, Stop};
 use crate::model::{Entry, Rbm, Values};
@@ -13,6 +14,8 @@ use rustc_hash::FxHashMap;
 const WIDE: u32 = 256;
 /// Fewer rows do not repay the tables of a sweep.
 const FEWEST_SWEPT: usize = 24;
+/// The rows whose logarithms are taken together.
+const COLUMN: usize = 256;
 
 pub(super) struct Shallow {
     visible: Vec<Vec<RealBall>>,
@@ -108,19 +111,20 @@ impl Shallow {
     }
 
     /// The amplitude at each row, given by the index of each site's value.
-    pub fn amplitudes(&self, rows: &[u8], budget: &Budget) -> Result<Vec<Ball>, Stop> {
+    pub fn amplitudes(&self, rows: &[u8], budget: &Budget) -> Result<Vec<Amplitude>, Stop> {
         let sites = self.visible.len();
-        let mut amplitudes = match self.swept(rows, budget) {
-            Ok(Some(amplitudes)) => amplitudes,
-            Ok(None) | Err(Stop::Memory(_)) => vec![Ball::unknown(); rows.len() / sites],
+        let found = match self.swept(rows, budget) {
+            Ok(Some(found)) => found,
+            Ok(None) | Err(Stop::Memory(_)) => vec![None; rows.len() / sites],
             Err(stop) => return Err(stop),
         };
-        let unknown = amplitudes.par_iter_mut().zip(rows.par_chunks(sites)).filter(|(known, _)| !known.is_finite());
-        unknown.for_each(|(amplitude, row)| *amplitude = self.amplitude(row, budget).unwrap_or(Ball::unknown()));
-        Ok(amplitudes)
+        let swept = found.par_chunks(COLUMN).flat_map_iter(Amplitude::from_sweep).collect::<Vec<_>>();
+        let alone = |row| Amplitude::Whole(self.amplitude(row, budget).unwrap_or(Ball::unknown()));
+        let rows = swept.into_par_iter().zip(rows.par_chunks(sites));
+        Ok(rows.map(|(swept, row)| swept.unwrap_or_else(|| alone(row))).collect())
     }
 
-    fn swept(&self, rows: &[u8], budget: &Budget) -> Result<Option<Vec<Ball>>, Stop> {
+    fn swept(&self, rows: &[u8], budget: &Budget) -> Result<Option<Vec<Option<Found>>>, Stop> {
         let (sites, terms) = (self.visible.len(), self.units[0].values.len());
         let hidden = &self.units[..self.units.len() - 1];
         if rows.len() < FEWEST_SWEPT * sites || hidden.iter().any(|unit| unit.values.len() != terms) {
@@ -128,20 +132,19 @@ impl Shallow {
         }
         let values = self.visible.iter().map(Vec::len).max().unwrap_or(1);
         // Short lists of values are repeated, which counts the visible bias once for each term.
+        let factor = self.factor.div(&Ball::real(RealBall::from_f64(terms as f64)), WIDE);
         let entries = |unit: usize, site: usize| {
             let Unit { values: hidden, bias, weights } = &self.units[unit];
             let entry = |h: &RealBall, s: &RealBall| {
                 let field = weights[site].scale(s, WIDE);
-                (if site == 0 { field.add(bias, WIDE) } else { field }).scale(h, WIDE).apply(Function::Exp, PREC)
+                let field = if site == 0 { field.add(bias, WIDE) } else { field };
+                let entry = field.scale(h, WIDE).apply(Function::Exp, PREC);
+                if (unit + 1, site) == (self.units.len(), 0) { entry.mul(&factor, PREC) } else { entry }
             };
             let term = |h| self.visible[site].iter().cycle().take(values).map(move |s| entry(h, s));
             hidden.iter().cycle().take(terms).flat_map(term).collect()
         };
-        let factor = self.factor.div(&Ball::real(RealBall::from_f64(terms as f64)), WIDE);
-        let products =
-            each_row(Extents { units: self.units.len(), terms, sites, values }, entries, rows, GOOD_BITS, budget)?;
-        let scaled = |product: Ball| if product.is_finite() { product.mul(&factor, PREC) } else { product };
-        Ok(Some(products.into_par_iter().map(Found::ball).map(scaled).collect()))
+        each_row(Extents { units: self.units.len(), terms, sites, values }, entries, rows, GOOD_BITS, budget).map(Some)
     }
 
     fn amplitude(&self, row: &[u8], budget: &Budget) -> Result<Ball, Stop> {

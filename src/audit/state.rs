@@ -1,10 +1,11 @@
 //! References for a model.
 
+use super::amplitude::Amplitude;
 use super::circuit::Circuit;
 use super::function::{Arguments, Function};
 use super::rough_chain::RoughChain;
 use super::shallow::{Conditioning, HiddenSpin, Shallow};
-use super::{PREC, Reference, Refusal, Rows, SLACK, chain, logarithm, middle, sensitivity, walk};
+use super::{PREC, Reference, Refusal, Rows, SLACK, chain, exponential, logarithm, middle, sensitivity, walk};
 use crate::array::Float;
 use crate::budget::{Budget, Stop};
 use crate::decide::Failure;
@@ -29,6 +30,8 @@ pub struct State {
     pub(super) layout: Option<Layout>,
     /// The values of each visible spin.
     pub(super) values: Vec<Vec<f64>>,
+    /// An index, and at each site a number that stands for it, or NaN. Of two that match, the later counts.
+    readings: Vec<(f64, Vec<f64>)>,
     /// The sum of the spins in every configuration that the state has. The model is a formula that has values elsewhere too.
     pub(crate) sector: Option<Rational>,
     /// The amplitude is the product of their principal powers.
@@ -94,8 +97,19 @@ impl State {
                 vec![(Part::Jastrow(amplitude(&model), sensitivity::jastrow(jastrow, budget)?), Entry::ONE)]
             }
         };
-        let values = model.visible().iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect();
-        Ok(State { model, quantity, float: None, layout: None, sector: None, values, parts })
+        let values: Vec<Vec<f64>> =
+            model.visible().iter().map(|values| values.iter().map(Rational::to_f64).collect()).collect();
+        // A value may have been saved in single precision.
+        let is_short = values.iter().flatten().all(|&value| f64::from(value as f32) == value);
+        let floats = &[Float::Single, Float::Double][usize::from(is_short)..];
+        let reading = |float: Float, index: usize| {
+            let saved = |value: f64| if float == Float::Single { f64::from(value as f32) } else { value };
+            (index as f64, values.iter().map(|own| own.get(index).copied().map_or(f64::NAN, saved)).collect())
+        };
+        let most = values.iter().map(Vec::len).max().unwrap_or(0);
+        let readings =
+            floats.iter().flat_map(|&float| (0..most).rev().map(move |index| reading(float, index))).collect();
+        Ok(State { model, quantity, float: None, layout: None, sector: None, values, readings, parts })
     }
 
     /// The last axes must hold one configuration. A lattice may take several.
@@ -111,16 +125,29 @@ impl State {
 
     /// The index of each entry among the values of its site.
     pub(super) fn indices(&self, entries: &[Complex64]) -> Result<Vec<u8>, Refusal> {
-        let sites = self.values.len();
-        let index = |(place, (entry, values)): (usize, (&Complex64, &Vec<f64>))| {
-            let find = |round: fn(f64) -> f64| values.iter().position(|&value| round(value) == entry.re);
-            let found = find(|value| value).or_else(|| find(|value| f64::from(value as f32)));
-            found.filter(|_| entry.im == 0.0).map(|index| index as u8).ok_or_else(|| {
-                let (row, site, entry) = (place / sites, place % sites, super::spelled(&[*entry]));
-                format!("row {row} has {entry} at site {site}, where the model takes {values:?} (see --spins)").into()
-            })
-        };
-        entries.iter().zip(self.values.iter().cycle()).enumerate().map(index).collect()
+        self.indices_of(entries.chunks(self.values.len()))
+    }
+
+    /// The same for separate configurations.
+    pub(super) fn indices_of<'a>(&self, rows: impl Iterator<Item = &'a [Complex64]>) -> Result<Vec<u8>, Refusal> {
+        let (sites, mut indices) = (self.values.len(), Vec::with_capacity(rows.size_hint().0 * self.values.len()));
+        let mut found = vec![0.0; sites];
+        for (row, entries) in rows.enumerate() {
+            // This has no branch, which random spins would defeat.
+            found.fill(-1.0);
+            for (index, values) in &self.readings {
+                for ((found, entry), &value) in found.iter_mut().zip(entries).zip(values) {
+                    *found = if (entry.re == value) & (entry.im == 0.0) { *index } else { *found };
+                }
+            }
+            if let Some(site) = found[..entries.len()].iter().position(|&index| index < 0.0) {
+                let (entry, values) = (super::spelled(&[entries[site]]), &self.values[site]);
+                let found = format!("row {row} has {entry} at site {site}");
+                return Err(format!("{found}, where the model takes {values:?} (see --spins)").into());
+            }
+            indices.extend(found[..entries.len()].iter().map(|&index| index as u8));
+        }
+        Ok(indices)
     }
 
     /// The values with these indices.
@@ -162,7 +189,8 @@ impl State {
     pub(super) fn coverage(&self, rows: &Rows, among: Range<usize>) -> Result<(usize, f64), Refusal> {
         let sites = self.values.len();
         let indices = self.indices(&rows.entries[among.start * rows.width()..among.end * rows.width()])?;
-        let distinct = indices.chunks(sites).filter(|row| self.has(row)).collect::<FxHashSet<_>>().len();
+        let mut seen = FxHashSet::with_capacity_and_hasher(among.len(), Default::default());
+        let distinct = indices.chunks(sites).filter(|row| self.has(row) && seen.insert(*row)).count();
         Ok((distinct, if self.sector.is_some() { self.count() } else { self.volume() }))
     }
 
@@ -276,27 +304,29 @@ impl State {
         let encoded = |bits: &[Vec<Vec<u8>>], rows: &[u8]| -> Vec<u8> {
             rows.iter().zip(bits.iter().cycle()).flat_map(|(&index, bits)| &bits[usize::from(index)]).copied().collect()
         };
-        let amplitudes: Vec<_> = match part {
+        let whole =
+            |found: Vec<Result<Ball, Failure>>| found.into_iter().map(|ball| ball.map(Amplitude::Whole)).collect();
+        let amplitudes: Vec<Result<Amplitude, Failure>> = match part {
             Part::Shallow(machine) => machine.amplitudes(indices, budget)?.into_iter().map(Ok).collect(),
             Part::OneHot(machine, bits) => {
                 machine.amplitudes(&encoded(bits, indices), budget)?.into_iter().map(Ok).collect()
             }
             Part::Mps(function, _) => {
                 let Model::Mps(mps) = &self.model else { unreachable!("that is the part of an MPS") };
-                match chain::amplitudes(mps, indices, budget) {
+                whole(match chain::amplitudes(mps, indices, budget) {
                     found if found.iter().all(Ball::is_finite) => found.into_iter().map(Ok).collect(),
                     found => completed(function.get_or_init(|| amplitude(&self.model)), found),
-                }
+                })
             }
             Part::Network(circuit) => {
-                indices.par_chunks(sites).map(|row| Ok(circuit.amplitude(row, budget)?)).collect()
+                whole(indices.par_chunks(sites).map(|row| Ok(circuit.amplitude(row, budget)?)).collect())
             }
-            Part::Jastrow(function, _) | Part::Deep(function, ..) => by_engine(function),
+            Part::Jastrow(function, _) | Part::Deep(function, ..) => whole(by_engine(function)),
         };
         let moduli = if let Part::Deep(_, moduli, _) = part { by_engine(moduli) } else { Vec::new() };
-        let reference = |row: usize, amplitude: Ball| {
+        let reference = |row: usize, amplitude: Amplitude| {
             budget.poll()?;
-            let (indices, value) = (&indices[row * sites..][..sites], logarithm(&amplitude));
+            let (indices, (value, is_principal, whole)) = (&indices[row * sites..][..sites], amplitude.into_parts());
             let log = middle(&value);
             let rounding = SLACK * u * (1.0 + log.norm());
             let absolute = |level: f64| {
@@ -323,21 +353,21 @@ impl State {
                     absolute(middle(&logarithm(&moduli[row].clone()?)).re + (u * roundings).ln())
                 }
             };
-            let is_principal = amplitude.is_real() || amplitude.re().is_positive() || amplitude.im().excludes_zero();
-            let reference = match level {
-                _ if amplitude.is_exact_zero() && level.is_none_or(f64::is_nan) => {
-                    Reference::Vanishing { amplitude, level: f64::NEG_INFINITY }
+            let is_zero = whole.as_ref().is_some_and(Ball::is_exact_zero);
+            let vanishing =
+                level.filter(|&level| level < f64::INFINITY).map(|_| whole.unwrap_or_else(|| exponential(&value)));
+            let reference = match (level, vanishing) {
+                _ if is_zero && level.is_none_or(f64::is_nan) => {
+                    Reference::Vanishing { amplitude: Ball::zero(), level: f64::NEG_INFINITY }
                 }
-                Some(level) if amplitude.is_finite() && level < f64::INFINITY => {
-                    Reference::Vanishing { amplitude, level }
-                }
-                None if value.is_finite() && allowance.is_finite() => Reference::Known { value, allowance },
+                (Some(level), Some(amplitude)) if amplitude.is_finite() => Reference::Vanishing { amplitude, level },
+                (None, _) if value.is_finite() && allowance.is_finite() => Reference::Known { value, allowance },
                 _ => Reference::Open("its amplitude is too large or too small to be enclosed".into()),
             };
             Ok::<_, Failure>((is_principal, reference))
         };
         let each =
-            |(row, amplitude): (usize, Result<Ball, Failure>)| match amplitude.and_then(|ball| reference(row, ball)) {
+            |(row, amplitude): (usize, Result<Amplitude, Failure>)| match amplitude.and_then(|it| reference(row, it)) {
                 Ok(found) => found,
                 Err(Failure::Undecided(reason)) => (false, Reference::Open(reason)),
                 Err(Failure::Error(diagnostic)) => (false, Reference::Open(diagnostic.message().into())),

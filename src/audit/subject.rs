@@ -13,6 +13,8 @@ use std::sync::Arc;
 /// The rows of the first batch, and the same where a sweep takes them, which is quick once it has its tables.
 const FIRST_BATCH: usize = 64;
 const FIRST_SWEEP: usize = 1 << 13;
+/// The rows times the weights of a sweep that takes a fraction of a second.
+const QUICK_SWEEP: usize = 1 << 30;
 
 /// What the outputs are meant to be values of.
 #[derive(Clone)]
@@ -163,11 +165,12 @@ impl Subject {
         if let Some(sum) = self.full_sum() {
             return sum.references(rows, u, budget);
         }
-        let is_swept = self.amplitudes().is_some_and(State::is_swept);
-        let length = if is_swept { FIRST_SWEEP } else { FIRST_BATCH };
+        let length = match self.amplitudes().filter(|state| state.is_swept()) {
+            Some(state) => FIRST_SWEEP.max(QUICK_SWEEP / state.model.entries().count()),
+            None => FIRST_BATCH,
+        };
         paced::references([rows.count(), width], first, length, budget, |batch, budget| {
             let outputs = Vec::from_iter(batch.iter().flat_map(|&row| &outputs[row * width..][..width]).copied());
-            let rows = rows.select(batch);
             match self {
                 Subject::State(state) => {
                     // This is in doubles, and only chooses which allowance the judge is given.
@@ -176,10 +179,11 @@ impl Subject {
                         let gap = gap.re.abs() + (gap.im - TAU * (gap.im / TAU).round()).abs();
                         gap + 4.0 * f64::EPSILON * (output.l1_norm() + log.l1_norm()) < allowance
                     };
-                    state.references(&state.indices(&rows.entries)?, u, judge.is_hasty.then_some(&is_enough), budget)
+                    let indices = state.indices_of(batch.iter().map(|&row| rows.row(row)))?;
+                    state.references(&indices, u, judge.is_hasty.then_some(&is_enough), budget)
                 }
-                Subject::Derived(derived) => derived.references(&rows, u, budget),
-                Subject::Function(function) => Ok(function.references(&rows, judge, &outputs, budget)),
+                Subject::Derived(derived) => derived.references(&rows.select(batch), u, budget),
+                Subject::Function(function) => Ok(function.references(&rows.select(batch), judge, &outputs, budget)),
             }
         })
     }

@@ -49,6 +49,8 @@ struct Layer {
     /// The entries of a function of a matrix, at each assignment of its variables.
     functions: FxHashMap<(MatrixFunction, Term), Rc<[Vec<Scalar>]>>,
     fractions: FxHashMap<Term, Option<Rc<tables::fractions::Fractions>>>,
+    /// How terms were taken apart while this was the last layer.
+    splits: FxHashMap<Term, sums::lowering::Split>,
     entries: u128,
 }
 

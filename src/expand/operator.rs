@@ -27,14 +27,17 @@ struct Field {
 }
 
 impl Field {
-    fn layout(sizes: impl Iterator<Item = usize>) -> Vec<Field> {
+    /// The last site has the lowest bits, so that states which are near in a basis have near keys.
+    fn layout(sizes: impl DoubleEndedIterator<Item = usize>) -> Vec<Field> {
         let (mut word, mut end) = (0, 0);
         let field = |values: usize| {
             let bits = values.next_power_of_two().ilog2().max(1);
             (word, end) = if end + bits > u64::BITS { (word + 1, bits) } else { (word, end + bits) };
             Field { word, shift: end - bits, mask: (1 << bits) - 1, values }
         };
-        sizes.map(field).collect()
+        let mut fields: Vec<Field> = sizes.rev().map(field).collect();
+        fields.reverse();
+        fields
     }
 
     fn read(self, key: &[u64]) -> usize {
@@ -65,6 +68,7 @@ impl<'k> Rows<'k> {
     }
 
     /// The row of the state that differs from `key` in the bits of `flips`.
+    #[inline]
     fn find(&self, key: &[u64], flips: &[u64]) -> Option<u32> {
         match self {
             Rows::Listed(rows) => {
@@ -79,6 +83,14 @@ fn flipped(key: &[u64], flips: &[u64]) -> Key {
     key.iter().zip(flips).map(|(word, flips)| word ^ flips).collect()
 }
 
+/// Flips the bits that spell a row or a column of a local term.
+fn flip_digits(fields: &[Field], mut place: usize, key: &mut [u64]) {
+    for field in fields.iter().rev() {
+        field.write(key, field.read(key) ^ (place % field.values));
+        place /= field.values;
+    }
+}
+
 /// A local term, ready to be applied.
 struct Action {
     fields: Vec<Field>,
@@ -88,8 +100,19 @@ struct Action {
 
 impl Action {
     /// The entries in the column of a state.
+    #[inline]
     fn column(&self, key: &[u64]) -> &[(Key, Term)] {
         &self.columns[self.fields.iter().fold(0, |column, field| column * field.values + field.read(key))]
+    }
+
+    /// Whether each entry is met again on the way back.
+    fn is_symmetric(&self) -> bool {
+        let returns = |column: usize, entry: &(Key, Term)| {
+            let mut key = entry.0.clone();
+            flip_digits(&self.fields, column, &mut key);
+            self.column(&key).contains(entry)
+        };
+        self.columns.iter().enumerate().all(|(column, entries)| entries.iter().all(|entry| returns(column, entry)))
     }
 }
 
@@ -138,7 +161,7 @@ impl<'p> Expander<'p> {
     fn matrix_on(&mut self, products: &[Product], basis: u32) -> Expanded<Term> {
         let fields = Field::layout(self.bases[basis as usize].sites.iter().map(|values| values.len()));
         let digits = self.terms.sparse.digits(basis);
-        let (side, words) = (digits[0].len(), fields[fields.len() - 1].word + 1);
+        let (side, words) = (digits[0].len(), fields[0].word + 1);
         self.budget.allow(self.terms.bytes() + (side * (8 * words + 48)) as u128)?;
         let mut keys = vec![0; side * words];
         for (field, digits) in fields.iter().zip(digits) {
@@ -175,7 +198,7 @@ impl<'p> Expander<'p> {
             // Terms may leave the basis if their sum does not, as XX and YY do.
             leaks.sort_unstable();
             for group in leaks.chunk_by(|a, b| a.0 == b.0) {
-                let total = builder.sum(self, &group.iter().map(|leak| leak.1).collect::<Vec<_>>());
+                let total = builder.sum(self, group.iter().map(|leak| leak.1));
                 if shown.insert(total) {
                     self.require_no_leak(total, &products[group[0].2].factors[0])?;
                 }
@@ -184,7 +207,9 @@ impl<'p> Expander<'p> {
             builder.end_row(self)?;
         }
         let (columns, values) = builder.finish();
-        Ok(self.terms.sparse_matrix(columns.transposed(), &values, Some(basis)))
+        let is_symmetric = chains.iter().all(|chain| matches!(&chain[..], [only] if only.is_symmetric()));
+        let rows = if is_symmetric { columns } else { columns.transposed() };
+        Ok(self.terms.sparse_matrix(rows, &values, Some(basis)))
     }
 
     fn require_no_leak(&mut self, amplitude: Term, factor: &Factor) -> Expanded<()> {
@@ -201,7 +226,7 @@ impl<'p> Expander<'p> {
 
     /// The factors of a product in the order in which they act, with the scale in the first.
     fn actions(&mut self, product: &Product, fields: &[Field]) -> Expanded<Vec<Action>> {
-        let (mut actions, mut scale, words) = (Vec::new(), product.scale, fields[fields.len() - 1].word + 1);
+        let (mut actions, mut scale, words) = (Vec::new(), product.scale, fields[0].word + 1);
         self.insist_on_values(&[scale])?;
         let sizes = Vec::from_iter(fields.iter().map(|field| field.values));
         for Factor { matrix, sites, span } in product.factors.iter().rev() {
@@ -212,17 +237,12 @@ impl<'p> Expander<'p> {
                 (pattern.transposed(), values)
             })?;
             let values: Vec<Term> = values.iter().map(|&value| self.terms.mul(&[scale, value])).collect();
-            let key = |mut place: usize| {
-                let mut key = Key::from_elem(0, words);
-                for field in fields.iter().rev() {
-                    field.write(&mut key, place % field.values);
-                    place /= field.values;
-                }
-                key
-            };
             let column = |(column, cells): (usize, &[Cell])| {
-                let entry =
-                    |cell: &Cell| (flipped(&key(column), &key(cell.column as usize)), values[cell.value as usize]);
+                let entry = |cell: &Cell| {
+                    let mut flips = Key::from_elem(0, words);
+                    [column, cell.column as usize].into_iter().for_each(|at| flip_digits(&fields, at, &mut flips));
+                    (flips, values[cell.value as usize])
+                };
                 cells.iter().map(entry).filter(|entry| entry.1 != Term::ZERO).collect()
             };
             let columns = pattern.rows().enumerate().map(column).collect();

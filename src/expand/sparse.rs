@@ -11,6 +11,10 @@ use crate::spectrum::{Cell, Numbering, Pattern};
 use crate::syntax::Span;
 use crate::term::{Node, Relation, Sparse, Term};
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+/// A term on the diagonal is sought among so many earlier ones.
+const FEW_TERMS: usize = 8;
 
 /// Gathers the terms of a sparse matrix, row after row.
 #[derive(Default)]
@@ -19,52 +23,74 @@ pub(super) struct Builder {
     values: Numbering<Term>,
     /// The columns and terms of the row in hand.
     row: Vec<(u32, Term)>,
-    sums: FxHashMap<Vec<Term>, Term>,
+    /// Its terms on the diagonal, where most meet, each with how often it came.
+    diagonal: Vec<(Term, usize)>,
+    sums: FxHashMap<Vec<(Term, usize)>, Term>,
     products: FxHashMap<[Term; 2], Term>,
 }
 
 impl Builder {
+    #[inline]
     pub fn add(&mut self, column: u32, term: Term) {
-        self.row.push((column, term));
+        if column as usize != self.pattern.side() {
+            return self.row.push((column, term));
+        }
+        match self.diagonal.iter_mut().take(FEW_TERMS).find(|known| known.0 == term) {
+            Some((_, count)) => *count += 1,
+            None => self.diagonal.push((term, 1)),
+        }
     }
 
     pub fn times(&mut self, expander: &mut Expander, a: Term, b: Term) -> Term {
         *self.products.entry([a, b]).or_insert_with(|| expander.terms.mul(&[a, b]))
     }
 
-    /// The sum of sorted terms, with each repeated one taken once.
-    pub fn sum(&mut self, expander: &mut Expander, addends: &[Term]) -> Term {
-        if let [only] = addends {
-            return *only;
+    /// The sum of sorted terms.
+    pub fn sum(&mut self, expander: &mut Expander, addends: impl Iterator<Item = Term>) -> Term {
+        self.sum_of_multiples(expander, &mut addends.map(|term| (term, 1)).collect())
+    }
+
+    /// The sum of sorted terms, each so many times. A repeated one is taken once.
+    fn sum_of_multiples(&mut self, expander: &mut Expander, addends: &mut SmallVec<[(Term, usize); 8]>) -> Term {
+        addends.dedup_by(|next, kept| {
+            kept.1 += if next.0 == kept.0 { next.1 } else { 0 };
+            next.0 == kept.0
+        });
+        if let [(only, 1)] = addends[..] {
+            return only;
         }
-        if let Some(&known) = self.sums.get(addends) {
+        if let Some(&known) = self.sums.get(&addends[..]) {
             return known;
         }
         let terms = &mut expander.terms;
-        let multiple = |run: &[Term]| {
-            let count = terms.natural(run.len());
-            terms.mul(&[count, run[0]])
+        let multiple = |&(term, count): &(Term, usize)| {
+            let count = terms.natural(count);
+            terms.mul(&[count, term])
         };
-        let multiples: Vec<Term> = addends.chunk_by(|a, b| a == b).map(multiple).collect();
+        let multiples: Vec<Term> = addends.iter().map(multiple).collect();
         *self.sums.entry(addends.to_vec()).or_insert(terms.add(&multiples))
     }
 
     pub fn end_row(&mut self, expander: &mut Expander) -> Expanded<()> {
         let mut row = std::mem::take(&mut self.row);
-        row.sort_unstable_by_key(|&(column, term)| u64::from(column) << 32 | u64::from(term.number()));
-        let (mut cells, mut addends) = (Vec::with_capacity(row.len()), Vec::with_capacity(row.len()));
-        for group in row.chunk_by(|a, b| a.0 == b.0) {
-            addends.clear();
-            addends.extend(group.iter().map(|part| part.1));
-            let sum = self.sum(expander, &addends);
-            cells.extend((sum != Term::ZERO).then(|| Cell { column: group[0].0, value: self.values.number(sum) }));
+        expander.spend(1 + (row.len() + self.diagonal.len()) / 8)?;
+        if !self.diagonal.is_empty() {
+            self.diagonal.sort_unstable();
+            let mut addends = self.diagonal.drain(..).collect();
+            row.push((self.pattern.side() as u32, self.sum_of_multiples(expander, &mut addends)));
         }
-        self.pattern.push_row(cells);
-        expander.budget.allow(expander.terms.bytes() + 24 * self.pattern.cell_count() as u128)?;
-        expander.spend(1 + row.len() / 8)?;
+        row.sort_unstable_by_key(|&(column, term)| u64::from(column) << 32 | u64::from(term.number()));
+        let (mut pattern, mut last) = (std::mem::take(&mut self.pattern), (Term::ZERO, 0));
+        pattern.push_row(row.chunk_by(|a, b| a.0 == b.0).filter_map(|group| {
+            let sum = if let [only] = group { only.1 } else { self.sum(expander, group.iter().map(|part| part.1)) };
+            (sum != Term::ZERO).then(|| {
+                last = if sum == last.0 { last } else { (sum, self.values.number(sum)) };
+                Cell { column: group[0].0, value: last.1 }
+            })
+        }));
         row.clear();
-        self.row = row;
-        Ok(())
+        (self.row, self.pattern) = (row, pattern);
+        Ok(expander.budget.allow(expander.terms.bytes() + 24 * self.pattern.cell_count() as u128)?)
     }
 
     pub fn finish(self) -> (Pattern, Vec<Term>) {

@@ -75,6 +75,12 @@ impl Entry {
         (self.high.abs() + self.radius) * UPWARDS
     }
 
+    /// Whether each of its numbers is positive.
+    #[inline(always)]
+    pub fn is_positive(self) -> bool {
+        self.high > 2.0 * self.radius
+    }
+
     /// How far its numbers are from the centre.
     pub fn radius(self) -> f64 {
         self.radius
@@ -146,6 +152,11 @@ impl FromIterator<Entry> for Column {
 }
 
 impl Column {
+    /// The entries of one after those of another.
+    pub fn concat<'a>(pieces: impl Iterator<Item = &'a Column> + Clone) -> Column {
+        Column([0, 1, 2].map(|part| Vec::from_iter(pieces.clone().map(|piece| &piece.0[part][..])).concat()))
+    }
+
     /// How many entries it has.
     pub fn count(&self) -> usize {
         self.0[0].len()
@@ -328,16 +339,35 @@ impl Column {
         [0, 1].map(|more| (0..self.count()).map(|place| turned(place, more)).collect())
     }
 
-    /// For y up to 2 the angle `atan(x) - y` is below `3 pi/2`. If its cosine, a positive multiple of `cos(y) + x sin(y)`, is
-    /// positive, it is the arc tangent of `t = (x cos(y) - sin(y))/(cos(y) + x sin(y))`, which is within `t^2` of t.
-    pub fn atan(&self) -> Column {
-        let guess = self.guess(|x| x.atan().clamp(-2.0, 2.0));
+    /// An angle of each point `run + i self`: the one within `pi/2` of the guess y.
+    ///
+    /// Turned back by y, the point is `b + i a`, for `a = self cos(y) - run sin(y)` and `b = run cos(y) + self sin(y)`. If b
+    /// is positive, the rest of the angle is the arc tangent of `t = a/b`, which is within `t^2` of t.
+    fn angle_near(&self, run: &Column, guess: &Column) -> Column {
         let [sine, cosine] = guess.sin_cos();
-        let run = self.times(&sine).plus(&cosine).map(
+        let along = self.times(&sine).plus(&run.times(&cosine)).map(
             #[inline(always)]
-            |x| x.widened(0.0, x.high > 2.0 * x.radius),
+            |x| x.widened(0.0, x.is_positive()),
         );
-        self.times(&cosine).minus(&sine).times(&run.inverse()).near_zero(Entry::exact(0.0), 1.0, 1.0).plus(&guess)
+        let across = self.times(&cosine).minus(&run.times(&sine));
+        across.times(&along.inverse()).near_zero(Entry::exact(0.0), 1.0, 1.0).plus(guess)
+    }
+
+    /// Any other angle of `1 + i x` is at least `3 pi/2` from 0, and so not within `pi/2` of a guess up to 2.
+    pub fn atan(&self) -> Column {
+        self.angle_near(&self.guess(|_| 1.0), &self.guess(|x| x.atan().clamp(-2.0, 2.0)))
+    }
+
+    /// An angle of each point `run + i self`, which stays narrow across the negative axis. It is the principal one wherever
+    /// it lies within `(-pi, pi]`.
+    pub fn angle(&self, run: &Column) -> Column {
+        let guess = (0..self.count()).map(|place| Entry::exact(self.at(place).high.atan2(run.at(place).high)));
+        self.angle_near(run, &guess.collect())
+    }
+
+    /// `log(self 2^twos)`, for integers `twos`.
+    pub fn log_times_two_to(&self, twos: &Column) -> Column {
+        self.log().reduced(twos, CONSTANTS.log_two.negated())
     }
 }
 
@@ -439,6 +469,20 @@ mod tests {
                         assert!(y.radius < two_to(-84) * y.size().max(1.0), "{function:?} of {x:?}: {y:?}");
                     }
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn angles_hold_each_corner() {
+        for radius in [0.0, 1e-20, 0.05] {
+            let column = |start: u64| Column::from_iter((start..start + 200).map(|seed| random(seed, 3.0, radius)));
+            let (rise, run) = (column(0), column(200));
+            let angles = rise.angle(&run);
+            for (place, j, k) in itertools::iproduct!(0..200, [-1.0, 1.0], [-1.0, 1.0]) {
+                let z = Ball::new(point(run.at(place), j).re().clone(), point(rise.at(place), k).re().clone());
+                let truth = Ball::real(z.apply(Function::Log, EXACT).im().clone());
+                assert!(holds(angles.at(place), &truth) && angles.at(place).radius < 4.0 * radius + 1e-25, "{z:?}");
             }
         }
     }

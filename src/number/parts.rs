@@ -24,6 +24,17 @@ impl Parts {
         Parts(part(0), (!is_real).then(|| part(1)))
     }
 
+    /// Those of one after those of another.
+    pub fn concat(pieces: &[Parts]) -> Parts {
+        let re = Column::concat(pieces.iter().map(|piece| &*piece.0));
+        if pieces.iter().all(|piece| piece.1.is_none()) {
+            return real(re);
+        }
+        let zeros = |piece: &Parts| Rc::new(std::iter::repeat_n(Entry::exact(0.0), piece.0.count()).collect());
+        let im = Vec::from_iter(pieces.iter().map(|piece| piece.1.clone().unwrap_or_else(|| zeros(piece))));
+        complex(re, Column::concat(im.iter().map(|part| &**part)))
+    }
+
     /// The parts of each number.
     pub fn entries(&self) -> Vec<[Entry; 2]> {
         let entry = |place| [self.0.at(place), self.1.as_ref().map_or(Entry::exact(0.0), |im| im.at(place))];

@@ -56,6 +56,11 @@ impl Found {
     pub fn parts(self) -> [Entry; 2] {
         self.limbs.map(|limbs| Entry::around(limbs, self.radius, self.exponent))
     }
+
+    /// The parts of a number near 1, and the power of two by which it is to be multiplied.
+    pub fn split(self) -> ([Entry; 2], i64) {
+        (Found { exponent: 0, ..self }.parts(), self.exponent)
+    }
 }
 
 /// That product at each row, or None where fewer than `bits` good bits are left. At best there are about 90.
@@ -102,15 +107,20 @@ fn each_row_at(
         let (radius, [a, b, c, d]) = (relative * (limbs[0].abs() + limbs[2].abs()), limbs);
         (relative <= widest).then_some(Found { limbs: [[a, b], [c, d]], radius, exponent: exponent as i64, is_real })
     };
-    let tile = |rows: &[u8]| {
+    let tile = |(rows, found): (&[u8], &mut [Option<Found>])| {
         let place = |digits: &[u8]| digits.iter().fold(0, |place, &digit| place * values + usize::from(digit));
-        let places: Vec<usize> = rows.chunks(sites).flat_map(|row| row.chunks(group).map(place)).collect();
+        let mut places = Vec::with_capacity(rows.len() / sites * sites.div_ceil(group));
+        rows.chunks(sites).for_each(|row| places.extend(row.chunks(group).map(place)));
         let kernel = Kernel { extents, group, strips: &stored, places: &places, budget };
-        let totals = dispatch!(level, simd => kernel.run(simd))?;
-        Ok(totals.into_iter().map(finish).collect())
+        let totals = match is_real {
+            true => dispatch!(level, simd => kernel.run::<_, false>(simd))?,
+            false => dispatch!(level, simd => kernel.run::<_, true>(simd))?,
+        };
+        found.iter_mut().zip(totals).for_each(|(found, total)| *found = finish(total));
+        Ok(())
     };
-    let tiles: Vec<Vec<_>> = rows.par_chunks(TILE_ROWS * sites).map(tile).collect::<Result<_, Stop>>()?;
-    Ok(tiles.into_iter().flatten().collect())
+    let mut found = vec![None; rows.len() / sites];
+    rows.par_chunks(TILE_ROWS * sites).zip(found.par_chunks_mut(TILE_ROWS)).try_for_each(tile).map(|()| found)
 }
 
 /// Eight units. A lane with no unit sums to 1.
@@ -157,14 +167,14 @@ fn stored_strip(
     Some(Strip { entries: stored, is_real, error: worst })
 }
 
-/// `value * 2^exponent` in each lane.
+/// `value * 2^exponent` in each lane, complex if `C`.
 #[derive(Clone, Copy)]
-struct Scaled<S: Simd> {
-    value: Number<S, 1, 2, true>,
+struct Scaled<S: Simd, const C: bool> {
+    value: Number<S, 1, 2, C>,
     exponent: Lanes<S, 1>,
 }
 
-impl<S: Simd> Scaled<S> {
+impl<S: Simd, const C: bool> Scaled<S, C> {
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn load(simd: S, stored: &Stored) -> Self {
         Scaled { value: Number::load(simd, stored, 8), exponent: Lanes::load(simd, &stored[32..]) }
@@ -176,6 +186,15 @@ impl<S: Simd> Scaled<S> {
         self.value.store(&mut stored, 8);
         self.exponent.store(&mut stored[32..]);
         stored
+    }
+
+    /// An assignment that leaves out the unused imaginary part.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn set(&mut self, other: Self) {
+        (self.value.re, self.exponent) = (other.value.re, other.exponent);
+        if C {
+            self.value.im = other.value.im;
+        }
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -213,53 +232,69 @@ struct Kernel<'a> {
 
 impl Kernel<'_> {
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn run<S: Simd>(&self, simd: S) -> Result<Vec<Total>, Stop> {
+    fn run<S: Simd, const C: bool>(&self, simd: S) -> Result<Vec<Total>, Stop> {
         let groups = self.extents.sites.div_ceil(self.group);
         let zero = Lanes::splat(simd, 0.0);
-        let one = Scaled { value: Number::real(zero.constant(1.0)), exponent: zero };
+        let one = Scaled::<S, C> { value: Number::real(zero.constant(1.0)), exponent: zero };
         let mut products = vec![(one, zero); self.places.len() / groups];
-        let mut terms = vec![one; self.extents.terms];
+        // By term, the products of the first groups at the row in hand. Rows in order share most of them.
+        let mut partials = vec![one; self.extents.terms * groups];
         for Strip { entries, .. } in self.strips {
             self.budget.poll()?;
-            let tables = self.tables(one, entries);
+            let (tables, mut before) = (self.tables(one, entries), &[][..]);
             for (places, (product, cancellation)) in self.places.chunks(groups).zip(&mut products) {
+                let shared = places.iter().zip(before).take_while(|(a, b)| a == b).count();
+                before = places;
                 let mut top = zero.constant(f64::MIN);
-                for (term, tables) in terms.iter_mut().zip(tables.chunks(groups)) {
-                    *term = tables[0][places[0]];
-                    for group in 1..groups {
-                        *term = term.mul(tables[group][places[group]]);
+                for (partials, tables) in partials.chunks_mut(groups).zip(tables.chunks(groups)) {
+                    let mut value = if shared == 0 { tables[0][places[0]] } else { partials[shared - 1] };
+                    partials[shared.max(1) - 1].set(value);
+                    for group in shared.max(1)..groups {
+                        value = value.mul(tables[group][places[group]]);
+                        partials[group].set(value);
                     }
-                    top = top.max(term.exponent);
+                    top = top.max(value.exponent);
                 }
-                let mut sum = terms[0].with_exponent(top);
+                let mut sum = partials[groups - 1].with_exponent(top);
                 let mut size = sum.value.modulus();
-                for term in &terms[1..] {
-                    let value = term.with_exponent(top).value;
+                for term in 2..=self.extents.terms {
+                    let value = partials[term * groups - 1].with_exponent(top).value;
                     (sum.value, size) = (sum.value.add(value), size + value.modulus());
                 }
                 // A sum this small gives its row up.
                 let least = sum.value.modulus().max(zero.constant(1e-60));
                 *cancellation = *cancellation + size * (-least.exponent()).exp2();
-                *product = product.mul(sum).rescaled();
+                product.set(product.mul(sum).rescaled());
             }
         }
         let mut totals = Vec::with_capacity(products.len());
-        for (mut product, cancellation) in products {
-            for step in [4, 2, 1] {
-                let stored = product.stored();
-                product = product.mul(Scaled::load(simd, &std::array::from_fn(|place| stored[place ^ step])));
+        for rows in products.chunks(8) {
+            // Transposed, so that each lane multiplies the eight of one row.
+            let mut turned = [one.stored(); 8];
+            for (row, (product, _)) in rows.iter().enumerate() {
+                for (part, lanes) in product.stored().as_chunks::<8>().0.iter().enumerate() {
+                    for lane in 0..8 {
+                        turned[lane][8 * part + row] = lanes[lane];
+                    }
+                }
+            }
+            let mut product = Scaled::<S, C>::load(simd, &turned[0]);
+            for factor in &turned[1..] {
+                product = product.mul(Scaled::load(simd, factor));
             }
             let (stored, mut lanes) = (product.stored(), [0.0; 8]);
-            cancellation.store(&mut lanes);
-            let limbs = [0, 8, 16, 24].map(|place| stored[place]);
-            totals.push(Total { limbs, exponent: stored[32], cancellation: lanes.iter().sum() });
+            for (row, (_, cancellation)) in rows.iter().enumerate() {
+                cancellation.store(&mut lanes);
+                let limbs = [stored[row], stored[8 + row], stored[16 + row], stored[24 + row]];
+                totals.push(Total { limbs, exponent: stored[32 + row], cancellation: lanes.iter().sum() });
+            }
         }
         Ok(totals)
     }
 
     /// By term and group, the product of the group's entries at each of its configurations. A product with 1 is exact.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn tables<S: Simd>(&self, one: Scaled<S>, entries: &[Stored]) -> Vec<Vec<Scaled<S>>> {
+    fn tables<S: Simd, const C: bool>(&self, one: Scaled<S, C>, entries: &[Stored]) -> Vec<Vec<Scaled<S, C>>> {
         let Extents { terms, values, .. } = self.extents;
         let mut tables = Vec::new();
         for term in 0..terms {

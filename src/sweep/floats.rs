@@ -6,6 +6,10 @@
 //! of each multiplication of blocks, and that of each addition that a row's value goes through. Then the computed sum is
 //! within `1.001 sum(error + r size)` of the true one. These two sums have no cancellation, so their own roundings, with
 //! the slack in [`Span`], are covered by taking 1.01.
+//!
+//! Tracking costs more than a hidden spin does, so a few blocks may be *joined* and tracked as one. If block k errs by at
+//! most `e[k] m[k]`, where `m[k]` bounds the sum of the moduli of its terms, their product errs by at most
+//! `(prod(1 + e[k]) - 1) prod(m[k])`. That is too wide where several cancel at once, and the sweep is then run again.
 
 use super::Summand;
 use super::feed::{Feed, TILE};
@@ -25,6 +29,9 @@ use fearless_simd::Level;
 const RANGE_BITS: i32 = 480;
 /// The precision of the sums of tiles.
 const PREC: u32 = 192;
+/// The most blocks that are joined, and the bits within which every product of some of their moduli stays of 1.
+pub const MOST_JOINED: usize = 6;
+const JOINED_BITS: i32 = 300;
 
 /// A sweep whose tables are in doubles.
 pub struct Floats<'a> {
@@ -76,6 +83,11 @@ impl Model {
         (1..=3).filter(move |&limbs| self.least_error(summands, limbs) <= goal)
     }
 
+    /// Whether some product has several blocks that may cancel.
+    pub fn may_join(&self) -> bool {
+        self.chains.iter().any(|chain| chain.sums.iter().filter(|sum| sum.kind != Kind::Steady).count() > 1)
+    }
+
     /// How many of a summand's blocks are not steady.
     fn cancelling(&self, summand: &Summand) -> usize {
         self.factors(summand).flat_map(|chain| &chain.sums).filter(|sum| sum.kind != Kind::Steady).count()
@@ -94,54 +106,68 @@ impl Model {
 }
 
 impl Floats<'_> {
-    /// The sums with `limbs` doubles to a number.
-    pub fn sweep(&self, limbs: usize) -> Result<Vec<Enclosure>, Stop> {
+    /// The sums with `limbs` doubles to a number. With one, up to `joined` blocks that may cancel are tracked together.
+    pub fn sweep(&self, limbs: usize, joined: usize) -> Result<Vec<Enclosure>, Stop> {
         // As many vectors at once as the registers hold.
-        match (limbs, self.model.complex) {
-            (1, false) => self.sweep_as::<4, 1, false>(),
-            (1, true) => self.sweep_as::<2, 1, true>(),
-            (2, false) => self.sweep_as::<2, 2, false>(),
-            (2, true) => self.sweep_as::<1, 2, true>(),
-            (_, false) => self.sweep_as::<1, 3, false>(),
-            (_, true) => self.sweep_as::<1, 3, true>(),
+        match (limbs, self.model.complex, self.model.needs_scaling(self.summands)) {
+            (1, false, false) => self.sweep_as::<4, 1, false, false>(joined),
+            (1, true, false) => self.sweep_as::<2, 1, true, false>(joined),
+            (1, false, _) => self.sweep_as::<2, 1, false, true>(joined),
+            (1, true, _) => self.sweep_as::<2, 1, true, true>(joined),
+            (2, false, _) => self.sweep_as::<2, 2, false, true>(1),
+            (2, true, _) => self.sweep_as::<1, 2, true, true>(1),
+            (_, false, _) => self.sweep_as::<1, 3, false, true>(1),
+            (_, true, _) => self.sweep_as::<1, 3, true, true>(1),
         }
     }
 
-    fn program<const L: usize>(&self, layout: &Layout<L>) -> Program<'_> {
+    fn program<const L: usize>(&self, layout: &Layout<L>, joined: usize) -> Program<'_> {
         let (scaled, mut terms) = (self.model.needs_scaling(self.summands), layout.terms.iter());
         let mut steps = |chain: &Chain| {
-            let fresh = Span { least: 1.0, greatest: 2.0 };
-            let mut sizes = fresh;
-            let step = |sum: &Sum| {
-                let (error, moduli) = (sum.error(L, self.model.complex), sum.moduli());
-                // The factor `|x| + d` of the size is 0 or in this span, which is within 460 bits of 1.
-                let least = moduli.least * if sum.kind == Kind::Steady { 0.99 } else { 0.99 * error };
-                let factor = Span { least, greatest: 1.01 * moduli.greatest };
-                let rescale = scaled && !sizes.times(factor).is_within(RANGE_BITS);
-                sizes = if rescale { fresh } else { sizes }.times(factor);
+            let run = |sum: &Sum| {
                 let splits = terms.by_ref().take(sum.terms.len());
                 let keyed: Vec<usize> = splits.flat_map(|term| vec![term.keyed.len(); term.copies()]).collect();
-                let error = if sum.kind == Kind::Level { error * moduli.greatest } else { error };
-                let is_plain_pair = keyed == [0, 0];
-                Step { kind: sum.kind, is_plain_pair, keyed, error, rescale, repeat: 1 }
+                let (error, moduli) = (sum.error(L, self.model.complex), sum.moduli());
+                let step =
+                    Step { kind: sum.kind, is_plain_pair: keyed == [0, 0], keyed, error, rescale: false, repeat: 1 };
+                (step, moduli, moduli.hull(Span::ONE))
             };
-            let mut steps: Vec<Step> = chain.sums.iter().map(step).collect();
-            let is_simple = |step: &Step| L == 1 && step.kind == Kind::Steady && step.is_plain_pair;
-            steps.dedup_by(|next, step| {
-                let joins = is_simple(step) && is_simple(next) && !next.rescale;
-                step.repeat += usize::from(joins);
+            let mut runs: Vec<_> = chain.sums.iter().map(run).collect();
+            runs.dedup_by(|(next, next_moduli, next_partial), (step, moduli, partial)| {
+                let has_room = step.kind == Kind::Steady || step.repeat < joined;
+                let is_alike = L == 1 && step.is_plain_pair && next.is_plain_pair && step.kind == next.kind;
+                let joins = is_alike && has_room && partial.times(*next_partial).is_within(JOINED_BITS);
+                if joins {
+                    // The factor covers the products of errors, which are below 2^-10, and the roundings of the moduli.
+                    (step.repeat, step.error) = (step.repeat + 1, step.error + 1.01 * next.error);
+                    (*moduli, *partial) = (moduli.times(*next_moduli), partial.times(*next_partial));
+                }
                 joins
             });
-            steps
+            let fresh = Span { least: 1.0, greatest: 2.0 };
+            let mut sizes = fresh;
+            let step = |(step, moduli, _): (Step, Span, Span)| {
+                // The factor `|x| + d` of the size is 0 or in this span, which is within 460 bits of 1.
+                let least = moduli.least * if step.kind == Kind::Steady { 0.99 } else { 0.99 * step.error };
+                let factor = Span { least, greatest: 1.02 * moduli.greatest };
+                let rescale = scaled && !sizes.times(factor).is_within(RANGE_BITS);
+                sizes = if rescale { fresh } else { sizes }.times(factor);
+                let error = if step.kind == Kind::Level { step.error * moduli.greatest } else { step.error };
+                Step { error, rescale, ..step }
+            };
+            runs.into_iter().map(step).collect()
         };
         Program { chains: self.model.chains.iter().map(&mut steps).collect(), summands: self.summands, scaled }
     }
 
-    fn sweep_as<const W: usize, const L: usize, const C: bool>(&self) -> Result<Vec<Enclosure>, Stop> {
+    fn sweep_as<const W: usize, const L: usize, const C: bool, const MAY_SCALE: bool>(
+        &self,
+        joined: usize,
+    ) -> Result<Vec<Enclosure>, Stop> {
         let Floats { level, sizes, model, summands, grid, budget } = *self;
         let count = grid.count();
         let layout = Layout::<L>::new(level, model, sizes, grid.split, count, budget)?;
-        let (program, feed) = (self.program(&layout), Feed::new(&layout, C));
+        let (program, feed) = (self.program(&layout, joined), Feed::new(&layout, C));
         let longest = grid.rectangles.iter().map(|rectangle| rectangle.outer.len()).max().unwrap_or(0);
         budget.allow(feed.bytes(longest, TILE[1] * rayon::current_num_threads()))?;
         let relative: Vec<f64> = summands.iter().map(|s| model.error(s, L, |sum| sum.kind == Kind::Steady)).collect();
@@ -151,11 +177,12 @@ impl Floats<'_> {
             let (scalars, keys) = feed.outer(&rectangle.outer, budget)?;
             let job = |tile: &Tile| {
                 let (start, count) = (tile.outer.start, tile.outer.len());
-                let (scalars, keys) =
-                    (&scalars[start * feed.terms * feed.doubles..], &keys[start * feed.keyed.len()..]);
-                let (outer, is_stopped) = (Outer { count, scalars, keys }, || budget.poll().is_err());
+                let (scalars_each, keys_each) = (feed.terms * feed.doubles, feed.keyed.len());
+                let (scalars, keys) = (&scalars[start * scalars_each..], &keys[start * keys_each..]);
+                let outer = Outer { count, scalars, keys, scalars_each, keys_each };
+                let is_stopped = || budget.poll().is_err();
                 feed.inner(rectangle, tile, 8 * W, budget, |strips| {
-                    dispatch!(level, simd => kernel::run::<_, W, L, C>(simd, &program, outer, strips, &is_stopped))
+                    dispatch!(level, simd => kernel::run::<_, W, L, C, MAY_SCALE>(simd, &program, outer, strips, &is_stopped))
                 })
             };
             let consume = |tile: &Tile, totals: Vec<Total>| {

@@ -10,6 +10,9 @@ use fearless_simd::Simd;
 /// So many outer rows are added at the working precision before their sum joins a total of three limbs.
 pub const RUN: usize = 32;
 
+/// So many are taken through one product before the next, whose columns and results then stay in the first cache.
+const BATCH: usize = 8;
+
 /// What to do with one block.
 pub struct Step {
     pub kind: Kind,
@@ -21,7 +24,7 @@ pub struct Step {
     pub error: f64,
     /// Whether to take out a power of two first.
     pub rescale: bool,
-    /// How many blocks it stands for. Only steady plain pairs of single doubles are repeated.
+    /// How many blocks it stands for. Only plain pairs of single doubles are repeated.
     pub repeat: usize,
 }
 
@@ -41,6 +44,9 @@ pub struct Outer<'a> {
     pub scalars: &'a [f64],
     /// For each keyed part, the index of its column.
     pub keys: &'a [u32],
+    /// How many of those one row has.
+    pub scalars_each: usize,
+    pub keys_each: usize,
 }
 
 /// What a strip of inner rows supplies.
@@ -84,8 +90,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn block<const MODULI: bool>(&mut self, step: &Step) -> (Number<S, W, L, C>, Lanes<S, W>) {
         if const { L == 1 } && step.is_plain_pair {
-            let (first, second) = (self.next(0), self.next(0));
-            return (first.add(second), if MODULI { first.modulus() + second.modulus() } else { first.re.0[0] });
+            return self.pairs::<MODULI>(step.repeat);
         }
         let mut sum = self.next(step.keyed[0]);
         let mut moduli = sum.modulus();
@@ -96,19 +101,24 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
         (sum, moduli)
     }
 
-    /// `product` times `count` plain pairs, in a loop without branches.
+    /// The product of `count` plain pairs and, if `MODULI`, at least that of the sums of their moduli. The loop has no branch.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    fn times_pairs(&mut self, mut product: Number<S, W, L, C>, count: usize) -> Number<S, W, L, C> {
+    fn pairs<const MODULI: bool>(&mut self, count: usize) -> (Number<S, W, L, C>, Lanes<S, W>) {
         let (pair, lanes) = (2 * Number::<S, W, L, C>::DOUBLES, Lanes::<S, W>::COUNT);
         let (scalars, columns);
         (scalars, self.scalars) = self.scalars.split_at(count * pair);
         (columns, self.unkeyed) = self.unkeyed.split_at(count * pair * lanes);
-        for k in 0..count {
-            let (scalars, unkeyed) = (&scalars[k * pair..][..pair], &columns[k * pair * lanes..][..pair * lanes]);
+        let mut moduli = Lanes::splat(self.simd, 1.0);
+        let mut product = Number::real(moduli);
+        for (scalars, unkeyed) in scalars.chunks_exact(pair).zip(columns.chunks_exact(pair * lanes)) {
             let mut terms = Terms { scalars, unkeyed, ..*self };
-            product = product.mul(terms.next(0).add(terms.next(0)));
+            let (first, second) = (terms.next(0), terms.next(0));
+            product = product.mul(first.add(second));
+            if MODULI {
+                moduli = moduli * (first.taxicab() + second.taxicab());
+            }
         }
-        product
+        (product, moduli)
     }
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -119,11 +129,7 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
             if step.rescale {
                 product = Tracked { size: product.value.modulus(), ..product }.rescaled();
             }
-            if const { L == 1 } && step.is_plain_pair {
-                product.value = self.times_pairs(product.value, step.repeat);
-            } else {
-                product.value = product.value.mul(self.block::<false>(step).0);
-            }
+            product.value = product.value.mul(self.block::<false>(step).0);
         }
         product.size = product.value.modulus();
         for step in steps {
@@ -142,9 +148,26 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Terms<'_, S, W, L, 
     }
 }
 
-/// Each summand's sum over the outer rows and the strips.
+/// A summand with some factor, at the row whose value of the first product comes first.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub fn run<S: Simd, const W: usize, const L: usize, const C: bool>(
+fn summand<S: Simd, const W: usize, const L: usize, const C: bool>(
+    Summand { factors }: &Summand,
+    products: &[Tracked<S, W, L, C>],
+    scaled: bool,
+) -> Tracked<S, W, L, C> {
+    let mut value = products[factors[0].0 * BATCH].conjugated(factors[0].1);
+    for &(k, is_conjugated) in &factors[1..] {
+        value = value.mul(products[k * BATCH].conjugated(is_conjugated));
+        if scaled {
+            value = value.rescaled();
+        }
+    }
+    value
+}
+
+/// Each summand's sum over the outer rows and the strips. The program may be scaled only if `MAY_SCALE`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub fn run<S: Simd, const W: usize, const L: usize, const C: bool, const MAY_SCALE: bool>(
     simd: S,
     program: &Program,
     outer: Outer,
@@ -152,34 +175,45 @@ pub fn run<S: Simd, const W: usize, const L: usize, const C: bool>(
     is_stopped: &dyn Fn() -> bool,
 ) -> Vec<Total> {
     let Program { chains, summands, scaled } = program;
-    let zero = Tracked::<S, W, L, C>::exact(Lanes::splat(simd, 0.0), if *scaled { NO_EXPONENT } else { 0.0 });
-    let (mut products, mut sums) = (vec![zero; chains.len()], vec![zero; summands.len()]);
+    assert!(MAY_SCALE || !scaled);
+    let scaled = MAY_SCALE && *scaled;
+    let zero = Tracked::<S, W, L, C>::exact(Lanes::splat(simd, 0.0), if scaled { NO_EXPONENT } else { 0.0 });
+    let one = Tracked::exact(Lanes::splat(simd, 1.0), 0.0);
+    let (mut products, mut sums) = (vec![one; chains.len() * BATCH], vec![zero; summands.len()]);
     let mut totals = vec![zero.widened(0); summands.len()];
     for strip in strips {
+        // A lane without a row repeats one, so it holds numbers, which a product with 0 removes.
         let mask = Tracked::exact(Lanes::load(simd, strip.mask), 0.0);
-        let mut terms = Terms { simd, scalars: outer.scalars, keys: outer.keys, unkeyed: &[], columns: strip.columns };
-        for start in (0..outer.count).step_by(RUN) {
-            for _ in start..outer.count.min(start + RUN) {
-                terms.unkeyed = strip.columns;
-                for (product, steps) in products.iter_mut().zip(chains) {
-                    product.set(terms.product(steps, *scaled));
-                }
-                for (sum, summand) in sums.iter_mut().zip(*summands) {
-                    let mut value = if *scaled { mask.rescaled() } else { mask };
-                    for &(k, conjugated) in &summand.factors {
-                        let Tracked { value: factor, size, error, exponent } = &products[k];
-                        let factor = if C && conjugated { factor.conj() } else { *factor };
-                        value = value.mul(Tracked { value: factor, size: *size, error: *error, exponent: *exponent });
-                        if *scaled {
-                            value = value.rescaled();
-                        }
-                    }
-                    sum.set(sum.add(value, *scaled));
+        let mask = if scaled { mask.rescaled() } else { mask };
+        for start in (0..outer.count).step_by(BATCH) {
+            let count = BATCH.min(outer.count - start);
+            let (scalars, keys) =
+                (&outer.scalars[start * outer.scalars_each..], &outer.keys[start * outer.keys_each..]);
+            let mut first = Terms { simd, scalars, keys, unkeyed: strip.columns, columns: strip.columns };
+            for (products, steps) in products.chunks_mut(BATCH).zip(chains) {
+                let Terms { scalars, keys, unkeyed, .. } = first;
+                // The first row comes last, and so leaves its reader at the next product.
+                for (row, product) in products[..count].iter_mut().enumerate().rev() {
+                    let (scalars, keys) = (&scalars[row * outer.scalars_each..], &keys[row * outer.keys_each..]);
+                    first = Terms { scalars, keys, unkeyed, ..first };
+                    product.set(first.product(steps, scaled), scaled);
                 }
             }
+            for (stored, own) in sums.iter_mut().zip(*summands) {
+                let mut sum = *stored;
+                for row in 0..count {
+                    sum = sum
+                        .add(if own.factors.is_empty() { one } else { summand(own, &products[row..], scaled) }, scaled);
+                }
+                stored.set(sum, scaled);
+            }
+            if !(start + BATCH).is_multiple_of(RUN) && start + BATCH < outer.count {
+                continue;
+            }
             for (total, sum) in totals.iter_mut().zip(&mut sums) {
+                let masked = sum.mul(mask);
                 for k in 0..W {
-                    *total = total.join(sum.widened(k), *scaled);
+                    *total = total.join(masked.widened(k), scaled);
                 }
                 *sum = zero;
             }
@@ -190,7 +224,7 @@ pub fn run<S: Simd, const W: usize, const L: usize, const C: bool>(
     }
     let mut results = Vec::new();
     for total in totals {
-        results.push(total.total(*scaled));
+        results.push(total.total(scaled));
     }
     results
 }

@@ -212,6 +212,12 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Number<S, W, L, C> 
         let (re, im) = (self.re.0[0], self.im.0[0]);
         if C { re.fma(re, im * im).sqrt() } else { re.abs() }
     }
+
+    /// From the modulus to `sqrt(2)` times that, to a relative `4 u`. It needs no root.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn taxicab(self) -> Lanes<S, W> {
+        if C { self.re.0[0].abs() + self.im.0[0].abs() } else { self.re.0[0].abs() }
+    }
 }
 
 impl<S: Simd, const L: usize, const C: bool> Number<S, 1, L, C> {

@@ -21,7 +21,7 @@ mod tracked;
 use crate::budget::{Budget, Stop};
 use crate::number::{Ball, RealBall};
 use fearless_simd::Level;
-use floats::{Enclosure, Floats};
+use floats::{Enclosure, Floats, MOST_JOINED};
 use model::Model;
 use rows::Grid;
 
@@ -128,8 +128,10 @@ fn climb(
             let widened = |part: &RealBall| part.add(&moved.union(&moved.neg()), bits + 64);
             Ball::new(widened(enclosure.sum.re()), widened(enclosure.sum.im()))
         };
-        for limbs in model.ladder(summands, goal) {
-            let enclosures = floats.sweep(limbs)?;
+        let hasty = model.ladder(summands, goal).take(1).filter(|&limbs| limbs == 1 && model.may_join());
+        let rungs = hasty.map(|limbs| (limbs, MOST_JOINED)).chain(model.ladder(summands, goal).map(|limbs| (limbs, 1)));
+        for (limbs, joined) in rungs {
+            let enclosures = floats.sweep(limbs, joined)?;
             let sums: Vec<Ball> = enclosures.iter().zip(&moved).map(finish).collect();
             let is_narrow = |(sum, enclosure): (&Ball, &Enclosure)| {
                 let allowed = enclosure.size.mul(&RealBall::from_f64(2.0 * goal), 32);

@@ -30,14 +30,22 @@ impl<S: Simd, const W: usize, const L: usize, const C: bool> Tracked<S, W, L, C>
         }
     }
 
-    /// An assignment that leaves out the unused imaginary part.
+    /// An assignment that leaves out the unused imaginary part, and the exponent unless it is `scaled`.
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn set(&mut self, other: Self) {
-        (self.value.re, self.size, self.error, self.exponent) =
-            (other.value.re, other.size, other.error, other.exponent);
+    pub fn set(&mut self, other: Self, scaled: bool) {
+        (self.value.re, self.size, self.error) = (other.value.re, other.size, other.error);
         if C {
             self.value.im = other.value.im;
         }
+        if scaled {
+            self.exponent = other.exponent;
+        }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn conjugated(&self, is_conjugated: bool) -> Self {
+        let value = if C && is_conjugated { self.value.conj() } else { self.value };
+        Tracked { value, size: self.size, error: self.error, exponent: self.exponent }
     }
 
     /// Multiplies by a factor that errs by at most `error`.

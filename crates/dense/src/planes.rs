@@ -5,6 +5,7 @@
 
 use crate::Magnitude;
 use crate::magnitude::two_to;
+use fearless_simd::{Level, dispatch};
 use std::borrow::Cow;
 
 /// The bits of a digit.
@@ -28,18 +29,27 @@ pub fn bits_in(planes: usize) -> u32 {
     LAST_BITS + DIGIT_BITS * (planes as u32 - 1)
 }
 
-#[inline]
+/// Compiles a loop for the widest vectors that the machine has. No result depends on their width.
+macro_rules! vectorised {
+    ($work:expr) => {
+        dispatch!(Level::new(), _simd => $work)
+    };
+}
+
+#[inline(always)]
 fn nearest_integer(value: f64) -> f64 {
     (value + ROUNDER) - ROUNDER
 }
 
-/// Eight running results, which the compiler keeps in vectors.
-#[inline]
-fn in_lanes(values: &[f64], step: impl Fn(f64, f64) -> f64) -> [f64; 8] {
-    let ((groups, rest), mut lanes) = (values.as_chunks::<8>(), [0.0; 8]);
-    for group in groups {
-        lanes = std::array::from_fn(|lane| step(lanes[lane], group[lane]));
-    }
+/// Running results, which the compiler keeps in vectors.
+#[inline(always)]
+fn in_lanes(values: &[f64], step: impl Fn(f64, f64) -> f64) -> [f64; 16] {
+    let ((groups, rest), mut lanes) = (values.as_chunks::<16>(), [0.0; 16]);
+    vectorised!(for group in groups {
+        for lane in 0..16 {
+            lanes[lane] = step(lanes[lane], group[lane]);
+        }
+    });
     lanes.iter_mut().zip(rest).for_each(|(lane, &value)| *lane = step(*lane, value));
     lanes
 }
@@ -79,16 +89,21 @@ pub(crate) fn carry<P: AsMut<[f64]>>(planes: &mut [P], scale: f64) {
     for place in (1..planes.len()).rev() {
         let own_scale = if place + 1 == planes.len() { scale } else { 1.0 };
         let (above, own) = planes.split_at_mut(place);
-        for (high, low) in above[place - 1].as_mut().iter_mut().zip(own[0].as_mut()) {
+        let pairs = above[place - 1].as_mut().iter_mut().zip(own[0].as_mut());
+        vectorised!(for (high, low) in pairs {
             let moved = nearest_integer(*low * (own_scale / BASE));
             (*high, *low) = (*high * scale + moved, *low * own_scale - moved * BASE);
-        }
+        });
     }
 }
 
 /// `high + low/B`, rounded once.
 pub(crate) fn merged(high: &[f64], low: &[f64]) -> Vec<f64> {
-    high.iter().zip(low).map(|(high, low)| high + low * (1.0 / BASE)).collect()
+    let mut sums = high.to_vec();
+    vectorised!(for (sum, low) in sums.iter_mut().zip(low) {
+        *sum += low * (1.0 / BASE);
+    });
+    sums
 }
 
 /// Leaves at most `count` carried planes, with integers in all that come before plane `count - 1`. Returns the error.
@@ -103,8 +118,10 @@ pub(crate) fn resize(planes: &mut Vec<Cow<[f64]>>, count: usize) -> Magnitude {
         && let Some(last) = planes.last_mut()
         && last.iter().any(|&x| x != nearest_integer(x))
     {
-        let rest: Vec<f64> = last.iter().map(|&x| (x - nearest_integer(x)) * BASE).collect();
-        *last = last.iter().map(|&x| nearest_integer(x)).collect();
+        let (mut rest, whole) = (vec![0.0; last.len()], last.to_mut());
+        vectorised!(for (x, rest) in whole.iter_mut().zip(&mut rest) {
+            (*x, *rest) = (nearest_integer(*x), (*x - nearest_integer(*x)) * BASE);
+        });
         planes.push(rest.into());
     }
     error
@@ -126,8 +143,13 @@ pub(crate) fn normalise(planes: &mut Vec<Vec<f64>>) -> (i64, Magnitude) {
             // Two steps, since the whole scale may be no double. Only a step down can underflow.
             let shift = room(top);
             let [first, second] = [shift / 2, shift - shift / 2].map(two_to);
-            let is_exact = shift >= 0 || only.iter().all(|&x| x * first * second / second / first == x);
-            only.iter_mut().for_each(|x| *x = *x * first * second);
+            let least = two_to((-1022 - shift).max(-1022));
+            let mut underflows = false;
+            vectorised!(for x in only.iter_mut() {
+                underflows |= (*x != 0.0) & (x.abs() < least);
+                *x = *x * first * second;
+            });
+            let is_exact = shift >= 0 || !underflows;
             return (
                 exponent - shift,
                 if is_exact { Magnitude::ZERO } else { Magnitude::two_to(exponent - shift - 1000) },

@@ -29,7 +29,8 @@ pub(in crate::evaluate) struct Product {
 }
 
 /// One step of taking a factor apart.
-enum Split {
+#[derive(Clone)]
+pub(in crate::evaluate) enum Split {
     Keep,
     /// It is this sum of products.
     Into(Product),
@@ -130,10 +131,10 @@ impl Evaluator<'_> {
             Node::Fold(Fold::Product | Fold::All, bound, body) if self.terms.count(&bound) <= MAX_UNROLLED => {
                 factors(self.terms.instances(body, &bound))
             }
-            Node::Apply(Function::Exp, exponent) => {
-                let parts = self.exponent_parts(exponent)?;
-                self.each_power(parts, |this, part| this.terms.apply(Function::Exp, part))
-            }
+            Node::Apply(Function::Exp, exponent) => self.remembered(term, |this| {
+                let parts = this.exponent_parts(exponent)?;
+                Ok(this.each_power(parts, |this, part| this.terms.apply(Function::Exp, part)))
+            })?,
             Node::Apply(Function::Conj, inner) => match self.split(inner, grain)? {
                 Split::Keep => Split::Keep,
                 Split::Into(product) => Split::Into(Product { factors: self.conjugates(&product.factors), ..product }),
@@ -177,10 +178,21 @@ impl Evaluator<'_> {
                 Split::Sum(vec![self.terms.mul(&[weight, inner]), self.terms.mul(&[other, conjugate])])
             }
             Node::Apply(function @ (Function::Cosh | Function::Sinh | Function::Cos | Function::Sin), argument) => {
-                self.as_hidden_spin(function, argument)?
+                self.remembered(term, |this| this.as_hidden_spin(function, argument))?
             }
             _ => Split::Keep,
         })
+    }
+
+    /// How a term splits at every grain. A wave function is met again in each term of an energy.
+    fn remembered(&mut self, term: Term, split: impl FnOnce(&mut Self) -> Result<Split, Stop>) -> Result<Split, Stop> {
+        let layer = self.layers.len() - 1;
+        if let Some(known) = self.layers[layer].splits.get(&term) {
+            return Ok(known.clone());
+        }
+        let found = split(self)?;
+        self.layers[layer].splits.insert(term, found.clone());
+        Ok(found)
     }
 
     /// Only enclosures and scopes are made of a structure, so nothing need be total there.

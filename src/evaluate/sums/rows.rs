@@ -7,6 +7,7 @@ use super::lowering::NARROW;
 use super::sweeping::Sweep;
 use crate::budget::{Budget, Stop};
 use crate::evaluate::{Evaluator, Scalar};
+use crate::number::column::Entry;
 use crate::number::parts::Parts;
 use crate::number::{Ball, Function};
 use crate::sweep::{Block, Extents, Found, Rows, Table, each_row};
@@ -20,6 +21,8 @@ const MANY_ROWS: u128 = 1 << 8;
 const MANY_FACTORS: usize = 8;
 /// The rows that should share each entry of a merged table.
 const SHARING: usize = 32;
+/// The rows of a long table that are found together, so that only the results take much memory.
+const PIECE_ROWS: usize = 1 << 17;
 /// The most good bits that pairs of doubles can be expected to leave.
 const KERNEL_BITS: u32 = 72;
 
@@ -95,9 +98,13 @@ fn by_kernel(
         blocks[unit].terms.iter().flat_map(term).collect()
     };
     budget.allow(rows.len() as u128 / sizes.len() as u128 * sites as u128)?;
-    let mut places = Vec::new();
-    for row in rows.chunks(sizes.len()) {
-        places.extend(scopes.iter().map(|scope| crate::sweep::place(scope, sizes, row) as u8));
+    let mut places = vec![0u8; rows.len() / sizes.len() * sites];
+    for (site, scope) in scopes.iter().enumerate() {
+        for &variable in *scope {
+            // The place is below 256, so it is its own remainder.
+            let cells = places[site..].iter_mut().step_by(sites).zip(rows[variable..].iter().step_by(sizes.len()));
+            cells.for_each(|(place, &value)| *place = place.wrapping_mul(sizes[variable] as u8).wrapping_add(value));
+        }
     }
     each_row(Extents { units, terms, sites, values }, entries, &places, aim, budget)
 }
@@ -222,23 +229,28 @@ impl Evaluator<'_> {
 
     /// The table of a long wave function in columns, if the kernel finds it at every row.
     pub(in crate::evaluate) fn wave_function_in_columns(&mut self, term: Term) -> Result<Option<Parts>, Stop> {
-        let Some(Sweep { sizes, rows, products, summand, .. }) = self.as_rows(term)? else { return Ok(None) };
-        let (rows, bits, mut columns) = (listed(rows, &sizes), self.numbers.effort.precision + 24, Vec::new());
+        let Some(Sweep { sizes, rows, mut products, summand, .. }) = self.as_rows(term)? else { return Ok(None) };
+        let (rows, bits, mut pieces) = (listed(rows, &sizes), self.numbers.effort.precision + 24, Vec::new());
         let times = |a: Parts, b: Parts| a.times(&b);
         let gather = |found: Vec<Option<Found>>| {
             let is_real = found.iter().try_fold(true, |is_real, found| Some(found.as_ref()?.is_real && is_real))?;
-            Some(Parts::gather(found.iter().flatten().map(|found| found.parts()), is_real))
+            Some(Parts::gather(found.iter().map(|found| found.map_or([Entry::UNKNOWN; 2], Found::parts)), is_real))
         };
-        for mut product in products {
-            let kinds = by_kinds(&mut product.blocks, (&sizes, &rows), [self.aim, bits], self.numbers.budget)?;
-            let kinds: Option<Vec<Parts>> = kinds.into_iter().map(gather).collect();
-            let Some(column) = kinds.into_iter().flatten().reduce(times) else { return Ok(None) };
-            columns.push(column);
+        for rows in rows.chunks(PIECE_ROWS * sizes.len()) {
+            let mut columns = Vec::new();
+            for product in &mut products {
+                let kinds = by_kinds(&mut product.blocks, (&sizes, rows), [self.aim, bits], self.numbers.budget)?;
+                let kinds: Option<Vec<Parts>> = kinds.into_iter().map(gather).collect();
+                let Some(column) = kinds.into_iter().flatten().reduce(times) else { return Ok(None) };
+                columns.push(column);
+            }
+            let factor = |&(product, is_conjugated): &(usize, bool)| {
+                if is_conjugated { columns[product].conj() } else { columns[product].clone() }
+            };
+            let Some(piece) = summand.factors.iter().map(factor).reduce(times) else { return Ok(None) };
+            pieces.push(piece);
         }
-        let factor = |&(product, is_conjugated): &(usize, bool)| {
-            if is_conjugated { columns[product].conj() } else { columns[product].clone() }
-        };
-        Ok(summand.factors.iter().map(factor).reduce(times))
+        Ok(Some(Parts::concat(&pieces)))
     }
 
     /// The same sum, if many of its terms are logarithms of positive numbers, with the logarithm of their product.

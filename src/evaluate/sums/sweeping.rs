@@ -25,7 +25,7 @@ const MAX_DEGREE: usize = 8;
 /// The most addends that get a sweep each.
 const MAX_ADDENDS: usize = 256;
 /// The most other sums that share one pass over the rows.
-pub(in crate::evaluate) const MAX_FUSED: usize = 8;
+pub(in crate::evaluate) const MAX_FUSED: usize = 32;
 
 /// A sum as a sweep.
 pub(in crate::evaluate) struct Sweep {

@@ -1,6 +1,6 @@
 //! Balls to and from unevaluated sums of doubles, without allocation on the way out.
 
-use super::rounding::Dyadic;
+use super::rounding::{Down, Dyadic, Up};
 use super::{Ball, RealBall};
 
 /// A ball lies within `radius * 2^exponent` of `(sum(re) + i sum(im)) * 2^exponent`.
@@ -50,7 +50,10 @@ impl Ball {
 impl RealBall {
     /// Every number within `radius * 2^exponent` of `sum(doubles) * 2^exponent`.
     pub(crate) fn from_doubles(doubles: &[f64], radius: f64, exponent: i64, prec: u32) -> Self {
-        let sum = doubles.iter().fold(Self::from_f64(radius).symmetric(), |sum, &x| sum.add(&Self::from_f64(x), prec));
-        sum.increasing(|x, prec, round| x.times_two_to(exponent, prec, round), prec)
+        if !radius.is_finite() || !doubles.iter().all(|x| x.is_finite()) {
+            return Self::unknown();
+        }
+        let end = |radius: f64, round| Dyadic::from_sum(radius, doubles, exponent, prec, round);
+        Self::between(end(-radius.abs(), Down), end(radius.abs(), Up))
     }
 }

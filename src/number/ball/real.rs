@@ -214,7 +214,10 @@ impl RealBall {
 
     /// A double near the middle, with no promise of accuracy; NaN if unknown.
     pub fn mid_f64(&self) -> f64 {
-        self.midpoint().map_or(f64::NAN, |middle| middle.to_f64(Nearest))
+        match self.ends().map(|(lo, hi)| [lo, hi].map(|end| end.to_f64(Nearest))) {
+            Some([lo, hi]) if lo == hi => lo,
+            _ => self.midpoint().map_or(f64::NAN, |middle| middle.to_f64(Nearest)),
+        }
     }
 
     /// A point near the middle.

@@ -187,6 +187,13 @@ impl Dyadic {
         Dyadic(sum).times_two_to(exponent, prec, round)
     }
 
+    /// `(first + sum(others)) 2^exponent` for finite doubles, with each step rounded the same way.
+    pub fn from_sum(first: f64, others: &[f64], exponent: i64, prec: u32, round: Round) -> Self {
+        let mut sum = rounded(first, prec, round);
+        others.iter().for_each(|&other| _ = sum.0.add_assign_round(other, round));
+        if exponent == 0 { sum } else { sum.times_two_to(exponent, prec, round) }
+    }
+
     /// `self * 2^exponent`.
     pub fn times_two_to(&self, exponent: i64, prec: u32, round: Round) -> Self {
         // A clamped exponent overflows or underflows as the true one would.

@@ -179,16 +179,23 @@ impl Case {
 
     /// The sums in floats alone.
     fn floats(&self, level: Level, limbs: usize) -> Vec<Ball> {
+        self.joined_floats(level, limbs, 1)
+    }
+
+    fn joined_floats(&self, level: Level, limbs: usize, joined: usize) -> Vec<Ball> {
         let (budget, model) = (&Budget::generous(), &Model::for_bits(&self.products, 0).expect("in range"));
         let grid = &Grid::new(&self.sizes, &self.rows, None, budget).unwrap();
         let floats = Floats { level, sizes: &self.sizes, model, summands: &self.summands, grid, budget };
-        floats.sweep(limbs).unwrap().into_iter().map(|enclosure| enclosure.sum).collect()
+        floats.sweep(limbs, joined).unwrap().into_iter().map(|enclosure| enclosure.sum).collect()
     }
 
     /// Floats of each width hold the sums, alike at every level, and lose at most `loss` bits.
     #[track_caller]
     fn check_floats(&self, loss: i64) {
         let expected = self.enumerate();
+        for (sum, (truth, _)) in self.joined_floats(Level::new(), 1, MOST_JOINED).iter().zip(&expected) {
+            assert!(sum.is_finite() && sum.overlaps(truth), "{sum:?} misses {truth:?}");
+        }
         for limbs in 1..=3 {
             let sums = self.floats(Level::new(), limbs);
             check(&sums, &expected, 53 * limbs as i64 - loss);

@@ -49,6 +49,22 @@ fn wide_entries_are_allowed_for_in_every_kind_of_block() {
     check_reach(&Case::single(&[2], blocks.map(|(_, block)| block).to_vec()), 1);
 }
 
+/// Where the second term is nearly 0, the bound for joined blocks is attained. Where they cancel, it must be given up.
+#[test]
+fn joined_blocks_allow_for_each_of_their_errors() {
+    let block = |tables: [[f64; 2]; 2]| terms(tables.map(|table| table.map(wide).to_vec()));
+    for (first, copies) in iproduct!([[1.3, 1.3], [1.0, 50.0]], [2, MOST_JOINED, 20]) {
+        let case = Case::single(&[2], vec![block([first, [-1e-6; 2]]); copies]);
+        let (sum, (truth, _)) = (&case.joined_floats(Level::new(), 1, MOST_JOINED)[0], &case.enumerate()[0]);
+        let [width, least] = [sum.re(), truth.re()].map(|ball| ball.sub(ball, 53).bounds_f64().1);
+        assert!(sum.encloses(truth) && width < 2.3 * least, "{sum:?} for {truth:?}");
+    }
+    let cancelling = terms([[1.0, 1.0], [-0.99, -0.98]].map(|table| table.map(number).to_vec()));
+    let case = Case::single(&[2], vec![cancelling; MOST_JOINED]);
+    assert!(case.joined_floats(Level::new(), 1, MOST_JOINED)[0].accuracy_bits() < 20);
+    assert!(case.sweep(30, &Budget::generous()).unwrap()[0].accuracy_bits() >= 28);
+}
+
 /// The bound is of first order, so floats must decline when the errors of the entries compound.
 #[test]
 fn entries_too_wide_for_the_bound_are_left_to_balls() {
