@@ -171,7 +171,10 @@ impl<'p> Expander<'p> {
         let chains = products.iter().map(|product| self.actions(product, &fields)).collect::<Expanded<Vec<_>>>()?;
         let (mut builder, mut leaks) = (Builder::default(), Vec::new());
         let mut shown = rustc_hash::FxHashSet::default();
-        for key in keys.chunks(words) {
+        for (done, key) in keys.chunks(words).enumerate() {
+            if done == side / 8 {
+                builder.expect_rows(side - done, self);
+            }
             for (place, chain) in chains.iter().enumerate() {
                 let mut deliver = |builder: &mut Builder, flips: &[u64], entry| match rows.find(key, flips) {
                     Some(row) => builder.add(row, entry),

@@ -30,6 +30,14 @@ pub(super) struct Builder {
 }
 
 impl Builder {
+    /// Once a few rows are there, makes room for so many more like them, if that fits.
+    pub fn expect_rows(&mut self, rows: usize, expander: &Expander) {
+        let cells = rows.saturating_mul(self.pattern.cell_count().div_ceil(self.pattern.side().max(1)) + 2);
+        if expander.budget.allow(expander.terms.bytes() + 24 * cells as u128).is_ok() {
+            self.pattern.reserve(rows, cells);
+        }
+    }
+
     #[inline]
     pub fn add(&mut self, column: u32, term: Term) {
         if column as usize != self.pattern.side() {

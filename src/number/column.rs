@@ -168,15 +168,23 @@ impl Column {
         Entry { high: self.0[0][place], low: self.0[1][place], radius: self.0[2][place] }
     }
 
-    /// `combine` of the entries of two columns of one length.
+    /// `combine` of the entries of some columns of one length.
     #[inline(always)]
-    fn zip(&self, other: &Column, combine: impl Fn(Entry, Entry) -> Entry) -> Column {
-        let count = self.count();
+    fn join<const N: usize>(columns: [&Column; N], combine: impl Fn([Entry; N]) -> Entry) -> Column {
+        let count = columns[0].count();
         let mut result = Column([(); 3].map(|()| vec![0.0; count]));
         let [high, low, radius] = result.0.each_mut().map(|part| &mut part[..count]);
-        let [a, b] = [self, other].map(|column| column.0.each_ref().map(|part| &part[..count]));
-        dispatch!(Level::new(), _simd => fill(high, low, radius, [a, b], &combine));
+        dispatch!(Level::new(), _simd => fill(high, low, radius, columns, &combine));
         result
+    }
+
+    #[inline(always)]
+    fn zip(&self, other: &Column, combine: impl Fn(Entry, Entry) -> Entry) -> Column {
+        Column::join(
+            [self, other],
+            #[inline(always)]
+            |[a, b]| combine(a, b),
+        )
     }
 
     #[inline(always)]
@@ -217,6 +225,15 @@ impl Column {
             other,
             #[inline(always)]
             |a, b| a.times(b),
+        )
+    }
+
+    /// `a b + c d`, or `a b - c d` if `SUBTRACTS`, with no column in between.
+    pub fn two_products<const SUBTRACTS: bool>(columns: [&Column; 4]) -> Column {
+        Column::join(
+            columns,
+            #[inline(always)]
+            |[a, b, c, d]| a.times(b).plus(if SUBTRACTS { c.times(d).negated() } else { c.times(d) }),
         )
     }
 
@@ -373,19 +390,24 @@ impl Column {
 
 /// Separate slices tell the compiler that the results overlap nothing.
 #[inline(always)]
-fn fill(
+fn fill<const N: usize>(
     high: &mut [f64],
     low: &mut [f64],
     radius: &mut [f64],
-    [a, b]: [[&[f64]; 3]; 2],
-    combine: &impl Fn(Entry, Entry) -> Entry,
+    columns: [&Column; N],
+    combine: &impl Fn([Entry; N]) -> Entry,
 ) {
     let count = high.len();
-    let (low, radius) = (&mut low[..count], &mut radius[..count]);
-    let (a, b) = ([&a[0][..count], &a[1][..count], &a[2][..count]], [&b[0][..count], &b[1][..count], &b[2][..count]]);
+    let (low, radius, mut parts) = (&mut low[..count], &mut radius[..count], [[&[][..]; 3]; N]);
+    for (parts, Column([high, low, radius])) in parts.iter_mut().zip(columns) {
+        *parts = [&high[..count], &low[..count], &radius[..count]];
+    }
     for place in 0..count {
-        let x = Entry { high: a[0][place], low: a[1][place], radius: a[2][place] };
-        let entry = combine(x, Entry { high: b[0][place], low: b[1][place], radius: b[2][place] });
+        let mut entries = [Entry::UNKNOWN; N];
+        for (entry, [high, low, radius]) in entries.iter_mut().zip(&parts) {
+            *entry = Entry { high: high[place], low: low[place], radius: radius[place] };
+        }
+        let entry = combine(entries);
         (high[place], low[place], radius[place]) = (entry.high, entry.low, entry.radius);
     }
 }

@@ -17,7 +17,7 @@ pub(crate) mod scramble;
 pub(crate) mod simd;
 pub(crate) mod slopes;
 
-pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall, from_dense, to_dense};
+pub use ball::{Ball, Balls, Decimal, DecimalPart, RealBall, entry_of_dense, from_dense, to_dense};
 pub use certensor_syntax::Function;
 pub use cyclotomic::{Cyclotomic, Cyclotomics};
 pub use rational::Rational;

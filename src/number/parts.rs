@@ -57,7 +57,7 @@ impl Parts {
                 complex(a.times(c), b.times(c))
             }
             (Parts(a, Some(b)), Parts(c, Some(d))) => {
-                complex(a.times(c).minus(&b.times(d)), a.times(d).plus(&b.times(c)))
+                complex(Column::two_products::<true>([a, c, b, d]), Column::two_products::<false>([a, d, b, c]))
             }
         }
     }
@@ -73,7 +73,8 @@ impl Parts {
 
     /// The squared moduli.
     pub fn norm(&self) -> Column {
-        self.1.iter().fold(self.0.times(&self.0), |sum, im| sum.plus(&im.times(im)))
+        let Parts(re, im) = self;
+        im.as_ref().map_or_else(|| re.times(re), |im| Column::two_products::<false>([re, re, im, im]))
     }
 
     fn inverse(&self) -> Parts {

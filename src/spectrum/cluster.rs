@@ -11,6 +11,7 @@ use super::floats::Floats;
 use super::ritz::{Vector, dot, orthonormalise, rotate, subtract_multiple};
 use crate::budget::{Budget, Stop};
 use crate::number::{Ball, RealBall};
+use rayon::prelude::*;
 
 /// Approximate eigenpairs.
 pub(super) struct Cluster {
@@ -75,7 +76,7 @@ pub(super) fn image(floats: &Floats, balls: &[RealBall], vector: &[RealBall], bi
         let terms = cells.iter().map(|cell| balls[cell.value as usize].mul(&vector[cell.column as usize], bits));
         Ok(terms.reduce(|sum, term| sum.add(&term, bits)).unwrap_or(RealBall::zero()))
     };
-    floats.pattern.rows().map(entry).collect()
+    floats.pattern.par_rows().map(entry).collect()
 }
 
 /// Whether each of the k^2 entries of `X'X - 1` is below 1/(2k).

@@ -6,6 +6,7 @@ use super::floats::{Floats, LIFT, add_multiple, dot};
 use super::pattern::Cell;
 use crate::budget::Stop;
 use crate::number::scramble::scramble;
+use rayon::prelude::*;
 
 /// The residual at which an eigenvector is as good as the plain recurrence makes it.
 const CONVERGED: f64 = 1e-13;
@@ -26,7 +27,7 @@ impl Floats<'_> {
     fn apply(&self, vector: &[f64], lifted: &[Vec<f64>]) -> Result<Vec<f64>, Stop> {
         self.budget.poll()?;
         let term = |cell: &Cell| self.values[cell.value as usize] * vector[cell.column as usize];
-        let mut image: Vec<f64> = self.pattern.rows().map(|row| row.iter().map(term).sum()).collect();
+        let mut image: Vec<f64> = self.pattern.par_rows().map(|row| row.iter().map(term).sum()).collect();
         lifted.iter().for_each(|other| add_multiple(&mut image, LIFT * dot(other, vector), other));
         Ok(image)
     }

@@ -1,6 +1,10 @@
 //! Where the entries of a square sparse matrix lie.
 
 use crate::budget::Stop;
+use rayon::prelude::*;
+
+/// Fewer rows than this are not worth a thread.
+const SHARED_ROWS: usize = 1 << 11;
 
 /// One entry of a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -25,6 +29,12 @@ impl Pattern {
     /// What is said of a matrix with more.
     pub fn too_large() -> Stop {
         Stop::Limit("an operator has more than 2^24 states".into())
+    }
+
+    /// Makes room for so many rows and cells more, which saves copying them as it grows.
+    pub fn reserve(&mut self, rows: usize, cells: usize) {
+        self.ends.reserve(rows);
+        self.cells.reserve(cells);
     }
 
     /// Adds a row.
@@ -52,6 +62,11 @@ impl Pattern {
     /// Every row.
     pub fn rows(&self) -> impl ExactSizeIterator<Item = &[Cell]> {
         (0..self.side()).map(|row| self.row(row))
+    }
+
+    /// Every row, shared among threads.
+    pub fn par_rows(&self) -> impl IndexedParallelIterator<Item = &[Cell]> {
+        (0..self.side()).into_par_iter().with_min_len(SHARED_ROWS).map(|row| self.row(row))
     }
 
     /// The place of the value at a row and a column. The row must be sorted by column.

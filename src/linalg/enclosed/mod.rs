@@ -18,8 +18,9 @@ pub use series::{exponential, power};
 
 use super::Matrix;
 use crate::budget::{Budget, Stop};
-use crate::number::{Ball, from_dense, to_dense};
+use crate::number::{Ball, entry_of_dense, to_dense};
 use certensor_dense::{Dense, Floats, GoesOn, Magnitude, bits_in, planes_for};
+use rayon::prelude::*;
 
 /// No multiply-add of a factorisation in doubles, which cannot be interrupted, is likely to take longer.
 const FLOAT_SECONDS: f64 = 1e-9;
@@ -99,13 +100,14 @@ impl<'a> Products<'a> {
     }
 
     fn balls(self, dense: &Dense) -> Matrix<Ball> {
-        Matrix::new(dense.shape()[1], dense.shape()[2], from_dense(dense, self.bits() + 16).collect())
+        let entries = (0..dense.size()).into_par_iter().with_min_len(1024).map(entry_of_dense(dense, self.bits() + 16));
+        Matrix::new(dense.shape()[1], dense.shape()[2], entries.collect())
     }
 
     /// The diagonal of the centre.
     fn diagonal(self, dense: &Dense) -> Vec<Ball> {
         let (side, centre) = (dense.shape()[1], dense.clone().centre());
-        from_dense(&centre, self.bits() + 64).step_by(side + 1).collect()
+        (0..dense.size()).step_by(side + 1).map(entry_of_dense(&centre, self.bits() + 64)).collect()
     }
 
     /// [`Dense::floats`], if there is time to factorise them.

@@ -34,14 +34,18 @@ pub fn to_dense<B: Borrow<Ball>>(shape: [usize; 3], balls: &[B], planes: usize) 
 
 /// A ball around each entry.
 pub fn from_dense(dense: &Dense, prec: u32) -> impl ExactSizeIterator<Item = Ball> {
+    (0..dense.size()).map(entry_of_dense(dense, prec))
+}
+
+/// A ball around the entry at each row-major place.
+pub fn entry_of_dense(dense: &Dense, prec: u32) -> impl Fn(usize) -> Ball {
     let ((planes, exponent), error) = (dense.planes(), RealBall::within(dense.radius()));
     let part = move |place: usize| {
         let digits: smallvec::SmallVec<[f64; 16]> = planes.iter().map(|plane| plane[place]).collect();
         let [lower, upper] = [Down, Up].map(|round| Dyadic::from_digits(&digits, DIGIT_BITS, exponent, prec, round));
         RealBall::between(lower, upper).add(&error, prec)
     };
-    let entry = move |at| Ball::new(part(at), if dense.is_real() { RealBall::zero() } else { part(dense.size() + at) });
-    (0..dense.size()).map(entry)
+    move |at| Ball::new(part(at), if dense.is_real() { RealBall::zero() } else { part(dense.size() + at) })
 }
 
 impl RealBall {

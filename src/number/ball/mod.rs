@@ -24,7 +24,7 @@ mod tests;
 
 pub use complex::{Ball, Balls};
 pub use decimal::{Decimal, DecimalPart};
-pub use dense::{from_dense, to_dense};
+pub use dense::{entry_of_dense, from_dense, to_dense};
 pub use real::RealBall;
 
 /// The precision for the steps of a formula whose result is wanted to `prec` bits.
