@@ -8,6 +8,8 @@ use std::rc::Rc;
 
 /// The most entries that are written out for a fold, where they could stay digits.
 const MAX_FOLDED: usize = 1 << 7;
+/// The most entries of a given value that are written out.
+const MAX_LISTED: f64 = 65536.0;
 
 /// An array. With no axes it is a number.
 #[derive(Clone)]
@@ -130,6 +132,16 @@ impl Array {
             Vec::from_iter(places.into_iter().zip(&lengths).map(|(k, &n)| Index::plain(Term::count(k), n)))
         };
         Some(crate::term::tuples(counts).map(|places| self.entry(&at(places))).collect())
+    }
+
+    /// The same with each entry read once, so that it is one function of the position, however that is spelled.
+    pub(super) fn settled(&self) -> Array {
+        let is_short = |shape: &Vec<usize>| shape.iter().map(|&length| length as f64).product::<f64>() <= MAX_LISTED;
+        if let Some(shape) = self.shape().filter(|shape| is_short(shape) && self.axes().iter().all(Axis::is_plain)) {
+            return Array::listed(&shape, self.entries().unwrap_or_default());
+        }
+        let (binders, index): (Vec<_>, Vec<_>) = self.axes().iter().map(Axis::generic).unzip();
+        binders.into_iter().rfold(Array::scalar(self.entry(&index)), |row, binders| Array::over(binders, row))
     }
 
     /// Its lengths, if they are numbers.

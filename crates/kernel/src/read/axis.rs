@@ -117,6 +117,11 @@ impl Axis {
         self.length().as_count()
     }
 
+    /// Whether it has one digit.
+    pub fn is_plain(&self) -> bool {
+        matches!(&self.0[..], [part] if part.lengths.is_empty())
+    }
+
     /// Whether its positions are all the states of a chain.
     pub fn is_chain(&self) -> bool {
         matches!(&self.0[..], [part] if part.lengths.len() == 1 && part.guard == Term::ONE)

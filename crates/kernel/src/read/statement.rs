@@ -114,8 +114,10 @@ impl<'p> Reader<'p> {
     /// Binds the names of a `for` to values, and tells whether those lie in its domain.
     fn bind_to(&mut self, domain: &'p Expr, values: &[Value]) -> Read<Term> {
         // An empty product or an operator can do more than the number or the matrix that it equals.
-        let plain = |value: &Value| value.tensor().map_or(value.clone(), |array| array.map(|entry| entry).into());
-        let values = Vec::from_iter(values.iter().map(plain));
+        // The needs of a hint are not asked for, so its axes may be no axes, and its entries may depend on their spelling.
+        let plain =
+            |value: &Value| self.unguarded(value.tensor().map_or(value.clone(), |array| array.settled().into()));
+        let values = values.iter().map(plain).collect::<Read<Vec<_>>>()?;
         let element = if let [only] = &values[..] { only.clone() } else { self.stacked(&values)? };
         let is_member = self.read(domain)?.domain().and_then(|domain| self.contains(&domain, &element))?;
         self.slots.extend(values.into_iter().map(|value| (value, None)));

@@ -143,8 +143,7 @@ impl Reader<'_> {
     /// `[-2, -2]` has the length 4 and no position. An axis of one digit is safe, since only its length is ever used.
     pub(super) fn unguarded(&mut self, value: Value) -> Read<Value> {
         let axes = if let Value::Array(array) = &value { array.axes() } else { &[] };
-        let is_plain = |axis: &&Axis| matches!(&axis.0[..], [part] if part.lengths.is_empty());
-        for part in axes.iter().filter(|axis| !is_plain(axis)).flat_map(|axis| &axis.0) {
+        for part in axes.iter().filter(|axis| !axis.is_plain()).flat_map(|axis| &axis.0) {
             part.lengths.iter().chain([&part.radix]).try_for_each(|&size| self.count(size).map(drop))?;
         }
         Ok(value)

@@ -161,3 +161,29 @@ fn what_exists_cannot_depend_on_a_later_name() {
     });
     assert_eq!(is_rejected, Ok(true));
 }
+
+/// Each of these has the length that is asked for, and another number of positions.
+#[test]
+fn an_array_whose_sizes_are_no_counts_is_no_value() {
+    let line =
+        |rule: &str, hints: &[&str], goals| (rule.parse().unwrap(), hints.iter().map(|&x| x.into()).collect(), goals);
+    let (pair, evaluate) = ("for v in Real^2: sum(v) == v[0] + v[1]", line("evaluate", &[], 0));
+    let four = "[1 for a in range(sqrt(2)) for b in range(sqrt(2))]";
+    for hint in [four.to_owned(), format!("reshape({four}, [2])"), format!("transpose([{four}])[:, 0]")] {
+        assert_eq!(verdict(pair, &vec![line("counterexample", &[&hint], 1), evaluate.clone()]), None, "{hint}");
+    }
+    let refutation = vec![line("counterexample", &["[1 for a in range(2) for b in range(1)]"], 1), evaluate.clone()];
+    assert_eq!(verdict("for v in Real^2: sum(v) == v[0]", &refutation), Some(false));
+    let row = "[1 for a in range(n_s0) for b in range(n_s0)]";
+    let empty = format!("[[{row} for c in range(n_s0) for e in range(n_s0)]]");
+    let steps = vec![
+        line("theorem", &["0"], 3),
+        evaluate.clone(),
+        evaluate.clone(),
+        line("split", &[], 1),
+        line("fact", &["closed_paths", "1", "n_s0*n_s0", &empty], 1),
+        line("substitute", &["n_s0", "-1"], 1),
+        evaluate,
+    ];
+    assert_eq!(verdict("for n in Integer: n != -1", &steps), None);
+}
