@@ -49,8 +49,8 @@ struct Layer {
     /// The entries of a function of a matrix, at each assignment of its variables.
     functions: FxHashMap<(MatrixFunction, Term), Rc<[Vec<Scalar>]>>,
     fractions: FxHashMap<Term, Option<Rc<tables::fractions::Fractions>>>,
-    /// How terms were taken apart while this was the last layer.
-    splits: FxHashMap<Term, sums::lowering::Split>,
+    /// How terms of each width were taken apart while this was the last layer.
+    splits: FxHashMap<(Term, u128), sums::lowering::Split>,
     entries: u128,
 }
 
@@ -80,6 +80,9 @@ pub struct Evaluator<'a> {
     total: FxHashMap<Term, bool>,
     /// Products that were tried as wave functions in vain.
     unswept: FxHashSet<Term>,
+    /// Where wave functions are in their tables, and whether each comparison has one with a table.
+    views: FxHashMap<Term, Option<Rc<[tables::waves::View]>>>,
+    tabulated: FxHashMap<Term, bool>,
     polls: u32,
     /// The good bits that are wanted of a long sum.
     aim: u32,
@@ -104,6 +107,8 @@ impl<'a> Evaluator<'a> {
             lists: FxHashMap::default(),
             total: FxHashMap::default(),
             unswept: FxHashSet::default(),
+            views: FxHashMap::default(),
+            tabulated: FxHashMap::default(),
             polls: 0,
             aim: effort.precision - 28,
         }
@@ -167,6 +172,14 @@ impl<'a> Evaluator<'a> {
         let result = work(self);
         variables.iter().for_each(|variable| _ = self.fixed.remove(variable));
         self.layers.pop();
+        result
+    }
+
+    /// Runs `work` with no variable fixed.
+    fn unfixed<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let fixed = std::mem::take(&mut self.fixed);
+        let result = work(self);
+        self.fixed = fixed;
         result
     }
 
@@ -308,6 +321,9 @@ impl<'a> Evaluator<'a> {
             Node::Apply(function, argument) => self.zip([argument], |numbers, [x]| numbers.apply(function, x))?,
             Node::Factorial(n) => self.zip([n], |numbers, [n]| numbers.factorial(n))?,
             Node::Binomial(n, k) => self.zip([n, k], |numbers, [n, k]| numbers.binomial(n, k))?,
+            Node::Compare(relation, a, b) if let Some(truths) = self.compared_in_columns(term, relation, [a, b])? => {
+                Table { scope: self.scope(term), values: truths.into() }
+            }
             Node::Compare(relation, a, b) => {
                 self.zip([a, b], |numbers, [a, b]| numbers.compare(relation, a, b).map(Scalar::from_truth))?
             }

@@ -7,6 +7,7 @@
 use super::doubles::{ROUNDING, two_sum, two_to};
 use super::{Ball, Rational, RealBall};
 use fearless_simd::{Level, dispatch};
+use std::cmp::Ordering;
 use std::sync::LazyLock;
 
 /// Makes up for the roundings in a radius, and for the low parts that its formula leaves out.
@@ -15,6 +16,8 @@ const UPWARDS: f64 = 1.0 + two_to(-40);
 const TINY: f64 = two_to(-400);
 /// The precision of conversions.
 const BITS: u32 = 128;
+/// A long sum is taken in pieces that stay in the cache.
+const PIECE: usize = 1 << 12;
 
 /// The numbers within `radius` of `high + low`, where `|low| <= u |high|` for the relative error u of one rounding.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,6 +46,7 @@ impl Entry {
     }
 
     /// What holds the numbers within `radius` of the sum of two doubles, times `2^exponent`. All three are below `2^64`.
+    #[inline]
     pub fn around([first, second]: [f64; 2], radius: f64, exponent: i64) -> Entry {
         // A scale that is flushed to 0 leaves less than the least radius.
         let scale = if exponent < 900 { two_to(exponent) } else { f64::NAN };
@@ -78,7 +82,12 @@ impl Entry {
     /// Whether each of its numbers is positive.
     #[inline(always)]
     pub fn is_positive(self) -> bool {
-        self.high > 2.0 * self.radius
+        (self.high > 2.0 * self.radius) & (self.high + self.low).is_finite()
+    }
+
+    /// The sign that all its numbers have, unless one may be 0.
+    pub fn sign(self) -> Option<Ordering> {
+        [(self, Ordering::Greater), (self.negated(), Ordering::Less)].iter().find(|x| x.0.is_positive()).map(|x| x.1)
     }
 
     /// How far its numbers are from the centre.
@@ -155,6 +164,11 @@ impl Column {
     /// The entries of one after those of another.
     pub fn concat<'a>(pieces: impl Iterator<Item = &'a Column> + Clone) -> Column {
         Column([0, 1, 2].map(|part| Vec::from_iter(pieces.clone().map(|piece| &piece.0[part][..])).concat()))
+    }
+
+    /// The entries at some places.
+    pub fn picked(&self, places: &[usize]) -> Column {
+        Column(self.0.each_ref().map(|part| places.iter().map(|&place| part[place]).collect()))
     }
 
     /// How many entries it has.
@@ -273,14 +287,22 @@ impl Column {
 
     /// The sum of its entries, and at least that of their moduli.
     pub fn sum(&self) -> (Entry, f64) {
-        let (mut rest, moduli) = (self.clone(), (0..self.count()).map(|place| self.at(place).size()).sum());
+        let piece = |start: usize| {
+            Column(self.0.each_ref().map(|part| part[start..part.len().min(start + PIECE)].to_vec())).summed_in_halves()
+        };
+        let sums: Column = (0..self.count()).step_by(PIECE).map(piece).collect();
+        (sums.summed_in_halves(), (0..self.count()).map(|place| self.at(place).size()).sum())
+    }
+
+    fn summed_in_halves(self) -> Entry {
+        let mut rest = self;
         while rest.count() > 1 {
             let half = rest.count().div_ceil(2);
             rest.0.iter_mut().for_each(|part| part.resize(2 * half, 0.0));
             let upper = Column(rest.0.each_mut().map(|part| part.split_off(half)));
             rest = rest.plus(&upper);
         }
-        (rest.at(0), moduli)
+        rest.at(0)
     }
 
     /// With `e = x y - 1` at most 1/8, `1/x = y/(1 + e)` is within `2 |y| e^2` of `y (1 - e)`.
@@ -398,14 +420,16 @@ fn fill<const N: usize>(
     combine: &impl Fn([Entry; N]) -> Entry,
 ) {
     let count = high.len();
-    let (low, radius, mut parts) = (&mut low[..count], &mut radius[..count], [[&[][..]; 3]; N]);
-    for (parts, Column([high, low, radius])) in parts.iter_mut().zip(columns) {
-        *parts = [&high[..count], &low[..count], &radius[..count]];
+    let (low, radius) = (&mut low[..count], &mut radius[..count]);
+    let (mut highs, mut lows, mut radii) = ([&[][..]; N], [&[][..]; N], [&[][..]; N]);
+    for k in 0..N {
+        let Column([high, low, radius]) = columns[k];
+        (highs[k], lows[k], radii[k]) = (&high[..count], &low[..count], &radius[..count]);
     }
     for place in 0..count {
         let mut entries = [Entry::UNKNOWN; N];
-        for (entry, [high, low, radius]) in entries.iter_mut().zip(&parts) {
-            *entry = Entry { high: high[place], low: low[place], radius: radius[place] };
+        for k in 0..N {
+            entries[k] = Entry { high: highs[k][place], low: lows[k][place], radius: radii[k][place] };
         }
         let entry = combine(entries);
         (high[place], low[place], radius[place]) = (entry.high, entry.low, entry.radius);

@@ -35,6 +35,11 @@ impl Parts {
         complex(re, Column::concat(im.iter().map(|part| &**part)))
     }
 
+    /// The numbers at some places.
+    pub fn picked(&self, places: &[usize]) -> Parts {
+        Parts(self.0.picked(places).into(), self.1.as_ref().map(|im| im.picked(places).into()))
+    }
+
     /// The parts of each number.
     pub fn entries(&self) -> Vec<[Entry; 2]> {
         let entry = |place| [self.0.at(place), self.1.as_ref().map_or(Entry::exact(0.0), |im| im.at(place))];

@@ -53,8 +53,10 @@ impl Found {
     }
 
     /// Its real and its imaginary part.
+    #[inline]
     pub fn parts(self) -> [Entry; 2] {
-        self.limbs.map(|limbs| Entry::around(limbs, self.radius, self.exponent))
+        let Found { limbs: [re, im], radius, exponent, .. } = self;
+        [Entry::around(re, radius, exponent), Entry::around(im, radius, exponent)]
     }
 
     /// The parts of a number near 1, and the power of two by which it is to be multiplied.
@@ -246,7 +248,8 @@ impl Kernel<'_> {
                 let shared = places.iter().zip(before).take_while(|(a, b)| a == b).count();
                 before = places;
                 let mut top = zero.constant(f64::MIN);
-                for (partials, tables) in partials.chunks_mut(groups).zip(tables.chunks(groups)) {
+                for first in (0..self.extents.terms).map(|term| term * groups) {
+                    let (partials, tables) = (&mut partials[first..][..groups], &tables[first..][..groups]);
                     let mut value = if shared == 0 { tables[0][places[0]] } else { partials[shared - 1] };
                     partials[shared.max(1) - 1].set(value);
                     for group in shared.max(1)..groups {
@@ -256,15 +259,16 @@ impl Kernel<'_> {
                     top = top.max(value.exponent);
                 }
                 let mut sum = partials[groups - 1].with_exponent(top);
-                let mut size = sum.value.modulus();
+                let mut size = sum.value.taxicab();
                 for term in 2..=self.extents.terms {
                     let value = partials[term * groups - 1].with_exponent(top).value;
-                    (sum.value, size) = (sum.value.add(value), size + value.modulus());
+                    (sum.value, size) = (sum.value.add(value), size + value.taxicab());
                 }
                 // A sum this small gives its row up.
-                let least = sum.value.modulus().max(zero.constant(1e-60));
+                let least = (sum.value.taxicab() * zero.constant(if C { 0.7 } else { 1.0 })).max(zero.constant(1e-60));
                 *cancellation = *cancellation + size * (-least.exponent()).exp2();
-                product.set(product.mul(sum).rescaled());
+                let whole = product.mul(sum);
+                product.set(whole.with_exponent(whole.exponent + whole.value.taxicab().exponent()));
             }
         }
         let mut totals = Vec::with_capacity(products.len());

@@ -12,6 +12,7 @@ mod layout;
 mod limbs;
 mod model;
 mod plain;
+mod relabel;
 mod rows;
 mod simplify;
 #[cfg(test)]
@@ -27,6 +28,7 @@ use rows::Grid;
 
 pub use cost::cost;
 pub use each_row::{Extents, Found, each_row};
+pub use relabel::relabelling;
 
 /// A function of a few variables.
 #[derive(Clone, Debug)]

@@ -81,6 +81,17 @@ pub struct KnownVector {
     pub(crate) parts: crate::number::parts::Parts,
 }
 
+/// The table of a product at every configuration of its variables.
+pub struct KnownWave {
+    /// The small tables from which it was made.
+    pub product: crate::sweep::Product,
+    /// The number of values of each variable.
+    pub sizes: Vec<usize>,
+    /// The precision of their balls.
+    pub precision: u32,
+    pub(crate) table: crate::number::parts::Parts,
+}
+
 struct Entry {
     node: Node,
     /// Sorted.
@@ -105,6 +116,8 @@ pub struct Terms {
     pub sums: FxHashMap<Term, KnownSum>,
     /// The latest tables of long wave functions, which do too.
     pub vectors: Vec<KnownVector>,
+    /// So do those over spins.
+    pub waves: Vec<KnownWave>,
     /// What the terms of sparse matrices refer to.
     pub sparse: SparseStore,
     packed: Vec<Rc<Packed>>,
@@ -120,12 +133,13 @@ pub struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let (wanted, sums, vectors, sparse, packed, merged) = Default::default();
+        let (wanted, sums, vectors, waves, sparse, packed, merged) = Default::default();
         let (entries, ids, sizes, parameters, no_variables, bytes, depth) = Default::default();
         let mut terms = Terms {
             wanted,
             sums,
             vectors,
+            waves,
             sparse,
             packed,
             merged,

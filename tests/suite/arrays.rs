@@ -135,6 +135,46 @@ fn spellings_of_a_machine_agree() {
 }
 
 #[test]
+fn a_wave_function_is_read_from_one_table_at_changed_configurations() {
+    let (files, weights) = (folder(&[]), noise(4, 12 * 20, true));
+    save(&files, "w.npy", &[20, 12], &weights);
+    let amplitude = |state: usize| {
+        let field =
+            |row: &[Complex64]| (0..12).map(|k| row[k] * (1.0 - 2.0 * (state >> k & 1) as f64)).sum::<Complex64>();
+        weights.chunks(12).map(|row| field(row).cosh()).product::<Complex64>() * field(&weights).exp()
+    };
+    let psi = Vec::from_iter((0..1 << 12).map(amplitude));
+    let sum = |term: &dyn Fn(usize) -> Complex64| (0..1 << 12).map(term).sum::<Complex64>();
+    let hops = |s: usize| (0..12).map(|k| psi[s ^ 1 << k] * (k + 1) as f64).sum::<Complex64>();
+    let swapped = |s: usize| if (s ^ s >> 7) & 1 == 1 { s ^ (1 | 1 << 7) } else { s };
+    let definitions = "let W = load(\"w.npy\")
+        let psi(s) = exp(W[0] @ s)*prod(cosh(theta) for theta in W @ s)
+        let hops(s) = sum((j + 1)*psi(put(s, j, -s[j])) for j in range(12))\n";
+    let energy = sum(&|s| psi[s].conj() * hops(s));
+    let cases = [
+        ("abs(psi(s))^2*(hops(s)/psi(s))", energy),
+        ("re(conj(psi(s))*hops(s))", energy.re.into()),
+        ("abs(hops(s))^2", sum(&|s| hops(s).norm_sqr().into())),
+        (
+            "abs(psi(s) - 2*psi(put(put(s, 0, s[7]), 7, s[0])))",
+            sum(&|s| (psi[s] - 2.0 * psi[swapped(s)]).norm().into()),
+        ),
+        ("abs(psi(s) - 2*psi(put(s, 3, -1)))", sum(&|s| (psi[s] - 2.0 * psi[s | 1 << 3]).norm().into())),
+        ("abs(psi(s) + psi(put(s, 3, s[3]*s[4])))", sum(&|s| (psi[s] + psi[s ^ (s >> 1 & 1 << 3)]).norm().into())),
+    ];
+    let claim = |(place, (term, value))| {
+        near(&format!("c{place}"), &format!("sum({term} for s in {{1, -1}}^12)"), value, 1e-10)
+    };
+    let least = psi.iter().map(|z| z.norm()).fold(f64::INFINITY, f64::min);
+    let bounds = [("claim above", 1.0 - 1e-9), ("refute below", 1.0 + 1e-9)]
+        .map(|(head, share)| format!("{head} for s in {{1, -1}}^12: abs(psi(s)) > {:e}\n", least * share));
+    let claims: String = cases.into_iter().enumerate().map(claim).chain(bounds).collect();
+    assert_as_stated(&files, &[definitions, &claims].concat(), "tabulated a wave function");
+    let vanishing = "sum(1/(psi(s)*(s[0] + s[5])) for s in {1, -1}^12)";
+    certensor(&files, &["eval", vanishing, "--with", "a.claims"]).ends(2, "division by zero");
+}
+
+#[test]
 fn long_sums_of_functions_hold_their_values() {
     let sum = |term: &dyn Fn(f64) -> Complex64| (0..70_000).map(|k| term(f64::from(k))).sum::<Complex64>();
     let mixed =

@@ -6,7 +6,7 @@ use crate::budget::Stop;
 use crate::evaluate::tables::table::Table;
 use crate::evaluate::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
 use crate::number::balanced::Balanced;
-use crate::number::{Ball, Semiring};
+use crate::number::{Ball, Function, Semiring};
 use crate::term::{Fold, KnownSum, Node, Term, Var};
 use std::ops::{ControlFlow, Range};
 use std::rc::Rc;
@@ -98,10 +98,7 @@ impl<'a> Evaluator<'a> {
         if !is_product || self.allow(8 * entries(term)).is_err() {
             return Ok(None);
         }
-        let fixed = std::mem::take(&mut self.fixed);
-        let whole = self.table(term);
-        self.fixed = fixed;
-        whole.map(Some)
+        self.unfixed(|this| this.table(term)).map(Some)
     }
 
     /// The value of a constant sum, if an earlier evaluation found one that is as good as this one would.
@@ -147,6 +144,9 @@ impl<'a> Evaluator<'a> {
             && let Some(sweep) = self.as_sweep(variables, body)?.filter(|sweep| !sweep.is_cyclotomic)
         {
             return Ok(vec![self.run_sweep(term, sweep)?]);
+        }
+        if may_sweep && let Some(total) = self.sum_of_waves(term, variables, body)? {
+            return Ok(vec![total]);
         }
         let products = self.lower(body, Grain::Tables)?;
         let least_work = self.least_work(&products);
@@ -200,6 +200,31 @@ impl<'a> Evaluator<'a> {
             (None, Some(networks)) => self.contract(&networks),
             (None, None) => self.enumerate(variables, body, scope, Fold::Sum),
         }
+    }
+
+    /// A constant sum of dense wave functions: as one quick sweep, as a sweep for each addend, or from their tables.
+    fn sum_of_waves(&mut self, term: Term, variables: &[Var], body: Term) -> Result<Option<Scalar>, Stop> {
+        let waves = self.dense_waves(body)?;
+        if waves.is_empty() {
+            return Ok(None);
+        }
+        if let Node::Apply(part @ (Function::Re | Function::Im), inner) = *self.terms.node(body) {
+            let sum = self.terms.fold(Fold::Sum, variables, inner);
+            let part = self.terms.apply(part, sum);
+            return self.value(part).map(Some);
+        }
+        if let Some(total) = self.swept_addends(variables, body, f64::INFINITY)? {
+            return Ok(Some(total));
+        }
+        if let Some(sweep) = self.as_sweep(variables, body)? {
+            let is_quick = !sweep.is_cyclotomic && sweep.cost(self.aim) < QUICK_SWEEP;
+            return is_quick.then(|| self.run_sweep(term, sweep)).transpose();
+        }
+        if !self.has_table(&waves)? {
+            return Ok(None);
+        }
+        self.explanation.push(format!("tabulated a wave function of {} spins", variables.len()));
+        Ok(self.enumerate(variables, body, &[], Fold::Sum)?.pop())
     }
 
     fn long_max(&mut self, variables: &[Var], body: Term) -> Result<Option<Scalar>, Stop> {

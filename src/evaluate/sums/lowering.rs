@@ -186,12 +186,12 @@ impl Evaluator<'_> {
 
     /// How a term splits at every grain. A wave function is met again in each term of an energy.
     fn remembered(&mut self, term: Term, split: impl FnOnce(&mut Self) -> Result<Split, Stop>) -> Result<Split, Stop> {
-        let layer = self.layers.len() - 1;
-        if let Some(known) = self.layers[layer].splits.get(&term) {
+        let (layer, key) = (self.layers.len() - 1, (term, self.width(term)));
+        if let Some(known) = self.layers[layer].splits.get(&key) {
             return Ok(known.clone());
         }
         let found = split(self)?;
-        self.layers[layer].splits.insert(term, found.clone());
+        self.layers[layer].splits.insert(key, found.clone());
         Ok(found)
     }
 

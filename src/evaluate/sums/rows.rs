@@ -127,10 +127,16 @@ fn by_kinds(
 
 /// One byte for each site of each row of a sweep with no constraint.
 fn listed(rows: Rows, sizes: &[usize]) -> Vec<u8> {
-    let digits = |offset| crate::array::position(offset, sizes).into_iter().map(|digit| digit as u8);
+    let longer = |rows: Vec<u8>, (site, &size): (usize, &usize)| {
+        let (length, mut rows) = (rows.len(), rows.repeat(size));
+        for (value, rows) in rows.chunks_mut(length).enumerate().skip(1) {
+            rows[site..].iter_mut().step_by(sizes.len()).for_each(|digit| *digit = value as u8);
+        }
+        rows
+    };
     match rows {
         Rows::Listed(rows) => rows,
-        Rows::All => (0..sizes.iter().product()).flat_map(digits).collect(),
+        Rows::All => sizes.iter().enumerate().rev().fold(vec![0; sizes.len()], longer),
         Rows::Constrained { .. } => unreachable!("no guard was read"),
     }
 }
@@ -217,7 +223,7 @@ impl Evaluator<'_> {
     }
 
     /// A term as the summand of a sweep that has a row for each entry of its table.
-    fn as_rows(&mut self, term: Term) -> Result<Option<Sweep>, Stop> {
+    pub(in crate::evaluate) fn as_rows(&mut self, term: Term) -> Result<Option<Sweep>, Stop> {
         let scope = self.scope(term);
         match scope[..] {
             [_] => self.as_sweep(&scope, term),
@@ -227,9 +233,9 @@ impl Evaluator<'_> {
         }
     }
 
-    /// The table of a long wave function in columns, if the kernel finds it at every row.
-    pub(in crate::evaluate) fn wave_function_in_columns(&mut self, term: Term) -> Result<Option<Parts>, Stop> {
-        let Some(Sweep { sizes, rows, mut products, summand, .. }) = self.as_rows(term)? else { return Ok(None) };
+    /// The summand of a sweep with no constraint at each row, if the kernel finds it at all of them.
+    pub(in crate::evaluate) fn rows_in_columns(&mut self, sweep: Sweep) -> Result<Option<Parts>, Stop> {
+        let Sweep { sizes, rows, mut products, summand, .. } = sweep;
         let (rows, bits, mut pieces) = (listed(rows, &sizes), self.numbers.effort.precision + 24, Vec::new());
         let times = |a: Parts, b: Parts| a.times(&b);
         let gather = |found: Vec<Option<Found>>| {

@@ -64,6 +64,9 @@ impl Evaluator<'_> {
         if let Some(parts) = self.vector(term, over)? {
             return Ok(Some(parts));
         }
+        if let Some(parts) = self.wave_column(term, over)? {
+            return Ok(Some(parts));
+        }
         Ok(match self.terms.node(term).clone() {
             Node::Variable(variable) => {
                 let values = places(&[variable], over, self.terms);

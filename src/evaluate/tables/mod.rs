@@ -7,3 +7,4 @@ pub(super) mod logarithm;
 pub(super) mod packed;
 pub(super) mod table;
 mod vectors;
+pub(super) mod waves;

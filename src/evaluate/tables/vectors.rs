@@ -131,7 +131,8 @@ impl Evaluator<'_> {
                 return Ok(Some(known.parts));
             }
         }
-        let Some(parts) = self.wave_function_in_columns(term)? else { return Ok(None) };
+        let Some(sweep) = self.as_rows(term)? else { return Ok(None) };
+        let Some(parts) = self.rows_in_columns(sweep)? else { return Ok(None) };
         self.terms.vectors.insert(0, KnownVector { term, variables: over.into(), precision, parts: parts.clone() });
         self.terms.vectors.truncate(MAX_KEPT);
         Ok(Some(parts))
