@@ -1,4 +1,4 @@
-//! Someone's floating-point values against certified ones. `docs/audit.md` gives the allowances.
+//! Someone's floating-point values against certified ones. `docs/internals/allowances.md` gives the allowances.
 //!
 //! An allowance is a definition, so it is computed in plain floats. Whether an error is within it is proved.
 

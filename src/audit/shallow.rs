@@ -213,7 +213,7 @@ impl Shallow {
         u * (SLACK * ((count + 1) as f64 + sizes) + summation(count) * sizes)
     }
 
-    /// The allowance of `docs/audit.md` at the unit round-off `u`.
+    /// The allowance of `docs/internals/allowances.md` at the unit round-off `u`.
     pub fn conditioning(&self, row: &[u8], u: f64) -> Conditioning {
         // What the sum over the hidden spins is allowed covers as many sites in each field.
         let count = self.hidden_count();

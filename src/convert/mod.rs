@@ -1,4 +1,4 @@
-//! A model in another form, certified against its source. See `docs/convert.md`.
+//! A model in another form, certified against its source. See `docs/internals/constructions.md`.
 //!
 //! A construction proves nothing itself: it hands claims about its numbers to the engine, as trees. It then writes its
 //! result as JSON, and that text must read back as the same numbers.

@@ -1,4 +1,4 @@
-//! A claim to a verdict, by methods from cheap to dear. `docs/deciding.md` says which claims each one settles.
+//! A claim to a verdict, by methods from cheap to dear. `docs/internals/methods.md` argues for each one.
 
 mod certificate;
 mod claim;

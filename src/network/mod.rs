@@ -1,7 +1,7 @@
 //! Sums of products of small tables: the factor graph, the plan, and the one contraction routine.
 //!
 //! A [`Graph`] says which variables each table has. [`Plan::search`] picks a tree of pairwise products, and
-//! [`contract`] runs it in any semiring. `docs/contraction.md` gives the methods.
+//! [`contract`] runs it in any semiring. `docs/internals/contraction.md` gives the methods.
 
 mod balls;
 mod chain;

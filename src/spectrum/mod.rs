@@ -1,5 +1,5 @@
-//! The lowest eigenvalue of a sparse Hermitian matrix and its eigenvector, enclosed. `docs/hamiltonians.md` gives the
-//! method.
+//! The lowest eigenvalue of a sparse Hermitian matrix and its eigenvector, enclosed. `docs/internals/methods.md`
+//! gives the method.
 //!
 //! Every result holds for each Hermitian matrix whose entries lie in the balls given. For any other it means nothing.
 

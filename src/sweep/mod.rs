@@ -1,6 +1,7 @@
 //! Enclosures of sums, over many configurations, of products of small tables.
 //!
-//! This is for sums that no contraction order makes cheap: every row is visited. `docs/sweeps.md` gives the method.
+//! This is for sums that no contraction order makes cheap: every row is visited. `docs/internals/sweeps.md`
+//! gives the method.
 
 mod bins;
 mod cost;

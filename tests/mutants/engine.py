@@ -1,4 +1,7 @@
-"""Makes the engine unsound in one way at a time, and sees that no wrong verdict is rechecked. See docs/testing.md."""
+"""Makes the engine unsound in one way at a time, and sees that no wrong verdict is rechecked.
+
+See docs/internals/testing.md.
+"""
 
 import argparse
 import json

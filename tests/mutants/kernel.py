@@ -1,4 +1,7 @@
-"""Drops each condition of the kernel in turn, and lists those that no test of the kernel misses. See docs/testing.md."""
+"""Drops each condition of the kernel in turn, and lists those that no test of the kernel misses.
+
+See docs/internals/testing.md.
+"""
 
 import argparse
 import json

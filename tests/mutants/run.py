@@ -1,4 +1,4 @@
-"""Tries the tests on the mutants of the code that can produce a verdict. See docs/testing.md."""
+"""Tries the tests on the mutants of the code that can produce a verdict. See docs/internals/testing.md."""
 
 import argparse
 import json

@@ -1,4 +1,4 @@
-//! Runs the examples of the README and of every page under `docs/`, which `docs/testing.md` says how to write.
+//! Runs the examples of the README and of every page under `docs/`. See `docs/internals/testing.md`.
 
 use crate::support::root;
 use rayon::prelude::*;
@@ -21,7 +21,8 @@ struct Block {
 }
 
 fn pages() -> Vec<PathBuf> {
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let entries = ["docs", "docs/internals"].into_iter().flat_map(|folder| fs::read_dir(root().join(folder)).unwrap());
+    let docs = entries.map(|entry| entry.unwrap().path());
     docs.filter(|path| path.extension().is_some_and(|end| end == "md")).chain([root().join("README.md")]).collect()
 }
 

@@ -1,7 +1,7 @@
 //! Linear algebra on matrices of narrow balls, at the speed of doubles: guess in floats, then bound the residual.
 //!
 //! Each result holds for every matrix within the balls. It has about `bits` good bits of its norm, less what the problem's
-//! condition takes. `None` says only that nothing was shown. `docs/matrices.md` gives the methods.
+//! condition takes. `None` says only that nothing was shown. `docs/internals/matrices.md` gives the methods.
 
 mod determinant;
 mod eigenvalues;

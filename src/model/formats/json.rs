@@ -1,4 +1,4 @@
-//! This project's own file of a model, which `docs/models.md` describes.
+//! This project's own file of a model, which `docs/formats.md` describes.
 
 use super::{Loaded, classic, machine, network};
 use crate::array::{Float, Reason};

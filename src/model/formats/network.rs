@@ -1,4 +1,4 @@
-//! The kinds `isometric` and `network` of the JSON file, which `docs/isometric.md` describes.
+//! The kinds `isometric` and `network` of the JSON file, which `docs/formats.md` describes.
 
 use super::json::{COMMON, Reader, list, only_keys};
 use super::write::Writer;

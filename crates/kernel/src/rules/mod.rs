@@ -75,7 +75,7 @@ impl Goal {
         Goal { context: self.context.assuming(self.showing(truth).claim), claim: self.claim }
     }
 
-    /// The goals that a step leaves. `docs/kernel.md` has a table of the rules, their hints and their goals.
+    /// The goals that a step leaves. `docs/internals/kernel.md` has a table of the rules, their hints and their goals.
     pub fn apply(self, rule: Rule, hints: &[Hint]) -> Result<Vec<Goal>, Rejection> {
         crate::work::spend(1);
         let has_text = hints.iter().any(|hint| matches!(hint, Hint::Text(_)));

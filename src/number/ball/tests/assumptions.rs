@@ -1,4 +1,4 @@
-//! What `docs/trust.md` says is assumed of MPFR, at the edges where a library is likeliest to differ.
+//! What `docs/internals/methods.md` says is assumed of MPFR, at the edges where a library is likeliest to differ.
 
 use super::*;
 
