@@ -51,7 +51,8 @@ fn gitlabs_recipe_fails_with_a_claim_and_still_reports_and_caches() {
 #[test]
 fn only_one_package_has_a_binary() {
     let mut binaries = Vec::new();
-    for manifest in ["Cargo.toml", "tests/fuzz/Cargo.toml"] {
+    // The packed crate has no fuzzer.
+    for manifest in ["Cargo.toml", "tests/fuzz/Cargo.toml"].into_iter().filter(|path| root().join(path).exists()) {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["metadata", "--no-deps", "--format-version", "1", "--manifest-path"]).arg(root().join(manifest));
         let metadata: serde_json::Value = serde_json::from_slice(&cargo.output().unwrap().stdout).unwrap();
