@@ -1,4 +1,4 @@
-"""Scores isometric networks and n-grams on a word list, and prints the table and the samples of docs/isometric.md.
+"""Scores isometric networks and n-grams on a word list, and prints the table of docs/internals/constructions.md.
 
 Every tenth word is kept for the test. `fit` never sees those, and `inspect` encloses their likelihood.
 """

@@ -35,7 +35,8 @@ jobs:
       - run: scripts/build-release
       - run: scripts/check-release dist/*
       - name: The binary proves proofs/
-        run: target/dist/certensor-*/bin/certensor check proofs --timeout 600
+        run: |
+          "target/dist/certensor-$(rustc --print host-tuple)/bin/certensor" check proofs --timeout 600
       - if: matrix.runner == 'ubuntu-24.04'
         run: maturin sdist --out dist
       - uses: actions/upload-artifact@v4
