@@ -92,11 +92,14 @@ impl Claims {
         Claims { limits, ..self }
     }
 
-    /// The definitions of the one file or text.
+    /// The definitions of the one file or text, or of a part of the standard library.
     pub(crate) fn program(&self) -> Result<Program, Error> {
         let mut reader = self.reader()?;
         match (&self.paths[..], self.text.as_deref()) {
             ([], text) => on_large_stack(|| self.read_text(text.unwrap_or_default(), &mut reader))??,
+            ([path], None) if path.parent() == Some("std".as_ref()) && path.extension().is_none() && !path.exists() => {
+                on_large_stack(|| self.read_text(&format!("import {path:?}"), &mut reader))??
+            }
             ([path], None) => on_large_stack(|| reader.file(path, Reach::of_file(path, &self.allowed)))??,
             _ => return Err(Error::Input("definitions come from one file or text, which can `import` others".into())),
         }

@@ -227,41 +227,9 @@ impl Terms {
             (Function::Abs, Node::Number(value)) => self.number(value.abs()),
             (Function::Floor, Node::Number(value)) => self.number(value.floor()),
             (Function::Exp, _) if a == Term::ZERO => Term::ONE,
-            (Function::Exp, Node::Add(_) | Node::Fold(..)) => {
-                self.without_logarithms(a).unwrap_or_else(|| self.intern(Node::Apply(function, a)))
-            }
+            (Function::Exp, _) => self.without_logarithms(a).unwrap_or_else(|| self.intern(Node::Apply(function, a))),
             _ => self.intern(Node::Apply(function, a)),
         }
-    }
-
-    /// The exponential of a sum with many logarithms, as the product of their arguments and the exponential of the rest.
-    fn without_logarithms(&mut self, exponent: Term) -> Option<Term> {
-        const MANY: u128 = 8;
-        let (mut pending, mut logarithms, mut rest, mut count) = (vec![exponent], Vec::new(), Vec::new(), 0u128);
-        while let Some(addend) = pending.pop() {
-            let (variables, inner) = match self.node(addend) {
-                // A nested sum may be shared many times over.
-                Node::Add(items) if pending.len() + logarithms.len() + rest.len() < 1 << 12 => {
-                    pending.extend(items.iter());
-                    continue;
-                }
-                Node::Fold(Fold::Sum, variables, body) => (&variables[..], *body),
-                _ => (&[][..], addend),
-            };
-            match *self.node(inner) {
-                Node::Apply(Function::Log, argument) => {
-                    count = count.saturating_add(self.count(variables));
-                    logarithms.push((variables.to_vec(), argument));
-                }
-                _ => rest.push(addend),
-            }
-        }
-        (count >= MANY).then_some(())?;
-        let product = |(variables, argument): (Vec<Var>, Term)| self.fold(Fold::Product, &variables, argument);
-        let mut factors: Vec<Term> = logarithms.into_iter().map(product).collect();
-        let rest = self.add(&rest);
-        factors.extend((rest != Term::ZERO).then(|| self.intern(Node::Apply(Function::Exp, rest))));
-        Some(self.mul(&factors))
     }
 
     /// The greatest of at least one number.

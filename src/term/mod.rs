@@ -10,6 +10,7 @@ mod build;
 mod defined;
 mod derivative;
 mod facts;
+mod logarithms;
 mod merging;
 mod node;
 mod packed;

@@ -130,6 +130,11 @@ fn spellings_of_a_machine_agree() {
         &near("lists", "overlap(v, [1 for t in {1, -1}^11 if sum(t) == 1])", overlap.into(), 1e-10),
     ];
     assert_as_stated(&files, &claims.concat(), "6 as stated");
+    let halves = "let y = sum(log(k - 20) for k in range(8))
+        claim whole: exp(-y) == 1/prod(k - 20 for k in range(8))
+        claim half: abs(exp(y/4) - abs(exp(y))^(1/4)) < 1e-20
+        refute quarter: abs(exp(y/8) - exp(y)^(1/8)) < 1";
+    assert_as_stated(&files, halves, "3 as stated");
     let pole = "exp(sum(log(cosh(i*pi*k/18)) for k in range(10)))";
     certensor(&files, &["eval", pole]).ends(2, "logarithm of 0");
 }
@@ -149,10 +154,12 @@ fn a_wave_function_is_read_from_one_table_at_changed_configurations() {
     let swapped = |s: usize| if (s ^ s >> 7) & 1 == 1 { s ^ (1 | 1 << 7) } else { s };
     let definitions = "let W = load(\"w.npy\")
         let psi(s) = exp(W[0] @ s)*prod(cosh(theta) for theta in W @ s)
+        let log_psi(s) = W[0] @ s + sum(log(cosh(theta)) for theta in W @ s)
         let hops(s) = sum((j + 1)*psi(put(s, j, -s[j])) for j in range(12))\n";
     let energy = sum(&|s| psi[s].conj() * hops(s));
     let cases = [
         ("abs(psi(s))^2*(hops(s)/psi(s))", energy),
+        ("exp(2*re(log_psi(s)))*sum((j + 1)*exp(log_psi(put(s, j, -s[j])) - log_psi(s)) for j in range(12))", energy),
         ("re(conj(psi(s))*hops(s))", energy.re.into()),
         ("abs(hops(s))^2", sum(&|s| hops(s).norm_sqr().into())),
         (

@@ -228,6 +228,9 @@ pub(super) fn foreign_name(name: &str) -> Option<&'static str> {
         "length" | "size" => "write `len(A)`",
         "comb" | "choose" => "write `binomial(n, k)`",
         "mod" => "write `a % b`",
+        "inf" | "oo" | "infinity" | "Infinity" => {
+            "sums and ranges are finite; for every length, write `for N in at_least(1)`"
+        }
         "log10" => "divide two logarithms: `log(x)/log(10)`",
         "sec" | "csc" | "sech" | "csch" => "write it as a reciprocal, such as `1/cosh(x)`",
         "O" => "`O(t^3)` ends the body of a claim whose last clause is `for t -> 0`",
