@@ -51,7 +51,7 @@ impl Checks<'_> {
         let points = if is_complex { provoke::complexes() } else { provoke::reals() };
         let points = points.into_iter().map(|z| T::narrow(z).widen());
         let rows = Rows::new(Vec::new(), points.filter(|z| z.norm() <= LARGEST_ARGUMENT).map(|z| vec![z]));
-        let values = rows.entries.iter().map(|&z| log_cosh(T::narrow(z))).collect();
+        let values = rows.entries().iter().map(|&z| log_cosh(T::narrow(z))).collect();
         let tolerance = Some((LOG_COSH_ROUNDINGS * float.unit_roundoff(), float.min_normal()));
         check("log_cosh", &subject, &rows, values, Rules { tolerance, modulo_two_pi: true, ..Rules::default() })?;
 
@@ -59,7 +59,7 @@ impl Checks<'_> {
             let (kernel, state) = (Kernel::new(&model, &budget())?, State::exact(model, quantity, &budget())?);
             let rows = provoke::configurations(&state, Vec::new);
             let rows = rows.select(&(0..rows.count()).step_by(rows.count().div_ceil(ROWS)).collect::<Vec<_>>());
-            let spins: Vec<f64> = rows.entries.iter().map(|spin| spin.re).collect();
+            let spins: Vec<f64> = rows.entries().iter().map(|spin| spin.re).collect();
             let has_walker = matches!(state.model, Model::Rbm(_)) && quantity == Quantity::Log;
             let subject = Subject::State(state.into());
             let values =

@@ -167,6 +167,8 @@ impl Sample<'_> {
         }
         let places = if has_failed { location::describe(&case, &points) } else { Vec::new() };
         let sum = subject.full_sum();
+        points.truncate(shown.end);
+        points.drain(..shown.start);
         Ok(Findings {
             noun: if sum.is_some() { ["entry", "entries"] } else { ["row", "rows"] },
             tried: sum.map(|_| "a sum over all configurations".into()),
@@ -181,7 +183,7 @@ impl Sample<'_> {
             obstacle,
             diagnoses,
             places,
-            ..Findings::new(by_row(points.drain(shown).collect(), width), judge.float)
+            ..Findings::new(by_row(points, width), judge.float)
         })
     }
 
@@ -215,12 +217,12 @@ impl Sample<'_> {
         let width = points.len() / self.rows.count();
         let tells = |point: &Point| point.is_telling || zeros_count && !point.expected.excludes_zero();
         let mut telling = (0..points.len()).filter(|&row| points[row].verdict == Verdict::Pass && tells(&points[row]));
-        match telling.next().map(|at| (self.rows.row(at / width), at % width)) {
+        match telling.next().map(|at| (self.rows.copy_of_row(at / width), at % width)) {
             None if self.subject.full_sum().is_some() => {
                 Some("every entry is within its allowance of 0, so zeros would pass too")
             }
             None => Some("a program of zeros would pass these rows too; give --inputs with values above the allowance"),
-            Some(first) if needs_two && telling.all(|at| (self.rows.row(at / width), at % width) == first) => {
+            Some(first) if needs_two && telling.all(|at| (self.rows.copy_of_row(at / width), at % width) == first) => {
                 Some("the constant is read off the only row that is not 0, so that row could not have failed")
             }
             Some(_) => None,
@@ -280,7 +282,7 @@ impl Subject {
         outputs: &Outputs,
         found: &[Diagnosis],
     ) -> Worst {
-        let (input, width) = (rows.row(row), outputs.shape.iter().product::<usize>());
+        let (input, width) = (&rows.copy_of_row(row), outputs.shape.iter().product::<usize>());
         Worst {
             row,
             input: if self.full_sum().is_some() { Vec::new() } else { input.to_vec() },

@@ -101,7 +101,7 @@ fn features<'a>(case: &'a Case, points: &'a [Point]) -> Vec<Feature<'a>> {
             add("the greatest field".into(), Box::new(field));
         }
     } else {
-        let is_complex = rows.entries.iter().any(|x| x.im != 0.0);
+        let is_complex = rows.entries().iter().any(|x| x.im != 0.0);
         for entry in 0..if width <= FEW_ENTRIES { width } else { 0 } {
             let name = if width == 1 { "the input".to_owned() } else { format!("entry {entry} of the input") };
             add(

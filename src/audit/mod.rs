@@ -24,6 +24,7 @@ mod paced;
 mod provoke;
 mod ratio;
 mod rough_chain;
+mod rows;
 mod run;
 mod samples;
 mod sensitivity;
@@ -43,6 +44,7 @@ pub use function::Function;
 pub use hamiltonian::{Hamiltonian, Purpose};
 pub use judge::{Point, Verdict};
 pub use outputs::Printing;
+pub use rows::Rows;
 pub use run::{Exploration, InputType, Program, Run, Tally, run};
 pub use samples::audit_samples;
 pub use shallow::HiddenSpin;
@@ -82,21 +84,6 @@ pub struct Rules {
     pub float: Option<Float>,
     /// Whether the program works in real numbers, so that it may give NaN where a function's value is not real.
     pub only_real: bool,
-}
-
-/// Inputs, each a list of numbers.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Rows {
-    /// The shape of one row.
-    pub shape: Vec<usize>,
-    /// Row after row.
-    pub entries: Vec<Complex64>,
-    /// The type that they were stored in, unless they are integers.
-    pub float: Option<Float>,
-    /// How they were rounded, if they are text.
-    printing: Option<Printing>,
-    /// Then, half the last unit of each part of each entry.
-    roundings: Vec<[f64; 2]>,
 }
 
 /// Why there is no audit.
@@ -143,55 +130,6 @@ pub fn audit(
     }
     let outputs = Outputs::new(rows.count(), subject.value_shape(rows, budget), outputs)?;
     Sample { subject, rows, outputs: &outputs, runs: &[] }.examine(rules, only, budget)
-}
-
-impl Rows {
-    /// Rows of doubles.
-    fn new(shape: Vec<usize>, rows: impl IntoIterator<Item = Vec<Complex64>>) -> Self {
-        Rows { shape, entries: rows.into_iter().flatten().collect(), float: Some(Float::Double), ..Rows::default() }
-    }
-
-    fn width(&self) -> usize {
-        self.shape.iter().product()
-    }
-
-    fn count(&self) -> usize {
-        self.entries.len() / self.width()
-    }
-
-    fn row(&self, row: usize) -> &[Complex64] {
-        &self.entries[row * self.width()..][..self.width()]
-    }
-
-    fn iter(&self) -> impl Iterator<Item = &[Complex64]> {
-        self.entries.chunks(self.width())
-    }
-
-    fn like(&self, entries: impl IntoIterator<Item = Complex64>) -> Self {
-        Rows { shape: self.shape.clone(), entries: entries.into_iter().collect(), float: self.float, ..Rows::default() }
-    }
-
-    fn select(&self, rows: &[usize]) -> Self {
-        let roundings = rows.iter().flat_map(|&row| self.row_roundings(row)).copied().collect();
-        Rows { printing: self.printing, roundings, ..self.like(rows.iter().flat_map(|&row| self.row(row)).copied()) }
-    }
-
-    /// At most so many, evenly spaced. The step is odd, so that no site of a full basis keeps one value.
-    fn thinned(self, most: usize) -> Self {
-        let step = self.count().div_ceil(most) | 1;
-        if step == 1 { self } else { self.select(&Vec::from_iter((0..self.count()).step_by(step))) }
-    }
-
-    /// Nothing for exact rows.
-    fn row_roundings(&self, row: usize) -> &[[f64; 2]] {
-        self.roundings.chunks(self.width()).nth(row).unwrap_or_default()
-    }
-
-    /// Whether each number of a row is within the range of a type.
-    fn fits(&self, row: usize, float: Float) -> bool {
-        let fits = |x: f64| x == 0.0 || (float.min_normal()..=float.max_value()).contains(&x.abs());
-        self.row(row).iter().all(|z| fits(z.re) && fits(z.im))
-    }
 }
 
 impl Reference {

@@ -186,7 +186,7 @@ impl Explorer<'_> {
                 Ok(found) => {
                     runs.push((rows.count()..rows.count() + batch.rows.count(), batch.words));
                     types.push(batch.input_type);
-                    rows.entries.extend(batch.rows.entries);
+                    rows = rows.like(rows.entries().iter().chain(batch.rows.entries()).copied());
                     outputs.append(found);
                 }
             }
@@ -234,7 +234,7 @@ impl Explorer<'_> {
     fn fair(&self, function: &Function, rows: &Rows) -> (Rows, Vec<Field>) {
         let float = self.rules.float.unwrap_or(Float::Double);
         let rows = rows.select(&Vec::from_iter((0..rows.count()).filter(|&row| rows.fits(row, float))));
-        let rows = rows.like(rows.entries.iter().map(|z| Complex64::new(float.round(z.re), float.round(z.im))));
+        let rows = rows.like(rows.entries().iter().map(|z| Complex64::new(float.round(z.re), float.round(z.im))));
         let fields = function.fields(&rows, &self.half_budget());
         let kept = Vec::from_iter((0..rows.count()).filter(|&row| fields[row].is_some()));
         (rows.select(&kept), fields.into_iter().flatten().collect())
@@ -248,7 +248,7 @@ impl Explorer<'_> {
 
     fn outputs(&self, Batch { rows, input_type, .. }: &Batch) -> Result<Outputs, Refusal> {
         let shape = [&[rows.count()], &rows.shape[..]].concat();
-        let mut inputs = Floats::new(shape, &rows.entries, *input_type == InputType::Complex128);
+        let mut inputs = Floats::new(shape, rows.entries(), *input_type == InputType::Complex128);
         inputs.float = inputs.float.filter(|_| *input_type != InputType::Int8);
         let outputs = (self.run.program)(inputs.clone(), &(self.run.budget)())?;
         let shape = self.subject.value_shape(rows, &(self.run.budget)());
@@ -327,7 +327,7 @@ impl InputType {
             InputType::Int8 => z.im == 0.0 && z.re == f64::from(z.re as i8),
             InputType::Complex128 => true,
         };
-        match rows.entries.iter().find(|entry| !holds(entry)) {
+        match rows.entries().iter().find(|entry| !holds(entry)) {
             Some(&entry) => Err(format!("{self} cannot hold the input {}", super::spelled(&[entry])).into()),
             None => Ok(self),
         }

@@ -172,7 +172,7 @@ fn batch_length(shape: &[usize], count: usize) -> usize {
 /// Tests configurations along the last axis, in the order in which they were drawn.
 pub fn audit_samples(state: &State, samples: &Floats, budget: &Budget) -> Result<Findings, Refusal> {
     let sites = state.row_shape(&samples.shape)?[0];
-    let indices = state.indices(&Vec::from_iter(samples.entries()))?;
+    let indices = state.indices_of(samples.entries())?;
     let distribution = Distribution::new(state, budget)?;
     let rank =
         |row: &[u32]| distribution.basis.find(row).map_or(distribution.ranks.len(), |place| distribution.ranks[place]);

@@ -15,7 +15,7 @@ const WIDE: u32 = 256;
 /// Fewer rows do not repay the tables of a sweep.
 const FEWEST_SWEPT: usize = 24;
 /// The rows whose logarithms are taken together.
-const COLUMN: usize = 256;
+const COLUMN: usize = 1024;
 
 pub(super) struct Shallow {
     visible: Vec<Vec<RealBall>>,
@@ -110,18 +110,28 @@ impl Shallow {
         Ok(Some(Shallow { visible: visible.values.iter().map(balls).collect(), units, factor, rough }))
     }
 
-    /// The amplitude at each row, given by the index of each site's value.
-    pub fn amplitudes(&self, rows: &[u8], budget: &Budget) -> Result<Vec<Amplitude>, Stop> {
+    /// `then` of the number and the amplitude of each row, which is given by the index of each site's value.
+    pub fn at_each_row<T: Send>(
+        &self,
+        rows: &[u8],
+        budget: &Budget,
+        then: &(impl Fn(usize, Amplitude) -> T + Sync),
+    ) -> Result<Vec<T>, Stop> {
         let sites = self.visible.len();
         let found = match self.swept(rows, budget) {
             Ok(Some(found)) => found,
             Ok(None) | Err(Stop::Memory(_)) => vec![None; rows.len() / sites],
             Err(stop) => return Err(stop),
         };
-        let swept = found.par_chunks(COLUMN).flat_map_iter(Amplitude::from_sweep).collect::<Vec<_>>();
-        let alone = |row| Amplitude::Whole(self.amplitude(row, budget).unwrap_or(Ball::unknown()));
-        let rows = swept.into_par_iter().zip(rows.par_chunks(sites));
-        Ok(rows.map(|(swept, row)| swept.unwrap_or_else(|| alone(row))).collect())
+        let alone = |row: usize| self.amplitude(&rows[row * sites..][..sites], budget).unwrap_or(Ball::unknown());
+        let mut results = Vec::with_capacity(found.len());
+        for found in found.chunks(COLUMN * rayon::current_num_threads()) {
+            let swept: Vec<_> = found.par_chunks(COLUMN).flat_map_iter(Amplitude::from_sweep).collect();
+            let rows = (results.len()..results.len() + found.len()).into_par_iter().zip(swept);
+            results
+                .par_extend(rows.map(|(row, swept)| then(row, swept.unwrap_or_else(|| Amplitude::Whole(alone(row))))));
+        }
+        Ok(results)
     }
 
     fn swept(&self, rows: &[u8], budget: &Budget) -> Result<Option<Vec<Option<Found>>>, Stop> {

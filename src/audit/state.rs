@@ -125,18 +125,22 @@ impl State {
 
     /// The index of each entry among the values of its site.
     pub(super) fn indices(&self, entries: &[Complex64]) -> Result<Vec<u8>, Refusal> {
-        self.indices_of(entries.chunks(self.values.len()))
+        self.indices_of(entries.iter().copied())
     }
 
-    /// The same for separate configurations.
-    pub(super) fn indices_of<'a>(&self, rows: impl Iterator<Item = &'a [Complex64]>) -> Result<Vec<u8>, Refusal> {
-        let (sites, mut indices) = (self.values.len(), Vec::with_capacity(rows.size_hint().0 * self.values.len()));
-        let mut found = vec![0.0; sites];
-        for (row, entries) in rows.enumerate() {
+    pub(super) fn indices_of(&self, mut all: impl Iterator<Item = Complex64>) -> Result<Vec<u8>, Refusal> {
+        let (sites, mut indices) = (self.values.len(), Vec::with_capacity(all.size_hint().0));
+        let (mut found, mut entries) = (vec![0.0; sites], Vec::new());
+        for row in 0.. {
+            entries.clear();
+            entries.extend(all.by_ref().take(sites));
+            if entries.is_empty() {
+                break;
+            }
             // This has no branch, which random spins would defeat.
             found.fill(-1.0);
             for (index, values) in &self.readings {
-                for ((found, entry), &value) in found.iter_mut().zip(entries).zip(values) {
+                for ((found, entry), &value) in found.iter_mut().zip(&entries).zip(values) {
                     *found = if (entry.re == value) & (entry.im == 0.0) { *index } else { *found };
                 }
             }
@@ -188,7 +192,7 @@ impl State {
     /// How many distinct configurations some rows have, and how many the state has.
     pub(super) fn coverage(&self, rows: &Rows, among: Range<usize>) -> Result<(usize, f64), Refusal> {
         let sites = self.values.len();
-        let indices = self.indices(&rows.entries[among.start * rows.width()..among.end * rows.width()])?;
+        let indices = rows.indices(self, among.clone())?;
         let mut seen = FxHashSet::with_capacity_and_hasher(among.len(), Default::default());
         let distinct = indices.chunks(sites).filter(|row| self.has(row) && seen.insert(*row)).count();
         Ok((distinct, if self.sector.is_some() { self.count() } else { self.volume() }))
@@ -304,25 +308,6 @@ impl State {
         let encoded = |bits: &[Vec<Vec<u8>>], rows: &[u8]| -> Vec<u8> {
             rows.iter().zip(bits.iter().cycle()).flat_map(|(&index, bits)| &bits[usize::from(index)]).copied().collect()
         };
-        let whole =
-            |found: Vec<Result<Ball, Failure>>| found.into_iter().map(|ball| ball.map(Amplitude::Whole)).collect();
-        let amplitudes: Vec<Result<Amplitude, Failure>> = match part {
-            Part::Shallow(machine) => machine.amplitudes(indices, budget)?.into_iter().map(Ok).collect(),
-            Part::OneHot(machine, bits) => {
-                machine.amplitudes(&encoded(bits, indices), budget)?.into_iter().map(Ok).collect()
-            }
-            Part::Mps(function, _) => {
-                let Model::Mps(mps) = &self.model else { unreachable!("that is the part of an MPS") };
-                whole(match chain::amplitudes(mps, indices, budget) {
-                    found if found.iter().all(Ball::is_finite) => found.into_iter().map(Ok).collect(),
-                    found => completed(function.get_or_init(|| amplitude(&self.model)), found),
-                })
-            }
-            Part::Network(circuit) => {
-                whole(indices.par_chunks(sites).map(|row| Ok(circuit.amplitude(row, budget)?)).collect())
-            }
-            Part::Jastrow(function, _) | Part::Deep(function, ..) => whole(by_engine(function)),
-        };
         let moduli = if let Part::Deep(_, moduli, _) = part { by_engine(moduli) } else { Vec::new() };
         let reference = |row: usize, amplitude: Amplitude| {
             budget.poll()?;
@@ -366,13 +351,29 @@ impl State {
             };
             Ok::<_, Failure>((is_principal, reference))
         };
-        let each =
-            |(row, amplitude): (usize, Result<Amplitude, Failure>)| match amplitude.and_then(|it| reference(row, it)) {
-                Ok(found) => found,
-                Err(Failure::Undecided(reason)) => (false, Reference::Open(reason)),
-                Err(Failure::Error(diagnostic)) => (false, Reference::Open(diagnostic.message().into())),
-            };
-        Ok(amplitudes.into_par_iter().enumerate().map(each).collect())
+        let each = |row: usize, amplitude: Result<Amplitude, Failure>| match amplitude.and_then(|it| reference(row, it))
+        {
+            Ok(found) => found,
+            Err(Failure::Undecided(reason)) => (false, Reference::Open(reason)),
+            Err(Failure::Error(diagnostic)) => (false, Reference::Open(diagnostic.message().into())),
+        };
+        let found = |row: usize, amplitude: Amplitude| each(row, Ok(amplitude));
+        let amplitudes: Vec<Result<Ball, Failure>> = match part {
+            Part::Shallow(machine) => return Ok(machine.at_each_row(indices, budget, &found)?),
+            Part::OneHot(machine, bits) => return Ok(machine.at_each_row(&encoded(bits, indices), budget, &found)?),
+            Part::Mps(function, _) => {
+                let Model::Mps(mps) = &self.model else { unreachable!("that is the part of an MPS") };
+                match chain::amplitudes(mps, indices, budget) {
+                    found if found.iter().all(Ball::is_finite) => found.into_iter().map(Ok).collect(),
+                    found => completed(function.get_or_init(|| amplitude(&self.model)), found),
+                }
+            }
+            Part::Network(circuit) => {
+                indices.par_chunks(sites).map(|row| Ok(circuit.amplitude(row, budget)?)).collect()
+            }
+            Part::Jastrow(function, _) | Part::Deep(function, ..) => by_engine(function),
+        };
+        Ok(amplitudes.into_par_iter().enumerate().map(|(row, whole)| each(row, whole.map(Amplitude::Whole))).collect())
     }
 }
 

@@ -42,23 +42,26 @@ impl Subject {
         if let Some(place) = inputs.entries().position(|entry| !entry.is_finite()) {
             return Err(format!("the input at {:?} is infinite or NaN", position(place, &inputs.shape)).into());
         }
-        let entries = Vec::from_iter(inputs.entries());
         let (shape, (printing, roundings)) = match self {
             Subject::Function(function) => (function.row_shape(inputs, outputs, budget)?, outputs::roundings(inputs)),
             _ => (self.row_shape(), Default::default()),
         };
-        if let Some(state) = self.state() {
-            match shape[..] {
-                [2, sites] if !inputs.shape.ends_with(&shape) && inputs.shape.last() != Some(&(2 * sites)) => {
-                    let found = &inputs.shape;
-                    return Err(format!("ratios need inputs of the shape [rows, 2, {sites}], not {found:?}").into());
-                }
-                [2, _] => {}
-                _ => drop(state.row_shape(&inputs.shape)?),
+        let mut rows = Rows::new(shape, []);
+        rows.float = inputs.float;
+        let Some(state) = self.state() else {
+            let mut rows = rows.like(inputs.entries());
+            (rows.printing, rows.roundings) = (printing, roundings);
+            return Ok(rows);
+        };
+        match rows.shape[..] {
+            [2, sites] if !inputs.shape.ends_with(&rows.shape) && inputs.shape.last() != Some(&(2 * sites)) => {
+                let found = &inputs.shape;
+                return Err(format!("ratios need inputs of the shape [rows, 2, {sites}], not {found:?}").into());
             }
-            state.indices(&entries)?;
+            [2, _] => {}
+            _ => drop(state.row_shape(&inputs.shape)?),
         }
-        Ok(Rows { shape, entries, float: inputs.float, printing, roundings })
+        rows.of_spins(state, inputs.entries())
     }
 
     /// Whether these outputs are an array for each row, or a full sum, so that their columns are no table's.
@@ -179,7 +182,7 @@ impl Subject {
                         let gap = gap.re.abs() + (gap.im - TAU * (gap.im / TAU).round()).abs();
                         gap + 4.0 * f64::EPSILON * (output.l1_norm() + log.l1_norm()) < allowance
                     };
-                    let indices = state.indices_of(batch.iter().map(|&row| rows.row(row)))?;
+                    let indices = rows.indices(state, batch.iter().copied())?;
                     state.references(&indices, u, judge.is_hasty.then_some(&is_enough), budget)
                 }
                 Subject::Derived(derived) => derived.references(&rows.select(batch), u, budget),

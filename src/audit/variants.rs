@@ -171,9 +171,9 @@ impl<'a> Case<'a> {
         ];
         for (name, detail, reorder) in orders.into_iter().take(if sites > 2 { 3 } else { sites - 1 }) {
             let change = move |rows: &Rows| {
-                let mut rows = rows.like(rows.entries.iter().copied());
-                rows.entries.chunks_mut(sites).for_each(reorder);
-                rows
+                let mut entries = rows.entries().to_vec();
+                entries.chunks_mut(sites).for_each(reorder);
+                rows.like(entries)
             };
             guesses.push(Box::new(move |_| {
                 Some(Variant::new(
@@ -200,11 +200,11 @@ impl<'a> Case<'a> {
                 let subject =
                     relabels.then(|| self.with_model(relabel, budget)).flatten().unwrap_or(self.subject.clone());
                 let (scale, shift) = (scale.to_f64(), shift.to_f64());
-                let change = move |rows: &Rows| rows.like(rows.entries.iter().map(|x| x * scale + shift));
+                let change = move |rows: &Rows| rows.like(rows.entries().iter().map(|x| x * scale + shift));
                 Some(Variant::new(name, detail, Rank::Convention, Change::Subject(subject, Some(Box::new(change)))))
             }));
         };
-        let all_in = |values: [f64; 2]| self.rows.entries.iter().all(|x| x.im == 0.0 && values.contains(&x.re));
+        let all_in = |values: [f64; 2]| self.rows.entries().iter().all(|x| x.im == 0.0 && values.contains(&x.re));
         let values = self.subject.state().map_or(&[][..], |state| &state.values[0]);
         match values {
             _ if sites == 1 => return guesses,

@@ -81,7 +81,7 @@ pub struct Evaluator<'a> {
     /// Products that were tried as wave functions in vain.
     unswept: FxHashSet<Term>,
     /// Where wave functions are in their tables, and whether each comparison has one with a table.
-    views: FxHashMap<Term, Option<Rc<[tables::waves::View]>>>,
+    views: FxHashMap<Term, Option<Rc<tables::waves::Wave>>>,
     tabulated: FxHashMap<Term, bool>,
     polls: u32,
     /// The good bits that are wanted of a long sum.

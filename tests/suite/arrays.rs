@@ -143,23 +143,26 @@ fn spellings_of_a_machine_agree() {
 fn a_wave_function_is_read_from_one_table_at_changed_configurations() {
     let (files, weights) = (folder(&[]), noise(4, 12 * 20, true));
     save(&files, "w.npy", &[20, 12], &weights);
-    let amplitude = |state: usize| {
-        let field =
-            |row: &[Complex64]| (0..12).map(|k| row[k] * (1.0 - 2.0 * (state >> k & 1) as f64)).sum::<Complex64>();
-        weights.chunks(12).map(|row| field(row).cosh()).product::<Complex64>() * field(&weights).exp()
+    let field = |row: &[Complex64], state: usize| {
+        (0..12).map(|k| row[k] * (1.0 - 2.0 * (state >> k & 1) as f64)).sum::<Complex64>()
     };
+    let machine =
+        |hidden, state| weights.chunks(12).take(hidden).map(|row| field(row, state).cosh()).product::<Complex64>();
+    let (amplitude, short) = (|state| machine(20, state) * field(&weights, state).exp(), |state| machine(9, state));
     let psi = Vec::from_iter((0..1 << 12).map(amplitude));
     let sum = |term: &dyn Fn(usize) -> Complex64| (0..1 << 12).map(term).sum::<Complex64>();
     let hops = |s: usize| (0..12).map(|k| psi[s ^ 1 << k] * (k + 1) as f64).sum::<Complex64>();
     let swapped = |s: usize| if (s ^ s >> 7) & 1 == 1 { s ^ (1 | 1 << 7) } else { s };
     let definitions = "let W = load(\"w.npy\")
         let psi(s) = exp(W[0] @ s)*prod(cosh(theta) for theta in W @ s)
+        let short(s) = prod(cosh(theta) for theta in W[:9] @ s)
         let log_psi(s) = W[0] @ s + sum(log(cosh(theta)) for theta in W @ s)
         let hops(s) = sum((j + 1)*psi(put(s, j, -s[j])) for j in range(12))\n";
     let energy = sum(&|s| psi[s].conj() * hops(s));
     let cases = [
         ("abs(psi(s))^2*(hops(s)/psi(s))", energy),
         ("exp(2*re(log_psi(s)))*sum((j + 1)*exp(log_psi(put(s, j, -s[j])) - log_psi(s)) for j in range(12))", energy),
+        ("abs(short(put(s, 2, -s[2]))*psi(s)/short(s))", sum(&|s| (short(s ^ 4) * psi[s] / short(s)).norm().into())),
         ("re(conj(psi(s))*hops(s))", energy.re.into()),
         ("abs(hops(s))^2", sum(&|s| hops(s).norm_sqr().into())),
         (

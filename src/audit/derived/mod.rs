@@ -199,7 +199,7 @@ impl Derived {
         if !self.of.takes_pairs() {
             return Ok(rows);
         }
-        let (mut draw, indices) = (Draw::default(), state.indices(&rows.entries)?);
+        let (mut draw, indices) = (Draw::default(), state.indices(rows.entries())?);
         let pair = |before: &[u8]| {
             let after = walk::step(state, before, &mut draw)?;
             Some(state.spins(before).chain(state.spins(&after)).map(Complex64::from).collect())
@@ -213,9 +213,9 @@ impl Derived {
                 self.entries.set(self.full_sums(u, budget)?).ok();
             }
             let entries = self.entries.get().expect("it was just set");
-            return Ok(rows.entries.iter().map(|place| entries[place.re as usize].clone()).collect());
+            return Ok(rows.entries().iter().map(|place| entries[place.re as usize].clone()).collect());
         }
-        let indices = self.state.indices(&rows.entries)?;
+        let indices = self.state.indices(rows.entries())?;
         match (&self.hamiltonian, &self.circuit, &self.parameters) {
             (Some(hamiltonian), ..) => self.local_energies(hamiltonian, &indices, u, budget),
             (_, Some(circuit), Some(parameters)) => {

@@ -64,7 +64,7 @@ impl Evaluator<'_> {
         if let Some(parts) = self.vector(term, over)? {
             return Ok(Some(parts));
         }
-        if let Some(parts) = self.wave_column(term, over)? {
+        if let Some(parts) = self.wave_column(term, over, known)? {
             return Ok(Some(parts));
         }
         Ok(match self.terms.node(term).clone() {

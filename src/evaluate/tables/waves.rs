@@ -21,8 +21,14 @@ const CONFIGURATIONS: RangeInclusive<u128> = 1 << 10..=1 << 24;
 /// What one entry of a table takes while it is made.
 const ENTRY_BYTES: u128 = 128;
 
+/// A term as a product of what tables hold, and of the rest.
+pub(in crate::evaluate) struct Wave {
+    views: Vec<View>,
+    rest: Term,
+}
+
 /// Where a factor of a wave function is in a table.
-pub(in crate::evaluate) struct View {
+struct View {
     table: Parts,
     /// For each free variable of the wave function, what each of its values adds to the place.
     steps: Vec<Vec<usize>>,
@@ -32,16 +38,26 @@ pub(in crate::evaluate) struct View {
 impl Evaluator<'_> {
     /// The wave functions in a term that no contraction makes cheap, if all its variables are open.
     pub(in crate::evaluate) fn dense_waves(&mut self, term: Term) -> Result<Vec<Term>, Stop> {
-        let (free, count) = (self.terms.free(term).clone(), self.width(term));
-        if free.len() < 3 || count < *CONFIGURATIONS.start() || self.layer_of(term) > 0 || !self.suits_columns(term) {
+        let count = self.width(term);
+        if self.terms.free(term).len() < 3
+            || count < *CONFIGURATIONS.start()
+            || self.layer_of(term) > 0
+            || !self.suits_columns(term)
+        {
             return Ok(Vec::new());
         }
-        let is_whole = |part: Term| *self.terms.free(part) == free;
-        let mut waves = self.terms.subterms(&[term], is_whole);
-        waves.retain(|&part| is_whole(part) && self.has_many_factors(part));
+        let waves = self.waves_in(term);
         let Some(&first) = waves.first() else { return Ok(waves) };
         let networks = self.lower(first, Grain::Tables)?;
         Ok(if 64.0 * self.least_work(&networks) >= count as f64 { waves } else { Vec::new() })
+    }
+
+    /// The parts of a term, itself included, that have many factors and all its variables. The innermost come first.
+    fn waves_in(&self, term: Term) -> Vec<Term> {
+        let parts = self.terms.subterms(&[term], |part| self.terms.free(part) == self.terms.free(term));
+        let mut waves = Vec::from_iter(parts.into_iter().filter(|&part| self.has_many_factors(part)));
+        waves.sort_unstable();
+        waves
     }
 
     /// Whether the first of some wave functions has a table, from which columns are then read.
@@ -50,12 +66,18 @@ impl Evaluator<'_> {
     }
 
     /// The column of a wave function, or of an exponential beside one, if it can be read from tables.
-    pub(super) fn wave_column(&mut self, term: Term, over: &[Var]) -> Result<Option<Parts>, Stop> {
+    pub(super) fn wave_column(
+        &mut self,
+        term: Term,
+        over: &[Var],
+        known: &mut FxHashMap<Term, Parts>,
+    ) -> Result<Option<Parts>, Stop> {
         let is_factor = matches!(self.terms.node(term), Node::Apply(Function::Exp, _)) && !self.terms.waves.is_empty();
         if !is_factor && !self.has_many_factors(term) {
             return Ok(None);
         }
-        let Some(views) = self.views(term)? else { return Ok(None) };
+        let Some(wave) = self.views(term)? else { return Ok(None) };
+        let rest = (wave.rest != Term::ONE).then(|| self.column(wave.rest, over, known)).transpose()?;
         let free = self.terms.free(term);
         let column = |View { table, steps, is_conjugated }: &View| {
             let fixed = |(variable, steps): (&Var, &Vec<usize>)| self.fixed.get(variable).map_or(0, |at| steps[at.1]);
@@ -71,7 +93,7 @@ impl Evaluator<'_> {
             let column = table.picked(&places);
             if *is_conjugated { column.conj() } else { column }
         };
-        Ok(views.iter().map(column).reduce(|a, b| a.times(&b)))
+        Ok(wave.views.iter().map(column).chain(rest).reduce(|a, b| a.times(&b)))
     }
 
     /// The table of a comparison with a wave function, if columns tell the sides apart at every entry.
@@ -103,7 +125,7 @@ impl Evaluator<'_> {
     }
 
     /// The factors of a term, if they have tables.
-    fn views(&mut self, term: Term) -> Result<Option<Rc<[View]>>, Stop> {
+    fn views(&mut self, term: Term) -> Result<Option<Rc<Wave>>, Stop> {
         if !self.views.contains_key(&term) {
             let free = self.terms.free(term);
             let fits = free.len() > 2 && CONFIGURATIONS.contains(&self.terms.count(free));
@@ -113,8 +135,14 @@ impl Evaluator<'_> {
         Ok(self.views[&term].clone())
     }
 
-    fn new_views(&mut self, term: Term) -> Result<Option<Rc<[View]>>, Stop> {
-        let Some(Sweep { sizes, products, summand, is_cyclotomic: false, .. }) = self.as_rows(term)? else {
+    fn new_views(&mut self, term: Term) -> Result<Option<Rc<Wave>>, Stop> {
+        // A short product is written out among the other wave functions that it multiplies.
+        let items = if let Node::Mul(items) = self.terms.node(term) { items.to_vec() } else { vec![term] };
+        let has_wave = |&item: &Term| item != term && !self.waves_in(item).is_empty();
+        let (rest, own): (Vec<Term>, Vec<Term>) = items.into_iter().partition(has_wave);
+        let (rest, own) = (self.terms.mul(&rest), self.terms.mul(&own));
+        let sweep = if self.terms.free(own) == self.terms.free(term) { self.as_rows(own)? } else { None };
+        let Some(Sweep { sizes, products, summand, is_cyclotomic: false, .. }) = sweep else {
             return Ok(None);
         };
         let mut views = Vec::new();
@@ -122,7 +150,7 @@ impl Evaluator<'_> {
             let Some(view) = self.table_of(&products[product], &sizes)? else { return Ok(None) };
             views.push(View { is_conjugated, ..view });
         }
-        Ok(Some(views.into()))
+        Ok(Some(Wave { views, rest }.into()))
     }
 
     /// Where a product is in a table. One is made if none is known and it fits.
