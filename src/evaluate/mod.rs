@@ -306,6 +306,7 @@ impl<'a> Evaluator<'a> {
             }
             Node::Select(index, items) => self.select(index, &items)?,
             Node::Packed(array, indices) => self.packed(array, &indices)?,
+            Node::Add(items) if let Some(total) = self.joined_sums(term, &items)? => Table::constant(total),
             Node::Add(items) => self.combine(&items, Numbers::add)?,
             Node::Mul(items) => self.combine(&items, Numbers::mul)?,
             Node::Max(items) => self.combine(&items, Numbers::max)?,

@@ -103,6 +103,11 @@ fn the_energy_of_a_float_chain_is_the_same_by_an_operator_and_by_local_terms() {
         let by_terms = sum(conj(psi(s))*sum((j + 1)*psi(put(s, j, 1 - s[j])) for j in range(N)) for s in {0, 1}^N)/norm\n";
     let claims = [definitions, &near("a", "by_operator", energy, 1e-9), &near("b", "by_terms", energy, 1e-9)].concat();
     assert_as_stated(&files, &claims, "with 24 variants");
+    let outside = "sum((j + 1)*sum(conj(psi(s))*psi(put(s, j, 1 - s[j])) for s in {0, 1}^N) for j in range(N))/norm";
+    assert_as_stated(&files, &[definitions, &near("c", outside, energy, 1e-9)].concat(), "with 24 variants");
+    let repeats =
+        "sum(conj(psi(s))*sum((j + 1)*psi(put(s, j, 1 - s[j])) + psi(s) for j in range(N)) for s in {0, 1}^N)/norm";
+    assert_as_stated(&files, &[definitions, &near("d", repeats, energy + 24.0, 1e-9)].concat(), "with 25 variants");
 }
 
 #[test]

@@ -212,12 +212,26 @@ impl Evaluator<'_> {
         if products.len() < MANY_NETWORKS || factors().any(|&factor| self.width(factor) > MAX_SHARED) {
             return Ok(None);
         }
-        let (mut sources, mut addends) = (Sources::default(), Vec::new());
+        let mut sources = Sources::default();
+        let mut addend = |this: &mut Self, product: &Product| {
+            let tables = product.factors.iter().map(|&factor| this.source(factor, &mut sources, 1));
+            let tables = tables.collect::<Result<_, Stop>>()?;
+            Ok::<_, Stop>(Addend { graph: this.graph(product, summed, 0), tables })
+        };
+        // A network that comes many times is taken once, so that it neither outvotes the others nor is repeated.
+        let (mut places, mut distinct) = (FxHashMap::default(), Vec::new());
         for product in products {
-            let tables = product.factors.iter().map(|&factor| self.source(factor, &mut sources, 1));
-            let tables = tables.collect::<Result<_, _>>()?;
-            addends.push(Addend { graph: self.graph(product, summed, 0), tables });
+            let own = addend(self, product)?;
+            let key = (own.graph.sizes.clone(), own.graph.scopes.clone(), own.tables.clone());
+            let place = *places.entry(key).or_insert(distinct.len());
+            distinct.extend((place == distinct.len()).then(|| (product.clone(), own, 0)));
+            distinct[place].2 += 1;
         }
+        for (product, own, copies) in distinct.iter_mut().filter(|each| each.2 > 1) {
+            product.factors.push(self.terms.natural(*copies));
+            *own = addend(self, product)?;
+        }
+        let (products, addends): (Vec<_>, Vec<_>) = distinct.into_iter().map(|each| (each.0, each.1)).unzip();
         let Some((family, others)) = Family::gather(&addends) else { return Ok(None) };
         let (Addend { graph, tables }, count) = (&family.base, family.count() as f64);
         let plan = Plan::search(graph, self.numbers.budget)?;

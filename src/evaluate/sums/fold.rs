@@ -2,13 +2,13 @@
 
 use super::lowering::Grain;
 use super::sweeping::{MAX_FUSED, Sweep};
-use crate::budget::Stop;
+use crate::budget::{Stop, within_limits};
 use crate::evaluate::tables::table::Table;
 use crate::evaluate::{Evaluator, MAX_PIECE, Numbers, Scalar, Search};
 use crate::number::balanced::Balanced;
 use crate::number::{Ball, Function, Semiring};
 use crate::term::{Fold, KnownSum, Node, Term, Var};
-use std::ops::{ControlFlow, Range};
+use std::ops::{ControlFlow, Range, RangeInclusive};
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -21,6 +21,9 @@ const LEAST_COLUMN: usize = 128;
 /// The multiply-adds of a product of arrays that is computed whole, and the most entries of each array.
 const WHOLE_CASES: Range<u128> = 1 << 16..1 << 30;
 const WHOLE_ENTRIES: u128 = 1 << 20;
+
+/// So many sums side by side are taken as one.
+const JOINED_SUMS: RangeInclusive<usize> = 8..=256;
 
 /// Contraction that cannot take fewer multiply-adds than this is compared with a sweep.
 const DENSE: f64 = 16.0;
@@ -200,6 +203,52 @@ impl<'a> Evaluator<'a> {
             (None, Some(networks)) => self.contract(&networks),
             (None, None) => self.enumerate(variables, body, scope, Fold::Sum),
         }
+    }
+
+    /// A constant of loaded numbers with many addends that are long sums over like variables, such as one for each term of an energy. They
+    /// are taken as one sum, in which they share their work.
+    pub(in crate::evaluate) fn joined_sums(&mut self, term: Term, items: &[Term]) -> Result<Option<Scalar>, Stop> {
+        let is_inexact = self.numbers.may_enclose() && self.terms.has_packed(term);
+        if !JOINED_SUMS.contains(&items.len()) || !is_inexact || !self.terms.is_constant(term) {
+            return Ok(None);
+        }
+        if let Some(known) = self.recall_sum(term) {
+            return Ok(Some(known));
+        }
+        let sum = |item: Term| {
+            let factors = if let Node::Mul(factors) = self.terms.node(item) { &factors[..] } else { &[item] };
+            let (&last, scales) = factors.split_last()?;
+            let Node::Fold(Fold::Sum, variables, body) = self.terms.node(last) else { return None };
+            let sizes = Vec::from_iter(variables.iter().map(|&variable| self.terms.size(variable)));
+            let is_long = variables.len() > 2 && self.terms.count(variables) > BLOCK;
+            is_long.then(|| (sizes, variables.clone(), [scales, &[*body]].concat()))
+        };
+        let mut sums = Vec::from_iter(items.iter().map(|&item| sum(item)));
+        let Some((sizes, model, _)) = sums.iter().flatten().next_back().cloned() else { return Ok(None) };
+        sums.iter_mut().for_each(|sum| _ = sum.take_if(|own| own.0 != sizes));
+        if sums.iter().flatten().count() < *JOINED_SUMS.start() {
+            return Ok(None);
+        }
+        let (variables, mut bodies, mut rest) = (self.terms.fresh_like(&model), Vec::new(), Vec::new());
+        for (sum, &item) in sums.into_iter().zip(items) {
+            let Some((_, own, factors)) = sum else {
+                rest.push(item);
+                continue;
+            };
+            let (body, scales) = factors.split_last().expect("it has a body");
+            let body = self.terms.rename(*body, &own, &variables);
+            bodies.push(self.terms.mul(&[scales, &[body]].concat()));
+        }
+        let body = self.terms.add(&bodies);
+        // Otherwise lowering could run out of networks, and leave the whole to enumeration.
+        if self.lower(bodies[0], Grain::Tables)?.len() > 2 {
+            return Ok(None);
+        }
+        let joined = self.terms.fold(Fold::Sum, &variables, body);
+        let Some(joined) = within_limits(self.value(joined))? else { return Ok(None) };
+        let values =
+            rest.into_iter().map(|part| self.value(part)).chain([Ok(joined)]).collect::<Result<Vec<_>, _>>()?;
+        self.numbers.sum(values).inspect(|total| self.keep_sum(term, total)).map(Some)
     }
 
     /// A constant sum of dense wave functions: as one quick sweep, as a sweep for each addend, or from their tables.
