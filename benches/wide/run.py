@@ -117,6 +117,12 @@ GROUPS = {
         "w5-occupations": (value("w5", "occupations", 9), W5),
         "w5-vectors": (value("w5", "vectors", 9), W5),
     },
+    "energies": {
+        "ising-ratios": (value("rbm", "ratios", 10), unproved("NumPy", "peers/rbm.py", "ising")),
+        "ising-logarithms": (value("rbm", "logarithms", 10), unproved("NumPy", "peers/rbm.py", "ising")),
+        "heisenberg-exchanges": (value("rbm", "exchanges", 10), unproved("NumPy", "peers/rbm.py", "heisenberg")),
+        "separate-terms": (value("mps", "separate_terms", 12), rigorous("Arb", "peers/mps.py", "energy", 12, 512)),
+    },
     "algebra": {
         "fateman-20": (
             claim("polynomials", "fateman", "n=20"),
