@@ -43,13 +43,8 @@ impl Evaluation {
                 },
             },
             (Op::Select, [place, items @ ..]) if let Some(item) = self.selected(*place, items) => self.truth(item),
-            (Op::Equal, &[a, b]) if self.expansion.width > 0 && a.sort() > Sort::Integer => {
-                let rest = self.numerator(a - b);
-                if self.context.signs(&rest) == Signs::ZERO {
-                    Term::ONE
-                } else {
-                    self.compare(term, [a, b], Signs::ZERO)
-                }
+            (Op::Equal, &[a, b]) if self.expansion.width > 0 && a.sort() > Sort::Integer && self.cancels(a - b) => {
+                Term::ONE
             }
             (Op::Equal, &[a, b]) => self.compare(term, [a, b], Signs::ZERO),
             (Op::Less, &[a, b]) => self.compare(term, [b, a].map(|side| side.apply(Re)), Signs::POSITIVE),

@@ -2,11 +2,15 @@
 
 use crate::work;
 
+/// A key and a coefficient.
+type Term = (i128, i128);
+const ONE: Term = (0, 1);
+
 /// A Laurent polynomial. Work ends if an exponent would leave its field, or a coefficient its 127 bits.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub(crate) struct Packed {
     /// Rising keys `sum(exponent[k] << width*k)`, with coefficients that are not 0.
-    pub terms: Vec<(i128, i128)>,
+    pub terms: Vec<Term>,
     /// Bounds on each exponent. Those that are left out are 0.
     ranges: Vec<[i64; 2]>,
 }
@@ -29,23 +33,40 @@ fn key(exponents: impl DoubleEndedIterator<Item = i64>, width: u32) -> i128 {
     })
 }
 
-fn merged(a: &[(i128, i128)], b: &[(i128, i128)]) -> Vec<(i128, i128)> {
+/// The sum of two lists of terms, each times one term.
+fn merged([(a, p), (b, q)]: [(&[Term], Term); 2]) -> Vec<Term> {
     work::spend(1 + (a.len() + b.len()) / 16);
+    let times = |(key, c): Term, (shift, factor): Term| {
+        (
+            key + shift,
+            if factor == 1 { c } else { fitting(if factor == -1 { c.checked_neg() } else { c.checked_mul(factor) }) },
+        )
+    };
     let (mut terms, mut j, mut k) = (Vec::with_capacity(a.len() + b.len()), 0, 0);
-    while let (Some(&x), Some(&y)) = (a.get(j), b.get(k)) {
+    while j < a.len() && k < b.len() {
+        let (x, y) = (times(a[j], p), times(b[k], q));
         (j, k) = (j + usize::from(x.0 <= y.0), k + usize::from(y.0 <= x.0));
-        let term = if x.0 == y.0 { (x.0, fitting(x.1.checked_add(y.1))) } else { x.min(y) };
-        terms.extend((term.1 != 0).then_some(term));
+        let term = if x.0 == y.0 {
+            (x.0, fitting(x.1.checked_add(y.1)))
+        } else if x.0 < y.0 {
+            x
+        } else {
+            y
+        };
+        if term.1 != 0 {
+            terms.push(term);
+        }
     }
-    terms.extend(a[j..].iter().chain(&b[k..]));
+    terms.extend(a[j..].iter().map(|&x| times(x, p)).chain(b[k..].iter().map(|&y| times(y, q))));
     terms
 }
 
-fn sparse_product(a: &[(i128, i128)], b: &[(i128, i128)]) -> Vec<(i128, i128)> {
-    match a {
+fn sparse_product(a: &[Term], b: &[Term]) -> Vec<Term> {
+    match *a {
         [] => Vec::new(),
-        [(shift, factor)] => b.iter().map(|(key, c)| (key + shift, fitting(c.checked_mul(*factor)))).collect(),
-        _ => merged(&sparse_product(&a[..a.len() / 2], b), &sparse_product(&a[a.len() / 2..], b)),
+        [p] => merged([(b, p), (&[], ONE)]),
+        [p, q] => merged([(b, p), (b, q)]),
+        _ => merged([(&sparse_product(&a[..a.len() / 2], b), ONE), (&sparse_product(&a[a.len() / 2..], b), ONE)]),
     }
 }
 
@@ -66,7 +87,7 @@ impl Packed {
 
     pub fn add(&self, other: &Packed) -> Packed {
         let ranges = ranges(self, other, |a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        Packed { terms: merged(&self.terms, &other.terms), ranges }
+        Packed { terms: merged([(&self.terms, ONE), (&other.terms, ONE)]), ranges }
     }
 
     /// Where the terms of the product are many for the box of its exponents, they are added up in a table of that box.
