@@ -25,6 +25,8 @@ pub(super) struct Checked {
     pub was_cut: bool,
     /// Whether it has a real or complex name.
     pub has_parameters: bool,
+    /// Whether it is an equation that is best multiplied out by the kernel.
+    pub is_long_identity: bool,
 }
 
 impl Checked {
@@ -73,6 +75,7 @@ pub(super) fn check_at(
         unbounded: Vec::new(),
         was_cut: false,
         has_parameters: false,
+        is_long_identity: false,
     };
     let cases = expander.cases(statement, offsets).map_err(Failure::from);
     let is_skipped = extent == Extent::UnlessUnbounded && !expander.unbounded_names().is_empty();
@@ -147,7 +150,9 @@ fn decide(
     };
     let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
     checked.has_parameters = goals.iter().any(|&goal| prover.has_parameters(goal));
-    let finding = prover.settle(&goals);
+    checked.is_long_identity = is_brief && matches!(goals[..], [goal] if prover.is_long_identity(goal));
+    let finding = if checked.is_long_identity { prover.glance(goals[0]) } else { prover.settle(&goals) };
+    checked.outcome.least_work = prover.least_work;
     let method = Some(prover.method.name());
     let mut said = rustc_hash::FxHashSet::default();
     checked.outcome.explanation = prover.explanation.drain(..).filter(|step| said.insert(step.clone())).collect();

@@ -127,7 +127,7 @@ impl Existence<'_> {
     /// The outcome of the claim that no values make a truth hold.
     fn never(&self, truth: &Expr) -> Outcome {
         let opposite = self.over_first(self.node(ExprKind::Not(truth.clone().into())));
-        search(self.program, &opposite, false, &self.budget.lasting(self.budget.remaining() / 2))
+        search(self.program, &opposite, &self.budget.lasting(self.budget.remaining() / 2))
     }
 
     fn trial(&self, guess: &Case) -> Trial {
@@ -135,7 +135,7 @@ impl Existence<'_> {
         let Some(clauses) = pinned::clauses(&self.whole.clauses, guess).filter(|_| is_case) else {
             return Trial::Useless(None);
         };
-        let mut outcome = search(self.program, &Statement { clauses, ..self.whole.clone() }, false, self.budget);
+        let mut outcome = search(self.program, &Statement { clauses, ..self.whole.clone() }, self.budget);
         if let Verdict::Refuted = outcome.verdict {
             return Trial::FailsAt(outcome.witness.split_off(guess.len()));
         }
@@ -167,9 +167,9 @@ impl Existence<'_> {
         if samples.is_none() || !self.rest.iter().any(depends) {
             return outcome;
         }
-        match recheck::recheck(self.program, &written, outcome.clone(), recheck::SEARCH_WORK, false, self.budget)
-            .is_rechecked
-        {
+        let request =
+            recheck::Request { program: self.program, statement: &written, is_kept: false, budget: self.budget };
+        match request.recheck(outcome.clone(), recheck::SEARCH_WORK).0.is_rechecked {
             true => outcome,
             false => Verdict::Undecided("no values were found, and none were ruled out".into()).into(),
         }

@@ -1,8 +1,8 @@
 //! `using`. The kernel takes a claim's lemmas as known, so its verdict stands only once each of them is proved.
 
 use super::claim::{Extent, check_at};
-use super::{Outcome, Verdict, recheck};
-use crate::budget::Budget;
+use super::recheck::{PROVING_WORK, Request};
+use super::{Outcome, Verdict};
 use crate::syntax::{Comparison, Expr, ExprKind, Program, Statement};
 use std::collections::BTreeSet;
 
@@ -47,11 +47,12 @@ pub(super) fn clauses_of(statement: &Statement) -> Statement {
 }
 
 /// The kernel's proof of a claim with lemmas and no unbounded name. The engine has no use for them.
-pub(super) fn prove(program: &Program, statement: &Statement, is_kept: bool, budget: &Budget) -> Option<Outcome> {
+pub(super) fn prove(request: Request) -> Option<Outcome> {
+    let Request { program, statement, budget, .. } = request;
     let budget = (!statement.lemmas.is_empty()).then(|| budget.lasting(budget.remaining() / 2))?;
     let checked = Some(check_at(program, &clauses_of(statement), &[], Extent::Whole, &budget))
         .filter(|checked| checked.unbounded.is_empty())?;
     let guess = Outcome { example: checked.has_case.then_some(checked.outcome.example)?, ..Verdict::Proved.into() };
-    let proof = recheck::prove(program, statement, guess, recheck::PROVING_WORK, is_kept, &budget).ok()?;
+    let proof = Request { budget: &budget, ..request }.prove(guess, PROVING_WORK).ok()?;
     Some(Outcome { method: Some("lemmas"), ..proof })
 }

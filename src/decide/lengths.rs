@@ -1,9 +1,8 @@
 //! Claims with unbounded names: the smallest sizes are tried, the kernel is asked for a proof, and more sizes are tried.
 
+use super::recheck::Request;
 use super::trials::Trials;
 use super::{Outcome, Verdict, claim, recheck};
-use crate::budget::Budget;
-use crate::syntax::{Program, Statement};
 use std::time::Duration;
 
 /// How long sizes are tried before a proof is sought, once there is a case, and how many.
@@ -17,8 +16,9 @@ const LONG_LOOK: (Duration, usize) = (Duration::MAX, 5000);
 /// The same after a counterexample, in search of an undefined case.
 const LAST_LOOK: (Duration, usize) = (Duration::from_millis(400), 64);
 
-/// The verdict on a statement with at least so many unbounded names. If `is_kept`, a certificate is kept as text.
-pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_kept: bool, budget: &Budget) -> Outcome {
+/// The verdict on a statement with at least so many unbounded names.
+pub(super) fn check(request: Request, names: usize) -> Outcome {
+    let Request { program, statement, budget, .. } = request;
     let mut trials = Trials::new(program, statement, names);
     let look = |trials: &mut Trials, (time, count): (Duration, usize)| {
         trials.run(time, budget, |trials| trials.fault.is_none() && trials.count < count);
@@ -29,14 +29,14 @@ pub(super) fn check(program: &Program, statement: &Statement, names: usize, is_k
     look(&mut trials, FIRST_LOOK);
     // Among several names a small counterexample comes late, and should not wait for a long search for a proof.
     if let (None, Some(guess), 2..) = (&trials.fault, trials.guess(), names) {
-        match recheck::prove(program, statement, guess, recheck::SEARCH_WORK, is_kept, budget) {
+        match request.prove(guess, recheck::SEARCH_WORK) {
             Ok(proof) => return proof,
             Err(_) => look(&mut trials, MIDDLE_LOOK),
         }
     }
     let (mut reason, mut second_look) = ("no size was found at which it has a case".to_owned(), SECOND_LOOK);
     if let (None, Some(guess)) = (&trials.fault, trials.guess()) {
-        match recheck::prove(program, statement, guess, recheck::PROVING_WORK, is_kept, budget) {
+        match request.prove(guess, recheck::PROVING_WORK) {
             Ok(proof) => return proof,
             Err(failure) if failure.fails_late => (reason, second_look) = (failure.reason, LONG_LOOK),
             Err(failure) => reason = failure.reason,

@@ -38,12 +38,13 @@ pub use value::{Row, table, value};
 use crate::budget::Budget;
 use crate::syntax::{ExprKind, Program, Statement};
 use certensor_search::Miss;
+use recheck::{Request, Unchecked};
 
 /// The verdict on a `claim` or `refute`, rechecked if the kernel can. It recurses over the claim, so call it on a thread
 /// with a large stack.
 pub fn check(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
-    lemmas::with_lemmas(program, statement, |each| {
-        recheck::recheck(program, each, search(program, each, false, budget), recheck::SEARCH_WORK, false, budget)
+    lemmas::with_lemmas(program, statement, |statement| {
+        rechecked(Request { program, statement, is_kept: false, budget })
     })
 }
 
@@ -55,8 +56,7 @@ pub fn verify(program: &Program, statement: &Statement, certificates: &Certifica
 /// As [`check`], with the certificate of a verdict that is rechecked, if its text is seen to serve as well.
 pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
     let mut outcome = lemmas::with_lemmas(program, statement, |each| {
-        let mut outcome =
-            recheck::recheck(program, each, search(program, each, true, budget), recheck::SEARCH_WORK, true, budget);
+        let mut outcome = rechecked(Request { program, statement: each, is_kept: true, budget });
         outcome.certificate.take_if(|certificate| recheck::follow(program, each, certificate, budget).is_err());
         outcome
     });
@@ -66,17 +66,27 @@ pub fn certify(program: &Program, statement: &Statement, budget: &Budget) -> Out
     outcome
 }
 
+fn rechecked(request: Request) -> Outcome {
+    request.recheck(answer(request), recheck::SEARCH_WORK).0
+}
+
+/// The [`answer`] on a statement that serves another, and needs no certificate of its own.
+fn search(program: &Program, statement: &Statement, budget: &Budget) -> Outcome {
+    answer(Request { program, statement, is_kept: false, budget })
+}
+
 /// The engine's verdict, or the kernel's where it alone has a proof.
-fn search(program: &Program, statement: &Statement, is_kept: bool, budget: &Budget) -> Outcome {
-    if let Some(proof) = lemmas::prove(program, statement, is_kept, budget) {
+fn answer(request: Request) -> Outcome {
+    let Request { program, statement, budget, .. } = request;
+    if let Some(proof) = lemmas::prove(request) {
         return proof;
     }
     if let ExprKind::Exists(count, whole) = &statement.body.kind {
         return existence::check(program, whole, *count, budget);
     }
     let mut outcome = match claim::check_at(program, statement, &[], claim::Extent::UnlessUnbounded, budget) {
-        checked if checked.unbounded.is_empty() => finished(program, statement, checked, is_kept, budget),
-        checked => lengths::check(program, statement, checked.unbounded.len(), is_kept, budget),
+        checked if checked.unbounded.is_empty() => finished(request, checked),
+        checked => lengths::check(request, checked.unbounded.len()),
     };
     if let (Verdict::Refuted, ExprKind::Order(order)) = (&outcome.verdict, &statement.body.kind) {
         outcome.notes.extend(recheck::leading_term(program, statement, order, &outcome.witness, budget));
@@ -85,18 +95,20 @@ fn search(program: &Program, statement: &Statement, is_kept: bool, budget: &Budg
 }
 
 /// The outcome of a claim with no unbounded name, after a first look. Searches for a proof and for a counterexample take turns.
-fn finished(
-    program: &Program,
-    statement: &Statement,
-    first: claim::Checked,
-    is_kept: bool,
-    budget: &Budget,
-) -> Outcome {
+fn finished(request: Request, first: claim::Checked) -> Outcome {
+    let Request { program, statement, budget, .. } = request;
     let guess = first.has_case.then(|| {
         Outcome { example: first.outcome.example.clone(), ..Verdict::Proved.into() }.except_at(first.exceptions.clone())
     });
-    let proof = |units| by_kernel(program, statement, guess.clone(), units, is_kept, budget);
-    if let Some(outcome) = first.was_cut.then(|| proof(recheck::FIRST_WORK)).flatten() {
+    let proof = |units| by_kernel(request, guess.clone(), units);
+    let refutation = |find| {
+        let case = guess.as_ref().and_then(|_| recheck::suspect_case(request, find))?;
+        let pinned = Statement { clauses: pinned::clauses(&statement.clauses, &case)?, ..statement.clone() };
+        Some(search(program, &pinned, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Refuted))
+    };
+    let first_work = if first.is_long_identity { recheck::PROVING_WORK } else { recheck::FIRST_WORK };
+    let early = || refutation(certensor_search::suspect_on_line).or_else(|| proof(first_work));
+    if let Some(outcome) = first.was_cut.then(early).flatten() {
         return outcome;
     }
     let checked =
@@ -105,24 +117,16 @@ fn finished(
     match checked.finish(statement) {
         // Over an infinite domain the engine's symbols only lead the kernel, unless the claim is too large for it.
         lead @ Outcome { verdict: Verdict::Proved, .. } if has_parameters => {
-            let outcome = recheck::recheck(program, statement, lead, recheck::PROVING_WORK, is_kept, budget);
-            match outcome.explanation.last().and_then(|line| line.strip_prefix(recheck::UNCHECKED)) {
-                Some(why) if why != Miss::TooDear.to_string() => {
+            match request.recheck(lead, recheck::PROVING_WORK) {
+                (outcome, None | Some(Unchecked::Missed(Miss::TooDear))) => outcome,
+                (_, Some(why)) => {
                     Verdict::Undecided(format!("the search found a proof, which was not rechecked: {why}")).into()
                 }
-                _ => outcome,
             }
         }
         open @ Outcome { verdict: Verdict::Undecided(_), .. } if statement.body != pinned::falsity() => {
-            let at_case = |case: pinned::Case| {
-                let pinned = Statement { clauses: pinned::clauses(&statement.clauses, &case)?, ..statement.clone() };
-                Some(search(program, &pinned, false, budget))
-                    .filter(|outcome| matches!(outcome.verdict, Verdict::Refuted))
-            };
-            let refutation =
-                guess.as_ref().and_then(|_| recheck::suspect_case(program, statement, budget)).and_then(at_case);
-            let outcome = refutation.or_else(|| proof(recheck::PROVING_WORK));
-            outcome
+            refutation(certensor_search::suspect_case)
+                .or_else(|| proof(recheck::PROVING_WORK))
                 .or_else(|| recheck::has_no_case(program, statement, budget).then(|| claim::without_case(statement)))
                 .unwrap_or(open)
         }
@@ -131,17 +135,11 @@ fn finished(
 }
 
 /// A proof that the kernel's own search finds, with no verdict of the engine to lead it. The guess has a case and the poles.
-fn by_kernel(
-    program: &Program,
-    statement: &Statement,
-    guess: Option<Outcome>,
-    units: u64,
-    is_kept: bool,
-    budget: &Budget,
-) -> Option<Outcome> {
+fn by_kernel(request: Request, guess: Option<Outcome>, units: u64) -> Option<Outcome> {
+    let Request { program, statement, budget, .. } = request;
     (statement.body != pinned::falsity()).then_some(())?;
     let guess = guess.or_else(|| {
         Some(Outcome { example: pinned::some_case(program, statement, budget).ok()?, ..Verdict::Proved.into() })
     })?;
-    recheck::by_rules(program, statement, guess, units, is_kept, budget)
+    request.by_rules(guess, units)
 }

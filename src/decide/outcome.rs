@@ -61,6 +61,8 @@ pub struct Outcome {
     pub proof: Vec<String>,
     /// And for the kernel, if they were asked for.
     pub certificate: Option<Certificate>,
+    /// The work that the kernel would need at least, where the engine can tell.
+    pub(super) least_work: u64,
 }
 
 /// A case as text, such as `x = 1, y = 2`.
@@ -115,6 +117,7 @@ impl From<Verdict> for Outcome {
             example,
             sides,
             digits: None,
+            least_work: 0,
             differences: None,
             hint,
             notes,

@@ -36,7 +36,7 @@ fn parsed(text: &str) -> Option<Expr> {
 /// A case that meets the clauses of a statement, or the outcome of seeking one.
 pub(super) fn some_case(program: &Program, statement: &Statement, budget: &Budget) -> Result<Case, Box<Outcome>> {
     let body = Expr { span: statement.body.span, ..falsity() };
-    match search(program, &Statement { body, ..statement.clone() }, false, budget) {
+    match search(program, &Statement { body, ..statement.clone() }, budget) {
         Outcome { verdict: Verdict::Refuted, witness, .. } => Ok(witness),
         other => Err(other.into()),
     }

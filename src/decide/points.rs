@@ -177,6 +177,18 @@ impl Prover<'_> {
         }
     }
 
+    /// One point whose coordinates differ, if so many simple values are there.
+    pub(super) fn try_generic_point(&mut self, goal: Goal) -> Result<Option<Witness>, Stop> {
+        let value = |(place, &parameter): (usize, &Term)| {
+            let values = self.simple_values(parameter)?;
+            let fractions = Vec::from_iter(values.iter().filter(|x| x.as_rational().is_some_and(|x| x.sign().is_gt())));
+            Ok((parameter, fractions.get((place + 1) % fractions.len().max(1)).map_or(&values[0], |x| x).clone()))
+        };
+        let point =
+            self.terms.parameters_in(&goal.terms()).iter().enumerate().map(value).collect::<Result<_, Stop>>()?;
+        self.try_point(goal, &point, &[Effort::LEAST])
+    }
+
     pub(super) fn try_many_points(&mut self, goal: Goal) -> Result<Option<Witness>, Stop> {
         if let Some(witness) = self.try_solutions(goal, 12..64)? {
             return Ok(Some(witness));

@@ -12,6 +12,10 @@ pub(super) const IN_SYMBOLS: [Effort; 3] = [Effort::LADDER[1], Effort::LADDER[4]
 /// The efforts of a first look.
 const FIRST_LOOK: usize = 2;
 
+/// The side of a determinant, and the entries of a table of sums, that make an identity long. The kernel cannot afford more.
+const LONG_SIDE: u128 = 4;
+const LONG_TABLES: std::ops::RangeInclusive<u128> = 1 << 9..=1 << 14;
+
 /// That `truth` holds wherever `guard` does and both are defined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Goal {
@@ -91,6 +95,8 @@ pub(super) struct Prover<'a> {
     /// Whether goals with parameters get only a first look, and whether one has been left open for that reason.
     pub is_brief: bool,
     pub was_cut: bool,
+    /// The work that the kernel would need at least for what has been shown.
+    pub least_work: u64,
     /// Whether the last sweep gave up exact numbers for speed.
     was_tired: bool,
     /// Whether it did so in long work, which more bits are likelier to settle than exact numbers are to finish.
@@ -102,8 +108,8 @@ type Open = Vec<(usize, Goal, Witness)>;
 
 impl<'a> Prover<'a> {
     pub fn new(terms: &'a mut Terms, budget: &'a Budget) -> Self {
-        let (explanation, is_brief, was_cut, was_tired, was_long) = Default::default();
-        Prover { terms, budget, method: Method::Exact, explanation, is_brief, was_cut, was_tired, was_long }
+        let (explanation, is_brief, was_cut, least_work, was_tired, was_long) = Default::default();
+        Prover { terms, budget, method: Method::Exact, explanation, is_brief, was_cut, least_work, was_tired, was_long }
     }
 
     pub fn evaluator(&mut self, effort: Effort, point: &Point) -> Evaluator<'_> {
@@ -128,7 +134,49 @@ impl<'a> Prover<'a> {
         }
     }
 
+    /// Whether a goal is an equation with parameters between large products of matrices, or with a large determinant.
+    pub fn is_long_identity(&self, goal: Goal) -> bool {
+        let terms = &*self.terms;
+        let is_long = |&part: &Term| match *terms.node(part) {
+            Node::Determinant(matrix) => {
+                matches!(terms.node(matrix), Node::Matrix(rows, ..) if terms.count(rows) >= LONG_SIDE)
+            }
+            Node::Fold(Fold::Sum, ..) => LONG_TABLES.contains(&terms.count(terms.free(part))),
+            _ => false,
+        };
+        let equation = if let Node::Fold(Fold::All, _, body) = *terms.node(goal.truth) { body } else { goal.truth };
+        matches!(terms.node(equation), Node::Compare(Relation::Equal, ..))
+            && terms.free(goal.truth).is_empty()
+            && terms.subterms(&[equation], |part| terms.has_parameters(part)).iter().any(is_long)
+    }
+
+    /// A first look at one point alone.
+    pub fn glance(&mut self, goal: Goal) -> Finding {
+        match self.try_generic_point(goal) {
+            Ok(Some(witness)) => {
+                self.method = Method::Enclosure;
+                Finding::Fails(0, witness)
+            }
+            result => {
+                self.was_cut = true;
+                Finding::Open(0, Witness::any(), result.err())
+            }
+        }
+    }
+
+    /// Drops the equations in roots of unity that their images show to hold.
+    fn by_images(&mut self, open: &mut Open) -> Result<(), Stop> {
+        let mut evaluator = Evaluator::new(self.terms, Effort::LEAST, self.budget);
+        for entry in std::mem::take(open) {
+            let shown = evaluator.holds_by_images(entry.1.truth).ok().flatten();
+            self.least_work = self.least_work.saturating_add(shown.unwrap_or(0));
+            open.extend(shown.is_none().then_some(entry));
+        }
+        if open.is_empty() { Ok(()) } else { self.budget.poll() }
+    }
+
     fn climb(&mut self, open: &mut Open) -> Result<Option<(usize, Witness)>, Stop> {
+        self.by_images(open)?;
         for (rung, (mut effort, strategies)) in Effort::LADDER.into_iter().zip(SCHEDULE).enumerate() {
             if rung == FIRST_LOOK && self.is_brief && open.iter().any(|(_, goal, _)| self.has_parameters(*goal)) {
                 self.was_cut = true;

@@ -1,6 +1,7 @@
 //! Hands verdicts to the kernel, and asks its search about cases.
 
 use super::certificate::{Certificate, Certificates};
+use super::pinned::Case;
 use super::{Outcome, Verdict};
 use crate::budget::{Budget, Stop};
 use crate::number::{Ball, Rational, RealBall};
@@ -9,6 +10,7 @@ use crate::syntax::{Expr, ExprKind, Order, Program, Statement};
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::{Claim, Goal, Hint, Rule, Step, work};
 use certensor_search::{Lead, Miss, Obstacle};
+use std::fmt;
 use std::time::Duration;
 
 /// The units of work that the search for one certificate may take, about a third of a second.
@@ -21,9 +23,6 @@ const FOLLOWING_WORK: u64 = 24 * SEARCH_WORK;
 pub(super) const PROVING_WORK: u64 = 6 * SEARCH_WORK;
 /// The time that the kernel has however late the verdict came, so that the label does not depend on that.
 const LEAST_TIME: Duration = Duration::from_secs(2);
-
-/// How the line begins that says why a verdict was not rechecked.
-pub(super) const UNCHECKED: &str = "not rechecked: ";
 
 /// Runs `task` on the kernel's reading of a statement.
 fn in_kernel<T>(
@@ -47,20 +46,6 @@ fn certified(claim: &Claim, lead: &Lead, units: u64) -> Result<Step, Miss> {
     if theorem.is_proved() == lead.is_proved { Ok(step) } else { Err(Miss::Contradicted) }
 }
 
-/// The outcome of a lead, with the steps that the kernel has followed: for a reader and, if `is_kept`, for the kernel.
-fn with_steps(
-    (program, statement): (&Program, &Statement),
-    claim: &Claim,
-    step: &Step,
-    units: u64,
-    is_kept: bool,
-    outcome: Outcome,
-) -> Outcome {
-    let certificate = is_kept.then(|| work::attempt(units, || Certificate::new(program, statement, step)));
-    let proof = certensor_search::summary(claim, step);
-    Outcome { is_rechecked: true, proof, certificate: certificate.flatten().flatten(), ..outcome }
-}
-
 /// A certificate for a claim that holds in the example of `guess`. What that takes for poles may be ruled out by the clauses.
 fn proved(claim: &Claim, guess: Outcome, units: u64) -> Result<(Step, Outcome), Miss> {
     let lead = Lead { is_proved: true, case: values(&guess.example), has_poles: guess.has_poles() };
@@ -76,31 +61,106 @@ pub(super) struct Failure {
     pub fails_late: bool,
 }
 
-/// The kernel's own proof of a claim that holds in the example of `guess`, or why it has none.
-pub(super) fn prove(
-    program: &Program,
-    statement: &Statement,
-    guess: Outcome,
-    units: u64,
-    is_kept: bool,
-    budget: &Budget,
-) -> Result<Outcome, Failure> {
-    let failure = |claim: &Claim, miss: Miss| {
-        let is_explained = matches!(miss, Miss::Open | Miss::Unread | Miss::TooDear);
-        let reason = match is_explained.then(|| certensor_search::obstacle(claim)).flatten() {
-            Some(Obstacle { place: Some(place), reason }) => format!("in `{}`, {reason}", program.text(place)),
-            Some(Obstacle { place: None, reason }) => reason,
-            None => miss.to_string(),
+/// Why a verdict was not rechecked.
+#[derive(Debug, PartialEq)]
+pub(super) enum Unchecked {
+    Missed(Miss),
+    Stopped(Stop),
+}
+
+impl fmt::Display for Unchecked {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Unchecked::Missed(miss) => miss.fmt(f),
+            Unchecked::Stopped(stop) => stop.fmt(f),
+        }
+    }
+}
+
+/// A statement that is to be decided.
+#[derive(Clone, Copy)]
+pub(super) struct Request<'a> {
+    pub program: &'a Program,
+    pub statement: &'a Statement,
+    /// Whether a certificate is kept as text.
+    pub is_kept: bool,
+    pub budget: &'a Budget,
+}
+
+impl Request<'_> {
+    /// The outcome of a lead, with the steps that the kernel has followed: for a reader and, if it is kept, for the kernel.
+    fn with_steps(self, claim: &Claim, step: &Step, units: u64, outcome: Outcome) -> Outcome {
+        let written = || work::attempt(units, || Certificate::new(self.program, self.statement, step)).flatten();
+        let certificate = self.is_kept.then(written).flatten();
+        Outcome { is_rechecked: true, proof: certensor_search::summary(claim, step), certificate, ..outcome }
+    }
+
+    /// The kernel's own proof of a claim that holds in the example of `guess`, or why it has none.
+    pub fn prove(self, guess: Outcome, units: u64) -> Result<Outcome, Failure> {
+        let failure = |claim: &Claim, miss: Miss| {
+            let is_explained = matches!(miss, Miss::Open | Miss::Unread | Miss::TooDear);
+            let reason = match is_explained.then(|| certensor_search::obstacle(claim)).flatten() {
+                Some(Obstacle { place: Some(place), reason }) => format!("in `{}`, {reason}", self.program.text(place)),
+                Some(Obstacle { place: None, reason }) => reason,
+                None => miss.to_string(),
+            };
+            Failure { reason: format!("no proof for every size: {reason}"), fails_late: miss == Miss::FailsLate }
         };
-        Failure { reason: format!("no proof for every size: {reason}"), fails_late: miss == Miss::FailsLate }
-    };
-    let search = |claim: &Claim| {
-        let (step, outcome) = proved(claim, guess, units).map_err(|miss| failure(claim, miss))?;
-        let outcome = Outcome { method: Some("every size"), ..outcome };
-        Ok(with_steps((program, statement), claim, &step, PROVING_WORK, is_kept, outcome))
-    };
-    in_kernel(program, statement, 3 * PROVING_WORK, budget, search)
-        .unwrap_or_else(|stop| Err(Failure { reason: stop.to_string(), fails_late: false }))
+        let search = |claim: &Claim| {
+            let (step, outcome) = proved(claim, guess, units).map_err(|miss| failure(claim, miss))?;
+            Ok(self.with_steps(claim, &step, PROVING_WORK, Outcome { method: Some("every size"), ..outcome }))
+        };
+        in_kernel(self.program, self.statement, 3 * PROVING_WORK, self.budget, search)
+            .unwrap_or_else(|stop| Err(Failure { reason: stop.to_string(), fails_late: false }))
+    }
+
+    /// The same for a claim without sizes.
+    pub fn by_rules(self, guess: Outcome, units: u64) -> Option<Outcome> {
+        fn is_analytic(step: &Step) -> bool {
+            matches!(step.rule, Rule::Boxes | Rule::Slope) || step.then.iter().any(is_analytic)
+        }
+        let search = |claim: &Claim| {
+            let (step, outcome) = proved(claim, guess, units).ok()?;
+            let method = Some(if is_analytic(&step) { "analysis" } else { "algebra" });
+            Some(self.with_steps(claim, &step, units, Outcome { method, ..outcome }))
+        };
+        in_kernel(self.program, self.statement, 3 * units, self.budget, search).ok()?
+    }
+
+    /// The outcome with the kernel's word on it, and why a verdict has none.
+    pub fn recheck(self, mut outcome: Outcome, units: u64) -> (Outcome, Option<Unchecked>) {
+        let lead = match outcome.verdict {
+            _ if outcome.is_rechecked => return (outcome, None),
+            Verdict::Proved => Lead { is_proved: true, case: values(&outcome.example), has_poles: outcome.has_poles() },
+            Verdict::Refuted => {
+                let has_exists = matches!(self.statement.body.kind, ExprKind::Exists(..));
+                let case = if has_exists { &outcome.example } else { &outcome.witness };
+                Lead { is_proved: false, case: values(case), has_poles: false }
+            }
+            _ => return (outcome, None),
+        };
+        let budget = self.budget.lasting(self.budget.remaining().max(LEAST_TIME));
+        let search = |claim: &Claim| {
+            let followed = || Ok(self.with_steps(claim, &certified(claim, &lead, units)?, units, outcome.clone()));
+            work::attempt(u64::MAX, followed).unwrap_or(Err(Miss::TooDear))
+        };
+        let followed = match outcome.least_work > units {
+            true => Ok(Err(Miss::TooDear)),
+            false => in_kernel(self.program, self.statement, 3 * units, &budget, search),
+        };
+        let why = match followed {
+            Ok(Ok(rechecked)) => return (rechecked, None),
+            Ok(Err(fault @ (Miss::Contradicted | Miss::Rejected(_)))) => {
+                let verdict = if lead.is_proved { "a proof" } else { "a counterexample" };
+                let reason = format!("the search found {verdict}, but {fault}; please report this as a bug");
+                return (Verdict::Undecided(reason).into(), None);
+            }
+            Ok(Err(miss)) => Unchecked::Missed(miss),
+            Err(stop) => Unchecked::Stopped(stop),
+        };
+        outcome.explanation.push(format!("not rechecked: {why}"));
+        (outcome, Some(why))
+    }
 }
 
 /// Whether the kernel's rules show that no values meet the clauses.
@@ -109,42 +169,6 @@ pub(super) fn has_no_case(program: &Program, statement: &Statement, budget: &Bud
     let is_proved = |truth| Goal::new(Context::empty(), truth).and_then(certensor_search::prove_along).is_some();
     let always_holds = |claim: &Claim| claim.truths().is_some_and(|truths| truths.into_iter().all(is_proved));
     in_kernel(program, &absurd, SEARCH_WORK, budget, always_holds) == Ok(true)
-}
-
-/// The outcome, with the kernel's word on it. If `is_kept`, a certificate is kept as text.
-pub(super) fn recheck(
-    program: &Program,
-    statement: &Statement,
-    mut outcome: Outcome,
-    units: u64,
-    is_kept: bool,
-    budget: &Budget,
-) -> Outcome {
-    let lead = match outcome.verdict {
-        _ if outcome.is_rechecked => return outcome,
-        Verdict::Proved => Lead { is_proved: true, case: values(&outcome.example), has_poles: outcome.has_poles() },
-        Verdict::Refuted => {
-            let case = if let ExprKind::Exists(..) = statement.body.kind { &outcome.example } else { &outcome.witness };
-            Lead { is_proved: false, case: values(case), has_poles: false }
-        }
-        _ => return outcome,
-    };
-    let budget = budget.lasting(budget.remaining().max(LEAST_TIME));
-    let search = |claim: &Claim| {
-        let step = certified(claim, &lead, units)?;
-        Ok(with_steps((program, statement), claim, &step, units, is_kept, outcome.clone()))
-    };
-    match in_kernel(program, statement, 3 * units, &budget, search) {
-        Ok(Ok(rechecked)) => return rechecked,
-        Ok(Err(fault @ (Miss::Contradicted | Miss::Rejected(_)))) => {
-            let verdict = if lead.is_proved { "a proof" } else { "a counterexample" };
-            return Verdict::Undecided(format!("the search found {verdict}, but {fault}; please report this as a bug"))
-                .into();
-        }
-        Ok(Err(miss)) => outcome.explanation.push(format!("{UNCHECKED}{miss}")),
-        Err(stop) => outcome.explanation.push(format!("{UNCHECKED}{stop}")),
-    }
-    outcome
 }
 
 fn is_certified(program: &Program, statement: &Statement, lead: &Lead, budget: &Budget) -> bool {
@@ -157,29 +181,9 @@ pub fn is_counterexample(program: &Program, statement: &Statement, case: &[(Stri
     is_certified(program, statement, &Lead { is_proved: false, case: values(case), has_poles: false }, budget)
 }
 
-/// Its proof of a claim without sizes that holds in the example of `guess`.
-pub(super) fn by_rules(
-    program: &Program,
-    statement: &Statement,
-    guess: Outcome,
-    units: u64,
-    is_kept: bool,
-    budget: &Budget,
-) -> Option<Outcome> {
-    fn is_analytic(step: &Step) -> bool {
-        matches!(step.rule, Rule::Boxes | Rule::Slope) || step.then.iter().any(is_analytic)
-    }
-    let search = |claim: &Claim| {
-        let (step, outcome) = proved(claim, guess, units).ok()?;
-        let outcome = Outcome { method: Some(if is_analytic(&step) { "analysis" } else { "algebra" }), ..outcome };
-        Some(with_steps((program, statement), claim, &step, units, is_kept, outcome))
-    };
-    in_kernel(program, statement, 3 * units, budget, search).ok()?
-}
-
-/// A case in a box of real names on which the claim seems to be false.
-pub(super) fn suspect_case(program: &Program, statement: &Statement, budget: &Budget) -> Option<Vec<(String, String)>> {
-    in_kernel(program, statement, SEARCH_WORK, budget, certensor_search::suspect_case).ok()?
+/// A case at which the claim seems to be false, by one of the search's ways to find one.
+pub(super) fn suspect_case(request: Request, find: fn(&Claim) -> Option<Case>) -> Option<Case> {
+    in_kernel(request.program, request.statement, SEARCH_WORK, request.budget, find).ok()?
 }
 
 /// Values at which the body may hold, given a case and whether each of its values is free to vary.

@@ -144,7 +144,7 @@ impl Repairs<'_> {
             let (program, statement) = self.changed(site, kind);
             let Some(clauses) = pinned::clauses(&statement.clauses, self.witness) else { return false };
             let brief = || self.budget.lasting(self.budget.remaining().min(TRIAL_TIME));
-            let verdict = |statement: &Statement| search(&program, statement, false, &brief()).verdict;
+            let verdict = |statement: &Statement| search(&program, statement, &brief()).verdict;
             matches!(verdict(&Statement { clauses, ..statement.clone() }), Verdict::Proved)
                 && matches!(verdict(&statement), Verdict::Proved | Verdict::Undecided(_))
                 && self.budget.poll().is_ok()

@@ -23,7 +23,8 @@ const BY_CASES: Route = |program, budget| {
 };
 
 const BY_KERNEL: Route = |program, budget| {
-    super::by_kernel(program, &program.statements()[0], None, super::recheck::SEARCH_WORK, false, budget).is_some()
+    let request = super::Request { program, statement: &program.statements()[0], is_kept: false, budget };
+    super::by_kernel(request, None, super::recheck::SEARCH_WORK).is_some()
 };
 
 /// In each claim, `?` stands for a text that makes it true, and then for one that makes it false.

@@ -24,7 +24,7 @@ pub use obstacle::{Obstacle, obstacle};
 pub use print::{as_text, readable};
 pub use spectra::{MAX_SIDE, Unfolded, unfolded};
 pub use summary::summary;
-pub use tactics::{prove, prove_along, suspect_case};
+pub use tactics::{prove, prove_along, suspect_case, suspect_on_line};
 
 use certensor_kernel::evaluate::Context;
 use certensor_kernel::term::Term;

@@ -2,3 +2,4 @@
 
 pub(super) mod counterexample;
 pub(super) mod factorwise;
+mod unity;

@@ -50,6 +50,12 @@ impl Fractions {
         Ok(Table { scope: self.scope.clone(), values: self.numerators.iter().map(value).collect::<Result<_, _>>()? })
     }
 
+    /// The numerator of each value less its floor, and the denominator, if they fit in words.
+    pub fn words(&self) -> impl ExactSizeIterator<Item = Option<(i64, i64)>> {
+        let denominator = i64::try_from(self.denominator).ok();
+        self.numerators.iter().map(move |&n| Some((i64::try_from(n).ok()?.rem_euclid(denominator?), denominator?)))
+    }
+
     pub fn to_table(&self) -> Table {
         Table { scope: self.scope.clone(), values: self.numerators.iter().map(|&n| self.value(n).into()).collect() }
     }

@@ -10,6 +10,7 @@
 //! Polynomials modulo a cyclotomic polynomial would need a search for that field, and would be dense at high orders.
 
 pub(crate) mod basis;
+pub(crate) mod circuit;
 mod display;
 pub(crate) mod embeddings;
 mod enclose;

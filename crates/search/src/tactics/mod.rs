@@ -16,7 +16,7 @@ mod witness;
 pub(crate) use cases::{first_comparison, on_comparison, open_sign};
 pub use chain::prove_along;
 pub(crate) use chain::{size_of, without_automaton};
-pub use real::suspect_case;
+pub use real::{suspect_case, suspect_on_line};
 pub(crate) use sizes::by_squares;
 
 use crate::cost::{as_squares, estimate, is_affordable};

@@ -7,6 +7,7 @@ mod line;
 mod names;
 mod orders;
 mod slopes;
+mod survey;
 
 pub use boxes::suspect_case;
 pub(super) use combination::{by_linear_combination, by_products, by_ranges, by_tangents};
@@ -16,6 +17,7 @@ pub(super) use names::{
 };
 pub(super) use orders::by_order;
 pub(super) use slopes::by_slope;
+pub use survey::suspect_on_line;
 
 use super::Leaf;
 use crate::expression::{Relation, conjuncts};

@@ -1,5 +1,6 @@
 //! Other names for a goal: the parts of a complex one, a root, the solution of an equation, or a whole subexpression.
 
+use super::survey::lower_bound;
 use super::{Leaf, has_sort, inequality, linked_names};
 use crate::expression::{Relation, closed_parts, conjuncts, replaced};
 use crate::proof::{Lemma, by, deeper, evaluation, have, once, with_lemmas};
@@ -136,6 +137,7 @@ pub(in crate::tactics) fn by_solving(leaf: &Leaf) -> Option<Step> {
 /// The innermost operand of a function outside which the claim has no name, unless it is linear in a real name.
 fn enclosing(claim: Term) -> Option<Term> {
     let operand = |part: Term| match part.node().parts() {
+        (Op::Apply(Re | Im), &[z]) if z.node().op.name().is_some() => Some(part),
         (Op::Apply(Re | Im | Abs | Floor), _) => None,
         (Op::Apply(_) | Op::Pow, &[x, ..]) => Some(x),
         _ => None,
@@ -160,28 +162,50 @@ fn enclosing(claim: Term) -> Option<Term> {
     operands.into_iter().find(encloses)
 }
 
-/// With a name for a subexpression that holds all occurrences of its own, between those of -1, 0 and 1 that bound it.
+/// Truths that may hold of a number, each to be tried if those before it are not shown: that it lies above a simple constant.
+fn lower_bounds(goal: Goal, number: Term, points: &[Point]) -> Vec<Term> {
+    let bounds = |end: Term| [end.less(number), end.at_most(number)];
+    if let [name] = linked_names(goal)[..]
+        && has_sort(name, Sort::Real)
+    {
+        let constants = [-Term::pi(), -Term::pi() / 2, (-1).into(), Term::ZERO, Term::ONE];
+        let guess = lower_bound(goal.context(), name, number, &constants);
+        let is_bounded_by_name = |x: &Term| !x.mentions(name) || x.subterms().len() <= 6 || x.node().op != Op::Less;
+        if guess.is_some() || conjuncts(goal.context()).iter().all(is_bounded_by_name) {
+            return guess.map_or(Vec::new(), |(end, is_reached)| bounds(end)[usize::from(is_reached)..].to_vec());
+        }
+    }
+    let is_plausible = |truth: &Term| points.iter().all(|point| point.truth(*truth) != Some(false));
+    [1, 0, -1].into_iter().flat_map(|end| bounds(end.into())).filter(is_plausible).collect()
+}
+
+/// A proof of the first of each list of truths that is shown, and then of the goal by `rest`.
+fn with_some(goal: Goal, lists: &[Vec<Term>], rest: &dyn Fn(Goal) -> Option<Step>) -> Option<Step> {
+    let Some((truths, others)) = lists.split_first() else { return rest(goal) };
+    let proved =
+        |&truth: &Term| Some((truth, work::attempt(work::left() / 8, || prove(Goal::new(goal.context(), truth)?))??));
+    match truths.iter().find_map(proved).filter(|found| found.0 != Term::ONE) {
+        Some((truth, proof)) => have(goal, truth, |_| Some(proof.clone()), |goal| with_some(goal, others, rest)),
+        None => with_some(goal, others, rest),
+    }
+}
+
+/// With a name for a subexpression that holds all occurrences of its own, between simple constants that bound it.
 pub(in crate::tactics) fn by_stand_in(leaf: &Leaf) -> Option<Step> {
     const MAX_SUBTERMS: usize = 300;
     let goal =
         Some(leaf.goal).filter(|goal| goal.claim().subterms().len() <= MAX_SUBTERMS && !goal.claim().is_sized())?;
     let (inner, points) = (enclosing(goal.claim())?, Point::with_corners(goal, 12));
-    let proved = |truth: Term| {
-        points.iter().all(|point| point.truth(truth) != Some(false)).then_some(())?;
-        Some((truth, work::attempt(work::left() / 8, || prove(Goal::new(goal.context(), truth)?))??))
-    };
     points.iter().all(|point| Signs::ZERO.within(point.ball(inner, 64).im.signs())).then_some(())?;
-    let is_real = proved(inner.is_real())?;
-    let bound = |sign: i32| {
-        let sides = [1, 0, -1]
-            .into_iter()
-            .map(|end| if sign > 0 { (Term::from(end), inner) } else { (inner, Term::from(-end)) });
-        sides.into_iter().find_map(|(low, high)| proved(low.less(high)).or_else(|| proved(low.at_most(high))))
+    let [above, below] = [inner, -inner].map(|number| lower_bounds(goal, number, &points));
+    // The name is to stand for the number itself, and not for its negative.
+    let turned = |truth: &Term| match (truth.node().parts(), (!*truth).node().parts()) {
+        ((Op::Less, &[end, _]), _) => inner.less(-end),
+        (_, (Op::Less, &[_, end])) => inner.at_most(-end),
+        _ => *truth,
     };
-    let proofs =
-        Vec::from_iter([Some(is_real), bound(1), bound(-1)].into_iter().flatten().filter(|x| x.0 != Term::ONE));
-    let lemmas = Vec::from_iter(proofs.iter().map(|(truth, proof)| Lemma::new(*truth, |_| Some(proof.clone()))));
-    with_lemmas(goal, &lemmas, |goal| generalising(goal, &[(inner, false)], &[], &|goal, _| prove(goal)))
+    let lists = [vec![inner.is_real()], above, below.iter().map(turned).collect()];
+    with_some(goal, &lists, &|goal| generalising(goal, &[(inner, false)], &[], &|goal, _| prove(goal)))
 }
 
 /// The claim as its normal form has it, if that has lost a name.
