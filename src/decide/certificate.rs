@@ -77,7 +77,7 @@ impl Certificate {
                 subtrees.drain(subtrees.len().checked_sub(line.then)?..).rev().unzip();
             let depth = Some(depths.into_iter().max().unwrap_or(0) + 1).filter(|&depth| depth <= MAX_DEPTH)?;
             let hints = line.hints.iter().cloned().map(Hint::Text).collect();
-            subtrees.push((Step { rule: line.rule.parse().ok()?, hints, then }, depth));
+            subtrees.push((Step { rule: certensor_search::rule_named(&line.rule)?, hints, then }, depth));
         }
         subtrees.pop().filter(|_| subtrees.is_empty()).map(|root| root.0)
     }

@@ -4,7 +4,6 @@ use crate::read::{Array, Reader, Value};
 use crate::term::{Term, Var};
 use certensor_syntax::{ExprKind, Program};
 use std::fmt;
-use std::str::FromStr;
 
 /// The rules. The first three begin a certificate, and [`crate::Goal::apply`] states the others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,26 +37,9 @@ pub enum Rule {
     Induction,
 }
 
-#[rustfmt::skip]
-const RULES: [Rule; 26] = {
-    use Rule::*;
-    [
-        Theorem, Counterexample, Never, Evaluate, Enclose, Expand, Signs, Boxes, Slope, Generalise, Split, Cases, Have, Substitute,
-        Fact, Squares, Separator, Minors, Automaton, Windows, Eigenvector, Factors, Termwise, Congruence, Instance, Induction,
-    ]
-};
-
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl FromStr for Rule {
-    type Err = Rejection;
-
-    fn from_str(name: &str) -> Result<Rule, Rejection> {
-        RULES.into_iter().find(|rule| rule.to_string() == name).ok_or(Rejection(None, "there is no such rule"))
     }
 }
 
@@ -111,14 +93,9 @@ impl Hint {
             (_, []) if used.is_empty() => &expr,
             _ => return None,
         };
-        Reader::new(&program, &|_, _, _| None)
-            .hint(body, used.into_iter().map(|&var| Array::family(var, None).into()).collect())
-            .ok()
+        let locals = used.into_iter().map(|&var| Array::family(var, None).into()).collect();
+        Reader::new(&program, &|_, _, _| None).hint(body, locals).ok()
     }
 }
 
-impl From<Term> for Hint {
-    fn from(term: Term) -> Hint {
-        Hint::Value(Value::Number(term))
-    }
-}
+conversion! { Hint: |term: Term| Hint::Value(Value::Number(term)) }

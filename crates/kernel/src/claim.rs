@@ -130,21 +130,16 @@ impl<'p> Claim<'p> {
                 let [defined, holds] =
                     self.choosing(values).as_ref().unwrap_or(self).truths().ok_or(rejected(UNREAD))?;
                 let cover = |hint: &Hint| hint.value(&defined.free())?.number().ok().filter(|&x| vanishes_rarely(x));
-                let covers: Vec<Term> = others
-                    .iter()
-                    .map(cover)
-                    .collect::<Option<_>>()
-                    .ok_or(rejected("a set of poles is not seen to be thin"))?;
+                let covers: Option<Vec<Term>> = others.iter().map(cover).collect();
+                let covers = covers.ok_or(rejected("a set of poles is not seen to be thin"))?;
                 let off_poles = Term::all(covers.iter().map(|cover| !cover.equals(0)));
                 let only_poles = (!covers.is_empty()).then(|| but_for_poles(defined, &mut FxHashMap::default()));
                 [with(is_case), off_poles.implies(defined), holds].into_iter().chain(only_poles).collect()
             }
             _ => return Err(rejected("no certificate begins so")),
         };
-        truths
-            .into_iter()
-            .map(|truth| Goal::new(self.context(), truth).ok_or(rejected("a value has a digit in it")))
-            .collect()
+        let goal = |truth| Goal::new(self.context(), truth).ok_or(rejected("a value has a digit in it"));
+        truths.into_iter().map(goal).collect()
     }
 
     fn never(&self, count: usize, hints: &[Hint]) -> Option<Vec<Goal>> {

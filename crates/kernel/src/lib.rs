@@ -11,6 +11,9 @@
 //! Read the modules in this order: [`term`], `read`, [`number`], [`evaluate`], `rules`, `claim`.
 #![forbid(unsafe_code)]
 
+#[macro_use]
+mod macros;
+
 mod certificate;
 pub mod chain;
 mod claim;

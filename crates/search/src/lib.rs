@@ -21,7 +21,7 @@ mod tactics;
 pub use existence::solutions;
 pub use mismatch::{leading_term, mismatch};
 pub use obstacle::{Obstacle, obstacle};
-pub use print::{as_text, readable};
+pub use print::{as_text, readable, rule_named};
 pub use spectra::{MAX_SIDE, Unfolded, unfolded};
 pub use summary::summary;
 pub use tactics::{prove, prove_along, suspect_case, suspect_on_line};

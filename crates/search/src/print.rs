@@ -1,7 +1,7 @@
 //! Terms as text of the claim language, for a file of certificates or for a reader.
 
 use certensor_kernel::term::{Fold, Op, Sort, Term, Var};
-use certensor_kernel::{Hint, Value, work};
+use certensor_kernel::{Hint, Rule, Value, work};
 use certensor_syntax::Function;
 
 /// The most characters of a hint that a reader is shown.
@@ -241,4 +241,15 @@ fn as_written(name: &str) -> Option<String> {
         written = rest;
     }
     Some(if indices.is_empty() { written.to_owned() } else { format!("{written}[{}]", indices.join(", ")) })
+}
+
+/// The rule that is written so.
+pub fn rule_named(name: &str) -> Option<Rule> {
+    use Rule::*;
+    #[rustfmt::skip]
+    let rules = [
+        Theorem, Counterexample, Never, Evaluate, Enclose, Expand, Signs, Boxes, Slope, Generalise, Split, Cases, Have, Substitute,
+        Fact, Squares, Separator, Minors, Automaton, Windows, Eigenvector, Factors, Termwise, Congruence, Instance, Induction,
+    ];
+    rules.into_iter().find(|rule| rule.to_string() == name)
 }

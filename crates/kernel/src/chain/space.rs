@@ -48,10 +48,8 @@ impl Space {
     }
 
     fn pivots_that_may_vanish(&self) -> impl Iterator<Item = &Form> {
-        self.basis
-            .iter()
-            .map(|(pivot, vector)| &vector[pivot])
-            .filter(|pivot| !self.context.signs(pivot).within(Signs::NONZERO))
+        let pivots = self.basis.iter().map(|(pivot, vector)| &vector[pivot]);
+        pivots.filter(|pivot| !self.context.signs(pivot).within(Signs::NONZERO))
     }
 
     /// A pivot that may be 0, unless one of the two reasons above applies.
@@ -60,9 +58,8 @@ impl Space {
             let numerator = self.context.fraction(&vector[pivot]).0;
             !numerator.is_zero() && numerator.atoms().into_iter().all(|atom| atom.data().period.is_none())
         };
-        self.pivots_that_may_vanish()
-            .next()
-            .filter(|_| !self.context.equations().is_empty() || !self.basis.iter().all(is_regular))
+        let first = self.pivots_that_may_vanish().next();
+        first.filter(|_| !self.context.equations().is_empty() || !self.basis.iter().all(is_regular))
     }
 
     /// A product of pivots times the vector, less a combination of the basis.
@@ -84,11 +81,8 @@ impl Space {
                 pending.extend(self.places.get(&state).filter(|&&later| later > place));
             }
         }
-        vector
-            .into_iter()
-            .map(|(state, entry)| (state, self.context.normal(&entry)))
-            .filter(|entry| !entry.1.is_zero())
-            .collect()
+        let entries = vector.into_iter().map(|(state, entry)| (state, self.context.normal(&entry)));
+        entries.filter(|entry| !entry.1.is_zero()).collect()
     }
 }
 
@@ -100,11 +94,8 @@ impl Automaton {
 
     /// What each letter makes of a vector, but for those that make it 0.
     pub fn images(&self, vector: &Vector) -> Vec<Vector> {
-        by_letter(
-            vector
-                .iter()
-                .flat_map(|(&state, x)| self.edges[state].iter().map(move |(letter, to, c)| (*letter, *to, x * c))),
-        )
+        let steps = vector.iter().flat_map(|(&state, x)| self.edges[state].iter().map(move |edge| (edge, x)));
+        by_letter(steps.map(|((letter, to, c), x)| (*letter, *to, x * c)))
     }
 
     /// The value of a vector, if the chain ends here.

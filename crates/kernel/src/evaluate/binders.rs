@@ -28,9 +28,8 @@ fn uses(nest: &Nest, whole: Term) -> Vec<Uses> {
     for node in nest.body.subterms().into_iter().map(Term::node) {
         let Some(&family) = node.op.name().filter(|&&family| whole.mentions(family)) else { continue };
         for (range, uses) in nest.ranges.iter().zip(&mut uses) {
-            uses.extend(
-                (0..node.operands.len()).filter(|&k| node.operands[k].mentions(range.var)).map(|k| (family, k)),
-            );
+            let places = (0..node.operands.len()).filter(|&k| node.operands[k].mentions(range.var));
+            uses.extend(places.map(|k| (family, k)));
         }
     }
     uses
@@ -81,11 +80,8 @@ impl Context {
 
     /// Whether two numbers, or two matrices, are seen to be equal.
     pub(super) fn are_alike(self, a: Term, b: Term) -> bool {
-        a == b
-            || match is_matrix(a) || is_matrix(b) {
-                true => self.are_alike_inside(a, b),
-                false => self.fraction(&self.form(a - b)).0.is_zero(),
-            }
+        let are_matrices = is_matrix(a) || is_matrix(b);
+        a == b || if are_matrices { self.are_alike_inside(a, b) } else { self.fraction(&self.form(a - b)).0.is_zero() }
     }
 
     /// Whether two terms do the same to operands that are alike. Bound names are compared as one generic name.
@@ -161,17 +157,14 @@ impl Context {
 }
 
 /// Whether a term is the rows or the columns of a matrix, and so no number.
-pub(super) fn is_matrix(term: Term) -> bool {
+pub(crate) fn is_matrix(term: Term) -> bool {
     matches!(term.node().op, Op::Over(Fold::Rows | Fold::Columns, _) | Op::Fold(Fold::Rows | Fold::Columns, _))
 }
 
+type OrderTest<'t> = &'t mut dyn FnMut(&[usize]) -> bool;
+
 /// Whether `test` holds of some list of distinct places, one from each set.
-fn any_order(
-    sets: &[Vec<usize>],
-    order: &mut Vec<usize>,
-    tried: &mut usize,
-    test: &mut dyn FnMut(&[usize]) -> bool,
-) -> bool {
+fn any_order(sets: &[Vec<usize>], order: &mut Vec<usize>, tried: &mut usize, test: OrderTest) -> bool {
     let Some(set) = sets.get(order.len()) else { return test(order) };
     set.iter().any(|place| {
         !order.contains(place) && *tried < MAX_ORDERS * sets.len() && {
@@ -246,10 +239,8 @@ impl Evaluation {
     pub(super) fn picked(&mut self, place: Term, items: &[Term]) -> Form {
         let has_item = self.truth(place.is_index(Term::count(items.len()))) == Term::ONE;
         let first = if has_item { items[0] } else { Term::ZERO };
-        let others = items.iter().enumerate().map(|(k, &item)| match item == first {
-            true => Term::ZERO,
-            false => place.equals(Term::count(k)) * (item - first),
-        });
+        let others = items.iter().enumerate().filter(|item| *item.1 != first);
+        let others = others.map(|(k, &item)| place.equals(Term::count(k)) * (item - first));
         Form::sum(others.chain([first]).map(|term| self.form(term)))
     }
 }

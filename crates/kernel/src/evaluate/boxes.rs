@@ -173,14 +173,13 @@ impl Cell<'_> {
                 let is_smooth = boxes.derivatives.borrow_mut()[name].is_smooth(term);
                 let slope = boxes.derivatives.borrow_mut()[name].slope(term);
                 // The condition of a floor has that floor in it.
-                self.truth(is_smooth, if *parts.0 == Op::Apply(Floor) { 0 } else { 2 }).filter(|&holds| holds).and_then(
-                    |_| match parts {
-                        (Op::If, &[test, a, b]) => {
-                            self.truth(test, 2).and_then(|x| self.coefficient(if x { a } else { b }, name, k))
-                        }
-                        _ => Some(self.coefficient(slope, name, k - 1)?.mul(&boxes.constant(Term::ONE / k as i32))),
-                    },
-                )
+                match (self.truth(is_smooth, if *parts.0 == Op::Apply(Floor) { 0 } else { 2 }), parts) {
+                    (None | Some(false), _) => None,
+                    (_, (Op::If, &[test, a, b])) => {
+                        self.truth(test, 2).and_then(|x| self.coefficient(if x { a } else { b }, name, k))
+                    }
+                    _ => self.coefficient(slope, name, k - 1).map(|x| x.mul(&boxes.constant(Term::ONE / k as i32))),
+                }
             }
         };
         self.coefficients.entry((term, name, k)).or_insert(ball).clone()

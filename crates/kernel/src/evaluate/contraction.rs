@@ -3,7 +3,7 @@
 //! A sum is taken apart into networks of factors with few digits each, and the digits are then summed one at a time, each
 //! over the factors that have it (variable elimination). Every step is an identity of terms, in any order.
 
-use crate::term::{Fold, Op, Term, Var, radices, tuples};
+use crate::term::{Fold, Op, Term, Var, radices};
 use crate::work::{self, tables};
 use certensor_syntax::Function::{Abs, Conj, Exp};
 use std::collections::BTreeMap;
@@ -55,9 +55,7 @@ fn eliminated(Network { mut digits, mut factors }: Network) -> Term {
         let mut neighbours = BTreeMap::from_iter(digits.iter().map(|&digit| (digit, vec![digit])));
         for scope in factors.iter().map(|factor| factor.digits()) {
             work::spend(1 + scope.len().pow(2) / 16);
-            scope
-                .iter()
-                .for_each(|digit| neighbours.get_mut(digit).into_iter().for_each(|set| set.extend(scope.iter())));
+            scope.iter().for_each(|digit| _ = neighbours.get_mut(digit).map(|set| set.extend(scope.iter())));
         }
         let cost = |(digit, mut set): (Var, Vec<Var>)| {
             set.sort();
@@ -154,11 +152,7 @@ fn multiplied_out(network: &Network, term: Term) -> Option<Vec<Term>> {
         }),
         (Op::If, &[guard, value, Term::ZERO]) => Some(vec![guard * value]),
         (Op::Apply(Conj), &[x]) => conjugate_inside(x).map(|pushed| vec![pushed]),
-        (Op::Fold(Fold::Sum, digits), &[body]) => {
-            let at =
-                |values: Vec<usize>| Vec::from_iter(digits.iter().copied().zip(values.into_iter().map(Term::count)));
-            Some(tuples(radices(digits)).map(|values| body.substitute(&at(values))).collect())
-        }
+        (Op::Fold(Fold::Sum, _), _) => Some(term.instances().collect()),
         _ => None,
     }
 }

@@ -40,7 +40,7 @@ fn product(factors: impl IntoIterator<Item = Factors>) -> Factors {
 impl Expansion {
     /// A power of a form that is not the form 0: its multiple with integer coefficients, over the multiplier.
     fn packed(&mut self, form: &Form, n: i32) -> Factors {
-        let scale = form.terms().iter().fold(rug::Integer::from(1), |scale, term| scale.lcm(term.1.denom()));
+        let scale = form.denominator();
         let sum = form.terms().iter().fold(Packed::default(), |sum, (monomial, coefficient)| {
             let own = Vec::from_iter(monomial.powers().iter().map(|&(atom, q)| (atom, *q.denom())));
             self.unknowns.extend(Vec::from_iter(own.iter().filter(|unknown| !self.unknowns.contains(unknown))));

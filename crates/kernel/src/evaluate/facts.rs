@@ -150,11 +150,8 @@ impl Context {
         let is_candidate = |known: &(Term, bool)| {
             known.0.free() == truth.free() && known.0.node().operands.len() == truth.node().operands.len()
         };
-        let candidates: Vec<(Term, bool)> = self
-            .facts(|facts| [&facts.truths[..], &facts.universal].concat())
-            .into_iter()
-            .filter(is_candidate)
-            .collect();
+        let mut candidates = self.facts(|facts| [&facts.truths[..], &facts.universal].concat());
+        candidates.retain(is_candidate);
         let canonical = (!candidates.is_empty()).then(|| truth.canonical())?;
         candidates.into_iter().find(|known| known.0 == canonical).map(|known| known.1.into())
     }

@@ -63,9 +63,8 @@ impl Context {
     fn with_defects(self, term: Term) -> Option<Form> {
         let Nest { ranges, body } = Some(self.opened(Fold::Product, term)).filter(|nest| nest.ranges.len() > 1)?;
         let is_defect = |part: Term| {
-            let marks = Vec::from_iter(
-                part.subterms().into_iter().filter(|x| x.node().op == Op::Equal && x.entries().is_empty()),
-            );
+            let mut marks = part.subterms();
+            marks.retain(|x| x.node().op == Op::Equal && x.entries().is_empty());
             let fixes = |range: &Range| {
                 marks.iter().any(|x| ranges.iter().all(|other| x.mentions(other.var) == (other == range)))
             };
@@ -155,10 +154,8 @@ impl Context {
                 return Some(Term::combined(fold, parts.into_iter().chain((1..=reach).map(|back| at(first - back)))));
             }
             let last = self.before(range.radix)?;
-            return Some(Term::combined(
-                fold,
-                [range.resized(|_| last).over(fold, body), body.substitute(&[(range.var, last)])],
-            ));
+            let parts = [range.resized(|_| last).over(fold, body), body.substitute(&[(range.var, last)])];
+            return Some(Term::combined(fold, parts));
         };
         let sites = Vec::from_iter(range.sites().iter().map(|site| site.var));
         if range.lengths.contains(&Term::ZERO) {
@@ -175,9 +172,8 @@ impl Context {
     /// An entry of a product of matrices. That of none is the identity, and one of `m + n` or `n + 1` is a product of two.
     pub(super) fn chained(self, term: Term) -> Form {
         let (vars, operands) = term.opened();
-        let (&[k, a, b], &[entry, length, side, row, column]) = (&vars[..], &operands[..]) else {
-            unreachable!("it is a chain")
-        };
+        let [k, a, b] = vars.try_into().expect("it is a chain");
+        let [entry, length, side, row, column] = operands.try_into().expect("it is a chain");
         let (length, bond) = (self.size(length), Range::below(self.size(side)));
         let chain = |length, column| Term::new(Op::Chain([k, a, b]), vec![entry, length, bond.radix, row, column]);
         let are_integers = row.sort().max(column.sort()) <= Sort::Integer;
@@ -206,14 +202,9 @@ impl Context {
     fn widened(self, outer: &Range, body: Term) -> Term {
         crate::work::spend(1);
         let node = body.node();
+        let is_varying = |part: Term| fold_of(part).is_some() && part.node().operands[1].mentions(outer.var);
         match node.parts() {
-            _ if !body
-                .subterms()
-                .into_iter()
-                .any(|part| fold_of(part).is_some() && part.node().operands[1].mentions(outer.var)) =>
-            {
-                body
-            }
+            _ if !body.subterms().into_iter().any(is_varying) => body,
             (Op::Add | Op::Mul | Op::If | Op::Apply(Exp), operands) => {
                 Term::new(node.op.clone(), operands.iter().map(|&x| self.widened(outer, x)).collect())
             }
@@ -228,12 +219,8 @@ impl Context {
                 let k = range.var.term();
                 let shrinks =
                     self.signs_of(size.substitute(&[(outer.var, outer.var.term() + 1)]) - size) == Signs::NEGATIVE;
-                let (guard, inside) = match shrinks {
-                    true => {
-                        ((outer.radix - size - 1).less(k), inside.substitute(&[(range.var, k + size - outer.radix)]))
-                    }
-                    false => (k.less(size), inside),
-                };
+                let guard = if shrinks { (outer.radix - size - 1).less(k) } else { k.less(size) };
+                let inside = if shrinks { inside.substitute(&[(range.var, k + size - outer.radix)]) } else { inside };
                 range.resized(|_| outer.radix).over(fold, guard.choose(inside, Term::combined(fold, [])))
             }
             _ => body,
@@ -257,10 +244,8 @@ impl Context {
 
     /// The places that the deltas in a form pin the index to, each with what the form is at all other places.
     fn marked(self, range: &Range, form: &Form) -> impl Iterator<Item = (Term, Term)> {
-        let (term, places) = (
-            form.term(),
-            all_atoms([form]).into_iter().filter_map(move |atom| self.pinned(range, atom).zip(Some(atom))),
-        );
+        let term = form.term();
+        let places = all_atoms([form]).into_iter().filter_map(move |atom| self.pinned(range, atom).zip(Some(atom)));
         places.filter_map(move |(place, delta)| {
             let elsewhere = self.adding(!delta.term()).form(term);
             (!all_atoms([&elsewhere]).contains(&delta)).then(|| (place, elsewhere.term()))

@@ -77,15 +77,11 @@ impl Law {
         // An equation that gives the entry as a sum is of more use in the other direction.
         let has_sum = self.body.node().op == Op::Equal && patterns.iter().any(|&part| fold_of(part).is_some());
         let is_summed = |part: &Term| !part.free().iter().all(|&var| self.body.mentions(var));
-        patterns
-            .into_iter()
-            .filter(|part| !has_sum || is_summed(part))
-            .map(Term::node)
-            .filter(|pattern| pattern.op == node.op)
-            .find_map(|pattern| {
-                let place = |var: Var| pattern.operands.iter().position(|k| k.node().parts() == (&Op::Name(var), &[]));
-                self.vars.iter().map(|var| Some(node.operands[place(var.0)?])).collect()
-            })
+        let patterns = patterns.into_iter().filter(|part| !has_sum || is_summed(part)).map(Term::node);
+        patterns.filter(|pattern| pattern.op == node.op).find_map(|pattern| {
+            let place = |var: Var| pattern.operands.iter().position(|k| k.node().parts() == (&Op::Name(var), &[]));
+            self.vars.iter().map(|var| Some(node.operands[place(var.0)?])).collect()
+        })
     }
 }
 

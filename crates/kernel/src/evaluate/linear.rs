@@ -38,7 +38,7 @@ struct System {
 impl System {
     /// That a discrete form is at least 0, or above it. A multiple with integer coefficients that is above 0 is at least 1.
     fn row(&mut self, form: &Form, sign: i32, is_strict: bool) -> Option<Row> {
-        let scale = form.terms().iter().fold(rug::Integer::from(1), |scale, term| scale.lcm(term.1.denom())) * sign;
+        let scale = form.denominator() * sign;
         let (mut coefficients, mut constant) = (Vec::new(), 0);
         for (monomial, value) in form.terms() {
             let value = i64::from((value.clone() * &scale).numer().to_i32()?);
@@ -70,11 +70,8 @@ impl System {
     }
 
     fn clause(&mut self, form: &Form, signs: Signs) -> Clause {
-        let cases = if signs & Signs::REAL == Signs::NEGATIVE | Signs::POSITIVE {
-            vec![Signs::NEGATIVE, Signs::POSITIVE]
-        } else {
-            vec![signs]
-        };
+        let is_split = signs & Signs::REAL == Signs::NEGATIVE | Signs::POSITIVE;
+        let cases = if is_split { vec![Signs::NEGATIVE, Signs::POSITIVE] } else { vec![signs] };
         cases.into_iter().map(|signs| self.rows(&[(form.clone(), signs)])).collect()
     }
 

@@ -23,6 +23,7 @@ mod series;
 mod spectral;
 mod truth;
 
+pub(crate) use binders::is_matrix;
 pub use boxes::{Boxes, Cell};
 pub use contraction::{Network, contracted, networks};
 pub use laws::Law;
@@ -97,9 +98,8 @@ impl Context {
     /// With one more hypothesis, which has no free digit.
     pub fn assuming(self, truth: Term) -> Context {
         let data = self.data();
-        if let Some(known) =
-            data.results.borrow().children.get(&truth).copied().or((truth == Term::ONE).then_some(self))
-        {
+        let known = data.results.borrow().children.get(&truth).copied();
+        if let Some(known) = known.or((truth == Term::ONE).then_some(self)) {
             return known;
         }
         let facts = RefCell::new(data.facts.borrow().inherited());
@@ -118,6 +118,11 @@ impl Context {
     pub fn form_at(self, term: Term, values: &[(Var, usize)]) -> Form {
         let digits = values.iter().map(|&(digit, value)| (digit, (value, radices(&[digit])[0]))).collect();
         Evaluation { digits, ..Evaluation::new(self, None) }.form(term)
+    }
+
+    /// The normal forms of the entries of a matrix whose sides are numbers.
+    pub(crate) fn entries(self, matrix: Term) -> Option<Vec<Vec<Form>>> {
+        Evaluation::new(self, None).entries(matrix, usize::MAX)
     }
 
     /// Its value, with what is not cyclotomic enclosed at this precision.
@@ -194,11 +199,7 @@ impl Evaluation {
     /// `visit` at each value of some digits, until it gives `None`.
     fn each<T>(&mut self, digits: &[Var], mut visit: impl FnMut(&mut Self) -> Option<T>) -> Option<Vec<T>> {
         let sizes = radices(digits);
-        if sizes
-            .iter()
-            .try_fold(work::left(), |left, &size| Some(left / size as u64).filter(|&left| left > 0))
-            .is_none()
-        {
+        if sizes.iter().fold(work::left(), |left, &size| left / size as u64) == 0 {
             work::give_up();
         }
         let outer: Vec<_> = digits.iter().filter_map(|digit| Some((*digit, *self.digits.get(digit)?))).collect();

@@ -112,14 +112,11 @@ impl Context {
     pub(super) fn monomial_signs(self, monomial: &Monomial) -> Signs {
         let exponent = self.exponent_of(monomial);
         let mut signs = if exponent.is_zero() || self.is_real(&exponent) { Signs::POSITIVE } else { Signs::NONZERO };
-        let partners: Vec<Atom> = monomial
-            .powers()
-            .iter()
-            .filter_map(|&(atom, n)| match atom.data().kind {
-                Kind::Conj(other) if monomial.exponent(other) == n => Some(other),
-                _ => None,
-            })
-            .collect();
+        let partner = |&(atom, n): &(Atom, Exponent)| match atom.data().kind {
+            Kind::Conj(other) if monomial.exponent(other) == n => Some(other),
+            _ => None,
+        };
+        let partners = Vec::from_iter(monomial.powers().iter().filter_map(partner));
         for &(atom, q) in monomial.powers().iter().filter(|power| !partners.contains(&power.0)) {
             signs = signs
                 * match &atom.data().kind {

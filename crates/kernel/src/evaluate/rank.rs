@@ -8,17 +8,20 @@ use crate::term::{Fold, Op, Term, radices};
 const MAX_SYMBOLIC_ENTRIES: usize = 9;
 
 impl Evaluation {
+    /// The entries of a matrix whose sides are numbers, unless it has names and more than `most` of them.
+    pub(super) fn entries(&mut self, matrix: Term, most: usize) -> Option<Vec<Vec<Form>>> {
+        let (outer, inner) = (matrix.node(), matrix.node().operands.first()?.node());
+        let (Op::Fold(Fold::Rows, rows), Op::Fold(Fold::Columns, columns)) = (&outer.op, &inner.op) else {
+            return None;
+        };
+        let count = radices(&[&rows[..], columns].concat()).into_iter().fold(1, usize::saturating_mul);
+        (count <= most || matrix.free().len() == matrix.digits().len()).then_some(())?;
+        self.each(rows, |this| this.each(columns, |this| Some(this.form(inner.operands[0]))))
+    }
+
     /// The rank, if each pivot is seen not to be 0 and all that is left is seen to be.
     pub(super) fn rank(&mut self, matrix: Term) -> Option<usize> {
-        let (outer, context) = (matrix.node(), self.context);
-        let (Op::Fold(Fold::Rows, rows), &[row]) = outer.parts() else { return None };
-        let inner = row.node();
-        let (Op::Fold(Fold::Columns, columns), &[entry]) = inner.parts() else { return None };
-        let entries = radices(&[&rows[..], columns].concat()).into_iter().fold(1, usize::saturating_mul);
-        if entries > MAX_SYMBOLIC_ENTRIES && matrix.free().len() > matrix.digits().len() {
-            return None;
-        }
-        let mut rows: Vec<Vec<Form>> = self.each(rows, |this| this.each(columns, |this| Some(this.form(entry))))?;
+        let (mut rows, context) = (self.entries(matrix, MAX_SYMBOLIC_ENTRIES)?, self.context);
         for rank in 0.. {
             // A form in roots of unity alone is canonical, so no sign need be sought.
             let is_nonzero = |x: &Form| !x.is_zero() && (x.is_cyclotomic() || context.signs(x).within(Signs::NONZERO));

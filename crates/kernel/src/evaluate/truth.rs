@@ -110,6 +110,7 @@ impl Evaluation {
     }
 
     pub(super) fn signs_by_parts(&mut self, term: Term) -> Signs {
+        let count = |digits: &[_]| radices(digits).into_iter().fold(1, usize::saturating_mul);
         let of_modulus = |signs: Signs| match signs {
             Signs::ZERO => signs,
             _ => Signs::POSITIVE | signs & Signs::ZERO,
@@ -145,12 +146,7 @@ impl Evaluation {
                 Term::ZERO => self.signs(b),
                 open => self.under(open, |this| this.signs(a)) | self.under(!open, |this| this.signs(b)),
             },
-            (Op::Fold(Fold::Sum, digits), &[body])
-                if radices(digits)
-                    .into_iter()
-                    .try_fold(1, usize::checked_mul)
-                    .is_some_and(|n| n <= MAX_SIGNED_TERMS) =>
-            {
+            (Op::Fold(Fold::Sum, digits), &[body]) if count(digits) <= MAX_SIGNED_TERMS => {
                 let each = self.each(digits, |this| Some(this.signs(body)).filter(|&signs| signs != Signs::ANY));
                 each.map_or(Signs::ANY, |each| each.into_iter().fold(Signs::ZERO, |sum, signs| sum + signs))
             }

@@ -13,11 +13,7 @@ pub struct Ball {
     pub im: Interval,
 }
 
-impl From<Interval> for Ball {
-    fn from(re: Interval) -> Ball {
-        Ball { im: re.constant(0), re }
-    }
-}
+conversion! { Ball: |re: Interval| Ball { im: re.constant(0), re } }
 
 impl Ball {
     /// Around a fraction.

@@ -12,7 +12,7 @@ use num_rational::Ratio;
 use rug::Rational;
 use smallvec::SmallVec;
 use std::cmp::Ordering;
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::Mul;
 use std::rc::Rc;
 
 /// The exponent of an atom. Its parts stay below 2^31, so that no sum or product of two overflows.
@@ -269,29 +269,20 @@ impl Form {
         self.0.iter().all(|term| term.1.is_integer()) && self.atoms().iter().all(|atom| atom.is_integer())
     }
 
+    /// The least common denominator of its coefficients.
+    pub(crate) fn denominator(&self) -> rug::Integer {
+        self.0.iter().fold(1.into(), |common: rug::Integer, term| common.lcm(term.1.denom()))
+    }
+
     /// The length of its longest coefficient.
     pub fn bits(&self) -> usize {
         self.0.iter().map(|term| bits(&term.1)).max().unwrap_or(0)
     }
 }
 
-impl From<Rational> for Form {
-    fn from(value: Rational) -> Form {
-        Form((value != 0).then(|| (Monomial::default(), value)).into_iter().collect())
-    }
-}
-
-impl From<i32> for Form {
-    fn from(value: i32) -> Form {
-        Rational::from(value).into()
-    }
-}
-
-impl From<Atom> for Form {
-    fn from(atom: Atom) -> Form {
-        Form::power(atom, Exponent::ONE)
-    }
-}
+conversion! { Form: |value: Rational| Form((value != 0).then(|| (Monomial::default(), value)).into_iter().collect()) }
+conversion! { Form: |value: i32| Rational::from(value).into() }
+conversion! { Form: |atom: Atom| Form::power(atom, Exponent::ONE) }
 
 impl Mul for &Form {
     type Output = Form;
@@ -307,30 +298,7 @@ impl Mul for &Form {
     }
 }
 
-impl Mul for Form {
-    type Output = Form;
-    fn mul(self, other: Form) -> Form {
-        &self * &other
-    }
-}
-
-impl Add for Form {
-    type Output = Form;
-    fn add(self, other: Form) -> Form {
-        Form::sum([self, other])
-    }
-}
-
-impl Sub for Form {
-    type Output = Form;
-    fn sub(self, other: Form) -> Form {
-        Form::sum([self, -other])
-    }
-}
-
-impl Neg for Form {
-    type Output = Form;
-    fn neg(self) -> Form {
-        Form(self.0.iter().map(|(monomial, coefficient)| (monomial.clone(), -coefficient.clone())).collect())
-    }
-}
+operator! { Mul::mul for Form: |a, b| &a * &b }
+operator! { Add::add for Form: |a, b| Form::sum([a, b]) }
+operator! { Sub::sub for Form: |a, b| Form::sum([a, -b]) }
+operator! { Neg::neg for Form: |a| Form(a.0.iter().map(|(monomial, c)| (monomial.clone(), -c.clone())).collect()) }

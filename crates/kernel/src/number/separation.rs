@@ -22,10 +22,10 @@ pub(crate) fn separation_bits(form: &Form) -> Option<u64> {
 /// If `L*u` is an algebraic integer, so is `L*u^q` for `0 < q <= 1`, and its conjugates have modulus at most `L*M`. For
 /// a sum, the product of all the denominators serves.
 fn heights(form: &Form, degrees: &mut FxHashMap<Atom, u64>) -> Option<Heights> {
-    let (mut common, mut denominator, mut modulus) = (rug::Integer::from(1), 0u64, 0u64);
+    let (common, mut denominator, mut modulus) = (form.denominator(), 0u64, 0u64);
     for (monomial, coefficient) in form.terms() {
         crate::work::spend(1);
-        common.lcm_mut(coefficient.denom());
+
         let mut own = u64::from(coefficient.numer().significant_bits());
         for &(atom, exponent) in monomial.powers() {
             let degree = degrees.entry(atom).or_insert(1);

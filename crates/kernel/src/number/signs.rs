@@ -1,6 +1,6 @@
 //! Sets of signs, and what arithmetic does to them.
 
-use std::ops::{Add, BitAnd, BitOr, Mul, Neg, Not};
+use std::ops::{Add, Mul};
 
 /// Which of four parts of the plane a number may lie in: the negative axis, 0, the positive axis, and the rest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -76,30 +76,7 @@ impl Mul for Signs {
     }
 }
 
-impl Neg for Signs {
-    type Output = Signs;
-    fn neg(self) -> Signs {
-        self * Signs::NEGATIVE
-    }
-}
-
-impl BitAnd for Signs {
-    type Output = Signs;
-    fn bitand(self, other: Signs) -> Signs {
-        Signs(self.0 & other.0)
-    }
-}
-
-impl BitOr for Signs {
-    type Output = Signs;
-    fn bitor(self, other: Signs) -> Signs {
-        Signs(self.0 | other.0)
-    }
-}
-
-impl Not for Signs {
-    type Output = Signs;
-    fn not(self) -> Signs {
-        Signs(!self.0 & Signs::ANY.0)
-    }
-}
+operator! { Neg::neg for Signs: |a| a * Signs::NEGATIVE }
+operator! { BitAnd::bitand for Signs: |a, b| Signs(a.0 & b.0) }
+operator! { BitOr::bitor for Signs: |a, b| Signs(a.0 | b.0) }
+operator! { Not::not for Signs: |a| Signs(!a.0 & Signs::ANY.0) }

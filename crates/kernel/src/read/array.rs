@@ -53,9 +53,7 @@ impl Array {
     pub(super) fn stack(rows: Vec<Array>) -> Array {
         let inner = rows.iter().map(|row| row.axes().to_vec()).reduce(|a, b| finer(&a, &b)).unwrap_or_default();
         Array::new([vec![Axis::plain(Term::count(rows.len()))], inner].concat(), move |at| match at[0].position() {
-            place if let Some(place) = place.as_count() => {
-                rows.get(place).map_or(Term::ZERO, |row| row.entry(&at[1..]))
-            }
+            place if let Some(k) = place.as_count() => rows.get(k).map_or(Term::ZERO, |row| row.entry(&at[1..])),
             place => place.select(rows.iter().map(|row| row.entry(&at[1..]))),
         })
     }
@@ -84,12 +82,8 @@ impl Array {
 
     pub(super) fn with_basis(self, basis: Array) -> Array {
         let axes = self.axes().to_vec();
-        Array(Rc::new(Data {
-            axes,
-            entry: Box::new(move |at| self.entry(at)),
-            known: RefCell::default(),
-            basis: Some(basis),
-        }))
+        let entry = Box::new(move |at: &[Index]| self.entry(at));
+        Array(Rc::new(Data { axes, entry, known: RefCell::default(), basis: Some(basis) }))
     }
 
     pub(super) fn basis(&self) -> Option<Array> {
@@ -125,7 +119,7 @@ impl Array {
 
     /// Its entries, the last index changing fastest, if its lengths are numbers.
     pub fn entries(&self) -> Option<Vec<Term>> {
-        let (counts, lengths) = (self.axes().iter().map(Axis::count).collect::<Option<_>>()?, self.lengths());
+        let (counts, lengths) = (self.shape()?, self.lengths());
         let at = |places: Vec<usize>| {
             Vec::from_iter(places.into_iter().zip(&lengths).map(|(k, &n)| Index::plain(Term::count(k), n)))
         };
@@ -154,10 +148,8 @@ impl Array {
 
     /// With its axes reversed.
     pub(super) fn transposed(&self) -> Array {
-        let whole = self.clone();
-        Array::new(self.axes().iter().rev().cloned().collect(), move |at| {
-            whole.entry(&Vec::from_iter(at.iter().rev().cloned()))
-        })
+        let (whole, axes) = (self.clone(), self.axes().iter().rev().cloned().collect());
+        Array::new(axes, move |at| whole.entry(&Vec::from_iter(at.iter().rev().cloned())))
     }
 
     /// All its entries combined.

@@ -48,10 +48,8 @@ impl Reader<'_> {
             Builtin::Inv => self.inverse(first)?,
             Builtin::Det if first.array(..)?.is_sized() => Value::Number(self.sized_inverse(first)?.0),
             Builtin::Det => Value::Number(crate::term::determinant(&self.rows(first)?)),
-            Builtin::Rank
-                if let matrix = first.array(2..=2)?
-                    && matrix.is_sized() =>
-            {
+            Builtin::Rank if first.array(2..=2)?.is_sized() => {
+                let matrix = first.array(2..=2)?;
                 let is_whole = |axis: &Axis| axis.0.iter().all(|part| part.guard == Term::ONE);
                 matrix.axes().iter().all(is_whole).then_some(()).ok_or(Unread::Meaningless)?;
                 Value::Number(Term::new(Op::Rank, vec![matrix.spread(matrix.axes())]))
@@ -69,15 +67,9 @@ impl Reader<'_> {
                 let old = first.array(..)?.clone();
                 let place = self.position(&values[1], &old.axes()[0])?;
                 let new = self.aligned(&[values[2].clone(), old.row(place.clone()).into()])?.swap_remove(0);
-                let entry = {
-                    let old = old.clone();
-                    move |at: &[Index]| match at[0].position().equals(place.position()) {
-                        Term::ONE => new.entry(&at[1..]),
-                        Term::ZERO => old.entry(at),
-                        is_here => is_here.choose(new.entry(&at[1..]), old.entry(at)),
-                    }
-                };
-                Array::new(old.axes().to_vec(), entry).into()
+                let is_here = move |at: &[Index]| at[0].position().equals(place.position());
+                let axes = old.axes().to_vec();
+                Array::new(axes, move |at| is_here(at).choose_with(|| new.entry(&at[1..]), || old.entry(at))).into()
             }
             // Vectors that are not 0 are proportional just where Cauchy and Schwarz's inequality is an equality.
             Builtin::Proportional => {
@@ -94,10 +86,8 @@ impl Reader<'_> {
             }
             Builtin::Similar => {
                 let stacks = self.aligned(values)?;
-                let (Some(shape), Some(a), Some(b)) = (stacks[0].shape(), stacks[0].entries(), stacks[1].entries())
-                else {
-                    return Err(Unread::Meaningless);
-                };
+                let listed = stacks[0].shape().zip(stacks[0].entries().zip(stacks[1].entries()));
+                let (shape, (a, b)) = listed.ok_or(Unread::Meaningless)?;
                 let (&[side, columns] | &[_, side, columns]) = &shape[..] else { return Err(Unread::Meaningless) };
                 self.need((side == columns && !a.is_empty()).into())?;
                 Value::Truth(Term::new(Op::Similar(side), [a, b].concat()))
@@ -134,24 +124,20 @@ impl Reader<'_> {
         // An empty comprehension does not know the shape of its rows, so `[]` fits any.
         arrays.retain(|array| array.lengths() != [Term::ZERO]);
         let Some(last) = arrays.pop() else { return self.stacked(&[]) };
-        arrays
-            .into_iter()
-            .try_rfold(last, |tail, head| {
-                let (above, below) = (head.lengths(), tail.lengths());
-                self.need((above.len() == below.len()).into())?;
-                self.need(Term::all(above.iter().zip(&below).skip(1).map(|(a, &b)| a.equals(b))))?;
-                let axes = [&[Axis::plain(above[0] + below[0])], &head.axes()[1..]].concat();
-                Ok(Array::new(axes, move |at| {
-                    let place = at[0].position();
-                    let of = |array: &Array, row, rows| array.entry(&[&[Index::plain(row, rows)], &at[1..]].concat());
-                    match place.less(above[0]) {
-                        Term::ONE => of(&head, place, above[0]),
-                        Term::ZERO => of(&tail, place - above[0], below[0]),
-                        is_above => is_above.choose(of(&head, place, above[0]), of(&tail, place - above[0], below[0])),
-                    }
-                }))
-            })
-            .map(Value::from)
+        let joined = arrays.into_iter().try_rfold(last, |tail, head| {
+            let (above, below) = (head.lengths(), tail.lengths());
+            self.need((above.len() == below.len()).into())?;
+            self.need(Term::all(above.iter().zip(&below).skip(1).map(|(a, &b)| a.equals(b))))?;
+            let axes = [&[Axis::plain(above[0] + below[0])], &head.axes()[1..]].concat();
+            Ok(Array::new(axes, move |at| {
+                let place = at[0].position();
+                let of = |array: &Array, row, rows| array.entry(&[&[Index::plain(row, rows)], &at[1..]].concat());
+                place
+                    .less(above[0])
+                    .choose_with(|| of(&head, place, above[0]), || of(&tail, place - above[0], below[0]))
+            }))
+        });
+        joined.map(Value::from)
     }
 }
 

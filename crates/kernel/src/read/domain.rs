@@ -29,11 +29,7 @@ pub enum Domain {
     Matrices(MatrixKind, Rc<Domain>),
 }
 
-impl From<Domain> for Value {
-    fn from(domain: Domain) -> Value {
-        Value::Domain(domain.into())
-    }
-}
+conversion! { Value: |domain: Domain| Value::Domain(domain.into()) }
 
 impl Value {
     pub(super) fn domain(&self) -> Read<Rc<Domain>> {

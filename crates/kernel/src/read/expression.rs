@@ -36,18 +36,12 @@ impl<'p> Reader<'p> {
                 self.read_all(arguments).and_then(|values| self.applied(&formula.clauses, &formula.body, values))?
             }
             ExprKind::Local(slot) => self.slots[*slot].0.clone(),
-            ExprKind::Defined(index, arguments) => {
-                self.read_all(arguments).and_then(|values| self.call(*index, values))?
-            }
-            ExprKind::Call(builtin, arguments) => {
-                self.read_all(arguments).and_then(|values| self.builtin(*builtin, &values))?
-            }
+            ExprKind::Defined(index, operands) => self.read_all(operands).and_then(|x| self.call(*index, x))?,
+            ExprKind::Call(builtin, operands) => self.read_all(operands).and_then(|x| self.builtin(*builtin, &x))?,
             ExprKind::Reduce(reduction, what) => self.reduce_comprehension(*reduction, what)?,
             ExprKind::Operator(what) => self.operator(what)?,
             ExprKind::Diff(body, name, order) => self.diff(body, name, order.as_deref())?,
-            ExprKind::Einsum(subscripts, operands) => {
-                self.read_all(operands).and_then(|values| self.einsum(subscripts, &values))?
-            }
+            ExprKind::Einsum(letters, operands) => self.read_all(operands).and_then(|x| self.einsum(letters, &x))?,
             ExprKind::Load(file, key) => {
                 (self.load)(expr.span, file, key.as_deref()).ok_or(Unread::Meaningless)?.into()
             }
@@ -65,7 +59,7 @@ impl<'p> Reader<'p> {
                 let [a, b] = with_zeros([(self.read(&parts[0])?, &parts[0]), (self.read(&parts[1])?, &parts[1])]);
                 let tolerance = self.read(&parts[2])?.number()?;
                 self.need(Term::all([tolerance.is_real(), Term::ZERO.at_most(tolerance)]))?;
-                Value::Truth(self.entrywise(&a, &b, move |a, b| (a - b).apply(Abs).at_most(tolerance))?)
+                Value::Truth(self.entrywise([&a, &b], move |a, b| (a - b).apply(Abs).at_most(tolerance))?)
             }
             ExprKind::Not(operand) => Value::Truth(!self.read(operand)?.truth()?),
             ExprKind::And(operands) => Value::Truth(self.in_turn(operands, |this, x| this.read(x)?.truth())?),
@@ -101,10 +95,8 @@ impl<'p> Reader<'p> {
     fn conditional(&mut self, branches: &'p [(Expr, Expr)], otherwise: &'p Expr) -> Read<Value> {
         let Some(((condition, value), rest)) = branches.split_first() else { return self.read(otherwise) };
         let holds = self.condition(condition)?;
-        match [
-            self.under(holds, |this| this.read(value))?,
-            self.under(!holds, |this| this.conditional(rest, otherwise))?,
-        ] {
+        let taken = self.under(holds, |this| this.read(value))?;
+        match [taken, self.under(!holds, |this| this.conditional(rest, otherwise))?] {
             [Some(a), Some(b)] => self.merged(holds, &[a, b], move |both| holds.choose(both[0], both[1])),
             [a, b] => a.or(b).ok_or(Unread::Meaningless),
         }
@@ -254,9 +246,7 @@ impl<'p> Reader<'p> {
                 }
                 Some(Subscript::Slice(start, end)) => {
                     let mut ends = [Term::ZERO, axis.length()];
-                    for (end, expr) in
-                        ends.iter_mut().zip([start, end]).filter_map(|(end, expr)| Some((end, expr.as_ref()?)))
-                    {
+                    for (end, expr) in ends.iter_mut().zip([start, end]).filter_map(|x| Some((x.0, x.1.as_ref()?))) {
                         *end = self.read(expr)?.number().and_then(|end| self.count(end))?;
                         self.need(end.at_most(axis.length()))?;
                     }
@@ -267,12 +257,11 @@ impl<'p> Reader<'p> {
         }
         let section = Array::new(axes, move |at| {
             let mut kept = at.iter();
+            let mut next = || kept.next().expect("the axis is kept");
             let index = |(cut, axis): (&Cut, &Axis)| match cut {
                 Cut::Fixed(index) => index.clone(),
-                Cut::Whole => kept.next().expect("the axis is kept").clone(),
-                Cut::From(start) => {
-                    Index::plain(*start + kept.next().expect("the axis is kept").position(), axis.length())
-                }
+                Cut::Whole => next().clone(),
+                Cut::From(start) => Index::plain(*start + next().position(), axis.length()),
             };
             whole.entry(&Vec::from_iter(cuts.iter().zip(whole.axes()).map(index)))
         });

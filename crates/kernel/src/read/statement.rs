@@ -151,9 +151,8 @@ impl<'p> Reader<'p> {
             }
             this.read(&statement.body)?.truth()
         })?;
-        values
-            .next()
-            .map_or(Ok(Instance { is_case: Term::all(conditions), defined, body }), |_| Err(Unread::Meaningless))
+        let instance = Instance { is_case: Term::all(conditions), defined, body };
+        values.next().map_or(Ok(instance), |_| Err(Unread::Meaningless))
     }
 
     /// The value of a hint, with the values of its local names. A hint only suggests, so its needs do not matter.

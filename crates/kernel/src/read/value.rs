@@ -26,11 +26,7 @@ pub enum Value {
     Local(Local),
 }
 
-impl From<Array> for Value {
-    fn from(array: Array) -> Value {
-        if array.axes().is_empty() { Value::Number(array.entry(&[])) } else { Value::Array(array) }
-    }
-}
+conversion! { Value: |x: Array| if x.axes().is_empty() { Value::Number(x.entry(&[])) } else { Value::Array(x) } }
 
 impl Value {
     pub(crate) fn number(&self) -> Read<Term> {
@@ -78,12 +74,9 @@ impl Value {
     /// The value as an array whose shape is the same at all values of the binders.
     pub(super) fn uniform(&self, binders: &[Binder]) -> Read<Array> {
         let array = self.tensor()?;
-        let parts = array
-            .axes()
-            .iter()
-            .flat_map(|axis| &axis.0)
-            .flat_map(|part| part.lengths.iter().chain([&part.radix, &part.guard]));
-        let varying = parts.copied().find(|size| binders.iter().any(|binder| size.mentions(binder.var)));
+        let parts = array.axes().iter().flat_map(|axis| &axis.0);
+        let sizes = parts.flat_map(|part| part.lengths.iter().chain([&part.radix, &part.guard]));
+        let varying = sizes.copied().find(|size| binders.iter().any(|binder| size.mentions(binder.var)));
         varying.map_or(Ok(array), |size| Err(Unread::Open(size)))
     }
 }
@@ -151,12 +144,7 @@ impl Reader<'_> {
     }
 
     /// Whether `test` holds of each pair of entries.
-    pub(super) fn entrywise(
-        &mut self,
-        a: &Value,
-        b: &Value,
-        test: impl Fn(Term, Term) -> Term + 'static,
-    ) -> Read<Term> {
+    pub(super) fn entrywise(&mut self, [a, b]: [&Value; 2], test: impl Fn(Term, Term) -> Term + 'static) -> Read<Term> {
         let arrays = self.aligned(&[a.clone(), b.clone()])?;
         Ok(Array::zip(arrays, move |pair| test(pair[0], pair[1])).fold(Fold::All))
     }
@@ -168,7 +156,7 @@ impl Reader<'_> {
             (Value::Local(_), _) | (_, Value::Local(_)) => {
                 self.placed(&[a.clone(), b.clone()]).and_then(|both| self.equality(&both[0], &both[1]))
             }
-            _ => self.entrywise(a, b, |a, b| a.equals(b)),
+            _ => self.entrywise([a, b], |a, b| a.equals(b)),
         }
     }
 }

@@ -12,10 +12,8 @@ impl Goal {
     pub(super) fn by_automaton(self, hints: &[Value]) -> Applied {
         let (plan, rows) = hints.split_at_checked(6).ok_or(BAD_HINT)?;
         let plan: Vec<Term> = plan.iter().map(Value::closed_term).collect::<Option<_>>().ok_or(BAD_HINT)?;
-        let numbers = plan[1..]
-            .iter()
-            .map(|x| x.as_integer().filter(|x| x.unsigned_abs() < 1 << 16))
-            .collect::<Option<Vec<i64>>>();
+        let short = |x: &Term| x.as_integer().filter(|x| x.unsigned_abs() < 1 << 16);
+        let numbers: Option<Vec<i64>> = plan[1..].iter().map(short).collect();
         let (&Op::Name(size), Some(&[period, start, margin, delay, guards])) = (&plan[0].node().op, numbers.as_deref())
         else {
             return Err(BAD_HINT);

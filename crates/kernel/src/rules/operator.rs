@@ -96,11 +96,8 @@ impl Operator {
         let Some((&site, rest)) = sites.split_first() else { return cells.get(&at).copied().unwrap_or(Term::ZERO) };
         let select = |side: usize, item: &dyn Fn(usize) -> Term| {
             let items = Vec::from_iter((0..self.radix).map(|digit| item(at[side] * self.radix + digit)));
-            if items.iter().all(|&x| x == Term::ZERO) {
-                Term::ZERO
-            } else {
-                self.states[side].var.at(&[site]).select(items)
-            }
+            let is_zero = items.iter().all(|&x| x == Term::ZERO);
+            if is_zero { Term::ZERO } else { self.states[side].var.at(&[site]).select(items) }
         };
         select(0, &|row| select(1, &|column| self.selected(cells, rest, [row, column])))
     }
@@ -164,9 +161,8 @@ impl Goal {
         let is_positive =
             |entry: Term| [is_positive, operator.everywhere(entry.equals(positive))].map(|x| self.showing(x));
         if gap == Term::ZERO {
-            return Ok(
-                [&is_positive(operator.less(energy))[..], &[self.assuming(energy.at_most(operator.energy()))]].concat()
-            );
+            let [weights, identity] = is_positive(operator.less(energy));
+            return Ok(vec![weights, identity, self.assuming(energy.at_most(operator.energy()))]);
         }
         let [s, t] = operator.states.each_ref().map(|state| state.var);
         let others = Term::all([

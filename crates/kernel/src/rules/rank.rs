@@ -2,9 +2,9 @@
 
 use super::{Applied, BAD_HINT, Goal};
 use crate::Hint;
-use crate::evaluate::{Network, networks};
+use crate::evaluate::{Network, is_matrix, networks};
 use crate::number::Form;
-use crate::term::{Fold, Nest, Op, Range, Term, Var, radices, tuples};
+use crate::term::{Fold, Nest, Op, Range, Term, Var, radices};
 
 /// A matrix whose entry is one sum of a product.
 pub struct Matrix {
@@ -55,11 +55,8 @@ impl Goal {
     pub(super) fn with_rank_bound(self, place: usize, cut: &[usize]) -> Applied {
         let rank = *self.ranks().get(place).ok_or("there is no such rank")?;
         let matrix = Matrix::of(rank).ok_or("the entry is not one sum of a product")?;
-        let cut: Vec<Var> = cut
-            .iter()
-            .map(|&k| matrix.network.digits.get(k).copied())
-            .collect::<Option<_>>()
-            .ok_or("there is no such digit")?;
+        let cut = Option::<Vec<Var>>::from_iter(cut.iter().map(|&k| matrix.network.digits.get(k).copied()));
+        let cut = cut.ok_or("there is no such digit")?;
         if !matrix.is_separated_by(&cut) {
             return Err("the digits do not separate the rows from the columns");
         }
@@ -70,19 +67,12 @@ impl Goal {
     /// minors are 0 as polynomials, and so at all values.
     pub(super) fn with_generic_rank(self, place: usize) -> Applied {
         let rank = *self.ranks().get(place).ok_or("there is no such rank")?;
-        let (matrix, context) = (rank.node().operands[0].node(), self.context);
-        let (Op::Fold(Fold::Rows, above), &[row]) = matrix.parts() else { return Err("its sides are not numbers") };
-        let (Op::Fold(Fold::Columns, beside), &[entry]) = (&row.node().op.clone(), &row.node().operands[..]) else {
-            return Err(BAD_HINT);
-        };
-        let at = |j: &[usize], k: Vec<usize>| Vec::from_iter(above.iter().chain(beside).copied().zip([j, &k].concat()));
-        let row = |j: Vec<usize>| Vec::from_iter(tuples(radices(beside)).map(|k| context.form_at(entry, &at(&j, k))));
-        let (mut rows, mut last, mut count) = (Vec::from_iter(tuples(radices(above)).map(row)), Form::from(1), 0);
+        let mut rows = self.context.entries(rank.node().operands[0]).ok_or("its sides are not numbers")?;
+        let (mut last, mut count) = (Form::from(1), 0);
         let is_free = |x: &Form| x.atoms().iter().all(|atom| atom.data().period.is_none());
         rows.iter().flatten().all(is_free).then_some(()).ok_or("its entries are related")?;
-        while let Some((j, k)) =
-            rows.iter().enumerate().find_map(|(j, row)| Some((j, row.iter().position(|x| !x.is_zero())?)))
-        {
+        let first = |(j, row): (usize, &Vec<Form>)| Some((j, row.iter().position(|x| !x.is_zero())?));
+        while let Some((j, k)) = rows.iter().enumerate().find_map(first) {
             let pivots = rows.swap_remove(j);
             for row in &mut rows {
                 let cleared = row.iter().zip(&pivots).map(|(x, y)| (x * &pivots[k] - y * &row[k]).quotient(&last));
@@ -100,18 +90,14 @@ impl Goal {
             let name = |like: Var, is_taken: &dyn Fn(Var) -> bool| {
                 let mut names = (0..).map(|k| like.renamed(format!("{letter}{k}")));
                 let is_like = |var: Var, other: &Var| other.variable().name == var.variable().name;
-                names
-                    .find(|&var| !is_taken(var) && !taken.iter().any(|other| is_like(var, other)))
-                    .expect("there are enough")
+                let is_free = |&var: &Var| !is_taken(var) && !taken.iter().any(|other| is_like(var, other));
+                names.find(is_free).expect("there are enough")
             };
             let nest = Nest::named(fold, entry, name);
             entry = nest.body;
             nest.ranges
         });
-        let is_open = matches!(
-            entry.node().op,
-            Op::Over(Fold::Rows | Fold::Columns, _) | Op::Fold(Fold::Rows | Fold::Columns, _)
-        );
+        let is_open = is_matrix(entry);
         let is_rectangular =
             !sides[1].iter().flat_map(Range::sizes).any(|size| sides[0].iter().any(|row| size.mentions(row.var)));
         (!is_open && is_rectangular).then_some((sides, entry))
@@ -153,9 +139,5 @@ impl Goal {
 /// The factors of a product, at any depth.
 fn factors(term: Term) -> Vec<Term> {
     crate::work::spend(1);
-    if let (Op::Mul, parts) = term.node().parts() {
-        parts.iter().flat_map(|&part| factors(part)).collect()
-    } else {
-        vec![term]
-    }
+    if term.node().op == Op::Mul { term.node().operands.iter().flat_map(|&x| factors(x)).collect() } else { vec![term] }
 }

@@ -104,10 +104,8 @@ impl Goal {
             Signs::POSITIVE => [Term::ZERO.at_most(first), Term::ZERO.less(first).choose(is_level, rises)],
             _ => [Term::ZERO.at_most(first), is_level],
         };
-        Ok([self.showing(is_inside)]
-            .into_iter()
-            .chain([tends, starts, is_smooth, goes_on].map(|x| along.showing(x)))
-            .collect())
+        let others = [tends, starts, is_smooth, goes_on].map(|x| along.showing(x));
+        Ok([self.showing(is_inside)].into_iter().chain(others).collect())
     }
 
     /// What holds for every value of a new name holds for that of a real number. The name takes the place of the number,

@@ -4,7 +4,6 @@ use super::{Binding, Fold, Node, Op, Sort, Term, Var, tuples};
 use crate::number::rational_power;
 use certensor_syntax::Function;
 use rug::Rational;
-use std::ops::{Add, Div, Mul, Neg, Not, Sub};
 
 /// Longer sums and products stay nested, or definitions that each use the last twice would double in length.
 const MAX_FLATTENED: usize = 16;
@@ -87,7 +86,7 @@ impl Term {
 
     /// A disjunction.
     pub fn any(truths: impl IntoIterator<Item = Term>) -> Term {
-        !Term::all(truths.into_iter().map(Term::not))
+        !Term::all(truths.into_iter().map(|truth| !truth))
     }
 
     /// Some terms, combined as a binder would.
@@ -122,12 +121,21 @@ impl Term {
         }
     }
 
+    /// `a() if self else b()`, without making a side that is seen not to be taken.
+    pub(crate) fn choose_with(self, a: impl FnOnce() -> Term, b: impl FnOnce() -> Term) -> Term {
+        self.choose(if self == Term::ZERO { self } else { a() }, if self == Term::ONE { self } else { b() })
+    }
+
     /// A binder over digits with its body at each of their values. Any other term stays as it is.
     pub fn written_out(self) -> Term {
-        let node = self.node();
-        let (Op::Fold(fold, digits), &[body]) = node.parts() else { return self };
-        let at = |values: Vec<usize>| Vec::from_iter(digits.iter().copied().zip(values.into_iter().map(Term::count)));
-        Term::combined(*fold, tuples(super::radices(digits)).map(|values| body.substitute(&at(values))))
+        if let Op::Fold(fold, _) = self.node().op { Term::combined(fold, self.instances()) } else { self }
+    }
+
+    /// The body of a binder over digits, at each of their values.
+    pub(crate) fn instances(self) -> impl Iterator<Item = Term> {
+        let (digits, body) = (self.node().op.bound().to_vec(), self.node().operands[0]);
+        let each = tuples(super::radices(&digits)).map(|values| values.into_iter().map(Term::count));
+        each.map(move |values| body.substitute(&Vec::from_iter(digits.iter().copied().zip(values))))
     }
 
     /// A count or a position.
@@ -224,10 +232,8 @@ fn flattened(
                 Op::Number(_) if constant == neutral => constant = part,
                 Op::Number(value) => {
                     let short = constant.as_integer().zip(part.as_integer()).and_then(|(a, b)| in_words(a, b));
-                    constant = short.map_or_else(
-                        || at_length(constant.as_number().expect("it is one"), value).into(),
-                        Term::integer,
-                    )
+                    let long = || at_length(constant.as_number().expect("it is one"), value).into();
+                    constant = short.map_or_else(long, Term::integer)
                 }
                 _ => rest.push(part),
             }
@@ -269,13 +275,10 @@ fn simplified(op: &Op, operands: &[Term]) -> Option<Term> {
         (Op::Pole, [Term::ONE]) | (Op::Over(Fold::All, _), [Term::ONE, ..]) => Term::ONE,
         (&Op::Bounded(var), [x]) if !x.mentions(var) => Term::ONE,
         (Op::Over(Fold::Sum, _), [Term::ZERO, ..]) => Term::ZERO,
-        (&Op::Over(fold @ (Fold::Sum | Fold::Product | Fold::All), var), &[body, radix, ref lengths @ ..]) => unrolled(
-            fold,
-            var,
-            body,
-            count_below(radix)?,
-            lengths.iter().copied().map(count_below).collect::<Option<_>>()?,
-        )?,
+        (&Op::Over(fold @ (Fold::Sum | Fold::Product | Fold::All), var), &[body, radix, ref lengths @ ..]) => {
+            let lengths = lengths.iter().copied().map(count_below).collect::<Option<_>>()?;
+            unrolled(fold, var, body, count_below(radix)?, lengths)?
+        }
         (&Op::Chain(vars), &[entry, length, side, row, column]) => {
             unrolled_chain(vars, entry, count_below(length)?, count_below(side)?, [row, column])?
         }
@@ -306,77 +309,22 @@ fn unrolled(fold: Fold, var: Var, body: Term, radix: usize, lengths: Vec<usize>)
 }
 
 /// A product of a given number of matrices, as a sum over the bonds between them.
-fn unrolled_chain(
-    [k, a, b]: [Var; 3],
-    entry: Term,
-    length: usize,
-    side: usize,
-    [row, column]: [Term; 2],
-) -> Option<Term> {
+fn unrolled_chain([k, a, b]: [Var; 3], entry: Term, length: usize, side: usize, ends: [Term; 2]) -> Option<Term> {
     let bonds: Vec<Var> = (0..=length).map(|_| (side > 0).then(|| Var::digit(side as u32))).collect::<Option<_>>()?;
     let at =
         |site: usize| entry.substitute(&[(k, Term::count(site)), (a, bonds[site].term()), (b, bonds[site + 1].term())]);
-    let ends = [bonds[0].term().equals(row), bonds[length].term().equals(column)];
+    let ends = [bonds[0].term().equals(ends[0]), bonds[length].term().equals(ends[1])];
     let factors = tuples(vec![length]).map(|site| at(site[0])).chain(ends);
     Some(Term::fold(Fold::Sum, &bonds, Term::product(factors)))
 }
 
-impl From<Rational> for Term {
-    fn from(value: Rational) -> Term {
-        Term::intern(Node { op: Op::Number(value), operands: Vec::new() })
-    }
-}
+conversion! { Term: |value: Rational| Term::intern(Node { op: Op::Number(value), operands: Vec::new() }) }
+conversion! { Term: |value: i32| Term::integer(value.into()) }
+conversion! { Term: |truth: bool| if truth { Term::ONE } else { Term::ZERO } }
 
-impl From<i32> for Term {
-    fn from(value: i32) -> Term {
-        Term::integer(value.into())
-    }
-}
-
-impl From<bool> for Term {
-    fn from(truth: bool) -> Term {
-        if truth { Term::ONE } else { Term::ZERO }
-    }
-}
-
-impl<T: Into<Term>> Add<T> for Term {
-    type Output = Term;
-    fn add(self, other: T) -> Term {
-        Term::sum([self, other.into()])
-    }
-}
-
-impl<T: Into<Term>> Sub<T> for Term {
-    type Output = Term;
-    fn sub(self, other: T) -> Term {
-        Term::sum([self, -other.into()])
-    }
-}
-
-impl<T: Into<Term>> Mul<T> for Term {
-    type Output = Term;
-    fn mul(self, other: T) -> Term {
-        Term::product([self, other.into()])
-    }
-}
-
-impl<T: Into<Term>> Div<T> for Term {
-    type Output = Term;
-    fn div(self, other: T) -> Term {
-        Term::product([self, other.into().pow(-1)])
-    }
-}
-
-impl Neg for Term {
-    type Output = Term;
-    fn neg(self) -> Term {
-        self * -1
-    }
-}
-
-impl Not for Term {
-    type Output = Term;
-    fn not(self) -> Term {
-        Term::new(Op::Not, vec![self])
-    }
-}
+operator! { Add::add for Term: |a, b: impl Into| Term::sum([a, b]) }
+operator! { Sub::sub for Term: |a, b: impl Into| Term::sum([a, -b]) }
+operator! { Mul::mul for Term: |a, b: impl Into| Term::product([a, b]) }
+operator! { Div::div for Term: |a, b: impl Into| Term::product([a, b.pow(-1)]) }
+operator! { Neg::neg for Term: |a| a * -1 }
+operator! { Not::not for Term: |truth| Term::new(Op::Not, vec![truth]) }

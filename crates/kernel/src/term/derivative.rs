@@ -46,10 +46,10 @@ impl Derivative {
             (Op::Pow, &[x, y]) => y * x.pow(y - 1) * self.slope(x) + term * x.apply(Log) * self.slope(y),
             (&Op::Apply(linear @ (Conj | Re | Im)), &[x]) => self.slope(x).apply(linear),
             (&Op::Apply(function), &[x]) if let Some(outer) = slope(function, x) => outer * self.slope(x),
-            (Op::Select | Op::If, [selector, items @ ..]) => Term::new(
-                node.op.clone(),
-                [*selector].into_iter().chain(items.iter().map(|&x| self.slope(x))).collect(),
-            ),
+            (Op::Select | Op::If, [selector, items @ ..]) => {
+                let slopes = items.iter().map(|&x| self.slope(x));
+                Term::new(node.op.clone(), [*selector].into_iter().chain(slopes).collect())
+            }
             _ if let Some(same) = restated(term) => self.slope(same),
             (&Op::Fold(Fold::Sum, _), _) => {
                 let (digits, operands) = term.opened();

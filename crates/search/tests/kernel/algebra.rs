@@ -196,6 +196,23 @@ fn packed_polynomials_agree_with_normal_forms() {
 }
 
 #[test]
+fn a_factor_cancels_only_where_it_is_not_zero() {
+    let claim =
+        |guard: &str, right: &str| format!("for x in Real if {guard}: (x + 1)^3*(x - 2) + (x + 1)^2 == {right}");
+    let (script, right) = (guarded("0", "expand{8}"), "(x + 1)^2*(x^2 - x - 1)");
+    let wrong =
+        ["(x + 1)*(x^2 - x - 1)", "(x + 1)^3*(x^2 - x - 1)", "(x + 1)^2*(x^2 - x - 1)/2"].map(|x| claim("x < 9", x));
+    assert_sharp(&script, &claim("x < 9", right), &wrong.each_ref().map(String::as_str));
+    let is_shown = |is_guarded: bool| {
+        let x = Var::fresh(Sort::Real, 0).term();
+        let context = Context::empty().assuming(if is_guarded { !x.equals(-1) } else { x.less(9) });
+        let goal = Goal::new(context, ((x + 1).pow(2) / (x + 1).pow(2)).equals(1)).unwrap();
+        goal.apply(Rule::Expand, &[Term::from(8).into()]).unwrap().is_empty()
+    };
+    assert_eq!([true, false].map(|is_guarded| session(1 << 20, || is_shown(is_guarded))), [Ok(true), Ok(false)]);
+}
+
+#[test]
 fn a_generic_rank_is_only_an_upper_bound() {
     let claim = |last: &str, bound: &str| {
         format!("for a, b in Complex^2: rank([[a, b, 1], [b, a, 0], [a + b, a + b, {last}], [0, 0, 0]]) {bound}")

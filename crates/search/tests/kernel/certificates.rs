@@ -117,7 +117,7 @@ fn damage(lines: &mut Lines, donor: &Lines, random: &mut fastrand::Rng) {
     let (line, hint) = (&mut lines[place], HINTS[random.usize(..HINTS.len())].to_owned());
     let slot = random.usize(..line.1.len().max(1));
     match random.u32(..10) {
-        0 => line.0 = random.choice(Vec::from_iter(RULES.split(' '))).unwrap().parse().unwrap(),
+        0 => line.0 = random.choice(Vec::from_iter(RULES.split(' '))).and_then(certensor_search::rule_named).unwrap(),
         1 => line.1.push(hint),
         2 => line.2 = random.usize(..4),
         3 => *line = given,

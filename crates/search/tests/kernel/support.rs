@@ -103,7 +103,7 @@ pub fn steps(script: &str) -> Step {
     };
     let (rule, hints) = head.strip_suffix('}').map_or((head, ""), |head| head.split_once('{').expect("it is opened"));
     Step {
-        rule: rule.parse().expect("it is a rule"),
+        rule: certensor_search::rule_named(rule).expect("it is a rule"),
         hints: outermost(hints, ';').into_iter().map(|hint| Hint::Text(hint.to_owned())).collect(),
         then: outermost(then, ',').into_iter().map(steps).collect(),
     }
