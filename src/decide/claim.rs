@@ -124,7 +124,8 @@ fn decide(
     expander.terms.wanted.extend(cases.cases.iter().map(truth));
     let is_brief = matches!(extent, Extent::Brief | Extent::UnlessUnbounded);
     let mut prover = Prover::new(&mut expander.terms, budget);
-    prover.is_brief = is_brief;
+    let is_numeric = extent == Extent::UnlessUnbounded && prover.has_nested_inverses(&prover.terms.wanted);
+    (prover.is_brief, prover.is_numeric) = (is_brief, is_numeric);
     let doubt = match prover.definedness(&requirements(cases), &expander.requirements, Poles::Excused)? {
         Definedness::Shown(exceptions) => {
             checked.exceptions = exceptions;
@@ -141,7 +142,7 @@ fn decide(
     }
     let (is_total, was_cut) = (doubt.is_none() && checked.exceptions.is_empty(), prover.was_cut);
     let mut prover = Prover::new(&mut expander.terms, budget);
-    (prover.is_brief, prover.was_cut) = (is_brief, was_cut);
+    (prover.is_brief, prover.is_numeric, prover.was_cut) = (is_brief, is_numeric, was_cut);
     let mut goal = |case: &Case| {
         // The first binds the variables that are free in the second, so each is copied by itself.
         let parts = [cases.defined, case.defined];
@@ -150,7 +151,8 @@ fn decide(
     };
     let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
     checked.has_parameters = goals.iter().any(|&goal| prover.has_parameters(goal));
-    checked.is_long_identity = is_brief && matches!(goals[..], [goal] if prover.is_long_identity(goal));
+    checked.is_long_identity =
+        extent == Extent::UnlessUnbounded && matches!(goals[..], [goal] if prover.is_long_identity(goal));
     let finding = if checked.is_long_identity { prover.glance(goals[0]) } else { prover.settle(&goals) };
     checked.outcome.least_work = prover.least_work;
     let method = Some(prover.method.name());

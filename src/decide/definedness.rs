@@ -12,6 +12,7 @@ use crate::term::{Fold, Node, Relation, Term};
 use rustc_hash::FxHashSet;
 
 const MAX_SPLITS: u32 = 6;
+const MANY_FACTORS: u128 = 12;
 const MAX_VALUES: u128 = 1 << 14;
 
 /// Whether what a statement evaluates is defined.
@@ -63,6 +64,9 @@ impl Prover<'_> {
         // Most are plain, and share their subterms.
         let mut was_tired = false;
         for (round, effort) in [Effort::LEAST, Effort::LEAST, IN_SYMBOLS[0]].into_iter().enumerate() {
+            if round == 2 && self.is_numeric {
+                break;
+            }
             let mut evaluator = self.evaluator(effort, &Vec::new());
             match round {
                 0 => evaluator.prefer_speed(&Vec::from_iter(leaves.iter().flat_map(|leaf| leaf.goal.terms()))),
@@ -85,6 +89,10 @@ impl Prover<'_> {
             if let Some(denominator) =
                 self.denominator(goal.truth).filter(|_| *need == Need::Regular && poles == Poles::Excused)
             {
+                if self.is_numeric {
+                    self.was_cut = true;
+                    return Ok(Definedness::Open(format!("this could not be ruled out: {}", diagnostic.message())));
+                }
                 if self.holds_in_each_case(goal, IN_SYMBOLS[0])? {
                     continue;
                 }
@@ -141,6 +149,10 @@ impl Prover<'_> {
             return Ok(());
         }
         match self.terms.node(term).clone() {
+            Node::Require(id, truth) if let Some(factors) = self.long_denominator(truth) => {
+                let guard = self.terms.with_fresh_binders(guard);
+                factors.into_iter().for_each(|factor| found(id, Goal::new(guard, self.terms.is_nonzero(factor))));
+            }
             Node::Require(id, truth) => found(id, Goal::new(guard, truth)),
             Node::And(items) => items.iter().try_for_each(|&item| self.collect(guard, item, seen, found))?,
             Node::If(more, inner, Term::ONE) => {
@@ -154,6 +166,26 @@ impl Prover<'_> {
             other => unreachable!("{other:?} is not made of requirements"),
         }
         Ok(())
+    }
+
+    /// If a truth is that a product with parameters is not 0, and that is too long to multiply out: its factors, whose new
+    /// variables take every value.
+    fn long_denominator(&mut self, truth: Term) -> Option<Vec<Term>> {
+        let product = self.denominator(truth).filter(|&product| self.terms.is_nonzero(product) == truth)?;
+        let (mut pending, mut factors, mut count) = (vec![(product, 1)], Vec::new(), 0u128);
+        while let Some((term, times)) = pending.pop().filter(|_| factors.len() as u128 <= MAX_VALUES) {
+            match self.terms.node(term) {
+                Node::Mul(items) => pending.extend(items.iter().map(|&item| (item, times))),
+                Node::Fold(Fold::Product, variables, body) => {
+                    pending.push((*body, self.terms.count(variables).saturating_mul(times)))
+                }
+                _ => {
+                    count = count.saturating_add(times);
+                    factors.push(term);
+                }
+            }
+        }
+        (MANY_FACTORS..=MAX_VALUES).contains(&count).then_some(factors)
     }
 
     /// A term with parameters, such that the truth holds wherever that is not 0.

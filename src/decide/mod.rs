@@ -103,6 +103,9 @@ fn finished(request: Request, first: claim::Checked) -> Outcome {
     let proof = |units| by_kernel(request, guess.clone(), units);
     let refutation = |find| {
         let case = guess.as_ref().and_then(|_| recheck::suspect_case(request, find))?;
+        // Pinning a name replaces its domain, so the kernel must first see that the values lie in it.
+        let clauses = Statement { body: pinned::falsity(), ..statement.clone() };
+        is_counterexample(program, &clauses, &case, budget).then_some(())?;
         let pinned = Statement { clauses: pinned::clauses(&statement.clauses, &case)?, ..statement.clone() };
         Some(search(program, &pinned, budget)).filter(|outcome| matches!(outcome.verdict, Verdict::Refuted))
     };

@@ -4,6 +4,7 @@ use super::points::Point;
 use super::strategies::{Attempt, SCHEDULE, Strategy};
 use crate::budget::{Budget, Stop};
 use crate::evaluate::{Assignment, Effort, Evaluator, Search};
+use crate::number::Function;
 use crate::term::{Fold, Node, Relation, Term, Terms};
 
 /// The efforts at which symbols are tried, from cheap to dear.
@@ -95,6 +96,8 @@ pub(super) struct Prover<'a> {
     /// Whether goals with parameters get only a first look, and whether one has been left open for that reason.
     pub is_brief: bool,
     pub was_cut: bool,
+    /// Whether that look does without symbols.
+    pub is_numeric: bool,
     /// The work that the kernel would need at least for what has been shown.
     pub least_work: u64,
     /// Whether the last sweep gave up exact numbers for speed.
@@ -108,8 +111,9 @@ type Open = Vec<(usize, Goal, Witness)>;
 
 impl<'a> Prover<'a> {
     pub fn new(terms: &'a mut Terms, budget: &'a Budget) -> Self {
-        let (explanation, is_brief, was_cut, least_work, was_tired, was_long) = Default::default();
-        Prover { terms, budget, method: Method::Exact, explanation, is_brief, was_cut, least_work, was_tired, was_long }
+        let (explanation, is_brief, was_cut, is_numeric, least_work, was_tired, was_long) = Default::default();
+        let method = Method::Exact;
+        Prover { terms, budget, method, explanation, is_brief, was_cut, is_numeric, least_work, was_tired, was_long }
     }
 
     pub fn evaluator(&mut self, effort: Effort, point: &Point) -> Evaluator<'_> {
@@ -150,6 +154,19 @@ impl<'a> Prover<'a> {
             && terms.subterms(&[equation], |part| terms.has_parameters(part)).iter().any(is_long)
     }
 
+    /// Whether an inverse function of parameters stands inside another. In symbols, each level multiplies the work.
+    pub fn has_nested_inverses(&self, roots: &[Term]) -> bool {
+        use Function::{Acos, Acosh, Asin, Asinh, Atan, Atanh};
+        let operands = |roots: &[Term]| {
+            let parts = self.terms.subterms(roots, |part| self.terms.has_parameters(part));
+            Vec::from_iter(parts.into_iter().filter_map(|part| match *self.terms.node(part) {
+                Node::Apply(Asin | Acos | Atan | Asinh | Acosh | Atanh, x) if self.terms.has_parameters(x) => Some(x),
+                _ => None,
+            }))
+        };
+        !operands(&operands(roots)).is_empty()
+    }
+
     /// A first look at one point alone.
     pub fn glance(&mut self, goal: Goal) -> Finding {
         match self.try_generic_point(goal) {
@@ -178,7 +195,8 @@ impl<'a> Prover<'a> {
     fn climb(&mut self, open: &mut Open) -> Result<Option<(usize, Witness)>, Stop> {
         self.by_images(open)?;
         for (rung, (mut effort, strategies)) in Effort::LADDER.into_iter().zip(SCHEDULE).enumerate() {
-            if rung == FIRST_LOOK && self.is_brief && open.iter().any(|(_, goal, _)| self.has_parameters(*goal)) {
+            let is_past_look = rung == if self.is_numeric { 1 } else { FIRST_LOOK };
+            if is_past_look && self.is_brief && open.iter().any(|(_, goal, _)| self.has_parameters(*goal)) {
                 self.was_cut = true;
                 break;
             }

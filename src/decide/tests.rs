@@ -3,6 +3,7 @@
 use super::claim::truth;
 use super::prover::{Goal, IN_SYMBOLS, Prover};
 use crate::budget::Budget;
+use crate::evaluate::{Effort, Evaluator};
 use crate::expand::Expander;
 use crate::syntax::Program;
 
@@ -39,6 +40,26 @@ fn assert_tells_apart(route: Route, claims: &[(&str, &str, &str)]) {
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn images_decide_sums_of_roots_of_unity() {
+    const BY_IMAGES: Route = |program, budget| {
+        let mut expander = Expander::new(program, budget);
+        let Ok(cases) = expander.cases(&program.statements()[0], &[]) else { panic!("it has no meaning") };
+        let mut evaluator = Evaluator::new(&mut expander.terms, Effort::LEAST, budget);
+        evaluator.holds_by_images(truth(&cases.cases[0])).unwrap().is_some()
+    };
+    assert_tells_apart(
+        BY_IMAGES,
+        &[
+            (": sum(1/sin(pi*k/1001)^2 for k in range(?, 1001)) == 334000", "1", "2"),
+            (": sum(exp(2*pi*i*k^2/211) for k in range(211)) == ?*sqrt(211)", "i", "-i"),
+            (": sum(abs(1 + exp(2*pi*i*k/300))^4 for k in range(300)) == 1800 + ?", "0", "1e-30"),
+            (": prod(2*cos(pi*k/211) for k in range(1, 211)) == ?", "-1", "1"),
+            (": sum(im(exp(2*pi*i*j*k/101))^2 for j in range(101) for k in range(101)) == ?", "5000 + 50", "5000"),
+        ],
+    );
 }
 
 #[test]

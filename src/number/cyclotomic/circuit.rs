@@ -320,13 +320,20 @@ mod tests {
         assert!(!is_zero(&mut circuit, &terms));
     }
 
-    /// `w - exp(2 pi i/14)` lies in one ideal above the prime for each primitive root `w`, and has a short bound.
+    /// Since the prime is `a^2 + b^2`, one of `a + b*i` and `a - b*i` lies in its first ideal, and is too short to need
+    /// another prime.
     #[test]
     fn one_ideal_above_a_prime_is_not_enough() {
-        let field = PrimeField::splitting(14, PRIME_BITS).next().unwrap();
-        for root in field.powers(field.root_of_unity(14)).take(14).filter(|&root| root < 1 << 60) {
-            let mut circuit = Circuit::new(14);
-            let terms = [Rational::from(-(root as i64)).into(), circuit.root(1, 14).unwrap()];
+        let field = PrimeField::splitting(4, PRIME_BITS).next().unwrap();
+        // Cornacchia's algorithm.
+        let (prime, root) = (field.prime() as i64, field.root_of_unity(4) as i64);
+        let mut remainders = std::iter::successors(Some((prime, root)), |&(a, b)| Some((b, a % b)));
+        let (_, a) = remainders.find(|pair| pair.1 <= prime.isqrt()).unwrap();
+        let b = (prime - a * a).isqrt();
+        assert_eq!(a * a + b * b, prime);
+        for b in [b, -b] {
+            let mut circuit = Circuit::new(4);
+            let terms = [Rational::from(a).into(), circuit.root(1, 4).unwrap().scaled(&b.into())];
             assert!(!is_zero(&mut circuit, &terms));
         }
     }

@@ -30,7 +30,7 @@ use certensor_kernel::{Goal, Rule, Step, work};
 use std::cell::Cell;
 
 /// The precisions that are tried on constants, before and after their normal forms.
-const EARLY_BITS: [usize; 2] = [64, 320];
+const EARLY_BITS: [usize; 3] = [64, 320, 1536];
 const LATE_BITS: [usize; 2] = [4096, 1 << 15];
 /// The work for finding an entry in which two large arrays differ.
 const EXCEPTION_WORK: u64 = 1 << 20;
@@ -73,11 +73,13 @@ const TACTICS: &[Tactic] = &[
     real::by_ranges,
     floors::of_reals,
     roots::by_norm,
+    real::by_isolation,
     real::on_line,
     |leaf| real::is_bounded(leaf).then(|| real::by_some_boxes(leaf))?,
     cases::on_branch,
     cases::on_modulus,
     roots::by_perfect_square,
+    roots::by_complex_square,
     logarithms::in_equation,
     logarithms::by_half_planes,
     cases::on_sign,

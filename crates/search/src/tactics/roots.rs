@@ -2,13 +2,14 @@
 
 use super::real::sign_lemma;
 use super::{Leaf, prove};
-use crate::expression::{Relation, is_zero, term_of};
+use crate::expression::{Relation, is_zero, replaced, term_of};
 use crate::factors::square_root;
 use crate::poles::norm;
-use crate::proof::{by, by_signs, deeper, evaluation, have};
+use crate::proof::{Lemma, by, by_signs, deeper, evaluation, have, in_turn, once};
 use crate::sample::Point;
-use certensor_kernel::number::{Exponent, Kind, Side, Signs};
-use certensor_kernel::term::Term;
+use certensor_kernel::evaluate::Context;
+use certensor_kernel::number::{Exponent, Form, Kind, Side, Signs};
+use certensor_kernel::term::{Sort, Term, Var};
 use certensor_kernel::{Goal, Rule, Step};
 use certensor_syntax::Function::Sqrt;
 
@@ -44,6 +45,39 @@ pub(super) fn by_conjugate(leaf: &Leaf) -> Option<Step> {
             by(leaf.goal, Rule::Cases, vec![difference.equals(0).into()], next)
         })?,
     }
+}
+
+/// A form whose square this one is, perhaps in the root of a name that it has too.
+fn root_of(context: Context, square: &Form) -> Option<Term> {
+    let of_name = square.atoms().into_iter().find_map(|atom| match &atom.data().kind {
+        Kind::Root(x, Side::Upper) if x.term().node().op.name().is_some() => Some(x.term()),
+        _ => None,
+    });
+    let Some(name) = of_name else { return square_root(context, square).map(|root| root.term()) };
+    let (root, t) = (name.pow(Term::ONE / 2), Var::fresh(Sort::Complex, 0));
+    let in_t =
+        replaced(square.term(), &|x| if x == root { Some(t.term()) } else { (x == name).then(|| t.term().pow(2)) });
+    Some(square_root(context, &context.form(in_t))?.term().substitute(&[(t, root)]))
+}
+
+/// A principal root is the one of the two that lies in the right half of the plane.
+pub(super) fn by_complex_square(leaf: &Leaf) -> Option<Step> {
+    let (goal, context) = (leaf.goal, leaf.goal.context());
+    leaf.atoms.iter().find_map(|atom| {
+        let Kind::Root(x, Side::Upper) = &atom.data().kind else { return None };
+        (x.terms().len() > 1 && !atom.data().is_constant && !context.signs(x).within(Signs::REAL)).then_some(())?;
+        let (root, value) = (x.term().apply(Sqrt), root_of(context, x)?);
+        let points = Point::several(goal, 8);
+        let is_root = |value: &Term| points.iter().all(|point| point.truth(Term::ZERO.less(*value)) == Some(true));
+        let value = [value, -value].into_iter().find(is_root).filter(|&value| !is_zero(context, root - value))?;
+        let lemmas = [
+            Lemma::open(Term::ZERO.less(root + value)),
+            Lemma::open(!(root + value).equals(0)),
+            Lemma::new(((root + value) * (root - value)).equals(0), evaluation),
+        ];
+        let equal = |goal| in_turn(goal, &lemmas, &evaluation);
+        once("complex square", || have(goal, root.equals(value), equal, prove))
+    })
 }
 
 /// The root of a square is one of two numbers, by the sign of its real part: `sqrt(1 - sin(x)^2)` is `cos(x)` or `-cos(x)`.

@@ -10,8 +10,10 @@ use rug::Rational;
 use std::collections::VecDeque;
 
 pub(super) const BITS: u32 = 128;
-/// A side is not cut once it is narrower than 2 to the minus this, or lies beyond 2 to this.
+/// A side is not cut once it is narrower than 2 to the minus this, or lies beyond 2 to twice this.
 const MAX_DEPTH: u32 = 44;
+/// The same where an equation leaves only points, around which the boxes are few.
+const ROOT_DEPTH: u32 = BITS - 16;
 /// The most cuts by which one name may fall behind another.
 const MAX_LAG: u32 = 8;
 
@@ -41,7 +43,7 @@ fn settled(cell: &mut Cell, truth: Term, names: usize) -> Option<(u32, bool)> {
 
 /// A short fraction well inside a side, unless that is too narrow or too far out. A claim that is tight at an integer
 /// is then cut there, and is often monotone on either side.
-fn cut(side: &Interval) -> Option<Rational> {
+fn cut(side: &Interval, depth: u32) -> Option<Rational> {
     let beyond = |end: Rational| match end {
         _ if end < 0 => Some(Rational::new()),
         _ if end < 16 => Some((end * 4u32).floor() + 1u32).map(|next| next.min(16.into())),
@@ -55,7 +57,7 @@ fn cut(side: &Interval) -> Option<Rational> {
         [Some(low), Some(high)] => {
             let (width, middle) = (high.clone() - &low, (high + low) / 2u32);
             let scale = -(width.to_f64() / 3.0).log2().floor();
-            (scale < f64::from(MAX_DEPTH)).then(|| (middle << scale as i32).round() >> scale as i32)
+            (scale < f64::from(depth)).then(|| (middle << scale as i32).round() >> scale as i32)
         }
     }
 }
@@ -90,7 +92,9 @@ pub fn suspect_case(claim: &Claim) -> Option<Vec<(String, String)>> {
     let boxes = Boxes::new(Context::empty(), names.clone(), BITS);
     let mut pending = VecDeque::from([(boxes.whole(), 0)]);
     while let Some((sides, depth)) = pending.pop_front() {
-        let Some(point) = sides.iter().map(cut).collect::<Option<Vec<Rational>>>() else { continue };
+        let Some(point) = sides.iter().map(|side| cut(side, MAX_DEPTH)).collect::<Option<Vec<Rational>>>() else {
+            continue;
+        };
         if boxes.cell(point.iter().map(|x| Interval::around(x, BITS)).collect()).truth(holds, 0) == Some(false) {
             return Some(
                 claim.names().into_iter().map(String::from).zip(point.iter().map(Rational::to_string)).collect(),
@@ -108,6 +112,7 @@ pub fn suspect_case(claim: &Claim) -> Option<Vec<(String, String)>> {
 pub(super) fn cover(goal: Goal, names: &[Var], most: usize) -> Cover {
     let (boxes, truth) = (Boxes::new(goal.context(), names.to_vec(), BITS), goal.on_boxes(names));
     let number = comparison(goal.claim()).map(|comparison| comparison.0);
+    let depth = if names.len() == 1 && !goal.context().equations().is_empty() { ROOT_DEPTH } else { MAX_DEPTH };
     let (mut pending, mut rows) = (vec![(boxes.whole(), vec![0; names.len()])], Vec::new());
     while let Some((sides, mut cuts)) = pending.pop() {
         let mut cell = boxes.cell(sides.clone());
@@ -115,7 +120,8 @@ pub(super) fn cover(goal: Goal, names: &[Var], most: usize) -> Cover {
             Some((order, true)) => rows.extend([-1, order as i32].map(Term::from)),
             Some((_, false)) => return Cover::Fails,
             None => {
-                let (smears, points) = (smears(&mut cell, &sides, number), Vec::from_iter(sides.iter().map(cut)));
+                let (smears, points) =
+                    (smears(&mut cell, &sides, number), Vec::from_iter(sides.iter().map(|side| cut(side, depth))));
                 let open = Vec::from_iter((0..names.len()).filter(|&k| points[k].is_some()));
                 let fewest = open.iter().map(|&k| cuts[k]).min().unwrap_or(0);
                 let due = open.into_iter().filter(|&k| cuts[k] <= fewest + MAX_LAG && rows.len() < 2 * most);

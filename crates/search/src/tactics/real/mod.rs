@@ -3,6 +3,7 @@
 mod boxes;
 mod combination;
 mod factors;
+mod isolation;
 mod line;
 mod names;
 mod orders;
@@ -12,6 +13,7 @@ mod survey;
 pub use boxes::suspect_case;
 pub(super) use combination::{by_linear_combination, by_products, by_ranges, by_tangents};
 pub(super) use factors::{by_clearing, by_parts, by_repeated_factors, by_sign, by_squaring, sign_lemma};
+pub(super) use isolation::by_isolation;
 pub(super) use names::{
     by_complex_parts, by_relaxing, by_roots_of_names, by_solving, by_stand_in, changing, without_idle_names,
 };

@@ -196,7 +196,12 @@ pub(in crate::tactics) fn by_stand_in(leaf: &Leaf) -> Option<Step> {
     let goal =
         Some(leaf.goal).filter(|goal| goal.claim().subterms().len() <= MAX_SUBTERMS && !goal.claim().is_sized())?;
     let (inner, points) = (enclosing(goal.claim())?, Point::with_corners(goal, 12));
-    points.iter().all(|point| Signs::ZERO.within(point.ball(inner, 64).im.signs())).then_some(())?;
+    let values = Vec::from_iter(points.iter().map(|point| point.ball(inner, 64)));
+    let seems_constant =
+        values.len() > 2 && values.iter().all(|x| Signs::ZERO.within(x.re.add(&values[0].re.neg()).signs()));
+    // A name would forget a constant that only an identity shows.
+    let is_equation = matches!(leaf.comparison, Some((.., Relation::Zero)));
+    (values.iter().all(|x| Signs::ZERO.within(x.im.signs())) && !(is_equation && seems_constant)).then_some(())?;
     let [above, below] = [inner, -inner].map(|number| lower_bounds(goal, number, &points));
     // The name is to stand for the number itself, and not for its negative.
     let turned = |truth: &Term| match (truth.node().parts(), (!*truth).node().parts()) {

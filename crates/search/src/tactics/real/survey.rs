@@ -3,6 +3,7 @@
 
 use super::has_sort;
 use super::line::{Place, place_near};
+use crate::as_text;
 use crate::expression::{Relation, comparison, replaced};
 use certensor_kernel::Claim;
 use certensor_kernel::chain::conjuncts;
@@ -148,7 +149,9 @@ fn failure(truth: Term, survey: &Survey, name: Var, is_strict: bool) -> Option<S
         (is_strict && sample.low < 1e-4).then_some(())?;
         let Place::At(place) = place_near(&Interval::around(&sample.at, 128))? else { return None };
         let value = Context::empty().residue(survey.number.substitute(&[(name, place.apply(Re))]).equals(0), None);
-        (value == Term::ONE).then(|| crate::as_text(&place.into()))?
+        (value == Term::ONE
+            && survey.range(truth.substitute(&[(name, place.apply(Re))]), &sample.at).signs() != Signs::POSITIVE)
+            .then(|| as_text(&place.into()))?
     };
     let mut plain = simplest.iter().filter(|x| x.at.is_integer() && bits(&x.at) < 3 && x.low <= 0);
     (plain.find_map(|x| touches(x)).or_else(|| simplest.iter().find_map(|x| written(x))))
@@ -162,18 +165,23 @@ pub fn suspect_on_line(claim: &Claim) -> Option<Vec<(String, String)>> {
     let (&[own], &[var]) = (&claim.names()[..], &holds.free()[..]) else { return None };
     let parts = Some(holds.subterms()).filter(|parts| parts.iter().all(|part| part.node().op.bound().is_empty()))?;
     let longest = parts.iter().filter_map(|part| part.as_number()).map(|x| bits(&x) as u32).max().unwrap_or(0);
-    let name = Var::fresh(Sort::Real, 0);
-    // Each curve, with its text around the value of the name.
-    let (t, has_logarithm) = (name.term(), parts.contains(&var.term().apply(Log)));
-    let curves = match () {
-        _ if has_sort(var, Sort::Real) && has_logarithm => vec![(t, "", ""), (t.apply(Exp), "exp(", ")")],
-        _ if has_sort(var, Sort::Real) => vec![(t, "", "")],
-        _ if has_sort(var, Sort::Complex) => vec![(t, "", ""), (Term::i() * t, "", "*i")],
-        _ => return None,
-    };
-    let on_curve = |&(curve, before, after): &(Term, &str, &str), depth: u32| {
-        let truth = holds.substitute(&[(var, curve)]);
-        let truth = replaced(truth, &|part| (part == t.apply(Exp).apply(Log)).then_some(t));
+    (has_sort(var, Sort::Real) || has_sort(var, Sort::Complex)).then_some(())?;
+    let name = Var::named("T".to_owned(), Sort::Real, 0);
+    // A logarithm changes so slowly that it is best made the name itself.
+    let t = name.term();
+    let logarithm = parts.iter().find_map(|&part| {
+        let (Op::Apply(Log), &[x]) = part.node().parts() else { return None };
+        Some((part, Context::empty().form(x - var.term()).as_rational()?))
+    });
+    // Each curve as the truth along it, and the value of the claim's name.
+    let along = |truth: Term, value: Term| (truth.substitute(&[(var, value)]), value);
+    let mut curves = vec![along(holds, t)];
+    if var.variable().sort == Sort::Complex {
+        curves.push(along(holds, Term::i() * t));
+    } else if let Some((part, offset)) = logarithm {
+        curves.push(along(replaced(holds, &|x| (x == part).then_some(t)), t.apply(Exp) - offset));
+    }
+    let on_curve = |&(truth, value): &(Term, Term), depth: u32| {
         let (mut context, mut body) = (Context::empty(), truth);
         while let (Op::If, &[guard, inner, Term::ONE]) = body.node().parts() {
             let is_bound = |x: &Term| x.subterms().contains(&name.term()) && x.subterms().len() <= 6;
@@ -183,8 +191,9 @@ pub fn suspect_on_line(claim: &Claim) -> Option<Vec<(String, String)>> {
             (matches!(relation, Relation::Positive | Relation::Nonnegative) && number.mentions(name)).then_some(())?;
             failure(truth, &Survey::new(context, name, number, depth), name, relation == Relation::Positive)
         })?;
-        let text = if after == "*i" && text.contains(' ') { format!("({text})") } else { text };
-        Some(vec![(own.to_owned(), format!("{before}{text}{after}"))])
+        let (shape, letter) = (as_text(&value.into())?, as_text(&t.into())?);
+        let is_bare = value.node().op != Op::Mul || !text.contains(' ');
+        Some(vec![(own.to_owned(), shape.replace(&letter, &if is_bare { text } else { format!("({text})") }))])
     };
     let depths =
         [FIRST_DEPTH, MAX_DEPTH / 4, MAX_DEPTH].into_iter().filter(|&depth| depth <= FIRST_DEPTH.max(8 * longest));
