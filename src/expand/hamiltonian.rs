@@ -2,7 +2,7 @@
 
 use super::comprehension::{Piece, Purpose};
 use super::{Array, Expanded, Expander, Need, Value, error};
-use crate::number::Function;
+use crate::number::{Function, Rational};
 use crate::syntax::{Clause, Comprehension, Expr, ExprKind, Span};
 use crate::term::{Fold, Node, Sparse, Term, Var};
 use std::collections::BTreeSet;
@@ -10,12 +10,48 @@ use std::collections::BTreeSet;
 const NO_OVERLAP: &str = "the vector 0 has no overlap";
 /// A list with fewer cases than this is written out.
 const LONG_LIST: u128 = 1 << 10;
+/// The most matrices that a new one is compared with.
+const MAX_ENERGIES: usize = 16;
 
 impl<'p> Expander<'p> {
     pub(super) fn energy(&mut self, value: &Value, span: Span) -> Expanded<Value> {
         let matrix = self.on_named_sites(value, span).and_then(|matrix| self.hermitian(&matrix, span))?;
         self.suits_kernel |= self.terms.has_parameters(matrix);
-        Ok(Value::Number(self.terms.sparse(Sparse::Energy, &[matrix])))
+        // A positive multiple and a shift keep the order of the levels.
+        let like = self.energies.iter().find_map(|&known| Some((known, self.scale_and_shift(known, matrix)?)));
+        let Some((known, parts)) = like else {
+            self.energies.extend((self.energies.len() < MAX_ENERGIES).then_some(matrix));
+            return Ok(Value::Number(self.terms.sparse(Sparse::Energy, &[matrix])));
+        };
+        let [scale, shift] = parts.map(|part| self.terms.number(part));
+        let factors = [scale, self.terms.sparse(Sparse::Energy, &[known])];
+        let addends = [self.terms.mul(&factors), shift];
+        Ok(Value::Number(self.terms.add(&addends)))
+    }
+
+    /// Fractions `s > 0` and `c` with `b == s*a + c`, for two sparse matrices of fractions that are not diagonal.
+    fn scale_and_shift(&self, a: Term, b: Term) -> Option<[Rational; 2]> {
+        let both = [a, b].map(|matrix| self.terms.sparse_parts(matrix));
+        (both[0].0.side() == both[1].0.side()).then_some(())?;
+        let entries = |row: usize, column: usize| {
+            let [a, b] = both.each_ref().map(|(pattern, values, _)| {
+                self.terms.as_number(pattern.find(row, column).map_or(Term::ZERO, |value| values[value]))
+            });
+            a.zip(b)
+        };
+        let places = |side: usize| {
+            let rows = both[side].0.rows().enumerate();
+            rows.flat_map(|(row, cells)| cells.iter().map(move |cell| (row, cell.column as usize)))
+        };
+        let (x, y) = places(0).find(|(row, column)| row != column).and_then(|(row, column)| entries(row, column))?;
+        let scale = Some(y * &x.recip()?).filter(|scale| scale.sign().is_gt())?;
+        let excess = |(row, column)| entries(row, column).map(|(x, y)| y - &(&scale * x));
+        let shift = excess((0, 0))?;
+        let fits = |place: (usize, usize)| {
+            excess(place).is_some_and(|x| if place.0 == place.1 { x == shift } else { x.is_zero() })
+        };
+        let mut all = (0..both[0].0.side()).map(|row| (row, row)).chain(places(0)).chain(places(1));
+        all.all(fits).then_some([scale, shift])
     }
 
     pub(super) fn ground(&mut self, value: &Value, span: Span) -> Expanded<Value> {

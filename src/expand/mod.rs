@@ -157,6 +157,8 @@ pub struct Expander<'p> {
     /// Whether it has met what the kernel holds better than terms do: the equations of a kind of matrix, or an energy with
     /// parameters in it.
     pub suits_kernel: bool,
+    /// The sparse matrices whose energies have been taken.
+    energies: Vec<Term>,
     /// Where the statement is written.
     statement: Span,
     /// For the entries of a matrix, its eigenvalues on one axis or its exponential on two.
@@ -200,6 +202,7 @@ impl<'p> Expander<'p> {
             has_derivatives: false,
             is_rehearsing: false,
             suits_kernel: false,
+            energies: Vec::new(),
             statement: Span::default(),
             closed_forms: FxHashMap::default(),
             is_shape_in_doubt: false,
