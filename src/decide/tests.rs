@@ -95,6 +95,7 @@ fn hypotheses_are_all_that_is_assumed() {
         &[
             ("for x, y in Real^2 if all(x*y == s[0]^2 for s in pm^1): x^2*y^2 == ?", "1", "2"),
             ("for x, y in Real^2 if any(x*y == s[0] for s in ?^1): x^2*y^2 == 1", "pm", "bit"),
+            ("for x in Real if x^5 - 3*x + 2 == 0: x > ?", "-1.447", "-1.446"),
             ("for x, y in Real^2 if x*y == 1: all(x^2*y^2 ? s[0] for s in bit^1)", ">=", ">"),
         ],
     );

@@ -172,8 +172,8 @@ impl Cell<'_> {
             parts => {
                 let is_smooth = boxes.derivatives.borrow_mut()[name].is_smooth(term);
                 let slope = boxes.derivatives.borrow_mut()[name].slope(term);
-                // The condition of a floor has that floor in it.
-                match (self.truth(is_smooth, if *parts.0 == Op::Apply(Floor) { 0 } else { 2 }), parts) {
+                // The condition of a floor has that floor in it, and that of a root's slope has the root.
+                match (self.truth(is_smooth, if *parts.0 == Op::Apply(Floor) { 0 } else { k.min(2) }), parts) {
                     (None | Some(false), _) => None,
                     (_, (Op::If, &[test, a, b])) => {
                         self.truth(test, 2).and_then(|x| self.coefficient(if x { a } else { b }, name, k))
