@@ -18,9 +18,14 @@ impl<'p> Expander<'p> {
         let matrix = self.on_named_sites(value, span).and_then(|matrix| self.hermitian(&matrix, span))?;
         self.suits_kernel |= self.terms.has_parameters(matrix);
         // A positive multiple and a shift keep the order of the levels.
-        let like = self.energies.iter().find_map(|&known| Some((known, self.scale_and_shift(known, matrix)?)));
+        let like = self
+            .energies
+            .iter()
+            .take_while(|&&known| known != matrix)
+            .find_map(|&known| Some((known, self.scale_and_shift(known, matrix)?)));
         let Some((known, parts)) = like else {
-            self.energies.extend((self.energies.len() < MAX_ENERGIES).then_some(matrix));
+            let is_kept = self.energies.len() < MAX_ENERGIES && !self.energies.contains(&matrix);
+            self.energies.extend(is_kept.then_some(matrix));
             return Ok(Value::Number(self.terms.sparse(Sparse::Energy, &[matrix])));
         };
         let [scale, shift] = parts.map(|part| self.terms.number(part));

@@ -15,8 +15,22 @@ const ORDERS: RangeInclusive<u64> = 100..=1 << 20;
 /// The most values of all subterms together.
 const MAX_CASES: u128 = 1 << 23;
 
+/// The most levels of a term, and the most parts of an angle once it is written out.
+const MAX_DEPTH: usize = 128;
+const MAX_ANGLE: usize = 256;
+
 /// The values of a term at each value of one variable, or its only one.
 type Column = Rc<[Wire]>;
+
+/// Whether a walk over an angle, which remembers nothing, is short.
+fn is_short(terms: &Terms, angle: Term) -> bool {
+    let mut pending = vec![angle];
+    for _ in 0..MAX_ANGLE {
+        let Some(term) = pending.pop() else { return true };
+        pending.extend(terms.node(term).children().into_iter().filter(|&x| terms.as_number(x).is_none()));
+    }
+    false
+}
 
 /// `term/unit`, if each of its addends has that factor.
 fn over(terms: &mut Terms, term: Term, unit: Term) -> Option<Term> {
@@ -65,15 +79,17 @@ struct Shape {
 }
 
 impl Shape {
-    fn order(&mut self, terms: &mut Terms, term: Term) -> Option<u64> {
+    fn order(&mut self, terms: &mut Terms, term: Term, depth: usize) -> Option<u64> {
         if let Some(&known) = self.orders.get(&term) {
             return Some(known);
         }
         let node = terms.node(term).clone();
         let order = match node {
+            _ if depth > MAX_DEPTH => return None,
             Node::I => 4,
             _ if let Some((m, _)) = surd(terms, &node) => 4 * m as u64,
             Node::Apply(function @ (Function::Exp | Function::Sin | Function::Cos | Function::Tan), x) => {
+                is_short(terms, x).then_some(())?;
                 let angle = if function == Function::Exp { over(terms, x, Term::I)? } else { x };
                 let parts = [over(terms, angle, Term::PI)?, terms.fraction(1, 2)];
                 let turns = *self.turns.entry(term).or_insert(terms.mul(&parts));
@@ -82,7 +98,7 @@ impl Shape {
             Node::Pi | Node::Parameter(_) | Node::Matrix(..) | Node::Sparse(..) => return None,
             _ => {
                 let least = if let Node::Apply(Function::Im, _) = node { 4 } else { 1 };
-                node.children().iter().try_fold(least, |all, &x| common_order(all, self.order(terms, x)?))?
+                node.children().iter().try_fold(least, |all, &x| common_order(all, self.order(terms, x, depth + 1)?))?
             }
         };
         self.cases = self.cases.saturating_add(if order > 1 { terms.count(terms.free(term)) } else { 0 });
@@ -241,7 +257,7 @@ impl Evaluator<'_> {
             return Ok(None);
         };
         let (difference, mut shape) = (self.terms.sub(a, b), Shape::default());
-        let Some(order) = shape.order(self.terms, difference).filter(|order| ORDERS.contains(order)) else {
+        let Some(order) = shape.order(self.terms, difference, 0).filter(|order| ORDERS.contains(order)) else {
             return Ok(None);
         };
         self.numbers.budget.allow(64 * shape.cases)?;
