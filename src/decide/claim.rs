@@ -25,6 +25,8 @@ pub(super) struct Checked {
     pub was_cut: bool,
     /// Whether it has a real or complex name.
     pub has_parameters: bool,
+    /// Whether it is an equation that is best multiplied out by the kernel.
+    pub is_long_identity: bool,
 }
 
 impl Checked {
@@ -73,6 +75,7 @@ pub(super) fn check_at(
         unbounded: Vec::new(),
         was_cut: false,
         has_parameters: false,
+        is_long_identity: false,
     };
     let cases = expander.cases(statement, offsets).map_err(Failure::from);
     let is_skipped = extent == Extent::UnlessUnbounded && !expander.unbounded_names().is_empty();
@@ -121,7 +124,8 @@ fn decide(
     expander.terms.wanted.extend(cases.cases.iter().map(truth));
     let is_brief = matches!(extent, Extent::Brief | Extent::UnlessUnbounded);
     let mut prover = Prover::new(&mut expander.terms, budget);
-    prover.is_brief = is_brief;
+    let is_numeric = extent == Extent::UnlessUnbounded && prover.has_nested_inverses(&prover.terms.wanted);
+    (prover.is_brief, prover.is_numeric) = (is_brief, is_numeric);
     let doubt = match prover.definedness(&requirements(cases), &expander.requirements, Poles::Excused)? {
         Definedness::Shown(exceptions) => {
             checked.exceptions = exceptions;
@@ -138,7 +142,7 @@ fn decide(
     }
     let (is_total, was_cut) = (doubt.is_none() && checked.exceptions.is_empty(), prover.was_cut);
     let mut prover = Prover::new(&mut expander.terms, budget);
-    (prover.is_brief, prover.was_cut) = (is_brief, was_cut);
+    (prover.is_brief, prover.is_numeric, prover.was_cut) = (is_brief, is_numeric, was_cut);
     let mut goal = |case: &Case| {
         // The first binds the variables that are free in the second, so each is copied by itself.
         let parts = [cases.defined, case.defined];
@@ -147,7 +151,10 @@ fn decide(
     };
     let goals: Vec<Goal> = cases.cases.iter().map(&mut goal).collect();
     checked.has_parameters = goals.iter().any(|&goal| prover.has_parameters(goal));
-    let finding = prover.settle(&goals);
+    checked.is_long_identity =
+        extent == Extent::UnlessUnbounded && matches!(goals[..], [goal] if prover.is_long_identity(goal));
+    let finding = if checked.is_long_identity { prover.glance(goals[0]) } else { prover.settle(&goals) };
+    checked.outcome.least_work = prover.least_work;
     let method = Some(prover.method.name());
     let mut said = rustc_hash::FxHashSet::default();
     checked.outcome.explanation = prover.explanation.drain(..).filter(|step| said.insert(step.clone())).collect();

@@ -3,6 +3,7 @@
 use super::claim::truth;
 use super::prover::{Goal, IN_SYMBOLS, Prover};
 use crate::budget::Budget;
+use crate::evaluate::{Effort, Evaluator};
 use crate::expand::Expander;
 use crate::syntax::Program;
 
@@ -23,7 +24,8 @@ const BY_CASES: Route = |program, budget| {
 };
 
 const BY_KERNEL: Route = |program, budget| {
-    super::by_kernel(program, &program.statements()[0], None, super::recheck::SEARCH_WORK, false, budget).is_some()
+    let request = super::Request { program, statement: &program.statements()[0], is_kept: false, budget };
+    super::by_kernel(request, None, super::recheck::SEARCH_WORK).is_some()
 };
 
 /// In each claim, `?` stands for a text that makes it true, and then for one that makes it false.
@@ -38,6 +40,26 @@ fn assert_tells_apart(route: Route, claims: &[(&str, &str, &str)]) {
         }
     }
     assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[test]
+fn images_decide_sums_of_roots_of_unity() {
+    const BY_IMAGES: Route = |program, budget| {
+        let mut expander = Expander::new(program, budget);
+        let Ok(cases) = expander.cases(&program.statements()[0], &[]) else { panic!("it has no meaning") };
+        let mut evaluator = Evaluator::new(&mut expander.terms, Effort::LEAST, budget);
+        evaluator.holds_by_images(truth(&cases.cases[0])).unwrap().is_some()
+    };
+    assert_tells_apart(
+        BY_IMAGES,
+        &[
+            (": sum(1/sin(pi*k/1001)^2 for k in range(?, 1001)) == 334000", "1", "2"),
+            (": sum(exp(2*pi*i*k^2/211) for k in range(211)) == ?*sqrt(211)", "i", "-i"),
+            (": sum(abs(1 + exp(2*pi*i*k/300))^4 for k in range(300)) == 1800 + ?", "0", "1e-30"),
+            (": prod(2*cos(pi*k/211) for k in range(1, 211)) == ?", "-1", "1"),
+            (": sum(im(exp(2*pi*i*j*k/101))^2 for j in range(101) for k in range(101)) == ?", "5000 + 50", "5000"),
+        ],
+    );
 }
 
 #[test]
@@ -73,6 +95,7 @@ fn hypotheses_are_all_that_is_assumed() {
         &[
             ("for x, y in Real^2 if all(x*y == s[0]^2 for s in pm^1): x^2*y^2 == ?", "1", "2"),
             ("for x, y in Real^2 if any(x*y == s[0] for s in ?^1): x^2*y^2 == 1", "pm", "bit"),
+            ("for x in Real if x^5 - 3*x + 2 == 0: x > ?", "-1.447", "-1.446"),
             ("for x, y in Real^2 if x*y == 1: all(x^2*y^2 ? s[0] for s in bit^1)", ">=", ">"),
         ],
     );
