@@ -25,7 +25,6 @@ fn heights(form: &Form, degrees: &mut FxHashMap<Atom, u64>) -> Option<Heights> {
     let (common, mut denominator, mut modulus) = (form.denominator(), 0u64, 0u64);
     for (monomial, coefficient) in form.terms() {
         crate::work::spend(1);
-
         let mut own = u64::from(coefficient.numer().significant_bits());
         for &(atom, exponent) in monomial.powers() {
             let degree = degrees.entry(atom).or_insert(1);

@@ -6,10 +6,9 @@ use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-/// The most entries that are written out for a fold, where they could stay digits.
+/// The most entries that are written out where they could stay digits: for a fold, and for a given value.
 const MAX_FOLDED: usize = 1 << 7;
-/// The most entries of a given value that are written out.
-const MAX_LISTED: f64 = 65536.0;
+const MAX_LISTED: usize = 1 << 16;
 
 /// An array. With no axes it is a number.
 #[derive(Clone)]
@@ -130,7 +129,7 @@ impl Array {
 
     /// The same with each entry read once, so that it is one function of the position, however that is spelled.
     pub(super) fn settled(&self) -> Array {
-        let is_short = |shape: &Vec<usize>| shape.iter().map(|&length| length as f64).product::<f64>() <= MAX_LISTED;
+        let is_short = |shape: &[usize]| shape.iter().copied().fold(1, usize::saturating_mul) <= MAX_LISTED;
         if let Some(shape) = self.shape().filter(|shape| is_short(shape) && self.axes().iter().all(Axis::is_plain)) {
             return Array::listed(&shape, self.entries().unwrap_or_default());
         }

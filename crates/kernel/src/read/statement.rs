@@ -113,10 +113,9 @@ impl<'p> Reader<'p> {
 
     /// Binds the names of a `for` to values, and tells whether those lie in its domain.
     fn bind_to(&mut self, domain: &'p Expr, values: &[Value]) -> Read<Term> {
-        // An empty product or an operator can do more than the number or the matrix that it equals.
-        // The needs of a hint are not asked for, so its axes may be no axes, and its entries may depend on their spelling.
-        let plain =
-            |value: &Value| self.unguarded(value.tensor().map_or(value.clone(), |array| array.settled().into()));
+        // An empty product or an operator can do more than the number or the matrix that it equals. And a hint's needs
+        // are not asked for, so its axes may be no axes, and its entries may depend on how they are spelled.
+        let plain = |value: &Value| self.unguarded(value.tensor().map_or(value.clone(), |x| x.settled().into()));
         let values = values.iter().map(plain).collect::<Read<Vec<_>>>()?;
         let element = if let [only] = &values[..] { only.clone() } else { self.stacked(&values)? };
         let is_member = self.read(domain)?.domain().and_then(|domain| self.contains(&domain, &element))?;

@@ -165,8 +165,9 @@ fn what_exists_cannot_depend_on_a_later_name() {
 /// Each of these has the length that is asked for, and another number of positions.
 #[test]
 fn an_array_whose_sizes_are_no_counts_is_no_value() {
-    let line =
-        |rule: &str, hints: &[&str], goals| (rule.parse().unwrap(), hints.iter().map(|&x| x.into()).collect(), goals);
+    let line = |rule: &str, hints: &[&str], goals| {
+        (certensor_search::rule_named(rule).unwrap(), hints.iter().map(|&x| x.into()).collect(), goals)
+    };
     let (pair, evaluate) = ("for v in Real^2: sum(v) == v[0] + v[1]", line("evaluate", &[], 0));
     let four = "[1 for a in range(sqrt(2)) for b in range(sqrt(2))]";
     for hint in [four.to_owned(), format!("reshape({four}, [2])"), format!("transpose([{four}])[:, 0]")] {
