@@ -116,7 +116,7 @@ impl<'p> Reader<'p> {
         // An empty product or an operator can do more than the number or the matrix that it equals. And a hint's needs
         // are not asked for, so its axes may be no axes, and its entries may depend on how they are spelled.
         let plain = |value: &Value| self.unguarded(value.tensor().map_or(value.clone(), |x| x.settled().into()));
-        let values = values.iter().map(plain).collect::<Read<Vec<_>>>()?;
+        let values: Vec<Value> = values.iter().map(plain).collect::<Read<_>>()?;
         let element = if let [only] = &values[..] { only.clone() } else { self.stacked(&values)? };
         let is_member = self.read(domain)?.domain().and_then(|domain| self.contains(&domain, &element))?;
         self.slots.extend(values.into_iter().map(|value| (value, None)));

@@ -30,10 +30,7 @@ conversion! { Value: |x: Array| if x.axes().is_empty() { Value::Number(x.entry(&
 
 impl Value {
     pub(crate) fn number(&self) -> Read<Term> {
-        match self {
-            Value::Number(term) | Value::Empty(term) => Ok(*term),
-            _ => Err(Unread::Meaningless),
-        }
+        if let Value::Number(term) | Value::Empty(term) = self { Ok(*term) } else { Err(Unread::Meaningless) }
     }
 
     pub(crate) fn truth(&self) -> Read<Term> {
