@@ -170,6 +170,7 @@ impl<'p> Expander<'p> {
         let kept: Vec<Var> = variables.iter().flatten().copied().collect();
         let radices: Vec<usize> = each.radices.iter().zip(variables).map(|(&r, v)| v.map_or(r, |_| 1)).collect();
         self.allow_entries(size(&radices))?;
+        self.budget.allow(self.terms.bytes_with(kept.len()))?;
         let mut pieces = Vec::new();
         for offset in 0..size(&radices) {
             let digit = |(variable, value): (&Option<Var>, usize)| match variable {

@@ -32,6 +32,8 @@ use rustc_hash::FxHashMap;
 use std::rc::Rc;
 
 const MAX_TERMS: usize = 1 << 25;
+/// About what a term takes, apart from its operands and its digits.
+const TERM_BYTES: usize = 256;
 /// The most stack that a walk which cannot be stopped, such as a substitution, takes for each level of a term.
 const STACK_PER_LEVEL: usize = 2 << 10;
 
@@ -167,6 +169,11 @@ impl Terms {
         self.bytes + self.sparse.bytes()
     }
 
+    /// The same with so many more terms.
+    pub fn bytes_with(&self, more: usize) -> u128 {
+        self.bytes() + more as u128 * TERM_BYTES as u128
+    }
+
     /// Fails if time has run out, or the terms are too many to hold or too deep to walk.
     pub fn poll(&self, budget: &Budget) -> Result<(), Stop> {
         if self.entries.len() > MAX_TERMS {
@@ -274,7 +281,7 @@ impl Terms {
             _ => self.free_in_any(&children),
         };
         let length = if let Node::Number(value) = &node { value.bits() as usize / 4 } else { 4 * children.len() };
-        self.bytes += (256 + length + if Rc::strong_count(&free) == 1 { 4 * free.len() } else { 0 }) as u128;
+        self.bytes += (TERM_BYTES + length + if Rc::strong_count(&free) == 1 { 4 * free.len() } else { 0 }) as u128;
         let depth = children.iter().map(|&child| self.entry(child).depth + 1).max().unwrap_or(0);
         self.depth = self.depth.max(depth);
         for child in children {
